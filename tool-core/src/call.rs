@@ -1,0 +1,211 @@
+//! A model's request to run a tool, and the answer to it.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use serde_json::{Value, json};
+
+use crate::{Image, ToolError, ToolName, ToolOutput};
+
+/// A request to run a tool, with the arguments as the model wrote them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ToolCall {
+    id: String,
+    name: String,
+    arguments: String,
+}
+
+impl ToolCall {
+    /// A call whose arguments are text, which need not be valid JSON.
+    pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        Self { id: String::new(), name: name.into(), arguments: arguments.into() }
+    }
+
+    /// A call whose arguments are already parsed.
+    pub fn from_value(name: impl Into<String>, arguments: &Value) -> Self {
+        Self::new(name, arguments.to_string())
+    }
+
+    /// Sets the id by which the provider matches the result to the call.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<String>) -> Self {
+        Self { id: id.into(), ..self }
+    }
+
+    /// The provider's id for the call; empty if it gave none.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The name of the tool.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments, as text.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+}
+
+/// The answer to a [`ToolCall`]: an output or an error.
+#[derive(Clone, Debug)]
+pub struct ToolResult {
+    id: String,
+    name: ToolName,
+    outcome: Outcome,
+    repairs: Vec<Repair>,
+}
+
+#[derive(Clone, Debug)]
+enum Outcome {
+    Output(ToolOutput),
+    Failure(Box<Failure>),
+}
+
+#[derive(Clone, Debug)]
+struct Failure {
+    error: ToolError,
+    text: OnceLock<String>,
+}
+
+impl From<Result<ToolOutput, ToolError>> for Outcome {
+    fn from(outcome: Result<ToolOutput, ToolError>) -> Self {
+        match outcome {
+            Ok(output) => Self::Output(output),
+            Err(error) => Self::Failure(Box::new(Failure { error, text: OnceLock::new() })),
+        }
+    }
+}
+
+impl ToolResult {
+    /// An answer that the host gives itself, without a registry.
+    pub fn new(call: &ToolCall, outcome: Result<ToolOutput, ToolError>) -> Self {
+        Self::of_tool(ToolName::new(call.name()), call, outcome, Vec::new())
+    }
+
+    pub(crate) fn of_tool(
+        name: ToolName,
+        call: &ToolCall,
+        outcome: Result<ToolOutput, ToolError>,
+        repairs: Vec<Repair>,
+    ) -> Self {
+        Self { id: call.id.clone(), name, outcome: outcome.into(), repairs }
+    }
+
+    /// The id of the call; empty if it had none.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The name that was called.
+    pub fn name(&self) -> &str {
+        self.name.as_str()
+    }
+
+    /// Whether the call failed.
+    pub fn is_error(&self) -> bool {
+        self.error().is_some()
+    }
+
+    /// The output or the error.
+    pub fn outcome(&self) -> Result<&ToolOutput, &ToolError> {
+        match &self.outcome {
+            Outcome::Output(output) => Ok(output),
+            Outcome::Failure(failure) => Err(&failure.error),
+        }
+    }
+
+    /// The error, if the call failed.
+    pub fn error(&self) -> Option<&ToolError> {
+        self.outcome().err()
+    }
+
+    /// What the model reads. For a failure, that is `code: message`.
+    pub fn text(&self) -> &str {
+        match &self.outcome {
+            Outcome::Output(output) => output.text(),
+            Outcome::Failure(failure) => failure.text.get_or_init(|| failure.error.to_string()),
+        }
+    }
+
+    /// The structured data of a successful call, whole even where the text was cut.
+    pub fn data(&self) -> Option<Value> {
+        self.outcome().ok()?.data()
+    }
+
+    /// The images of a successful call.
+    pub fn images(&self) -> &[Image] {
+        self.outcome().map_or(&[], ToolOutput::images)
+    }
+
+    /// The repairs that the arguments needed.
+    pub fn repairs(&self) -> &[Repair] {
+        &self.repairs
+    }
+
+    /// `{"ok":true,"data":..}` or `{"ok":false,"error":{"code":..,"message":..}}`.
+    ///
+    /// The data of plain text is that text.
+    pub fn envelope(&self) -> Value {
+        match self.outcome() {
+            Ok(output) => {
+                let mut envelope = json!({"ok": true});
+                envelope["data"] = output.data().unwrap_or_else(|| output.text().into());
+                envelope
+            }
+            Err(error) => {
+                json!({"ok": false, "error": {"code": error.code(), "message": error.message()}})
+            }
+        }
+    }
+
+    /// Replaces the output or the error.
+    pub fn set_outcome(&mut self, outcome: Result<ToolOutput, ToolError>) {
+        self.outcome = outcome.into();
+    }
+
+    /// Replaces the text of an output, or the message of an error. Data and images stay.
+    pub fn set_text(&mut self, text: impl Into<String>) {
+        match &mut self.outcome {
+            Outcome::Output(output) => output.set_text(text.into()),
+            Outcome::Failure(failure) => {
+                failure.error.message = text.into();
+                failure.text.take();
+            }
+        }
+    }
+
+    /// Rewrites every string that a model could see: the text, the strings and keys of the data,
+    /// and an error's message. This is the way to redact a secret.
+    pub fn rewrite(&mut self, mut rewrite: impl FnMut(&str) -> String) {
+        match &mut self.outcome {
+            Outcome::Output(output) => output.rewrite(&mut rewrite),
+            Outcome::Failure(failure) => {
+                let message = rewrite(failure.error.message());
+                self.set_text(message);
+            }
+        }
+    }
+}
+
+/// One change that made a model's arguments fit the schema.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Repair {
+    pub(crate) path: String,
+    pub(crate) change: &'static str,
+}
+
+impl Repair {
+    /// Where the value is, such as `items[1].qty`; empty for the arguments as a whole.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = if self.path.is_empty() { "arguments" } else { &self.path };
+        write!(f, "{place}: {}", self.change)
+    }
+}

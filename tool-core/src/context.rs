@@ -1,0 +1,217 @@
+//! What a tool knows about the call that it serves.
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+use std::{fmt, future, panic};
+
+use tokio::sync::{SetOnce, watch};
+
+type Signal = Arc<SetOnce<()>>;
+
+/// A call's id, its cancellation signal, a way to report progress, and the host's values.
+///
+/// The host builds one and passes it to `Registry::execute_with`. Clones share the signal, so the
+/// host keeps a clone to cancel with.
+///
+/// ```
+/// use tool_core::Context;
+///
+/// struct User(&'static str);
+///
+/// let cx = Context::new().with_value(User("ada"));
+/// assert_eq!(cx.value::<User>().unwrap().0, "ada");
+/// cx.clone().cancel();
+/// assert!(cx.is_cancelled());
+/// ```
+#[derive(Default)]
+pub struct Context {
+    call_id: String,
+    /// Made on first use, since most calls end before anyone looks.
+    signal: OnceLock<Signal>,
+    host_signal: Option<Signal>,
+    attached: Option<Arc<Attached>>,
+}
+
+#[derive(Clone, Default)]
+struct Attached {
+    values: Vec<Arc<dyn Any + Send + Sync>>,
+    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Blocking work holds a receiver for as long as it runs.
+    blocking_work: Option<watch::Sender<()>>,
+}
+
+impl Context {
+    /// A context with nothing attached.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Attaches a value for tools and hooks to find by its type. The last of a type wins.
+    #[must_use]
+    pub fn with_value<T: Any + Send + Sync>(mut self, value: T) -> Self {
+        self.attached_mut().values.push(Arc::new(value));
+        self
+    }
+
+    /// Sends the tool's progress reports to `listener`, which must not block.
+    #[must_use]
+    pub fn with_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.attached_mut().progress = Some(Arc::new(listener));
+        self
+    }
+
+    /// The id that the provider gave the call; empty if it gave none.
+    pub fn call_id(&self) -> &str {
+        &self.call_id
+    }
+
+    /// The value of this type that the host attached.
+    pub fn value<T: Any>(&self) -> Option<&T> {
+        self.attached.as_ref()?.values.iter().rev().find_map(|value| value.downcast_ref())
+    }
+
+    /// Tells the host how far the work is. Does nothing if nobody listens.
+    pub fn report_progress(&self, progress: Progress) {
+        if let Some(listener) = self.attached.as_ref().and_then(|it| it.progress.as_ref()) {
+            listener(progress);
+        }
+    }
+
+    /// Asks every call that was given this context to stop.
+    pub fn cancel(&self) {
+        let _already_cancelled = self.signal().set(());
+    }
+
+    /// Whether the call was cancelled, ran out of time or was dropped.
+    pub fn is_cancelled(&self) -> bool {
+        self.signal.get().into_iter().chain(&self.host_signal).any(|signal| signal.initialized())
+    }
+
+    /// Completes when the call is cancelled, runs out of time or is dropped.
+    pub async fn cancelled(&self) {
+        // The registry passes the host's signal on to this one.
+        self.signal().wait().await;
+    }
+
+    /// Runs `work` on tokio's blocking pool, as part of this call.
+    ///
+    /// Blocking work cannot be dropped, so it should look at [`is_cancelled`](Self::is_cancelled).
+    /// If it outlives its call, a batch holds back later mutating calls until it ends.
+    ///
+    /// # Panics
+    ///
+    /// A panic in `work` continues in the caller, where a registry catches it.
+    pub async fn blocking<T, F>(&self, work: F) -> T
+    where
+        T: Send + 'static,
+        F: FnOnce(&Context) -> T + Send + 'static,
+    {
+        let (cx, span) = (self.clone(), tracing::Span::current());
+        let tracker = self.attached.as_ref().and_then(|it| it.blocking_work.as_ref());
+        let running = tracker.map(watch::Sender::subscribe);
+        let task = tokio::task::spawn_blocking(move || {
+            let _running = running;
+            span.in_scope(|| work(&cx))
+        });
+        match task.await.map_err(tokio::task::JoinError::try_into_panic) {
+            Ok(value) => value,
+            Err(Ok(payload)) => panic::resume_unwind(payload),
+            // The runtime is shutting down, and drops this future next.
+            Err(Err(_)) => future::pending().await,
+        }
+    }
+
+    /// The context of one call. It has its own signal, so a timeout leaves other calls alone.
+    pub(crate) fn for_call(host: Option<&Self>, call_id: &str) -> Self {
+        Self {
+            call_id: call_id.to_owned(),
+            signal: OnceLock::new(),
+            host_signal: host.map(|host| Arc::clone(host.signal())),
+            attached: host.and_then(|host| host.attached.clone()),
+        }
+    }
+
+    /// Completes when the host cancels this call.
+    pub(crate) async fn cancelled_by_host(&self) {
+        match &self.host_signal {
+            Some(signal) => *signal.wait().await,
+            None => future::pending().await,
+        }
+    }
+
+    /// Makes blocking work keep `tracker` open while it runs.
+    pub(crate) fn with_blocking_tracker(mut self, tracker: watch::Sender<()>) -> Self {
+        self.attached_mut().blocking_work = Some(tracker);
+        self
+    }
+
+    fn signal(&self) -> &Signal {
+        self.signal.get_or_init(Signal::default)
+    }
+
+    fn attached_mut(&mut self) -> &mut Attached {
+        Arc::make_mut(self.attached.get_or_insert_default())
+    }
+}
+
+impl Clone for Context {
+    fn clone(&self) -> Self {
+        Self {
+            call_id: self.call_id.clone(),
+            signal: Arc::clone(self.signal()).into(),
+            host_signal: self.host_signal.clone(),
+            attached: self.attached.clone(),
+        }
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("call_id", &self.call_id)
+            .field("cancelled", &self.is_cancelled())
+            .finish_non_exhaustive()
+    }
+}
+
+/// How far a call has come.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Progress {
+    done: f64,
+    total: Option<f64>,
+    message: Option<String>,
+}
+
+impl Progress {
+    /// `done` units of work, in any unit. It should grow from one report to the next.
+    pub fn new(done: impl Into<f64>) -> Self {
+        Self { done: done.into(), total: None, message: None }
+    }
+
+    /// Says how many units there are in all.
+    #[must_use]
+    pub fn with_total(self, total: impl Into<f64>) -> Self {
+        Self { total: Some(total.into()), ..self }
+    }
+
+    /// Says what is happening, for a person to read.
+    #[must_use]
+    pub fn with_message(self, message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..self }
+    }
+
+    /// The units done.
+    pub fn done(&self) -> f64 {
+        self.done
+    }
+
+    /// The units in all, if known.
+    pub fn total(&self) -> Option<f64> {
+        self.total
+    }
+
+    /// What is happening.
+    pub fn message(&self) -> Option<&str> {
+        self.message.as_deref()
+    }
+}

@@ -1,0 +1,156 @@
+//! A failed call, as a model reads it.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::error::Error;
+use std::sync::Arc;
+use std::{fmt, io, iter};
+
+/// A failure with a stable code and a message that tells a model how to recover.
+///
+/// It displays as `code: message`, and keeps its code on a trip through [`anyhow::Error`].
+///
+/// ```
+/// use tool_core::{ToolError, anyhow};
+///
+/// let error = anyhow::Error::from(ToolError::new("sold_out", "try another date"));
+/// let error = ToolError::from(error.context("booking seat 4"));
+/// assert_eq!(error.to_string(), "sold_out: booking seat 4: try another date");
+/// ```
+#[derive(Clone, Debug)]
+pub struct ToolError {
+    code: Cow<'static, str>,
+    pub(crate) message: String,
+    original: Option<Arc<anyhow::Error>>,
+}
+
+impl ToolError {
+    /// No tool has the name that was called.
+    pub const UNKNOWN_TOOL: &str = "unknown_tool";
+    /// The arguments were refused, and the tool did not run.
+    pub const INVALID_INPUT: &str = "invalid_input";
+    /// The call ran out of time.
+    pub const TIMEOUT: &str = "timeout";
+    /// The host cancelled the call.
+    pub const CANCELLED: &str = "cancelled";
+    /// The approval hook refused the call.
+    pub const DENIED: &str = "denied";
+    /// The tool or a hook panicked.
+    pub const PANIC: &str = "panic";
+    /// The tool failed with an error that has no code of its own.
+    pub const TOOL_ERROR: &str = "tool_error";
+
+    /// An error with a code of your choice, by convention in `snake_case`.
+    pub fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), original: None }
+    }
+
+    /// Keeps `original` for the host. The model does not see it.
+    #[must_use]
+    pub fn with_original(self, original: impl Into<anyhow::Error>) -> Self {
+        Self { original: Some(Arc::new(original.into())), ..self }
+    }
+
+    /// The code, such as `invalid_input`.
+    pub fn code(&self) -> &str {
+        &self.code
+    }
+
+    /// The message, with the chain of causes.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The error that the tool returned, for the host to log or downcast.
+    pub fn original(&self) -> Option<&anyhow::Error> {
+        self.original.as_deref()
+    }
+
+    /// Words a chain of causes. A `ToolError` in the chain lends its code and ends it.
+    pub(crate) fn from_chain(error: &(dyn Error + 'static)) -> Self {
+        let mut worded = Self::new(Self::TOOL_ERROR, "");
+        for cause in iter::successors(Some(error), |&error| error.source()) {
+            let text = match cause.downcast_ref::<Self>() {
+                Some(coded) => {
+                    worded.code.clone_from(&coded.code);
+                    worded.original.clone_from(&coded.original);
+                    coded.message.clone()
+                }
+                None => cause.to_string(),
+            };
+            // Many errors already print their source.
+            if worded.message.is_empty() {
+                worded.message = text;
+            } else if !worded.message.ends_with(&text) {
+                worded.message = format!("{}: {text}", worded.message);
+            }
+        }
+        worded
+    }
+}
+
+impl fmt::Display for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}
+
+impl Error for ToolError {}
+
+impl From<anyhow::Error> for ToolError {
+    fn from(error: anyhow::Error) -> Self {
+        let mut worded = Self::from_chain(error.as_ref());
+        worded.original.get_or_insert_with(|| Arc::new(error));
+        worded
+    }
+}
+
+impl From<Box<dyn Error + Send + Sync>> for ToolError {
+    fn from(error: Box<dyn Error + Send + Sync>) -> Self {
+        let mut worded = Self::from_chain(&*error);
+        worded.original.get_or_insert_with(|| Arc::new(anyhow::Error::from_boxed(error)));
+        worded
+    }
+}
+
+impl From<Box<dyn Error + Send>> for ToolError {
+    fn from(error: Box<dyn Error + Send>) -> Self {
+        Self::from_chain(&*error)
+    }
+}
+
+impl From<Box<dyn Error>> for ToolError {
+    fn from(error: Box<dyn Error>) -> Self {
+        Self::from_chain(&*error)
+    }
+}
+
+impl From<io::Error> for ToolError {
+    fn from(error: io::Error) -> Self {
+        anyhow::Error::new(error).into()
+    }
+}
+
+impl From<String> for ToolError {
+    fn from(message: String) -> Self {
+        Self::new(Self::TOOL_ERROR, message)
+    }
+}
+
+impl From<&str> for ToolError {
+    fn from(message: &str) -> Self {
+        Self::new(Self::TOOL_ERROR, message)
+    }
+}
+
+impl From<Cow<'_, str>> for ToolError {
+    fn from(message: Cow<'_, str>) -> Self {
+        Self::new(Self::TOOL_ERROR, message)
+    }
+}
+
+impl From<Infallible> for ToolError {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
+}

@@ -1,0 +1,198 @@
+//! What a successful call returns.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::ToolError;
+
+/// Text for the model, with structured data and images where there are any.
+///
+/// ```
+/// use tool_core::{ToolOutput, serde_json::json};
+///
+/// let output = ToolOutput::new("2 rows").with_data(json!({"rows": 2}));
+/// assert_eq!(output.text(), "2 rows");
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct ToolOutput {
+    text: String,
+    data: Data,
+    images: Vec<Image>,
+}
+
+/// Most hosts read only the text, so data that the text already holds is not built twice.
+#[derive(Clone, Debug, Default)]
+enum Data {
+    #[default]
+    None,
+    TextAsString,
+    TextAsJson,
+    Apart(Box<Value>),
+}
+
+impl ToolOutput {
+    /// Plain text.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+
+    /// Structured data. The model reads it as JSON, or as plain text if it is a string.
+    pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
+        Self::from_json(serde_json::to_string(value))
+    }
+
+    fn from_json(json: serde_json::Result<String>) -> Result<Self, ToolError> {
+        let output = json.and_then(|json| {
+            let (text, data) = if json.starts_with('"') {
+                (serde_json::from_str(&json)?, Data::TextAsString)
+            } else {
+                (json, Data::TextAsJson)
+            };
+            Ok(Self { text, data, images: Vec::new() })
+        });
+        output.map_err(|error| {
+            let context = "the tool ran, but its result cannot be written as JSON";
+            anyhow::Error::new(error).context(context).into()
+        })
+    }
+
+    /// Sets the structured data, and leaves the text as it is.
+    #[must_use]
+    pub fn with_data(self, data: Value) -> Self {
+        Self { data: Data::Apart(Box::new(data)), ..self }
+    }
+
+    /// Adds an image.
+    #[must_use]
+    pub fn with_image(mut self, image: Image) -> Self {
+        self.images.push(image);
+        self
+    }
+
+    /// What the model reads.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The structured data, whole even where the text was cut. Plain text has none.
+    pub fn data(&self) -> Option<Value> {
+        match &self.data {
+            Data::None => None,
+            Data::TextAsString => Some(self.text.as_str().into()),
+            Data::TextAsJson => {
+                // The tool's own value was this deep, so the stack has room for it.
+                let mut json = serde_json::Deserializer::from_str(&self.text);
+                json.disable_recursion_limit();
+                Value::deserialize(&mut json).ok()
+            }
+            Data::Apart(data) => Some(Value::clone(data)),
+        }
+    }
+
+    /// The images, in the order added.
+    pub fn images(&self) -> &[Image] {
+        &self.images
+    }
+
+    /// Replaces the text and keeps the data.
+    pub(crate) fn set_text(&mut self, text: String) {
+        if matches!(self.data, Data::TextAsString | Data::TextAsJson) {
+            self.data = self.data().map_or(Data::None, |data| Data::Apart(Box::new(data)));
+        }
+        self.text = text;
+    }
+
+    pub(crate) fn rewrite(&mut self, rewrite: &mut dyn FnMut(&str) -> String) {
+        if let (Data::TextAsJson, Some(mut data)) = (&self.data, self.data()) {
+            // Rewriting JSON text directly would miss what is escaped, and could break it.
+            let before = data.clone();
+            rewrite_strings(&mut data, rewrite);
+            if data != before {
+                self.text = data.to_string();
+            }
+            return;
+        }
+        self.text = rewrite(&self.text);
+        if let Data::Apart(data) = &mut self.data {
+            rewrite_strings(data, rewrite);
+        }
+    }
+}
+
+fn rewrite_strings(value: &mut Value, rewrite: &mut dyn FnMut(&str) -> String) {
+    match value {
+        Value::String(text) => *text = rewrite(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_strings(item, rewrite)),
+        Value::Object(entries) => {
+            for (key, mut item) in std::mem::take(entries) {
+                rewrite_strings(&mut item, rewrite);
+                entries.insert(rewrite(&key), item);
+            }
+        }
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+impl From<String> for ToolOutput {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<&str> for ToolOutput {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+/// Reads as `ok`, since a model takes an empty result for a fault.
+impl From<()> for ToolOutput {
+    fn from((): ()) -> Self {
+        Self::new("ok").with_data(Value::Null)
+    }
+}
+
+impl From<Image> for ToolOutput {
+    fn from(image: Image) -> Self {
+        Self::default().with_image(image)
+    }
+}
+
+/// An image for the model. Every provider takes PNG, JPEG and WebP.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Image {
+    media_type: Cow<'static, str>,
+    bytes: Vec<u8>,
+}
+
+impl Image {
+    /// An image from its media type, such as `image/png`, and the bytes of its file.
+    pub fn new(media_type: impl Into<Cow<'static, str>>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { media_type: media_type.into(), bytes: bytes.into() }
+    }
+
+    /// The media type.
+    pub fn media_type(&self) -> &str {
+        &self.media_type
+    }
+
+    /// The bytes of the file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The bytes in standard Base64, as providers take them.
+    pub fn to_base64(&self) -> String {
+        BASE64_STANDARD.encode(&self.bytes)
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({}, {} bytes)", self.media_type, self.bytes.len())
+    }
+}

@@ -1,0 +1,197 @@
+//! The three traits that make a tool, and the facts that a tool states about itself.
+
+use std::borrow::{Borrow, Cow};
+use std::fmt;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use schemars::Schema;
+use serde::de::DeserializeOwned;
+
+use crate::{Context, ToolError, ToolOutput};
+
+/// What a model and a host are told about a tool.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not describe a tool",
+    note = "give it a doc comment and add `#[derive(ToolDescription)]`"
+)]
+pub trait ToolDescription: Send + Sync {
+    /// What the tool does and when to choose it, written for a model.
+    fn description(&self) -> String;
+
+    /// The JSON Schema of the arguments. A registry brings it into the portable form.
+    fn schema(&self) -> Schema;
+
+    /// The JSON Schema of the data that a successful call returns.
+    fn output_schema(&self) -> Option<Schema> {
+        None
+    }
+
+    /// A name for people to read.
+    fn title(&self) -> Option<String> {
+        None
+    }
+
+    /// What the tool does to the world.
+    fn hints(&self) -> Hints {
+        Hints::new()
+    }
+
+    /// How long a call may take, in place of the registry's limit.
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
+
+    /// The schema with what the portable form leaves out and decoding needs: which optional
+    /// values take `null`, how wide integers are, and the alternatives of the root.
+    #[doc(hidden)]
+    fn exact_schema(&self) -> Schema {
+        self.schema()
+    }
+}
+
+/// A tool whose type knows its name.
+pub trait NamedTool: ToolDescription {
+    /// The name that a model calls the tool by.
+    fn tool_name() -> ToolName;
+}
+
+/// A tool that can be called with typed input.
+///
+/// Calling these methods directly skips what a registry adds: repairs, the schema's constraints,
+/// limits and hooks.
+#[async_trait]
+pub trait ExecutableTool: ToolDescription + Send + Sync {
+    /// The decoded arguments.
+    type Input: DeserializeOwned + Send + Sync;
+
+    /// Runs the tool and returns the text that the model reads.
+    async fn call(&self, input: Self::Input) -> anyhow::Result<String>;
+
+    /// Runs the tool as a registry does. Override it to use the context, or to return data or
+    /// images.
+    async fn call_with(&self, input: Self::Input, cx: &Context) -> Result<ToolOutput, ToolError> {
+        let _ = cx;
+        Ok(self.call(input).await?.into())
+    }
+}
+
+/// The name of a tool.
+///
+/// A registry takes names that match `^[A-Za-z_][A-Za-z0-9_-]{0,63}$`, as every provider does.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ToolName(Cow<'static, str>);
+
+impl ToolName {
+    /// Wraps a name. It is checked when the tool is registered.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(Cow::Owned(name.into()))
+    }
+
+    /// Wraps a literal, which is then free to clone.
+    pub const fn from_static(name: &'static str) -> Self {
+        Self(Cow::Borrowed(name))
+    }
+
+    /// The name as text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub(crate) fn is_portable(&self) -> bool {
+        self.0.len() <= 64
+            && self.0.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && self.0.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+    }
+}
+
+impl fmt::Display for ToolName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+impl AsRef<str> for ToolName {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<str> for ToolName {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl PartialEq<&str> for ToolName {
+    fn eq(&self, other: &&str) -> bool {
+        self.0 == *other
+    }
+}
+
+/// What a tool does to the world, in MCP's terms and with MCP's defaults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "MCP defines four independent flags")]
+pub struct Hints {
+    read_only: bool,
+    destructive: bool,
+    idempotent: bool,
+    open_world: bool,
+}
+
+impl Hints {
+    /// The cautious reading: the tool may destroy things, anywhere, anew on each call.
+    pub const fn new() -> Self {
+        Self { read_only: false, destructive: true, idempotent: false, open_world: true }
+    }
+
+    /// Says whether the tool changes nothing. Read-only calls of a batch run side by side.
+    #[must_use]
+    pub const fn with_read_only(self, read_only: bool) -> Self {
+        Self { read_only, ..self }
+    }
+
+    /// Says whether the tool may delete or overwrite, as opposed to only adding.
+    #[must_use]
+    pub const fn with_destructive(self, destructive: bool) -> Self {
+        Self { destructive, ..self }
+    }
+
+    /// Says whether repeating a call has no further effect.
+    #[must_use]
+    pub const fn with_idempotent(self, idempotent: bool) -> Self {
+        Self { idempotent, ..self }
+    }
+
+    /// Says whether the tool reaches beyond a closed domain, as a web search does.
+    #[must_use]
+    pub const fn with_open_world(self, open_world: bool) -> Self {
+        Self { open_world, ..self }
+    }
+
+    /// Whether the tool changes nothing.
+    pub const fn read_only(self) -> bool {
+        self.read_only
+    }
+
+    /// Whether the tool may delete or overwrite. A read-only tool never does.
+    pub const fn destructive(self) -> bool {
+        self.destructive && !self.read_only
+    }
+
+    /// Whether repeating a call has no further effect.
+    pub const fn idempotent(self) -> bool {
+        self.idempotent
+    }
+
+    /// Whether the tool reaches beyond a closed domain.
+    pub const fn open_world(self) -> bool {
+        self.open_world
+    }
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,1 @@
+//! File, shell and fetch tools for language models.
