@@ -1,1 +1,13 @@
-//! File, shell and fetch tools for language models.
+//! File, shell and fetch tools for language models, safe to point at someone's real work.
+
+// events, think
+
+// fetch
+
+// fs
+
+// shell
+
+mod toolbox;
+
+pub use toolbox::{BuildError, Toolbox, ToolboxBuilder};

@@ -1,0 +1,92 @@
+//! The standard tools of one root, and how a host sets them up.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The standard tools, bound to one root folder.
+#[derive(Clone)]
+pub struct Toolbox {
+    root: PathBuf,
+    // fs
+
+    // shell
+
+    // fetch, events
+}
+
+impl Toolbox {
+    /// Starts to set up tools that work in the folder `root`.
+    pub fn builder(root: impl Into<PathBuf>) -> ToolboxBuilder {
+        ToolboxBuilder {
+            root: root.into(),
+            // fs
+
+            // shell
+
+            // fetch, events
+        }
+    }
+
+    /// The root, as an absolute path without links.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+}
+
+impl fmt::Debug for Toolbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Toolbox").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
+/// The settings of a [`Toolbox`].
+#[derive(Clone, Debug)]
+pub struct ToolboxBuilder {
+    root: PathBuf,
+    // fs
+
+    // shell
+
+    // fetch, events
+}
+
+impl ToolboxBuilder {
+    /// Opens the root and sets the tools up. It needs no async runtime.
+    pub fn build(self) -> Result<Toolbox, BuildError> {
+        let refuse = |cause: &dyn fmt::Display| {
+            let root = self.root.display();
+            BuildError::new(format!("cannot use `{root}` as the root: {cause}. Name a folder that exists."))
+        };
+        let root = self.root.canonicalize().map_err(|error| refuse(&error))?;
+        if !root.is_dir() {
+            return Err(refuse(&"it is not a folder"));
+        }
+        Ok(Toolbox {
+            // fs
+
+            // shell
+
+            // fetch, events
+
+            root,
+        })
+    }
+}
+
+/// Why a toolbox, or a choice of its tools, could not be set up.
+#[derive(Clone, Debug)]
+pub struct BuildError(String);
+
+impl BuildError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BuildError {}
