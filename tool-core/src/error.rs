@@ -66,10 +66,14 @@ impl ToolError {
         self.original.as_deref()
     }
 
-    /// Words a chain of causes. A `ToolError` in the chain lends its code and ends it.
-    pub(crate) fn from_chain(error: &(dyn Error + 'static)) -> Self {
-        let mut worded = Self::new(Self::TOOL_ERROR, "");
-        for cause in iter::successors(Some(error), |&error| error.source()) {
+    fn from_chain(error: &(dyn Error + 'static)) -> Self {
+        Self::from_causes(String::new(), Some(error))
+    }
+
+    /// Adds a chain of causes to `message`. A `ToolError` in the chain lends its code.
+    pub(crate) fn from_causes(message: String, first: Option<&(dyn Error + 'static)>) -> Self {
+        let mut worded = Self::new(Self::TOOL_ERROR, message);
+        for cause in iter::successors(first, |&error| error.source()) {
             let text = match cause.downcast_ref::<Self>() {
                 Some(coded) => {
                     worded.code.clone_from(&coded.code);

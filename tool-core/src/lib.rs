@@ -1,15 +1,29 @@
 //! What a tool is and how it is called.
 #![forbid(unsafe_code)]
 
+// Lets the macros' output name this crate from inside it.
+extern crate self as tool_core;
+
+#[doc(hidden)]
+#[path = "declare/mod.rs"]
+#[expect(clippy::unused_self, reason = "the probes exist to be chosen by their receiver")]
+pub mod __private;
+mod arguments;
 mod call;
 mod context;
 mod error;
 mod output;
+mod registry;
+mod schema;
 mod tool;
+mod wording;
 
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::{Context, Progress};
 pub use error::ToolError;
 pub use output::{Image, ToolOutput};
+pub use registry::{Approval, DynTool, IntoDynTool, Limits, PendingCall, Registry, RegistryError};
+pub use schema::input_schema;
 pub use tool::{ExecutableTool, Hints, NamedTool, ToolDescription, ToolName};
+pub use tool_macros::{ToolDescription, tool, toolset};
 pub use {anyhow, async_trait::async_trait, schemars, serde_json};

@@ -2,6 +2,7 @@
 
 use std::borrow::{Borrow, Cow};
 use std::fmt;
+use std::pin::Pin;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,6 +10,9 @@ use schemars::Schema;
 use serde::de::DeserializeOwned;
 
 use crate::{Context, ToolError, ToolOutput};
+
+/// A call under way.
+pub type Running<'a> = Pin<Box<dyn Future<Output = Result<ToolOutput, ToolError>> + Send + 'a>>;
 
 /// What a model and a host are told about a tool.
 #[diagnostic::on_unimplemented(

@@ -1,0 +1,265 @@
+//! A tool's exact schema, compiled once into rules.
+
+use std::collections::HashMap;
+
+use regex_lite::Regex;
+use serde_json::Value;
+
+use super::rule::{ANY, Bound, Condition, Count, Id, Kind, Number, Property, Rule, Test};
+use crate::schema::{Node, list, type_of};
+
+const NEVER: Id = 1;
+
+/// The rules of a schema. Each id stands for the alternatives that a value may fit.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    rules: Vec<Rule>,
+    alternatives: Vec<Vec<Id>>,
+    pub(super) root: Id,
+}
+
+impl Rules {
+    /// Fails, with the reason, for a schema that cannot be enforced.
+    pub fn compile(exact: &Node) -> Result<Self, String> {
+        let rules = Self { rules: Vec::new(), alternatives: Vec::new(), root: ANY };
+        let mut compiler = Compiler { rules, definitions: HashMap::new() };
+        compiler.add_rule(Rule { other_keys: Some(ANY), ..Rule::default() });
+        compiler.add_union(Vec::new());
+        let definitions = exact.get("$defs").and_then(Value::as_object);
+        for name in definitions.into_iter().flat_map(Node::keys) {
+            let id = compiler.add_union(Vec::new());
+            compiler.definitions.insert(format!("#/$defs/{name}"), id);
+        }
+        for (name, definition) in definitions.into_iter().flatten() {
+            let id = compiler.definitions[&format!("#/$defs/{name}")];
+            compiler.rules.alternatives[id] = vec![compiler.value(definition)?];
+        }
+        compiler.rules.root = compiler.node(exact)?;
+        let mut rules = compiler.rules;
+        rules.alternatives = (0..rules.rules.len()).map(|id| rules.flatten(id)).collect();
+        Ok(rules)
+    }
+
+    /// The rules of which a value must fit one, each with its own id.
+    pub(super) fn alternatives(&self, id: Id) -> impl Iterator<Item = (Id, &Rule)> + Clone {
+        self.alternatives[id].iter().map(|&id| (id, &self.rules[id]))
+    }
+
+    /// The alternatives that are about values of `kind`.
+    pub(super) fn taking(&self, id: Id, kind: Kind) -> impl Iterator<Item = (Id, &Rule)> + Clone {
+        self.alternatives(id).filter(move |(_, rule)| rule.takes(kind))
+    }
+
+    /// The alternatives of `id` with unions of unions opened, even where they refer to themselves.
+    fn flatten(&self, id: Id) -> Vec<Id> {
+        let mut seen = vec![id];
+        let mut next = 0;
+        while let Some(&current) = seen.get(next) {
+            for alternative in &self.alternatives[current] {
+                if !seen.contains(alternative) {
+                    seen.push(*alternative);
+                }
+            }
+            next += 1;
+        }
+        seen.retain(|&id| self.alternatives[id] == [id]);
+        seen
+    }
+}
+
+struct Compiler {
+    rules: Rules,
+    definitions: HashMap<String, Id>,
+}
+
+impl Compiler {
+    fn add_rule(&mut self, rule: Rule) -> Id {
+        let id = self.rules.rules.len();
+        self.rules.rules.push(rule);
+        self.rules.alternatives.push(vec![id]);
+        id
+    }
+
+    fn add_union(&mut self, alternatives: Vec<Id>) -> Id {
+        let id = self.add_rule(Rule::default());
+        self.rules.alternatives[id] = alternatives;
+        id
+    }
+
+    fn value(&mut self, schema: &Value) -> Result<Id, String> {
+        match schema {
+            Value::Object(node) => self.node(node),
+            Value::Bool(false) => Ok(NEVER),
+            _ => Ok(ANY),
+        }
+    }
+
+    fn under(&mut self, node: &Node, keyword: &str) -> Result<Id, String> {
+        node.get(keyword).map_or(Ok(ANY), |schema| self.value(schema))
+    }
+
+    fn each(&mut self, node: &Node, keyword: &str) -> Result<Vec<Id>, String> {
+        list(node, keyword).iter().map(|schema| self.value(schema)).collect()
+    }
+
+    fn node(&mut self, node: &Node) -> Result<Id, String> {
+        if let Some(reference) = node.get("$ref").and_then(Value::as_str) {
+            let unknown = || {
+                format!(
+                    "it refers to `{reference}`, which is not in it; put that schema under `$defs`"
+                )
+            };
+            let target = *self.definitions.get(reference).ok_or_else(unknown)?;
+            // A union of its own keeps a definition that is only itself from passing as a rule.
+            return Ok(self.add_union(vec![target]));
+        }
+        if node.contains_key("anyOf") {
+            let alternatives = self.each(node, "anyOf")?;
+            return Ok(self.add_union(alternatives));
+        }
+        let mut rule = Rule {
+            kind: type_of(node).map(kind).transpose()?,
+            choices: node.get("enum").and_then(Value::as_array).cloned(),
+            lower: bound(node, "minimum", "exclusiveMinimum", Number::ge),
+            upper: bound(node, "maximum", "exclusiveMaximum", Number::le),
+            width: node.get("format").and_then(Value::as_str).and_then(width),
+            multiple_of: node.get("multipleOf").and_then(Number::of),
+            characters: count(node, "minLength", "maxLength")?,
+            pattern: node.get("pattern").and_then(Value::as_str).map(regex).transpose()?,
+            item_count: count(node, "minItems", "maxItems")?,
+            unique_items: node.get("uniqueItems") == Some(&Value::Bool(true)),
+            leading_items: self.each(node, "prefixItems")?,
+            items: self.under(node, "items")?,
+            key_count: count(node, "minProperties", "maxProperties")?,
+            other_keys: Some(self.under(node, "additionalProperties")?).filter(|&id| id != NEVER),
+            conditions: self.conditions(node)?,
+            ..Rule::default()
+        };
+        if let (Some(lower), Some(upper)) = (rule.lower, rule.upper)
+            && lower.limit > upper.limit
+        {
+            return Err(format!(
+                "no number is at least {} and at most {}; mend the bounds",
+                lower.limit, upper.limit
+            ));
+        }
+        self.add_keys(&mut rule, node)?;
+        Ok(self.add_rule(rule))
+    }
+
+    fn add_keys(&mut self, rule: &mut Rule, node: &Node) -> Result<(), String> {
+        let required: Vec<&str> = list(node, "required").iter().filter_map(Value::as_str).collect();
+        for (key, schema) in entries(node, "properties") {
+            let required = required.contains(&key.as_str());
+            rule.properties.push(Property {
+                key: key.clone(),
+                rule: self.value(schema)?,
+                required,
+            });
+        }
+        for (pattern, schema) in entries(node, "patternProperties") {
+            rule.patterned_keys.push((regex(pattern)?, self.value(schema)?));
+        }
+        for key in required {
+            if rule.property(key).is_none() {
+                let id = rule.entry(key).unwrap_or(ANY);
+                rule.properties.push(Property { key: key.to_owned(), rule: id, required: true });
+            }
+        }
+        Ok(())
+    }
+
+    fn conditions(&mut self, node: &Node) -> Result<Vec<Condition>, String> {
+        let mut conditions = Vec::new();
+        let mut add = |test, wording| conditions.push(Condition { test, wording });
+        for member in list(node, "allOf") {
+            let test = Test::Either { when: self.value(member)?, then: ANY, otherwise: NEVER };
+            add(test, format!("must also fit {member}"));
+        }
+        if let Some(refused) = node.get("not") {
+            let test = Test::Either { when: self.value(refused)?, then: NEVER, otherwise: ANY };
+            add(test, format!("must not fit {refused}"));
+        }
+        if let Some(when) = node.get("if") {
+            let [then, otherwise] =
+                ["then", "else"].map(|it| node.get(it).map_or("{}".into(), Value::to_string));
+            let wording = format!("must fit {then} if it fits {when}, and else {otherwise}");
+            let (then, otherwise) = (self.under(node, "then")?, self.under(node, "else")?);
+            add(Test::Either { when: self.value(when)?, then, otherwise }, wording);
+        }
+        if let Some(item) = node.get("contains") {
+            add(Test::Contains(self.value(item)?), format!("needs an item that fits {item}"));
+        }
+        if let Some(key) = node.get("propertyNames") {
+            add(Test::Keys(self.value(key)?), format!("every key must fit {key}"));
+        }
+        for (key, others) in entries(node, "dependentRequired") {
+            let names = others.as_array().into_iter().flatten().filter_map(Value::as_str);
+            let test = Test::Together(key.clone(), names.map(str::to_owned).collect());
+            add(test, format!("with `{key}`, the keys {others} are required"));
+        }
+        Ok(conditions)
+    }
+}
+
+fn entries<'a>(node: &'a Node, keyword: &str) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    node.get(keyword).and_then(Value::as_object).into_iter().flatten()
+}
+
+fn kind(name: &str) -> Result<Kind, String> {
+    Ok(match name {
+        "null" => Kind::Null,
+        "boolean" => Kind::Boolean,
+        "integer" => Kind::Integer,
+        "number" => Kind::Number,
+        "string" => Kind::String,
+        "array" => Kind::Array,
+        "object" => Kind::Object,
+        _ => {
+            return Err(format!(
+                "`{name}` is not a type; write string, integer, number, boolean, array, object or null"
+            ));
+        }
+    })
+}
+
+/// The tighter of a node's inclusive and exclusive bound on one side.
+fn bound(
+    node: &Node,
+    inclusive: &str,
+    exclusive: &str,
+    tighter: fn(&Number, &Number) -> bool,
+) -> Option<Bound> {
+    let read =
+        |keyword, inclusive| Some(Bound { limit: Number::of(node.get(keyword)?)?, inclusive });
+    match (read(inclusive, true), read(exclusive, false)) {
+        (Some(closed), Some(open)) if tighter(&open.limit, &closed.limit) => Some(open),
+        (closed, open) => closed.or(open),
+    }
+}
+
+fn width(format: &str) -> Option<(i128, i128)> {
+    match format {
+        "int32" => Some((i32::MIN.into(), i32::MAX.into())),
+        "uint32" => Some((0, u32::MAX.into())),
+        "int64" | "int" => Some((i64::MIN.into(), i64::MAX.into())),
+        "uint64" | "uint" => Some((0, u64::MAX.into())),
+        _ => None,
+    }
+}
+
+fn count(node: &Node, min: &str, max: &str) -> Result<Count, String> {
+    let read = |keyword| usize::try_from(node.get(keyword)?.as_u64()?).ok();
+    let count = Count { min: read(min).unwrap_or(0), max: read(max) };
+    if count.admits(count.min) {
+        Ok(count)
+    } else {
+        Err(format!("its `{min}` is above its `{max}`; mend the bounds"))
+    }
+}
+
+fn regex(pattern: &str) -> Result<Regex, String> {
+    Regex::new(pattern).map_err(|error| {
+        format!("the pattern `{pattern}` cannot be enforced ({error}); simplify it, or check the value in the tool")
+    })
+}

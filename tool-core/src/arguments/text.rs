@@ -1,0 +1,85 @@
+//! From the text of the arguments to a JSON value, or to the reason why it is none.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+/// Parses JSON of at most `max_depth` levels. Broken JSON is explained and never completed.
+pub(crate) fn parse(text: &str, max_depth: usize) -> Result<Value, String> {
+    let keys_written = scan(text, max_depth)?;
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.disable_recursion_limit();
+    let value = Value::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value));
+    let value = value.map_err(|error| explain(text, &error))?;
+    // A parsed object keeps the last of two equal keys, and which one was meant is anyone's guess.
+    if count_keys(&value) < keys_written {
+        return Err("an object has the same key twice; give each key once".into());
+    }
+    Ok(value)
+}
+
+fn count_keys(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(count_keys).sum(),
+        Value::Object(object) => object.len() + object.values().map(count_keys).sum::<usize>(),
+        _ => 0,
+    }
+}
+
+/// Counts the keys in JSON text, and refuses it if it is nested too deeply.
+pub(super) fn scan(text: &str, max_depth: usize) -> Result<usize, String> {
+    let (mut keys, mut depth, mut in_string) = (0, 0_usize, false);
+    let mut bytes = text.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'\\' if in_string => _ = bytes.next(),
+            b':' if !in_string => keys += 1,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > max_depth {
+            return Err(format!(
+                "the arguments are nested deeper than the limit of {max_depth} levels; send a flatter value"
+            ));
+        }
+    }
+    Ok(keys)
+}
+
+/// What stands inside a Markdown code fence, if the text is one and nothing else.
+pub(super) fn unfence(text: &str) -> Option<&str> {
+    let inside = text.trim().strip_prefix("```")?.strip_suffix("```")?;
+    Some(inside.trim_start_matches(|c: char| c.is_ascii_alphabetic()))
+}
+
+/// Serde's message without the line and column.
+pub(super) fn reason(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    message.strip_suffix(&position).unwrap_or(&message).to_owned()
+}
+
+fn explain(text: &str, error: &serde_json::Error) -> String {
+    if text.trim().is_empty() {
+        return "the arguments are empty; send one JSON object, which may be `{}`".into();
+    }
+    let line_start: usize =
+        text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let at = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));
+    let near =
+        &text[text.ceil_char_boundary(at.saturating_sub(30))..text.floor_char_boundary(at + 20)];
+    let place = format!("at line {} column {}, near `{near}`", error.line(), error.column());
+    match reason(error).as_str() {
+        _ if error.is_eof() => format!(
+            "the arguments are cut off: the JSON ends unfinished {place}. Send the whole object again"
+        ),
+        "trailing characters" if text[at..].starts_with('{') => {
+            format!("two JSON objects are run together {place}. Send one object for each call")
+        }
+        "trailing characters" => format!("text follows the JSON {place}. Send the object alone"),
+        reason => format!(
+            "the arguments are not valid JSON: {reason} {place}. Send one valid JSON object"
+        ),
+    }
+}

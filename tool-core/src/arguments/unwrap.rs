@@ -1,0 +1,69 @@
+//! Repairs of the arguments as a whole: takes off what a model put around the object.
+
+use serde_json::{Map, Value};
+
+use super::aliases::{Meaning, Probe, answer};
+use super::path::Path;
+use super::repair::Mender;
+use super::rule::Kind;
+use super::text;
+
+const WRAPPER_KEYS: [&str; 4] = ["input", "arguments", "parameters", "properties"];
+const MAX_LAYERS: usize = 4;
+
+impl Mender<'_> {
+    pub fn unwrap(&mut self, json: &str, probe: Probe<'_>) -> Result<Value, String> {
+        if !self.settings.repairs {
+            return text::parse(json, self.settings.max_depth);
+        }
+        let mut value = self.parse_loosely(json)?;
+        for _ in 0..MAX_LAYERS {
+            if let Some(key) = self.wrapper_key(&value, probe) {
+                value = value[key].take();
+                self.note(&Path::Root, "took the object out of a wrapper key");
+            }
+            match &value {
+                Value::Null => {
+                    value = Map::new().into();
+                    self.note(&Path::Root, "read nothing as an empty object");
+                }
+                Value::String(inner)
+                    if holds_object(inner) || matches!(inner.trim(), "" | "null") =>
+                {
+                    value = self.parse_loosely(inner)?;
+                    self.note(&Path::Root, "read the JSON inside a string");
+                }
+                _ => {}
+            }
+        }
+        Ok(value)
+    }
+
+    fn parse_loosely(&mut self, json: &str) -> Result<Value, String> {
+        let fenced =
+            text::unfence(json).inspect(|_| self.note(&Path::Root, "removed a Markdown fence"));
+        let json = fenced.unwrap_or(json);
+        if json.trim().is_empty() {
+            Ok(Value::Null)
+        } else {
+            text::parse(json, self.settings.max_depth)
+        }
+    }
+
+    /// The object's only key, if it holds another object and is no parameter under any name.
+    fn wrapper_key(&self, value: &Value, probe: Probe<'_>) -> Option<&'static str> {
+        let object = value.as_object().filter(|object| object.len() == 1)?;
+        let key = WRAPPER_KEYS.into_iter().find(|key| object.contains_key(*key))?;
+        let inner = &object[key];
+        let is_stranger = self.rules.taking(self.rules.root, Kind::Object).all(|(id, rule)| {
+            let question = || self.key_question(id, rule, key, inner, &Path::Root);
+            rule.entry(key).is_none() && answer(&question(), value, probe) == Meaning::Unknown
+        });
+        (is_stranger && (inner.is_object() || inner.as_str().is_some_and(holds_object)))
+            .then_some(key)
+    }
+}
+
+fn holds_object(text: &str) -> bool {
+    text::unfence(text).unwrap_or(text).trim_start().starts_with(['{', '"'])
+}

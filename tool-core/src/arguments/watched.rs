@@ -1,0 +1,212 @@
+//! The serde plumbing of the watch: wrappers that pass everything on and report what they see.
+
+use std::cell::Cell;
+use std::fmt;
+
+use serde::de::{
+    DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
+};
+
+use super::rule::{Kind, Number, Scalar};
+use super::watch::{At, Inside, Key};
+
+/// A deserializer, visitor, seed or enum access at a known place in the schema.
+pub(super) struct Watched<'a, T> {
+    pub inner: T,
+    pub at: At<'a>,
+}
+
+fn enter<E: Error>(at: At<'_>, kind: Kind) -> Result<Inside<'_>, E> {
+    at.enter(kind).ok_or_else(|| E::custom("nested too deeply"))
+}
+
+macro_rules! forward_hints {
+    ($($method:ident($($name:ident: $type:ty),*))*) => {$(
+        fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, D::Error> {
+            self.inner.$method($($name,)* Watched { inner: visitor, at: self.at })
+        }
+    )*};
+}
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Watched<'_, D> {
+    type Error = D::Error;
+
+    forward_hints! {
+        deserialize_any() deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
+        deserialize_option() deserialize_unit() deserialize_seq() deserialize_map()
+        deserialize_identifier()
+        deserialize_unit_struct(name: &'static str)
+        deserialize_newtype_struct(name: &'static str)
+        deserialize_tuple(len: usize)
+        deserialize_tuple_struct(name: &'static str, len: usize)
+        deserialize_struct(name: &'static str, fields: &'static [&'static str])
+        deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.at.doubt();
+        self.inner.deserialize_ignored_any(visitor)
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Watched<'_, S> {
+    type Value = S::Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
+        self.inner.deserialize(Watched { inner, at: self.at })
+    }
+}
+
+macro_rules! forward_scalars {
+    ($($method:ident($($value:ident: $type:ty)?) $(=> $scalar:expr)?;)*) => {$(
+        fn $method<E: Error>(self, $($value: $type)?) -> Result<V::Value, E> {
+            forward_scalars!(@report self.at $(, $scalar)?);
+            self.inner.$method($($value)?)
+        }
+    )*};
+    (@report $at:expr, $scalar:expr) => { $at.see($scalar) };
+    (@report $at:expr) => { $at.doubt() };
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Watched<'_, V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.expecting(f)
+    }
+
+    forward_scalars! {
+        visit_unit() => Scalar::Null;
+        visit_none() => Scalar::Null;
+        visit_bool(value: bool) => Scalar::Boolean(value);
+        visit_i64(value: i64) => Scalar::Number(Number::Whole(value.into()));
+        visit_u64(value: u64) => Scalar::Number(Number::Whole(value.into()));
+        visit_f64(value: f64) => Scalar::Number(Number::Float(value));
+        visit_str(value: &str) => Scalar::String(value);
+        visit_borrowed_str(value: &'de str) => Scalar::String(value);
+        visit_string(value: String) => Scalar::String(&value);
+        visit_i128(value: i128);
+        visit_u128(value: u128);
+        visit_bytes(value: &[u8]);
+        visit_borrowed_bytes(value: &'de [u8]);
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.inner.visit_some(Watched { inner, at: self.at })
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
+        self.inner.visit_newtype_struct(Watched { inner, at: self.at })
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
+        let mut inside = enter(self.at, Kind::Array)?;
+        let value = self.inner.visit_seq(Items { inner, inside: &mut inside })?;
+        inside.leave_array();
+        Ok(value)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
+        let mut inside = enter(self.at, Kind::Object)?;
+        let value =
+            self.inner.visit_map(Entries { inner, inside: &mut inside, key: Cell::default() })?;
+        inside.leave_object();
+        Ok(value)
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
+        self.inner.visit_enum(Watched { inner, at: self.at })
+    }
+}
+
+struct Items<'a, 'w, A> {
+    inner: A,
+    inside: &'a mut Inside<'w>,
+}
+
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
+    type Error = A::Error;
+
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        let item = self.inner.next_element_seed(Watched { inner: seed, at: self.inside.item() });
+        match &item {
+            Ok(item) => self.inside.count += usize::from(item.is_some()),
+            Err(_) => self.inside.failed_at(None),
+        }
+        item
+    }
+}
+
+struct Entries<'a, 'w, A> {
+    inner: A,
+    inside: &'a mut Inside<'w>,
+    key: Cell<Key>,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, '_, A> {
+    type Error = A::Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, A::Error> {
+        self.inner.next_key_seed(Watched { inner: seed, at: self.inside.key(&self.key) })
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        let key = self.key.take();
+        let at = self.inside.value(&key);
+        self.inner
+            .next_value_seed(Watched { inner: seed, at })
+            .inspect_err(|_| self.inside.failed_at(Some(&key)))
+    }
+}
+
+impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Watched<'a, A> {
+    type Error = A::Error;
+    type Variant = Watched<'a, A::Variant>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Self::Variant), A::Error> {
+        let (name, inner) = self.inner.variant_seed(Watched { inner: seed, at: self.at })?;
+        Ok((name, Watched { inner, at: self.at }))
+    }
+}
+
+/// The content of a variant is left to the full check. Only its depth is followed.
+fn content<E: Error>(at: At<'_>) -> Result<At<'_>, E> {
+    at.doubt();
+    Ok(enter(at, Kind::Object)?.item())
+}
+
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Watched<'_, A> {
+    type Error = A::Error;
+
+    fn unit_variant(self) -> Result<(), A::Error> {
+        self.inner.unit_variant()
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
+        self.inner.newtype_variant_seed(Watched { inner: seed, at: content(self.at)? })
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, A::Error> {
+        self.inner.tuple_variant(len, Watched { inner: visitor, at: content(self.at)? })
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, A::Error> {
+        self.inner.struct_variant(fields, Watched { inner: visitor, at: content(self.at)? })
+    }
+}

@@ -1,0 +1,96 @@
+//! The values of `#[arg(default)]`.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Of;
+
+#[diagnostic::on_unimplemented(
+    message = "a string cannot be the default of a `{Self}`",
+    label = "write a value of the parameter's type here",
+    note = "an `Option` is optional without a default"
+)]
+pub trait FromText {
+    fn from_text(text: &'static str) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: From<&'static str>> FromText for T {
+    fn from_text(text: &'static str) -> Self {
+        text.into()
+    }
+}
+
+pub fn text_default<T: FromText>(text: &'static str) -> T {
+    T::from_text(text)
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be the default of a `&{T}`",
+    label = "write a value of the parameter's type here"
+)]
+pub trait LendsDefault<T: ?Sized> {
+    fn into_box(self) -> Box<T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized, V: AsRef<T>> LendsDefault<T> for V
+where
+    for<'a> Box<T>: From<&'a T>,
+{
+    fn into_box(self) -> Box<T> {
+        self.as_ref().into()
+    }
+}
+
+pub fn borrowed_default<T: ?Sized, V: LendsDefault<T>>(value: V) -> Box<T> {
+    value.into_box()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no default",
+    label = "implement `Default` for it, or write `default = VALUE`"
+)]
+pub trait HasDefault {
+    fn value() -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {
+    fn value() -> Self {
+        T::default()
+    }
+}
+
+/// Shows a default in the schema if its type is `Serialize`, which a parameter need not be.
+pub struct DefaultOf<T>(Of<T>);
+
+pub struct UnseenDefault;
+
+impl<T> DefaultOf<T> {
+    pub const TYPE: Self = Self(PhantomData);
+}
+
+impl<T: Serialize> DefaultOf<T> {
+    pub fn show(&self, value: &T) -> Option<Value> {
+        // By way of text, an `f32` keeps its short form.
+        serde_json::from_str(&serde_json::to_string(value).ok()?).ok()
+    }
+}
+
+impl<T> Deref for DefaultOf<T> {
+    type Target = UnseenDefault;
+
+    fn deref(&self) -> &UnseenDefault {
+        &UnseenDefault
+    }
+}
+
+impl UnseenDefault {
+    pub fn show<T>(&self, _: &T) -> Option<Value> {
+        None
+    }
+}

@@ -1,0 +1,176 @@
+//! What the macros' output calls. None of it is public API.
+//!
+//! `#[tool]` only implements [`Declared`]. The three traits follow from that here, as ordinary
+//! code, which keeps each expansion small.
+
+mod constraints;
+mod defaults;
+mod docs;
+mod input;
+mod parameter;
+mod returns;
+
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::time::Duration;
+
+pub use constraints::{Constraints, KindOf};
+pub use defaults::{DefaultOf, HasDefault, borrowed_default, text_default};
+use docs::description;
+pub use input::{Input, Reader};
+pub use parameter::{Borrowed, Owned, Parameter};
+pub use returns::{ErrorOf, OutputOf, ShapeOf};
+pub use schemars::Schema;
+use schemars::SchemaGenerator;
+pub use std::option::Option::{None, Some};
+pub use std::result::Result::{Err, Ok};
+pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};
+
+pub use crate::schema::raw_input;
+pub use crate::tool::Running;
+use crate::{
+    Context, ExecutableTool, Hints, NamedTool, ToolDescription, ToolError, ToolName, ToolOutput,
+    schema,
+};
+
+/// A function that `#[tool]` was put on.
+pub trait Declared: Send + Sync + 'static {
+    /// The arguments that the model gives.
+    type Values: Send + Sync;
+
+    const DECLARATION: &'static Declaration;
+
+    /// `None` if the reader has met an error, which it keeps.
+    fn read(reader: &mut impl Reader) -> Option<Self::Values>;
+
+    fn run<'a>(&'a self, values: Self::Values, cx: &'a Context) -> Running<'a>;
+}
+
+pub struct Declaration {
+    pub name: &'static str,
+    pub about: About,
+    pub parameters: &'static [Parameter],
+    pub output: fn(&mut SchemaGenerator) -> Option<Schema>,
+}
+
+/// The doc comment and the options of `#[tool(..)]`.
+pub struct About {
+    pub docs: &'static [&'static str],
+    pub description: Option<fn() -> String>,
+    pub title: Option<&'static str>,
+    pub hints: Hints,
+    pub timeout_secs: Option<u64>,
+}
+
+impl About {
+    pub fn description(&self) -> String {
+        self.description.map_or_else(|| description(self.docs), |describe| describe())
+    }
+
+    pub fn title(&self) -> Option<String> {
+        self.title.map(str::to_owned)
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout_secs.map(Duration::from_secs)
+    }
+}
+
+impl Declaration {
+    fn output_schema(&self) -> Option<Schema> {
+        let mut generator = schema::output_generator();
+        let mut raw = (self.output)(&mut generator)?;
+        raw.insert("$defs".into(), generator.take_definitions(true).into());
+        let output = schema::portable_output(schema::exact_output(raw.as_value()));
+        // A string reaches the model as plain text, which needs no schema.
+        (!matches!(schema::type_of(&output), Some("string" | "null"))).then(|| output.into())
+    }
+}
+
+pub fn portable(raw: &Schema) -> Schema {
+    schema::into_portable(raw)
+}
+
+/// The bound is alone on its line because the compiler quotes that line.
+pub fn boxed<'a, F>(call: F) -> Running<'a>
+where
+    F: Future<Output = Result<ToolOutput, ToolError>> + 'a,
+    F: Send, // drop that value before the `.await`, or use `Arc` and tokio's `Mutex`
+{
+    Box::pin(call)
+}
+
+/// Stands in for the call of a function that has a compile error.
+pub fn never_runs<'a>() -> Running<'a> {
+    Box::pin(std::future::pending())
+}
+
+/// Stands in for a tool that has a compile error, and so is never evaluated.
+#[expect(clippy::missing_panics_doc, reason = "the build has failed by then")]
+pub const fn no_tool() -> crate::DynTool {
+    panic!("this tool has a compile error")
+}
+
+/// A value of no size that names a type, for the compiler to choose a method by.
+type Of<T> = PhantomData<fn() -> T>;
+
+#[diagnostic::do_not_recommend]
+impl<T: Declared> ToolDescription for T {
+    fn description(&self) -> String {
+        T::DECLARATION.about.description()
+    }
+
+    fn schema(&self) -> Schema {
+        portable(&self.exact_schema())
+    }
+
+    fn output_schema(&self) -> Option<Schema> {
+        T::DECLARATION.output_schema()
+    }
+
+    fn title(&self) -> Option<String> {
+        T::DECLARATION.about.title()
+    }
+
+    fn hints(&self) -> Hints {
+        T::DECLARATION.about.hints
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        T::DECLARATION.about.timeout()
+    }
+
+    fn exact_schema(&self) -> Schema {
+        parameter::object_schema(T::DECLARATION)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Declared> NamedTool for T {
+    fn tool_name() -> ToolName {
+        ToolName::from_static(T::DECLARATION.name)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+#[async_trait::async_trait]
+impl<T: Declared> ExecutableTool for T {
+    type Input = Input<T>;
+
+    async fn call(&self, input: Input<T>) -> anyhow::Result<String> {
+        Ok(self.run(input.0, &Context::new()).await?.text().to_owned())
+    }
+
+    // Spelt out, since `async fn` would put the box in a second box.
+    fn call_with<'tool, 'cx, 'call>(
+        &'tool self,
+        input: Input<T>,
+        cx: &'cx Context,
+    ) -> Pin<Box<dyn Future<Output = Result<ToolOutput, ToolError>> + Send + 'call>>
+    where
+        'tool: 'call,
+        'cx: 'call,
+    {
+        self.run(input.0, cx)
+    }
+}

@@ -1,0 +1,138 @@
+//! One parameter of a declared function, and the schema of them all.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::input::when_absent;
+use super::{Constraints, Declaration, Reader, docs};
+use crate::schema::{Node, input_generator};
+
+pub struct Parameter {
+    pub key: &'static str,
+    /// The name in Rust, where it is not the key.
+    pub name: Option<&'static str>,
+    pub aliases: &'static [&'static str],
+    pub docs: &'static [&'static str],
+    /// The type's schema, and whether the type itself may be omitted.
+    pub describe: fn(&mut SchemaGenerator) -> (Schema, bool),
+    pub default: Option<fn() -> Option<Value>>,
+    pub constrain: Option<fn(&mut Constraints)>,
+    pub flatten: bool,
+}
+
+impl Parameter {
+    pub const PLAIN: Self = Self {
+        key: "",
+        name: None,
+        aliases: &[],
+        docs: &[],
+        describe: |_| (Schema::default(), true),
+        default: None,
+        constrain: None,
+        flatten: false,
+    };
+}
+
+/// All bounds on a parameter go through one trait, so that a bad type gives one error. `Self` is
+/// the type that the message names, and `T` is the one that holds the value.
+macro_rules! parameter_trait {
+    ($(#[$diagnostic:meta])* $name:ident) => {
+        $(#[$diagnostic])*
+        pub trait $name<T> {
+            fn describe(generator: &mut SchemaGenerator) -> (Schema, bool);
+            fn read(reader: &mut impl Reader, index: usize, slot: &mut Option<T>);
+            fn take(reader: &mut impl Reader, index: usize, slot: Option<T>) -> Option<T>;
+            fn whole(reader: &mut impl Reader) -> Option<T>;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<Written: ?Sized, T: DeserializeOwned + JsonSchema> $name<T> for Written {
+            fn describe(generator: &mut SchemaGenerator) -> (Schema, bool) {
+                (generator.subschema_for::<T>(), when_absent::<T>().is_some())
+            }
+
+            fn read(reader: &mut impl Reader, index: usize, slot: &mut Option<T>) {
+                reader.value(index, slot);
+            }
+
+            fn take(reader: &mut impl Reader, index: usize, slot: Option<T>) -> Option<T> {
+                slot.or_else(|| reader.absent(index))
+            }
+
+            fn whole(reader: &mut impl Reader) -> Option<T> {
+                reader.whole()
+            }
+        }
+    };
+}
+
+parameter_trait! {
+    #[diagnostic::on_unimplemented(
+        message = "a model cannot send a `{Self}`",
+        label = "needs `Deserialize` and `JsonSchema`",
+        note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type",
+        note = "if the host provides it, write `#[state] name: &Type`"
+    )]
+    Owned
+}
+
+parameter_trait! {
+    #[diagnostic::on_unimplemented(
+        message = "a model cannot send a `{Self}`",
+        label = "mark this parameter, or make its type one that a model can send",
+        note = "for the context of the call, write `#[context] cx: &Context`",
+        note = "for something that the host provides, write `#[state] name: &{Self}`",
+        note = "for an argument, add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type"
+    )]
+    Borrowed
+}
+
+pub(super) fn object_schema(declaration: &Declaration) -> Schema {
+    let mut generator = input_generator();
+    let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
+    for parameter in declaration.parameters {
+        let (schema, optional) = (parameter.describe)(&mut generator);
+        if parameter.flatten {
+            whole.push(schema);
+            continue;
+        }
+        if !optional && parameter.default.is_none() {
+            required.push(parameter.key);
+        }
+        properties.insert(
+            parameter.key.into(),
+            property(parameter, &schema, declaration.about.docs).into(),
+        );
+    }
+    let mut root = match whole.as_slice() {
+        [] => {
+            schemars::json_schema!({"type": "object", "properties": properties, "required": required})
+        }
+        _ => schemars::json_schema!({"allOf": whole}),
+    };
+    root.insert("$defs".into(), generator.take_definitions(true).into());
+    root
+}
+
+fn property(parameter: &Parameter, schema: &Schema, function_docs: &[&str]) -> Node {
+    let mut constraints = Constraints::default();
+    if let Some(constrain) = parameter.constrain {
+        constrain(&mut constraints);
+    }
+    let mut property = constraints.0;
+    property.insert("allOf".into(), json!([schema]));
+    let description = match parameter.docs {
+        [] => {
+            docs::argument(function_docs, &[parameter.key, parameter.name.unwrap_or(parameter.key)])
+        }
+        own => Some(docs::description(own)),
+    };
+    property.extend(
+        description.filter(|text| !text.is_empty()).map(|text| ("description".into(), text.into())),
+    );
+    property.extend(
+        parameter.default.and_then(|default| default()).map(|value| ("default".into(), value)),
+    );
+    property
+}

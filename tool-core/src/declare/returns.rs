@@ -1,0 +1,174 @@
+//! From whatever a function returns to an output or an error.
+//!
+//! A macro sees only how a type is spelt, so the compiler chooses here. Each probe has a method
+//! for the types that it serves and dereferences to the next probe for the rest. The last one
+//! takes every type and states its bound on the method, where a failure has our own words.
+
+use std::convert::Infallible;
+use std::error::Error;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+
+use super::Of;
+use crate::{ToolError, ToolOutput};
+
+macro_rules! probes {
+    ($first:ident $(=> $rest:ident)*) => {
+        impl<T> $first<T> {
+            pub const TYPE: Self = Self(PhantomData);
+
+            pub fn value(_: &T) -> Self {
+                Self::TYPE
+            }
+        }
+        probes!(@chain $first $($rest)*);
+    };
+    (@chain $last:ident) => {
+        pub struct $last<T>(Of<T>);
+    };
+    (@chain $probe:ident $next:ident $($rest:ident)*) => {
+        pub struct $probe<T>(Of<T>);
+
+        impl<T> Deref for $probe<T> {
+            type Target = $next<T>;
+
+            fn deref(&self) -> &$next<T> {
+                &$next(PhantomData)
+            }
+        }
+        probes!(@chain $next $($rest)*);
+    };
+}
+
+probes!(ShapeOf => NoResult);
+
+impl<T, E> ShapeOf<Result<T, E>> {
+    pub fn split(&self, returned: Result<T, E>) -> Result<T, E> {
+        returned
+    }
+
+    pub fn success(&self) -> SchemaOf<T> {
+        SchemaOf::TYPE
+    }
+}
+
+impl<T> NoResult<T> {
+    pub fn split(&self, returned: T) -> Result<T, Infallible> {
+        Ok(returned)
+    }
+
+    pub fn success(&self) -> SchemaOf<T> {
+        SchemaOf::TYPE
+    }
+}
+
+probes!(SchemaOf => NoSchema);
+
+impl<T: JsonSchema> SchemaOf<T> {
+    pub fn schema(&self, generator: &mut SchemaGenerator) -> Option<Schema> {
+        Some(generator.subschema_for::<T>())
+    }
+}
+
+impl<T> NoSchema<T> {
+    pub fn schema(&self, _: &mut SchemaGenerator) -> Option<Schema> {
+        None
+    }
+}
+
+probes!(OutputOf => HiddenResult => Serialized);
+
+impl<T: Into<ToolOutput>> OutputOf<T> {
+    pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError> {
+        Ok(value.into())
+    }
+}
+
+/// A `Result` is `Serialize`, so one in these places would let an `Err` pass as a success.
+pub trait HoldsResult {}
+
+impl<T, E> HoldsResult for Result<T, E> {}
+impl<T, E> HoldsResult for Option<Result<T, E>> {}
+
+#[diagnostic::on_unimplemented(
+    message = "an `Err` inside `{Self}` would pass as a success",
+    label = "return one `Result`, outermost; `transpose` or `?` gets it there"
+)]
+pub trait Refused {}
+
+impl<T: HoldsResult> HiddenResult<T> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: Refused,
+    {
+        Ok(ToolOutput::default())
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool cannot return a `{Self}`",
+    label = "needs `Serialize`",
+    note = "add `#[derive(serde::Serialize)]` to the type, or return a `String` or a `ToolOutput`"
+)]
+pub trait Returnable {
+    fn into_output(self) -> Result<ToolOutput, ToolError>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize> Returnable for T {
+    fn into_output(self) -> Result<ToolOutput, ToolError> {
+        ToolOutput::json(&self)
+    }
+}
+
+impl<T> Serialized<T> {
+    pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError>
+    where
+        T: Returnable,
+    {
+        value.into_output()
+    }
+}
+
+probes!(ErrorOf => KeptError => WordedError);
+
+impl<E: Into<ToolError>> ErrorOf<E> {
+    pub fn convert(&self, error: E) -> Result<ToolOutput, ToolError> {
+        Err(error.into())
+    }
+}
+
+impl<E: Error + Send + Sync + 'static> KeptError<E> {
+    pub fn convert(&self, error: E) -> Result<ToolOutput, ToolError> {
+        Err(anyhow::Error::new(error).into())
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an error that a tool can return",
+    label = "the error of this `Result`",
+    note = "implement `std::error::Error` for it, or `From<{Self}> for ToolError` to give it codes",
+    note = "a `String`, an `anyhow::Error` and a `ToolError` work as they are"
+)]
+pub trait Failure {
+    fn into_error(self) -> ToolError;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Error> Failure for E {
+    fn into_error(self) -> ToolError {
+        ToolError::from_causes(self.to_string(), self.source())
+    }
+}
+
+impl<E> WordedError<E> {
+    pub fn convert(&self, error: E) -> Result<ToolOutput, ToolError>
+    where
+        E: Failure,
+    {
+        Err(error.into_error())
+    }
+}

@@ -1,0 +1,51 @@
+//! The host's say in whether a call runs.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::{Context, DynTool, Hints};
+
+pub(super) type ApprovalHook =
+    Arc<dyn Fn(PendingCall) -> Pin<Box<dyn Future<Output = Approval> + Send>> + Send + Sync>;
+
+/// A call that has valid arguments and waits for the approval hook.
+#[derive(Clone, Debug)]
+pub struct PendingCall {
+    pub(super) tool: DynTool,
+    pub(super) arguments: Value,
+    pub(super) context: Context,
+}
+
+impl PendingCall {
+    /// The name of the tool.
+    pub fn name(&self) -> &str {
+        self.tool.name()
+    }
+
+    /// What the tool does to the world.
+    pub fn hints(&self) -> Hints {
+        self.tool.hints()
+    }
+
+    /// The arguments as the tool will get them: repaired, and with real keys in place of aliases.
+    pub fn arguments(&self) -> &Value {
+        &self.arguments
+    }
+
+    /// The context that the tool will get.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+}
+
+/// The answer of the approval hook.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Approval {
+    /// Run the call.
+    Allow,
+    /// Do not run it. The model reads this reason, under the code `denied`.
+    Deny(String),
+}

@@ -1,0 +1,318 @@
+//! A tool with its type erased.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::Schema;
+use serde_json::{Value, json};
+
+use crate::arguments::{Rules, Watch};
+use crate::schema::{self, Node};
+use crate::tool::Running;
+use crate::{Context, ExecutableTool, Hints, NamedTool, ToolError, ToolName, ToolOutput};
+
+/// Any tool, with its type erased. It is cheap to clone.
+///
+/// ```
+/// use tool_core::{DynTool, tool};
+///
+/// /// Runs a query.
+/// #[tool]
+/// async fn query(sql: &str) {}
+///
+/// let tool = DynTool::new(Query).with_prefix("staging_").with_description("Queries staging.");
+/// assert_eq!(tool.name(), "staging_query");
+/// ```
+#[derive(Clone)]
+pub struct DynTool(Arc<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    name: ToolName,
+    title: Option<String>,
+    description: String,
+    hints: Hints,
+    timeout: Option<Duration>,
+    output_schema: Option<Schema>,
+    input: Arc<InputSchema>,
+    start: Arc<dyn Start>,
+}
+
+struct InputSchema {
+    portable: Schema,
+    exact: Node,
+    rules: Result<Rules, String>,
+}
+
+impl DynTool {
+    /// Erases the type of a tool.
+    pub fn new(tool: impl IntoDynTool) -> Self {
+        tool.into_dyn_tool()
+    }
+
+    /// Erases a tool whose type does not know its name.
+    pub fn named(name: impl Into<String>, tool: impl ExecutableTool + 'static) -> Self {
+        Self::erase(ToolName::new(name), tool)
+    }
+
+    /// A tool whose name and schema are known only at run time.
+    ///
+    /// The closure gets arguments that the registry has repaired and checked against the schema.
+    ///
+    /// ```
+    /// use tool_core::serde_json::json;
+    /// use tool_core::{DynTool, ToolOutput};
+    ///
+    /// let schema = json!({"type": "object", "properties": {"text": {"type": "string"}}});
+    /// let echo = DynTool::from_fn("echo", "Repeats its arguments.", schema, |arguments, _cx| async move {
+    ///     ToolOutput::json(&arguments)
+    /// });
+    /// ```
+    pub fn from_fn<F, R>(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        schema: impl Into<Value>,
+        run: F,
+    ) -> Self
+    where
+        F: Fn(Value, Context) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<ToolOutput, ToolError>> + Send,
+    {
+        let mut schema = schema.into();
+        // Written by hand, this means any object. Only a derived one means no keys.
+        if schema == json!({"type": "object"}) {
+            schema["additionalProperties"] = true.into();
+        }
+        Self::assemble(ToolName::new(name), description.into(), &schema, Arc::new(Closure(run)))
+    }
+
+    fn erase<T: ExecutableTool + 'static>(name: ToolName, tool: T) -> Self {
+        let tool = Arc::new(Typed(tool));
+        Self::described(name, &tool.0, Arc::clone(&tool) as _)
+    }
+
+    fn described(
+        name: ToolName,
+        about: &dyn crate::ToolDescription,
+        start: Arc<dyn Start>,
+    ) -> Self {
+        let tool =
+            Self::assemble(name, about.description(), about.exact_schema().as_value(), start).edit(
+                |parts| {
+                    parts.title = about.title();
+                    parts.hints = about.hints();
+                    parts.timeout = about.timeout();
+                },
+            );
+        match about.output_schema() {
+            Some(schema) => tool.with_output_schema(schema),
+            None => tool,
+        }
+    }
+
+    fn assemble(
+        name: ToolName,
+        description: String,
+        schema: &Value,
+        start: Arc<dyn Start>,
+    ) -> Self {
+        let exact = schema::exact_input(schema);
+        let input = InputSchema {
+            portable: schema::portable_input(&exact).into(),
+            rules: Rules::compile(&exact),
+            exact,
+        };
+        Self(Arc::new(Parts {
+            name,
+            title: None,
+            description,
+            hints: Hints::new(),
+            timeout: None,
+            output_schema: None,
+            input: Arc::new(input),
+            start,
+        }))
+    }
+
+    fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// The same tool under another name.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        self.edit(|parts| parts.name = ToolName::new(name))
+    }
+
+    /// The same tool with `prefix` before its name. No separator is added.
+    #[must_use]
+    pub fn with_prefix(self, prefix: &str) -> Self {
+        self.edit(|parts| parts.name = ToolName::new(format!("{prefix}{}", parts.name)))
+    }
+
+    /// The same tool, described anew.
+    #[must_use]
+    pub fn with_description(self, description: impl Into<String>) -> Self {
+        self.edit(|parts| parts.description = description.into())
+    }
+
+    /// The same tool with this name for people to read.
+    #[must_use]
+    pub fn with_title(self, title: impl Into<String>) -> Self {
+        self.edit(|parts| parts.title = Some(title.into()))
+    }
+
+    /// The same tool with other hints.
+    #[must_use]
+    pub fn with_hints(self, hints: Hints) -> Self {
+        self.edit(|parts| parts.hints = hints)
+    }
+
+    /// The same tool with its own time limit.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        self.edit(|parts| parts.timeout = Some(timeout))
+    }
+
+    /// The same tool with this schema for the data that it returns.
+    #[must_use]
+    pub fn with_output_schema(self, schema: impl Into<Value>) -> Self {
+        let schema = schema::portable_output(schema::exact_output(&schema.into()));
+        self.edit(|parts| parts.output_schema = Some(schema.into()))
+    }
+
+    /// The name that a model calls the tool by.
+    pub fn name(&self) -> &str {
+        self.0.name.as_str()
+    }
+
+    /// A name for people to read.
+    pub fn title(&self) -> Option<&str> {
+        self.0.title.as_deref()
+    }
+
+    /// What the model is told about the tool.
+    pub fn description(&self) -> &str {
+        &self.0.description
+    }
+
+    /// The schema of the arguments, in the portable form.
+    pub fn schema(&self) -> &Schema {
+        &self.0.input.portable
+    }
+
+    /// The schema of the data that a successful call returns.
+    pub fn output_schema(&self) -> Option<&Schema> {
+        self.0.output_schema.as_ref()
+    }
+
+    /// What the tool does to the world.
+    pub fn hints(&self) -> Hints {
+        self.0.hints
+    }
+
+    /// The tool's own time limit.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.0.timeout
+    }
+
+    pub(crate) fn tool_name(&self) -> &ToolName {
+        &self.0.name
+    }
+
+    /// The schema of the arguments, in the exact form.
+    pub(crate) fn exact_schema(&self) -> &Node {
+        &self.0.input.exact
+    }
+
+    pub(super) fn rules(&self) -> Result<&Rules, &str> {
+        self.0.input.rules.as_ref().map_err(String::as_str)
+    }
+
+    pub(super) fn start<'a>(
+        &'a self,
+        json: &str,
+        watch: &Watch<'_>,
+        cx: &'a Context,
+    ) -> serde_json::Result<Running<'a>> {
+        self.0.start.start(json, watch, cx)
+    }
+}
+
+impl fmt::Debug for DynTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DynTool")
+            .field("name", &self.name())
+            .field("hints", &self.hints())
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a registry takes: a tool that knows its name, or a [`DynTool`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tool",
+    label = "not a tool",
+    note = "for `#[tool] async fn read_file`, write the name in PascalCase: `ReadFile`, or `ReadFile::new(state)` if it takes state",
+    note = "a tool written by hand implements `ToolDescription`, `NamedTool` and `ExecutableTool`"
+)]
+pub trait IntoDynTool {
+    /// Erases the tool's type.
+    fn into_dyn_tool(self) -> DynTool;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ExecutableTool + NamedTool + 'static> IntoDynTool for T {
+    fn into_dyn_tool(self) -> DynTool {
+        DynTool::erase(T::tool_name(), self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl IntoDynTool for DynTool {
+    fn into_dyn_tool(self) -> DynTool {
+        self
+    }
+}
+
+/// Decodes arguments into a future that runs the tool. Nothing runs until it is polled.
+trait Start: Send + Sync {
+    fn start<'a>(
+        &'a self,
+        json: &str,
+        watch: &Watch<'_>,
+        cx: &'a Context,
+    ) -> serde_json::Result<Running<'a>>;
+}
+
+struct Typed<T>(T);
+
+impl<T: ExecutableTool> Start for Typed<T> {
+    fn start<'a>(
+        &'a self,
+        json: &str,
+        watch: &Watch<'_>,
+        cx: &'a Context,
+    ) -> serde_json::Result<Running<'a>> {
+        Ok(self.0.call_with(watch.decode(json)?, cx))
+    }
+}
+
+struct Closure<F>(F);
+
+impl<F, R> Start for Closure<F>
+where
+    F: Fn(Value, Context) -> R + Send + Sync,
+    R: Future<Output = Result<ToolOutput, ToolError>> + Send,
+{
+    fn start<'a>(
+        &'a self,
+        json: &str,
+        watch: &Watch<'_>,
+        cx: &'a Context,
+    ) -> serde_json::Result<Running<'a>> {
+        let arguments = watch.decode(json)?;
+        Ok(Box::pin(async move { (self.0)(arguments, cx.clone()).await }))
+    }
+}

@@ -1,0 +1,96 @@
+//! Watches over a running tool: its time, its cancellation and its panics.
+
+use std::any::Any;
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
+use std::task::Poll;
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use crate::tool::Running;
+use crate::{Context, ToolError, ToolOutput};
+
+/// Runs a tool that did not finish at once. Most do, and never pay for a timer.
+pub(super) async fn supervise(
+    mut running: Running<'_>,
+    cx: &Context,
+    limit: Duration,
+    grace: Duration,
+) -> Result<ToolOutput, ToolError> {
+    let mut signal = SignalOnDrop(Some(cx));
+    let mut error = match unless_cancelled(cx, timeout(limit, &mut running)).await {
+        Ok(Ok(outcome)) => {
+            signal.0 = None;
+            return outcome;
+        }
+        Ok(Err(_elapsed)) => ToolError::new(
+            ToolError::TIMEOUT,
+            format!(
+                "the call did not finish within {limit:?} and was stopped; check its effects, then try a smaller job"
+            ),
+        ),
+        Err(cancelled) => cancelled,
+    };
+    drop(signal);
+    let last_words = match &timeout(grace, running).await {
+        Ok(Ok(output)) => output.text().to_owned(),
+        Ok(Err(failure)) => failure.message().to_owned(),
+        Err(_elapsed) => String::new(),
+    };
+    if !last_words.is_empty() {
+        error.message =
+            format!("{}. As it stopped, the tool returned:\n{last_words}", error.message);
+    }
+    Err(error)
+}
+
+/// Tells a tool's blocking work and children to stop, also if the host drops the call.
+struct SignalOnDrop<'a>(Option<&'a Context>);
+
+impl Drop for SignalOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.inspect(|cx| cx.cancel());
+    }
+}
+
+pub(super) async fn unless_cancelled<F: Future>(
+    cx: &Context,
+    work: F,
+) -> Result<F::Output, ToolError> {
+    let (mut work, mut cancelled) = (pin!(work), pin!(cx.cancelled_by_host()));
+    poll_fn(|task| match cancelled.as_mut().poll(task) {
+        Poll::Ready(()) => Poll::Ready(Err(cancellation())),
+        Poll::Pending => work.as_mut().poll(task).map(Ok),
+    })
+    .await
+}
+
+pub(super) fn cancellation() -> ToolError {
+    ToolError::new(ToolError::CANCELLED, "the call was cancelled")
+}
+
+pub(super) fn catch_panics<F>(mut work: Pin<&mut F>) -> impl Future<Output = F::Output>
+where
+    F: Future<Output = Result<ToolOutput, ToolError>>,
+{
+    poll_fn(move |task| {
+        catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(task)))
+            .unwrap_or_else(|payload| Poll::Ready(Err(panicked(&*payload))))
+    })
+}
+
+fn panicked(payload: &(dyn Any + Send)) -> ToolError {
+    let text = payload
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or(payload.downcast_ref::<&str>().copied());
+    let cause = text.unwrap_or("no message");
+    ToolError::new(
+        ToolError::PANIC,
+        format!(
+            "the call panicked ({cause}). This is a bug in the tool or its host; try another way"
+        ),
+    )
+}

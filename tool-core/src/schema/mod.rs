@@ -1,0 +1,109 @@
+//! From a Rust type's JSON Schema to the forms that the rest of the crate works with.
+//!
+//! The *exact* form is inlined and regular: each node is one type or an `anyOf` of such nodes,
+//! and objects are closed. Arguments are checked against it. The *portable* form is the exact one
+//! without what providers refuse or models do not need.
+
+mod merge;
+mod normalize;
+mod portable;
+mod references;
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::{Map, Value};
+
+pub(crate) use normalize::{exact_input, exact_output};
+pub(crate) use portable::{portable_input, portable_output};
+
+/// The keywords of one schema.
+pub(crate) type Node = Map<String, Value>;
+
+/// The portable schema of `T` as a tool's arguments, for a hand-written `ToolDescription`.
+///
+/// ```
+/// use tool_core::serde_json::json;
+///
+/// #[derive(schemars::JsonSchema)]
+/// struct Lookup {
+///     word: Option<String>,
+/// }
+///
+/// let schema = tool_core::input_schema::<Lookup>();
+/// assert_eq!(schema.as_value()["properties"], json!({"word": {"type": "string"}}));
+/// ```
+pub fn input_schema<T: JsonSchema>() -> Schema {
+    into_portable(&raw_input::<T>())
+}
+
+pub(crate) fn into_portable(raw: &Schema) -> Schema {
+    portable_input(&exact_input(raw.as_value())).into()
+}
+
+/// The schema of `T` as schemars gives it.
+pub fn raw_input<T: JsonSchema>() -> Schema {
+    input_generator().into_root_schema_for::<T>()
+}
+
+pub(crate) fn input_generator() -> SchemaGenerator {
+    SchemaSettings::draft2020_12().for_deserialize().into_generator()
+}
+
+pub(crate) fn output_generator() -> SchemaGenerator {
+    SchemaSettings::draft2020_12().for_serialize().into_generator()
+}
+
+pub(crate) fn type_of(node: &Node) -> Option<&str> {
+    node.get("type")?.as_str()
+}
+
+/// The members of the array under `keyword`; none if there is no such array.
+pub(crate) fn list<'a>(node: &'a Node, keyword: &str) -> &'a [Value] {
+    node.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+/// Removes a keyword. Unlike `Map::remove`, this keeps the order of the others.
+pub(crate) fn take(node: &mut Node, keyword: &str) -> Option<Value> {
+    let value = node.get_mut(keyword)?.take();
+    node.retain(|key, _| key != keyword);
+    Some(value)
+}
+
+/// Adds a paragraph to the end of a node's description.
+pub(crate) fn append_description(node: &mut Node, text: &str) {
+    let description = match node.get("description").and_then(Value::as_str) {
+        Some(existing) => format!("{existing}\n{text}"),
+        None => text.to_owned(),
+    };
+    node.insert("description".into(), description.into());
+}
+
+/// The schemas directly inside `node`, each with the keyword that holds it.
+pub(crate) fn subschemas_mut(node: &mut Node) -> Vec<(&str, &mut Value)> {
+    let mut found = Vec::new();
+    for (keyword, value) in node {
+        let keyword = keyword.as_str();
+        match (keyword, value) {
+            ("properties" | "patternProperties" | "$defs", Value::Object(schemas)) => {
+                found.extend(schemas.values_mut().map(|schema| (keyword, schema)));
+            }
+            ("anyOf" | "allOf" | "prefixItems", Value::Array(schemas)) => {
+                found.extend(schemas.iter_mut().map(|schema| (keyword, schema)));
+            }
+            ("additionalProperties", Value::Bool(false)) => {}
+            (
+                "items"
+                | "additionalProperties"
+                | "propertyNames"
+                | "contains"
+                | "not"
+                | "if"
+                | "then"
+                | "else",
+                schema,
+            ) => found.push((keyword, schema)),
+            _ => {}
+        }
+    }
+    found
+}

@@ -1,0 +1,229 @@
+//! Any JSON Schema to the exact form.
+
+use serde_json::{Value, json};
+
+use super::merge::{join, merge, split_by_type};
+use super::references::References;
+use super::{Node, list, subschemas_mut, take, type_of};
+
+// A schema from a server can be built to explode when inlined. Past these bounds, references stay
+// references and combinations stay an `allOf`.
+const MAX_NODES: usize = 20_000;
+const MAX_DEPTH: usize = 64;
+const MAX_COMBINATIONS: usize = 256;
+
+/// The exact form of a schema of arguments.
+pub(crate) fn exact_input(raw: &Value) -> Node {
+    normalize(raw, true)
+}
+
+/// The exact form of a schema of output, whose objects stay as open as they were.
+pub(crate) fn exact_output(raw: &Value) -> Node {
+    normalize(raw, false)
+}
+
+fn normalize(raw: &Value, close: bool) -> Node {
+    let mut normalizer = Normalizer { references: References::new(raw), close, nodes: 0, depth: 0 };
+    let Shape { mut notes, options } = normalizer.shape(raw);
+    take(&mut notes, "title");
+    let mut options: Vec<Node> = options.into_iter().flat_map(|it| normalizer.unfold(it)).collect();
+    for option in &mut options {
+        // At the root, a bare object is a struct without fields and not a free-form value.
+        if close && (type_of(option) == Some("object") || option.contains_key("properties")) {
+            option.insert("type".into(), "object".into());
+            option.entry("properties").or_insert(json!({}));
+        }
+    }
+    let mut root = normalizer.finish(Shape { notes, options });
+    let mut definitions = Node::new();
+    while let Some((name, raw)) = normalizer.references.kept(definitions.len()) {
+        let mut definition = normalizer.node(raw);
+        take(&mut definition, "title");
+        definitions.insert(name, definition.into());
+    }
+    if !definitions.is_empty() {
+        root.insert("$defs".into(), definitions.into());
+    }
+    root
+}
+
+/// A schema as its annotations and the alternatives for the value, whose subschemas are still raw.
+struct Shape {
+    notes: Node,
+    options: Vec<Node>,
+}
+
+struct Normalizer<'a> {
+    references: References<'a>,
+    close: bool,
+    nodes: usize,
+    depth: usize,
+}
+
+impl Normalizer<'_> {
+    fn node(&mut self, raw: &Value) -> Node {
+        let shape = self.shape(raw);
+        self.finish(shape)
+    }
+
+    fn shape(&mut self, raw: &Value) -> Shape {
+        let Value::Object(raw) = raw else {
+            let options = if *raw == false { Vec::new() } else { vec![Node::new()] };
+            return Shape { notes: Node::new(), options };
+        };
+        self.nodes += 1;
+        self.depth += 1;
+        let mut shape = own_keywords(raw);
+        if let Some(reference) = raw.get("$ref").and_then(Value::as_str) {
+            let target = self.follow(reference);
+            self.intersect(&mut shape, target);
+        }
+        for member in list(raw, "allOf") {
+            let member = self.shape(member);
+            self.intersect(&mut shape, member);
+        }
+        for branches in [list(raw, "anyOf"), list(raw, "oneOf")] {
+            if !branches.is_empty() {
+                let union = self.union(branches);
+                self.intersect(&mut shape, union);
+            }
+        }
+        self.depth -= 1;
+        shape
+    }
+
+    fn has_room(&self) -> bool {
+        self.nodes < MAX_NODES && self.depth < MAX_DEPTH
+    }
+
+    fn follow(&mut self, reference: &str) -> Shape {
+        match self.references.target(reference) {
+            Some(target) if self.has_room() && !self.references.is_recursive(reference) => {
+                self.shape(target)
+            }
+            _ => Shape {
+                notes: Node::new(),
+                options: vec![Node::from_iter([("$ref".into(), reference.into())])],
+            },
+        }
+    }
+
+    /// Replaces a recursive reference by one level of what it stands for.
+    fn unfold(&mut self, option: Node) -> Vec<Node> {
+        match option.get("$ref").and_then(Value::as_str).and_then(|it| self.references.target(it)) {
+            Some(target) if self.has_room() => self.shape(target).options,
+            _ => vec![option],
+        }
+    }
+
+    fn union(&mut self, branches: &[Value]) -> Shape {
+        // `Option<T>` is described as `T` is, while each variant of an enum has docs of its own.
+        let nullable = branches.len() == 2 && branches.iter().any(|it| it["type"] == "null");
+        let mut union = Shape { notes: Node::new(), options: Vec::new() };
+        for branch in branches {
+            let Shape { notes, mut options } = self.shape(branch);
+            if nullable {
+                union.notes.extend(notes);
+            } else if let [only] = options.as_mut_slice() {
+                *only = join(notes, vec![std::mem::take(only)]);
+            }
+            union.options.extend(options);
+        }
+        union
+    }
+
+    fn intersect(&mut self, shape: &mut Shape, other: Shape) {
+        for (keyword, note) in other.notes {
+            shape.notes.entry(keyword).or_insert(note);
+        }
+        if shape.options == [Node::new()] {
+            shape.options = other.options;
+            return;
+        }
+        let [ours, theirs] = [std::mem::take(&mut shape.options), other.options]
+            .map(|options| options.into_iter().flat_map(|it| self.unfold(it)).collect::<Vec<_>>());
+        let too_many =
+            ours.len() * theirs.len() > MAX_COMBINATIONS.max(ours.len()).max(theirs.len());
+        if too_many {
+            let both = json!([{"anyOf": ours}, {"anyOf": theirs}]);
+            shape.options = vec![Node::from_iter([("allOf".into(), both)])];
+            return;
+        }
+        self.nodes += ours.len() * theirs.len();
+        for first in &ours {
+            shape
+                .options
+                .extend(theirs.iter().filter_map(|second| merge(first.clone(), second.clone())));
+        }
+    }
+
+    fn finish(&mut self, Shape { notes, mut options }: Shape) -> Node {
+        self.depth += 1;
+        for option in &mut options {
+            if let Some(Value::String(reference)) = option.get_mut("$ref") {
+                *reference = self.references.keep(reference);
+            }
+            self.complete(option);
+            for (keyword, subschema) in subschemas_mut(option) {
+                // A condition names only some of an object's keys, so it must stay open.
+                let close = self.close;
+                self.close &=
+                    !matches!(keyword, "allOf" | "not" | "if" | "then" | "else" | "contains");
+                *subschema = self.node(subschema).into();
+                self.close = close;
+            }
+        }
+        self.depth -= 1;
+        join(notes, options)
+    }
+
+    /// Adds what providers insist on, and closes an object whose keys are all named.
+    fn complete(&self, option: &mut Node) {
+        if type_of(option) == Some("array") {
+            let places = list(option, "prefixItems").to_vec();
+            if option.get("items") == Some(&Value::Bool(false)) {
+                take(option, "items");
+                option.insert("maxItems".into(), places.len().into());
+            }
+            let is_tuple =
+                !places.is_empty() && option.get("maxItems") == Some(&places.len().into());
+            option.entry("items").or_insert(if is_tuple {
+                json!({"anyOf": places})
+            } else {
+                json!({})
+            });
+        }
+        if self.close && type_of(option) == Some("object") {
+            let named =
+                option.contains_key("properties") || option.contains_key("patternProperties");
+            option.entry("properties").or_insert(json!({}));
+            option.entry("additionalProperties").or_insert(if named {
+                json!(false)
+            } else {
+                json!({})
+            });
+        }
+        if list(option, "required").is_empty() {
+            take(option, "required");
+        }
+    }
+}
+
+/// The shape of a node apart from its combinators, in the spelling of draft 2020-12.
+fn own_keywords(raw: &Node) -> Shape {
+    let (mut notes, mut body) = (Node::new(), Node::new());
+    for (keyword, value) in raw {
+        let (target, keyword, value) = match keyword.as_str() {
+            "$schema" | "$id" | "$comment" | "$defs" | "definitions" | "$ref" | "allOf"
+            | "anyOf" | "oneOf" | "additionalItems" => continue,
+            "description" | "title" | "default" | "examples" | "deprecated" | "readOnly"
+            | "writeOnly" => (&mut notes, keyword.as_str(), value.clone()),
+            "const" => (&mut body, "enum", json!([value])),
+            "items" if value.is_array() => (&mut body, "prefixItems", value.clone()),
+            "unevaluatedProperties" => (&mut body, "additionalProperties", value.clone()),
+            other => (&mut body, other, value.clone()),
+        };
+        target.insert(keyword.to_owned(), value);
+    }
+    Shape { notes, options: split_by_type(body) }
+}

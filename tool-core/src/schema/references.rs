@@ -1,0 +1,83 @@
+//! Where a schema's `$ref`s lead, and which of them lead in a circle.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+pub(super) struct References<'a> {
+    root: &'a Value,
+    recursive: HashMap<String, bool>,
+    /// The references that stay, each with its name under `$defs`.
+    kept: Vec<(String, String)>,
+}
+
+impl<'a> References<'a> {
+    pub fn new(root: &'a Value) -> Self {
+        Self { root, recursive: HashMap::new(), kept: Vec::new() }
+    }
+
+    pub fn target(&self, reference: &str) -> Option<&'a Value> {
+        self.root.pointer(&percent_decode(reference.strip_prefix('#')?)?)
+    }
+
+    pub fn is_recursive(&mut self, reference: &str) -> bool {
+        if let Some(&known) = self.recursive.get(reference) {
+            return known;
+        }
+        let mut reached = HashSet::new();
+        let mut pending = Vec::from_iter(self.target(reference));
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Array(items) => pending.extend(items),
+                Value::Object(node) => {
+                    let next = node.get("$ref").and_then(Value::as_str);
+                    let unseen = next.filter(|next| reached.insert(*next));
+                    pending.extend(unseen.and_then(|next| self.target(next)));
+                    let uses = node.iter().filter(|(key, _)| {
+                        !std::ptr::eq(value, self.root)
+                            || !matches!(key.as_str(), "$defs" | "definitions")
+                    });
+                    pending.extend(uses.map(|(_, inner)| inner));
+                }
+                _ => {}
+            }
+        }
+        let recursive = reached.contains(reference);
+        self.recursive.insert(reference.to_owned(), recursive);
+        recursive
+    }
+
+    /// Gives `reference` a place under `$defs`, and returns the reference to that place.
+    pub fn keep(&mut self, reference: &str) -> String {
+        if self.target(reference).is_none() {
+            return reference.to_owned();
+        }
+        if let Some((_, name)) = self.kept.iter().find(|(kept, _)| kept == reference) {
+            return format!("#/$defs/{name}");
+        }
+        let last_step = reference.rsplit_once('/').map_or("Root", |(_, step)| step);
+        let mut name = last_step.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        while name.is_empty() || self.kept.iter().any(|(_, taken)| *taken == name) {
+            name.push('_');
+        }
+        self.kept.push((reference.to_owned(), name.clone()));
+        format!("#/$defs/{name}")
+    }
+
+    /// The name and the schema of the `index`th kept reference.
+    pub fn kept(&self, index: usize) -> Option<(String, &'a Value)> {
+        let (reference, name) = self.kept.get(index)?;
+        Some((name.clone(), self.target(reference)?))
+    }
+}
+
+fn percent_decode(text: &str) -> Option<String> {
+    let mut parts = text.split('%');
+    let mut bytes = parts.next()?.as_bytes().to_vec();
+    for part in parts {
+        let (code, rest) = part.split_at_checked(2)?;
+        bytes.push(u8::from_str_radix(code, 16).ok()?);
+        bytes.extend(rest.as_bytes());
+    }
+    String::from_utf8(bytes).ok()
+}

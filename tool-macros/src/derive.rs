@@ -1,0 +1,73 @@
+//! `#[derive(ToolDescription)]`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::DeriveInput;
+
+use crate::expand::{self, Site};
+use crate::model::Errors;
+use crate::options::{self, ToolOptions};
+use crate::{docs, validate};
+
+pub fn tool_description(item: TokenStream) -> TokenStream {
+    let DeriveInput { attrs, ident, generics, .. } = match syn::parse2(item) {
+        Ok(input) => input,
+        Err(error) => return error.into_compile_error(),
+    };
+    let mut errors = Errors::default();
+    let given =
+        options::contents(attrs.iter().filter(|it| it.path().is_ident("tool")), &mut errors);
+    let options: ToolOptions = options::read(given, options::TOOL, &mut errors);
+    let docs = docs::collect(&attrs);
+    validate::description(&options, &docs, &ident, &mut errors);
+    if let Some(name) = &options.name {
+        errors
+            .at(name, "a tool written by hand gets its name from `impl NamedTool`; remove `name`");
+    }
+    if let Some(type_name) = &options.type_name {
+        errors.at(type_name, "the derive makes no type; remove `type_name`");
+    }
+
+    let krate = options::crate_path(options.krate.as_ref());
+    let about = expand::about(
+        &options,
+        &docs,
+        &Site { krate: &krate, generics: &generics, own_type: None },
+    );
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    quote! {
+        #errors
+        const _: () = {
+            use #krate::__private as __tool;
+
+            const __ABOUT: __tool::About = #about;
+
+            #[automatically_derived]
+            impl #impl_generics #krate::ToolDescription for #ident #type_generics #where_clause {
+                fn description(&self) -> __tool::String {
+                    __ABOUT.description()
+                }
+
+                fn schema(&self) -> __tool::Schema {
+                    __tool::portable(&#krate::ToolDescription::exact_schema(self))
+                }
+
+                fn title(&self) -> ::core::option::Option<__tool::String> {
+                    __ABOUT.title()
+                }
+
+                fn hints(&self) -> #krate::Hints {
+                    __ABOUT.hints
+                }
+
+                fn timeout(&self) -> ::core::option::Option<::core::time::Duration> {
+                    __ABOUT.timeout()
+                }
+
+                fn exact_schema(&self) -> __tool::Schema {
+                    __tool::raw_input::<<Self as #krate::ExecutableTool>::Input>()
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,165 @@
+//! The code for the parameters that a model gives: their table, and how they are read.
+
+use darling::util::Override;
+use proc_macro2::{Literal, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Expr;
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::{Site, local};
+use crate::docs::string_literal;
+use crate::model::{Argument, Passing};
+
+pub struct Expansion<'a> {
+    argument: &'a Argument,
+    site: &'a Site<'a>,
+    written: TokenStream,
+    /// The type that holds the value until the call.
+    pub held: TokenStream,
+}
+
+impl<'a> Expansion<'a> {
+    pub fn new(argument: &'a Argument, site: &'a Site<'a>) -> Self {
+        let written = site.detach(&argument.ty);
+        let held = match argument.passing {
+            Passing::Owned => written.clone(),
+            Passing::Borrowed => quote!(__tool::Box<#written>),
+            Passing::OptionalBorrowed => quote!(::core::option::Option<__tool::Box<#written>>),
+        };
+        Self { argument, site, written, held }
+    }
+
+    /// Every use of the type's bounds starts like this. They then fail alike, and print once.
+    fn bounded(&self) -> TokenStream {
+        let Self { written, held, .. } = self;
+        match self.argument.passing {
+            Passing::Owned => quote!(<#written as __tool::Owned<#held>>),
+            _ => quote!(<#written as __tool::Borrowed<#held>>),
+        }
+    }
+
+    pub fn table_entry(&self) -> TokenStream {
+        let Argument { name, docs, options, .. } = self.argument;
+        let (key, name, bounded, held) =
+            (self.argument.key(), name.unraw().to_string(), self.bounded(), &self.held);
+        let aliases = &options.alias;
+        let rest = [
+            (key != name).then(|| quote!(name: __tool::Some(#name),)),
+            (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*],)),
+            (!docs.is_empty()).then(|| quote!(docs: &[#(#docs),*],)),
+            self.default().map(|value| quote!(default: __tool::Some(|| __tool::DefaultOf::<#held>::TYPE.show(&#value)),)),
+            self.constraints().map(|closure| quote!(constrain: __tool::Some(#closure),)),
+            options.flatten.is_present().then(|| quote!(flatten: true,)),
+        ];
+        quote!(__tool::Parameter { key: #key, describe: #bounded::describe, #(#rest)* ..__tool::Parameter::PLAIN })
+    }
+
+    fn default(&self) -> Option<TokenStream> {
+        let default = self.argument.options.default.as_ref()?;
+        let Self { written, held, .. } = self;
+        let Override::Explicit(expr) = &**default else {
+            return Some(quote!(<#held as __tool::HasDefault>::value()));
+        };
+        let (value, span, typed) = (self.site.detach(expr), expr.span(), local("default"));
+        let is_text = string_literal(&expr.clone().into()).is_some();
+        Some(match self.argument.passing {
+            Passing::Owned if is_text => {
+                quote_spanned!(span=> __tool::text_default::<#held>(#value))
+            }
+            Passing::Owned => quote!({ let #typed: #held = #value; #typed }),
+            Passing::Borrowed => {
+                quote_spanned!(span=> __tool::borrowed_default::<#written, _>(#value))
+            }
+            Passing::OptionalBorrowed => {
+                quote!({ let #typed: ::core::option::Option<&#written> = #value; #typed.map(<__tool::Box<#written>>::from) })
+            }
+        })
+    }
+
+    fn constraints(&self) -> Option<TokenStream> {
+        let (options, held, it) = (&self.argument.options, &self.held, local("constraints"));
+        let kind = |span| quote_spanned!(span=> __tool::KindOf::<#held>::TYPE.kind());
+        let mut steps = TokenStream::new();
+        if let Some(range) = &options.range {
+            let kind = kind(range.keyword.span());
+            steps.extend(quote!(#it.range(#kind);));
+            for (keyword, limit) in [("minimum", &range.min), ("maximum", &range.max)] {
+                steps.extend(
+                    limit
+                        .iter()
+                        .map(|limit| self.wide(limit))
+                        .map(|limit| quote!(#it.bound(#keyword, #limit);)),
+                );
+            }
+        }
+        if let Some(length) = &options.length {
+            let kind = kind(length.keyword.span());
+            steps.extend(quote!(#it.length(#kind);));
+            for (side, limit) in [("min", &length.min), ("max", &length.max)] {
+                steps.extend(
+                    limit
+                        .iter()
+                        .map(|limit| self.site.detach(limit))
+                        .map(|limit| quote!(#it.count(#side, #limit);)),
+                );
+            }
+        }
+        if let Some(pattern) = &options.pattern {
+            let kind = kind(pattern.span());
+            steps.extend(quote!(#it.pattern(#kind, #pattern);));
+        }
+        (!steps.is_empty()).then(|| quote!(|#it| { #steps }))
+    }
+
+    /// A bound whose literals are `i128` if that is all it has, since they would default to `i32`.
+    fn wide(&self, limit: &Expr) -> TokenStream {
+        let tokens = self.site.detach(limit);
+        let is_integral = tokens.clone().into_iter().all(|token| match token {
+            TokenTree::Literal(literal) => {
+                literal.to_string().chars().all(|c| c.is_ascii_digit() || "_-".contains(c))
+            }
+            other => matches!(other, TokenTree::Punct(_)),
+        });
+        if is_integral {
+            quote!(::core::convert::identity::<::core::primitive::i128>(#tokens))
+        } else {
+            tokens
+        }
+    }
+}
+
+/// The body of `Declared::read`.
+pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
+    let (reader, index) = (local("reader"), local("index"));
+    let marker = site.own_type.map(|_| quote!(::core::marker::PhantomData));
+    if let [only] = arguments
+        && only.argument.options.flatten.is_present()
+    {
+        let bounded = only.bounded();
+        return quote!(__tool::Some(__Values(#bounded::whole(#reader)?, #marker)));
+    }
+    let (mut slots, mut arms, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for (position, argument) in arguments.iter().enumerate() {
+        let (slot, bounded) = (local(&format!("slot{position}")), argument.bounded());
+        let position = Literal::usize_unsuffixed(position);
+        arms.push(quote!(#position => #bounded::read(#reader, #position, &mut #slot),));
+        values.push(match argument.default() {
+            Some(default) => {
+                quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default })
+            }
+            None => quote!(#bounded::take(#reader, #position, #slot)?),
+        });
+        slots.push(slot.into_token_stream());
+    }
+    quote! {
+        #(let mut #slots = __tool::None;)*
+        while let __tool::Some(#index) = #reader.next_key() {
+            match #index {
+                #(#arms)*
+                _ => {}
+            }
+        }
+        __tool::Some(__Values(#(#values,)* #marker))
+    }
+}

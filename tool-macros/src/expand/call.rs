@@ -1,0 +1,94 @@
+//! The code that calls the function and converts what it returns.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::Index;
+use syn::spanned::Spanned;
+
+use super::{Site, local};
+use crate::model::{Passing, Role, Tool};
+use crate::types;
+
+/// The body of `Declared::run`.
+pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
+    if !tool.callable {
+        return quote!(__tool::never_runs());
+    }
+    let (cx, returned, this) = (local("cx"), local("returned"), local("this"));
+    let (function, arguments) = (&tool.function, arguments(tool));
+    let call = match site.own_type {
+        Some(own_type) => quote!(<#own_type>::#function(#(#arguments),*)),
+        None => quote!(#function(#(#arguments),*)),
+    };
+    let outcome = outcome(tool);
+    let (prepare, work) = if tool.is_async {
+        (quote!(let #this = self;), quote!(let #returned = #call.await; #outcome))
+    } else {
+        let states = (0..site.own_type.map_or(tool.states().count(), |_| 1)).map(Index::from);
+        let prepare = quote!(let #this = (#(__tool::Arc::clone(&self.#states),)*););
+        (prepare, quote!(#cx.blocking(move |#cx| { let #returned = #call; #outcome }).await))
+    };
+    // A future that is not `Send` is blamed on the function's name.
+    let future = respan(quote!(async move { #work }), function.span());
+    let boxed = respan(quote!(__tool::boxed(#future)), function.span());
+    quote!(#prepare #boxed)
+}
+
+fn arguments(tool: &Tool) -> Vec<TokenStream> {
+    let (values, this) = (local("values"), local("this"));
+    let (mut value_fields, mut state_fields) = ((0..).map(Index::from), (0..).map(Index::from));
+    let receiver = tool.takes_self.then(|| quote!(&*#this.0));
+    let parameters = tool.parameters.iter().map(|parameter| match &parameter.role {
+        Role::Argument(argument) => {
+            let field = value_fields.next();
+            match argument.passing {
+                Passing::Owned => quote!(#values.#field),
+                Passing::Borrowed => quote!(&*#values.#field),
+                Passing::OptionalBorrowed => respan(
+                    quote!(::core::option::Option::as_deref(&#values.#field)),
+                    argument.name.span(),
+                ),
+            }
+        }
+        Role::State(_) => {
+            let field = state_fields.next();
+            quote!(&*#this.#field)
+        }
+        Role::Context(ty) => respan(local("cx").into_token_stream(), ty.span()),
+        Role::Mistake => TokenStream::new(),
+    });
+    receiver.into_iter().chain(parameters).collect()
+}
+
+/// Converts the returned value. A type that does not suit is blamed on the return type.
+fn outcome(tool: &Tool) -> TokenStream {
+    let span = tool.output.as_ref().map_or_else(|| tool.function.span(), Spanned::span);
+    let (returned, it) = (local("returned"), respan(local("it").into_token_stream(), span));
+    let convert = quote_spanned!(span=> convert);
+    quote! {
+        match __tool::ShapeOf::value(&#returned).split(#returned) {
+            __tool::Ok(#it) => __tool::OutputOf::value(&#it).#convert(#it),
+            __tool::Err(#it) => __tool::ErrorOf::value(&#it).#convert(#it),
+        }
+    }
+}
+
+pub fn output_schema(tool: &Tool, site: &Site<'_>) -> TokenStream {
+    let generator = local("generator");
+    match &tool.output {
+        Some(ty) if !types::has_impl_trait(ty) && !matches!(ty, syn::Type::Never(_)) => {
+            let ty = site.detach(ty);
+            quote!(|#generator| __tool::ShapeOf::<#ty>::TYPE.success().schema(#generator))
+        }
+        _ => quote!(|_| __tool::None),
+    }
+}
+
+/// Moves the outermost tokens to where `place` is in the source, and keeps what their names mean.
+fn respan(tokens: TokenStream, place: Span) -> TokenStream {
+    let moved = tokens.into_iter().map(|mut token: TokenTree| {
+        token.set_span(token.span().located_at(place));
+        token
+    });
+    moved.collect()
+}

@@ -1,0 +1,167 @@
+//! `#[tool]` on a free function.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Attribute, Generics, Meta, Type, Visibility};
+
+use crate::expand::{self, Site};
+use crate::model::{Errors, Function, Tool};
+use crate::{options, parse, types, validate};
+
+pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
+        not_a_function(&item, &mut errors);
+        return quote!(#errors #item);
+    };
+    let tool = parse::tool(options, &mut function, false, &mut errors);
+    validate::tool(&tool, &mut errors);
+    if tool.takes_self {
+        // This is inside an `impl`, where no type can stand.
+        return quote!(#errors #function);
+    }
+    let (name, visibility) = (tool.type_name(), &function.visibility);
+    let items = items(&tool, &name, visibility, &lint_levels(&function.attributes));
+    match clash(&function, &name) {
+        None => quote!(#errors #function #items),
+        Some(mention) => {
+            let advice = format!(
+                "`#[tool]` would make a second type named `{name}`; write `#[tool(type_name = {name}Tool)]`"
+            );
+            errors.at(
+                tool.options.type_name.as_ref().map_or(mention, ToTokens::to_token_stream),
+                advice,
+            );
+            let stand_in = stand_in(&tool, &name);
+            quote!(#errors #function #stand_in)
+        }
+    }
+}
+
+fn not_a_function(item: &TokenStream, errors: &mut Errors) {
+    let advice = "`#[tool]` goes on a function";
+    match syn::parse2::<syn::Item>(item.clone()) {
+        Ok(syn::Item::Impl(block)) => errors.at(
+            block.impl_token,
+            format!("{advice}; for the methods of an `impl`, write `#[toolset]` here"),
+        ),
+        Ok(syn::Item::Struct(it)) => errors.at(
+            it.ident,
+            format!(
+                "{advice}; for a tool written by hand, put `#[derive(ToolDescription)]` above it"
+            ),
+        ),
+        _ => errors.push(syn::Error::new(
+            Span::call_site(),
+            format!("{advice}; write it above an `async fn`"),
+        )),
+    }
+}
+
+/// Where the signature names a type that is called what the tool's type would be.
+fn clash(function: &Function, name: &Ident) -> Option<TokenStream> {
+    let name = name.to_string();
+    let is_mention = |before: Option<&_>, token: &_| {
+        types::is_word(token, &name) && !before.is_some_and(|it| types::is_mark(it, ':'))
+    };
+    let parameters = function.signature.inputs.iter().filter_map(|input| match input {
+        syn::FnArg::Typed(typed) => types::find(&typed.ty, &is_mention),
+        syn::FnArg::Receiver(_) => None,
+    });
+    parameters.chain(types::find(&function.signature.output, &is_mention)).next().map(Into::into)
+}
+
+/// Keeps `register_tool(Name)` quiet after a clash. A glob import yields to any name of the author's.
+fn stand_in(tool: &Tool, name: &Ident) -> TokenStream {
+    let module = format_ident!("__{}_stand_in", tool.function.unraw());
+    let krate = options::crate_path(tool.options.krate.as_ref());
+    let name = Ident::new(&name.to_string(), Span::call_site());
+    quote! {
+        mod #module {
+            pub const #name: #krate::DynTool = #krate::__private::no_tool();
+        }
+        use #module::*;
+    }
+}
+
+/// The function's `allow`s, for the code made from it. An `expect` need not be met twice.
+pub fn lint_levels(attributes: &[Attribute]) -> TokenStream {
+    let levels = attributes.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {
+            let lints = &list.tokens;
+            Some(quote!(#[allow(#lints)]))
+        }
+        other => other.path().is_ident("deprecated").then(|| quote!(#[allow(deprecated)])),
+    });
+    levels.collect()
+}
+
+fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream) -> TokenStream {
+    let krate = options::crate_path(tool.options.krate.as_ref());
+    let site = Site { krate: &krate, generics: &Generics::default(), own_type: None };
+    let declared = expand::declared(tool, name, &site);
+    let doc =
+        format!("The tool `{}`, made from the function `{}`.", tool.name(), tool.function.unraw());
+    let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for (index, (given_name, state)) in tool.states().enumerate() {
+        let given_name =
+            given_name.map_or_else(|| format!("state{index}"), |name| name.unraw().to_string());
+        let parameter = Ident::new_raw(
+            given_name
+                .strip_prefix('_')
+                .filter(|it| {
+                    it.starts_with(char::is_alphabetic) && !["self", "super", "crate"].contains(it)
+                })
+                .unwrap_or(&given_name),
+            Span::mixed_site(),
+        );
+        let Some(state) = state else {
+            parameters.push(quote!(_: impl ::core::marker::Sized));
+            continue;
+        };
+        let shared = types::detach(state, None);
+        let shared = quote!(#krate::__private::Arc<#shared>);
+        // `Into` would keep an `Arc<Mock>` from coercing to `Arc<dyn Trait>`.
+        let taken = if matches!(state, Type::TraitObject(_)) {
+            shared.clone()
+        } else {
+            quote!(impl ::core::convert::Into<#shared>)
+        };
+        parameters.push(quote!(#parameter: #taken));
+        values.push(quote!(::core::convert::Into::into(#parameter)));
+        fields.push(shared);
+    }
+    let definition = if parameters.is_empty() {
+        quote! {
+            #[doc = #doc]
+            #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::default::Default)]
+            #lints
+            #visibility struct #name;
+        }
+    } else {
+        let label = name.to_string();
+        quote! {
+            #[doc = #doc]
+            #[derive(::core::clone::Clone)]
+            #lints
+            #visibility struct #name(#(#fields),*);
+
+            #lints
+            impl #name {
+                /// Gives the tool the state that its calls share.
+                #visibility fn new(#(#parameters),*) -> Self {
+                    Self(#(#values),*)
+                }
+            }
+
+            #[automatically_derived]
+            impl ::core::fmt::Debug for #name {
+                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                    f.debug_struct(#label).finish_non_exhaustive()
+                }
+            }
+        }
+    };
+    quote!(#definition #lints const _: () = { #declared };)
+}

@@ -1,0 +1,172 @@
+//! The options of `#[tool(..)]`, `#[toolset(..)]` and `#[arg(..)]`.
+
+use darling::FromMeta;
+use darling::ast::NestedMeta;
+use darling::util::{Override, PreservedStrExpr, SpannedValue};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Attribute, Expr, Ident, LitStr, Meta, Path};
+
+use crate::model::Errors;
+
+#[derive(Default, FromMeta)]
+pub struct ToolOptions {
+    pub name: Option<LitStr>,
+    pub title: Option<PreservedStrExpr>,
+    pub description: Option<PreservedStrExpr>,
+    pub read_only: Option<SpannedValue<bool>>,
+    pub destructive: Option<SpannedValue<bool>>,
+    pub idempotent: Option<bool>,
+    pub open_world: Option<bool>,
+    pub timeout_secs: Option<PreservedStrExpr>,
+    pub type_name: Option<Ident>,
+    #[darling(rename = "crate")]
+    pub krate: Option<Path>,
+}
+
+#[derive(Default, FromMeta)]
+pub struct ToolsetOptions {
+    #[darling(rename = "crate")]
+    pub krate: Option<Path>,
+}
+
+#[derive(Default, FromMeta)]
+pub struct ArgOptions {
+    pub default: Option<SpannedValue<Override<PreservedStrExpr>>>,
+    pub rename: Option<LitStr>,
+    #[darling(multiple)]
+    pub alias: Vec<LitStr>,
+    pub range: Option<Bounds>,
+    pub length: Option<Bounds>,
+    pub pattern: Option<LitStr>,
+    pub flatten: darling::util::Flag,
+}
+
+/// `range(..)` or `length(..)`.
+pub struct Bounds {
+    pub keyword: Path,
+    pub min: Option<Expr>,
+    pub max: Option<Expr>,
+}
+
+impl FromMeta for Bounds {
+    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+        #[derive(FromMeta)]
+        struct Ends {
+            min: Option<PreservedStrExpr>,
+            max: Option<PreservedStrExpr>,
+        }
+        let ends = if matches!(meta, Meta::List(_)) {
+            Ends::from_meta(meta)?
+        } else {
+            Ends { min: None, max: None }
+        };
+        if ends.min.is_none() && ends.max.is_none() {
+            let keyword = meta.path().to_token_stream();
+            let advice = format!("write `{keyword}(min = .., max = ..)`, with one end or both");
+            return Err(darling::Error::custom(advice).with_span(meta));
+        }
+        Ok(Self {
+            keyword: meta.path().clone(),
+            min: ends.min.map(Into::into),
+            max: ends.max.map(Into::into),
+        })
+    }
+}
+
+/// The path of `tool_core`.
+pub fn crate_path(given: Option<&Path>) -> TokenStream {
+    given.map_or_else(|| quote!(::tool_core), ToTokens::to_token_stream)
+}
+
+/// What stands in the parentheses of each attribute, as one list.
+pub fn contents<'a>(
+    attributes: impl IntoIterator<Item = &'a Attribute>,
+    errors: &mut Errors,
+) -> TokenStream {
+    let mut items = Vec::new();
+    for attribute in attributes {
+        match &attribute.meta {
+            Meta::Path(_) => {}
+            Meta::List(list) => items.extend(split(list.tokens.clone(), errors)),
+            Meta::NameValue(pair) => {
+                errors.at(pair, "put the options in parentheses: `(option = value)`")
+            }
+        }
+    }
+    quote!(#(#items),*)
+}
+
+fn split(tokens: TokenStream, errors: &mut Errors) -> Vec<NestedMeta> {
+    NestedMeta::parse_meta_list(tokens).unwrap_or_else(|error| {
+        errors.push(syn::Error::new(
+            error.span(),
+            format!("{error}; write options as `option = value, flag`"),
+        ));
+        Vec::new()
+    })
+}
+
+/// Reads the sound options and reports each of the others, so one slip does not lose the rest.
+pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mut Errors) -> T {
+    let mut sound: Vec<NestedMeta> = Vec::new();
+    for item in split(tokens, errors) {
+        let NestedMeta::Meta(meta) = &item else {
+            errors.at(
+                &item,
+                format!("a value needs the name of its option; the options are {known}"),
+            );
+            continue;
+        };
+        let name = meta.path().to_token_stream().to_string();
+        let is_same = |earlier: &NestedMeta| matches!(earlier, NestedMeta::Meta(it) if it.path() == meta.path());
+        if name != "alias" && sound.iter().any(is_same) {
+            errors.at(meta.path(), format!("`{name}` is given twice; remove one of them"));
+        } else if let Err(error) = T::from_list(std::slice::from_ref(&item)) {
+            error.flatten().into_iter().for_each(|error| errors.push(reword(&error, meta, known)));
+        } else {
+            sound.push(item);
+        }
+    }
+    T::from_list(&sound).unwrap_or_default()
+}
+
+/// Darling speaks of fields, and does not say what to write where it has no suggestion.
+fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
+    let message = syn::Error::from(error.clone()).to_string();
+    let name = option.path().to_token_stream().to_string();
+    let message = if let Some(rest) = message.strip_prefix("Unknown field: ") {
+        let (wrong, advice) = rest.split_once(". ").unwrap_or((rest, ""));
+        match advice.strip_prefix("Did you mean ") {
+            Some(suggestion) => format!("unknown option {wrong}; did you mean {suggestion}"),
+            None if wrong == format!("`{name}`") => {
+                format!("unknown option {wrong}; the options are {known}")
+            }
+            None => format!("unknown option {wrong}; write `min` or `max`"),
+        }
+    } else if let Some(twice) = message.strip_prefix("Duplicate field ") {
+        format!("{twice} is given twice; remove one of them")
+    } else {
+        match name.as_str() {
+            "name" | "rename" | "alias" | "pattern" => {
+                format!("write `{name} = \"...\"`, with a string literal")
+            }
+            "read_only" | "destructive" | "idempotent" | "open_world" => {
+                format!("write `{name} = true` or `{name} = false`")
+            }
+            "type_name" => "write `type_name = Name`, with an identifier".into(),
+            "flatten" => "write `flatten` alone".into(),
+            "range" | "length" => message,
+            _ => format!("write `{name} = ..`, with a value"),
+        }
+    };
+    syn::Error::new(
+        error.explicit_span().unwrap_or_else(|| syn::spanned::Spanned::span(option)),
+        message,
+    )
+}
+
+pub const TOOL: &str = "`name`, `title`, `description`, `read_only`, `destructive`, `idempotent`, \
+                        `open_world`, `timeout_secs`, `type_name` and `crate`";
+pub const ARG: &str = "`default`, `rename`, `alias`, `range`, `length`, `pattern` and `flatten`";
+pub const TOOLSET: &str = "just `crate`";

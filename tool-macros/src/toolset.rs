@@ -1,0 +1,149 @@
+//! `#[toolset]` on an `impl` block.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{Attribute, ImplItem, ItemImpl, parse_quote};
+
+use crate::expand::{self, Site};
+use crate::function::lint_levels;
+use crate::model::{Errors, Function, Tool};
+use crate::options::{self, ToolsetOptions};
+use crate::{parse, validate};
+
+struct Method {
+    tool: Tool,
+    conditions: Vec<Attribute>,
+    lints: TokenStream,
+}
+
+pub fn toolset(options: TokenStream, item: TokenStream) -> TokenStream {
+    let mut errors = Errors::default();
+    let options: ToolsetOptions = options::read(options, options::TOOLSET, &mut errors);
+    let mut block = match syn::parse2::<ItemImpl>(item.clone()) {
+        Ok(block) => block,
+        Err(error) => {
+            let is_other_item = syn::parse2::<syn::Item>(item.clone()).is_ok();
+            let advice =
+                "`#[toolset]` goes on an `impl` block; for a single function, write `#[tool]`";
+            errors.push(if is_other_item {
+                syn::Error::new(Span::call_site(), advice)
+            } else {
+                error
+            });
+            return quote!(#errors #item);
+        }
+    };
+    let methods: Vec<Method> =
+        block.items.iter_mut().filter_map(|item| method(item, &mut errors)).collect();
+    check(&block, &methods, &mut errors);
+    let krate = options
+        .krate
+        .as_ref()
+        .or_else(|| methods.iter().find_map(|it| it.tool.options.krate.as_ref()));
+    let tools = tools(
+        &block,
+        if block.trait_.is_some() { &[] } else { &methods },
+        &options::crate_path(krate),
+    );
+    quote!(#errors #block #tools)
+}
+
+/// Takes `#[tool]` and its markers off a method that has them.
+fn method(item: &mut ImplItem, errors: &mut Errors) -> Option<Method> {
+    let ImplItem::Fn(written) = item else { return None };
+    let is_marker = |attribute: &mut Attribute| {
+        attribute.path().segments.last().is_some_and(|it| it.ident == "tool")
+    };
+    let markers: Vec<Attribute> = written.attrs.extract_if(.., is_marker).collect();
+    markers.first()?;
+    let mut function: Function =
+        syn::parse2(written.to_token_stream()).map_err(|error| errors.push(error)).ok()?;
+    let tool = parse::tool(options::contents(&markers, errors), &mut function, true, errors);
+    validate::tool(&tool, errors);
+    if let Some(type_name) = &tool.options.type_name {
+        errors
+            .at(type_name, "the tools of a toolset have no types of their own; remove `type_name`");
+    }
+    let conditions =
+        function.attributes.iter().filter(|it| it.path().is_ident("cfg")).cloned().collect();
+    written.sig = function.signature;
+    Some(Method { tool, conditions, lints: lint_levels(&function.attributes) })
+}
+
+fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
+    if let Some((name, _)) = &block.trait_ {
+        errors.at(name, "a toolset is a plain `impl Type` block; move the tools into one, and call the trait from there");
+    } else if methods.is_empty() && errors.is_empty() {
+        errors.at(
+            &block.self_ty,
+            "this toolset has no tools; put `#[tool]` on the methods that a model may call",
+        );
+    }
+    for (index, method) in methods.iter().enumerate() {
+        let name = method.tool.name();
+        // Under different conditions, two methods may never meet. The registry has the last word.
+        let meets = |other: &Method| {
+            other.conditions == method.conditions
+                || other.conditions.is_empty()
+                || method.conditions.is_empty()
+        };
+        if methods[..index].iter().any(|other| other.tool.name() == name && meets(other)) {
+            let tokens = method
+                .tool
+                .options
+                .name
+                .as_ref()
+                .map_or(method.tool.function.to_token_stream(), ToTokens::to_token_stream);
+            errors.at(tokens, format!("this toolset already has a tool named `{name}`; choose another with `#[tool(name = \"...\")]`"));
+        }
+    }
+}
+
+fn tools(block: &ItemImpl, methods: &[Method], krate: &TokenStream) -> TokenStream {
+    let own_type = &*block.self_ty;
+    let mut generics = block.generics.clone();
+    if !generics.params.is_empty() {
+        let shareable =
+            parse_quote!(#own_type: ::core::marker::Send + ::core::marker::Sync + 'static);
+        generics.make_where_clause().predicates.push(shareable);
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let site = Site { krate, generics: &generics, own_type: Some(own_type) };
+    let (tool_type, tools) =
+        (Ident::new("__Tool", Span::call_site()), Ident::new("__tools", Span::mixed_site()));
+    let additions = methods.iter().map(|Method { tool, conditions, lints }| {
+        let declared = expand::declared(tool, &tool_type, &site);
+        quote! {
+            #(#conditions)*
+            #lints
+            {
+                struct #tool_type #impl_generics (#krate::__private::Arc<#own_type>) #where_clause;
+                #declared
+                let __it: #tool_type #type_generics = #tool_type(__tool::Arc::clone(self));
+                #tools.extend([#krate::DynTool::new(__it)]);
+            }
+        }
+    });
+    let lints = lint_levels(&block.attrs);
+    quote! {
+        #lints
+        impl #impl_generics #own_type #where_clause {
+            /// The tools of this toolset. They share the value.
+            pub fn into_tools(self) -> #krate::__private::Vec<#krate::DynTool> {
+                #krate::__private::Arc::new(self).shared_tools()
+            }
+
+            /// The tools of this toolset. They share the value with the caller.
+            pub fn shared_tools(self: &#krate::__private::Arc<Self>) -> #krate::__private::Vec<#krate::DynTool> {
+                // The markers are gone by now, which would leave the author's import of `tool` unused.
+                {
+                    fn tool() {}
+                    use tool as _;
+                }
+                let mut #tools = #krate::__private::Vec::new();
+                #(#additions)*
+                #tools
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The mistakes that show once a tool is parsed. Those of types are left to the compiler.
+
+use darling::util::Override;
+use quote::ToTokens;
+use syn::ext::IdentExt;
+use syn::{Expr, Ident, Lit, UnOp};
+
+use crate::docs;
+use crate::model::{Argument, Errors, Role, Tool};
+use crate::options::{Bounds, ToolOptions};
+
+const MAX_LENGTH: usize = 64;
+
+pub fn tool(tool: &Tool, errors: &mut Errors) {
+    description(&tool.options, &tool.docs, &tool.function, errors);
+    name(tool, errors);
+    keys(tool, errors);
+    bullets(tool, errors);
+    for argument in tool.arguments() {
+        flatten(tool, argument, errors);
+        constraints(argument, errors);
+    }
+}
+
+/// The checks that a derived description shares.
+pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors: &mut Errors) {
+    if options.description.is_none() && !docs::has_description(docs) {
+        let advice =
+            "a model needs to know what this tool does; say so in a `///` comment above it";
+        errors.at(subject, advice);
+    }
+    if let (Some(read_only), Some(destructive)) = (&options.read_only, &options.destructive)
+        && **read_only
+        && **destructive
+    {
+        let advice =
+            "a read-only tool cannot be destructive; remove `destructive = true` or `read_only`";
+        errors.push(syn::Error::new(destructive.span(), advice));
+    }
+    if let Some(seconds) = options.timeout_secs.clone().map(Expr::from)
+        && number(&seconds).is_some_and(|seconds| seconds <= 0.0)
+    {
+        errors.at(seconds, "no call could finish in this time; write at least 1");
+    }
+}
+
+fn name(tool: &Tool, errors: &mut Errors) {
+    let name = tool.name();
+    let valid = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    let problem = if !valid {
+        format!(
+            "providers refuse the name `{name}`; use ASCII letters, digits, `_` and `-`, with a letter or `_` first"
+        )
+    } else if name.len() > MAX_LENGTH {
+        format!(
+            "this name has {} characters, and providers take {MAX_LENGTH}; choose a shorter one",
+            name.len()
+        )
+    } else {
+        return;
+    };
+    match &tool.options.name {
+        Some(literal) => errors.at(literal, problem),
+        None => {
+            errors.at(&tool.function, format!("{problem}, here or in `#[tool(name = \"...\")]`"))
+        }
+    }
+}
+
+fn keys(tool: &Tool, errors: &mut Errors) {
+    let mut taken = Vec::new();
+    for argument in tool.arguments().filter(|it| !it.options.flatten.is_present()) {
+        let own = argument
+            .options
+            .rename
+            .as_ref()
+            .map_or(argument.name.to_token_stream(), ToTokens::to_token_stream);
+        let aliases =
+            argument.options.alias.iter().map(|alias| (alias.value(), alias.to_token_stream()));
+        for (key, tokens) in std::iter::once((argument.key(), own)).chain(aliases) {
+            let portable = key.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+            if !portable || !(1..=MAX_LENGTH).contains(&key.len()) {
+                let rule = "1 to 64 ASCII letters, digits, `_`, `.` and `-`";
+                errors.at(tokens, format!("providers refuse the key `{key}`; write `#[arg(rename = \"...\")]` with {rule}"));
+            } else if taken.contains(&key) {
+                errors.at(tokens, format!("the key `{key}` is already in use; choose another with `#[arg(rename = \"...\")]`"));
+            }
+            taken.push(key);
+        }
+    }
+}
+
+fn bullets(tool: &Tool, errors: &mut Errors) {
+    // A parameter without a name was reported already, and may be what a bullet means.
+    let unnamed =
+        tool.parameters.iter().any(|it| it.name.is_none() && matches!(it.role, Role::Mistake));
+    let names: Vec<String> = tool
+        .parameters
+        .iter()
+        .filter_map(|it| Some(it.name.as_ref()?.unraw().to_string()))
+        .collect();
+    for (bullet, line) in docs::argument_bullets(&tool.docs) {
+        if !unnamed
+            && bullet != "self"
+            && !names.contains(&bullet)
+            && !tool.arguments().any(|it| it.key() == bullet)
+        {
+            let advice = match names.as_slice() {
+                [] => "remove this bullet".to_owned(),
+                _ => format!("start the bullet with one of `{}`, or remove it", names.join("`, `")),
+            };
+            errors.at(line, format!("there is no parameter `{bullet}`; {advice}"));
+        }
+    }
+}
+
+fn flatten(tool: &Tool, argument: &Argument, errors: &mut Errors) {
+    let it = &argument.options;
+    let others = it.default.is_some() || it.rename.is_some() || !it.alias.is_empty();
+    let constrained = it.range.is_some() || it.length.is_some() || it.pattern.is_some();
+    let advice = if !it.flatten.is_present() {
+        return;
+    } else if tool.arguments().count() > 1 {
+        "a flattened struct is the whole argument object; move the other arguments into it, or remove `flatten`"
+    } else if others || constrained {
+        "a flattened struct has no key of its own; put the other options on its fields, as serde and schemars attributes"
+    } else {
+        return;
+    };
+    errors.push(syn::Error::new(it.flatten.span(), advice));
+}
+
+fn constraints(argument: &Argument, errors: &mut Errors) {
+    let options = &argument.options;
+    for Bounds { min, max, .. } in options.range.iter().chain(&options.length) {
+        if let (Some(low), Some(high)) =
+            (min.as_ref().and_then(number), max.as_ref().and_then(number))
+            && low > high
+        {
+            errors.at(
+                min,
+                format!(
+                    "`min` is above `max`, so nothing would pass; write `min = {high}, max = {low}`"
+                ),
+            );
+            return;
+        }
+    }
+    if let (Some(range), Some(Override::Explicit(default))) =
+        (&options.range, options.default.as_deref())
+        && let Some(value) = number(&default.clone().into())
+        && (range.min.as_ref().and_then(number).is_some_and(|min| value < min)
+            || range.max.as_ref().and_then(number).is_some_and(|max| value > max))
+    {
+        errors
+            .at(default, "this default lies outside the parameter's `range`; choose one inside it");
+    }
+    if let Some(pattern) = &options.pattern
+        && let Err(error) = regex_lite::Regex::new(&pattern.value())
+    {
+        let advice = "write a regular expression without look-around, backreferences or `\\p{..}`";
+        errors.at(pattern, format!("this pattern does not compile: {error}; {advice}"));
+    }
+}
+
+/// The value of a number literal.
+fn number(expr: &Expr) -> Option<f64> {
+    match expr {
+        Expr::Group(group) => number(&group.expr),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => Some(-number(&unary.expr)?),
+        Expr::Lit(literal) => match &literal.lit {
+            Lit::Int(int) => int.base10_parse().ok(),
+            Lit::Float(float) => float.base10_parse().ok(),
+            _ => None,
+        },
+        _ => None,
+    }
+}
