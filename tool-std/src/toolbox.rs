@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use tool_core::{DynTool, Registry};
+
 /// The standard tools, bound to one root folder.
 #[derive(Clone)]
 pub struct Toolbox {
@@ -24,6 +26,44 @@ impl Toolbox {
             // shell
 
             // fetch, events
+        }
+    }
+
+    /// Every tool that the features and the settings allow, always in the same order.
+    pub fn all_tools(&self) -> Vec<DynTool> {
+        let mut tools = Vec::new();
+        // fs
+
+        // shell
+
+        // fetch, think, events
+
+        tools
+    }
+
+    /// The tools that change nothing.
+    pub fn read_only_tools(&self) -> Vec<DynTool> {
+        let mut tools = self.all_tools();
+        tools.retain(|tool| tool.hints().read_only());
+        tools
+    }
+
+    /// The tools of these names, in the order of [`all_tools`](Self::all_tools).
+    pub fn tools(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<DynTool>, BuildError> {
+        let mut all = Registry::new();
+        let chosen = all.register_all(self.all_tools()).and_then(|()| all.subset(names));
+        Ok(chosen.map_err(|error| BuildError::new(error.to_string()))?.tools().to_vec())
+    }
+
+    /// The same tools for another agent, with its own record of reads and the same locks.
+    #[must_use]
+    pub fn for_agent(&self) -> Self {
+        Self {
+            // fs
+
+            // shell
+
+            ..self.clone()
         }
     }
 
