@@ -1,0 +1,88 @@
+//! The `tool-std` command.
+
+mod call;
+mod event_log;
+mod list;
+mod options;
+mod output;
+mod session;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use options::Options;
+use session::{Lifetime, Session};
+use tool_core::anyhow;
+
+/// File, shell and fetch tools for language models.
+#[derive(Parser)]
+#[command(name = "tool-std", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(flatten)]
+    options: Options,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = r#"Examples:
+  tool-std list
+  tool-std call search_files '{"pattern": "TODO"}'
+  tool-std --root ~/project --read-only serve
+
+Exit status: 0 for success, 1 for a failure, 2 for wrong usage."#;
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the name of each tool and the first line of its description
+    List,
+    /// Run one tool and print its result
+    ///
+    /// Each call is a new process, so it has no read-before-write check (`expected_version` still
+    /// works), no undo and no background jobs.
+    Call(call::Call),
+}
+
+impl Command {
+    async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::List => list::names(&session.tools),
+            Self::Call(call) => call.run(session).await,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let cli = parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(cli));
+        // A read of standard input cannot be interrupted, and must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        output::note(format_args!("error: {error:#}"));
+        ExitCode::from(if error.is::<output::WrongUsage>() { 2 } else { 1 })
+    })
+}
+
+/// Options may stand on both sides of the subcommand. Clap's global options would keep only the
+/// later values of a repeated one, so each side is read by itself.
+fn parse() -> Cli {
+    let matches = Cli::command().mut_subcommands(Options::augment_args).get_matches();
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let Some((_, later)) = matches.subcommand() {
+        cli.options.extend(Options::from_arg_matches(later).unwrap_or_else(|error| error.exit()));
+    }
+    cli
+}
+
+async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
+    let lifetime =
+        if matches!(command, Command::Call(_)) { Lifetime::OneCall } else { Lifetime::ManyCalls };
+    let session = Session::open(options, lifetime)?;
+    let outcome = command.run(&session).await;
+    let closed = session.close().await;
+    outcome.and_then(|code| closed.map(|()| code))
+}

@@ -1,0 +1,36 @@
+//! Printing that survives a closed pipe.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+use tool_core::anyhow::{self, Context};
+
+/// Prints `text` and a line end, unless it has one. A reader that has left is no failure.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    let end = if text.ends_with('\n') { "" } else { "\n" };
+    match write!(io::stdout().lock(), "{text}{end}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}
+
+/// Prints a line for the person, on standard error.
+pub fn note(line: impl Display) {
+    let _nowhere_to_report = writeln!(io::stderr().lock(), "{line}");
+}
+
+/// A mistake in the command line, for which the command exits with 2.
+#[derive(Debug)]
+pub struct WrongUsage(String);
+
+pub fn wrong_usage(message: impl Display) -> anyhow::Error {
+    WrongUsage(message.to_string()).into()
+}
+
+impl Display for WrongUsage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for WrongUsage {}
