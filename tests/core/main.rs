@@ -1,1 +1,45 @@
-//! Tests.
+//! Declaring tools and calling them, through the public API.
+#![expect(clippy::unused_async, reason = "most tools here have nothing to wait for")]
+
+mod arguments;
+mod batches;
+mod by_hand;
+mod declaring;
+mod hooks;
+mod own_decoding;
+mod properties;
+mod registry;
+mod returns;
+mod run_time_schemas;
+mod stopping;
+mod toolsets;
+mod traces;
+
+use tool_core::{DynTool, IntoDynTool, Registry, ToolCall, ToolResult};
+
+fn registry_of(tools: impl IntoIterator<Item = DynTool>) -> Registry {
+    let mut registry = Registry::new();
+    registry.register_all(tools).unwrap();
+    registry
+}
+
+fn registry_with(tool: impl IntoDynTool) -> Registry {
+    registry_of([DynTool::new(tool)])
+}
+
+/// Calls the registry's first tool.
+async fn call_in(registry: &Registry, arguments: impl ToString) -> ToolResult {
+    registry.execute(&ToolCall::new(registry.tools()[0].name(), arguments.to_string())).await
+}
+
+async fn call(tool: impl IntoDynTool, arguments: impl ToString) -> ToolResult {
+    call_in(&registry_with(tool), arguments).await
+}
+
+/// The message of a result that must be `invalid_input`.
+#[track_caller]
+fn refusal(result: &ToolResult) -> &str {
+    let error = result.error().unwrap_or_else(|| panic!("accepted, as {}", result.text()));
+    assert_eq!(error.code(), "invalid_input", "{error}");
+    error.message()
+}

@@ -77,9 +77,19 @@ fn stand_in(tool: &Tool, name: &Ident) -> TokenStream {
     let module = format_ident!("__{}_stand_in", tool.function.unraw());
     let krate = options::crate_path(tool.options.krate.as_ref());
     let name = Ident::new(&name.to_string(), Span::call_site());
+    let states = tool.states().map(|_| quote!(_: impl ::core::marker::Sized));
+    let no_tool = quote!(#krate::__private::NoTool);
     quote! {
         mod #module {
-            pub const #name: #krate::DynTool = #krate::__private::no_tool();
+            pub const #name: #no_tool = #no_tool;
+
+            pub trait __New {
+                fn new(#(#states),*) -> #no_tool {
+                    #no_tool
+                }
+            }
+
+            impl<T> __New for T {}
         }
         use #module::*;
     }
@@ -105,17 +115,7 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
         format!("The tool `{}`, made from the function `{}`.", tool.name(), tool.function.unraw());
     let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (given_name, state)) in tool.states().enumerate() {
-        let given_name =
-            given_name.map_or_else(|| format!("state{index}"), |name| name.unraw().to_string());
-        let parameter = Ident::new_raw(
-            given_name
-                .strip_prefix('_')
-                .filter(|it| {
-                    it.starts_with(char::is_alphabetic) && !["self", "super", "crate"].contains(it)
-                })
-                .unwrap_or(&given_name),
-            Span::mixed_site(),
-        );
+        let parameter = given_name.cloned().unwrap_or_else(|| format_ident!("state{index}"));
         let Some(state) = state else {
             parameters.push(quote!(_: impl ::core::marker::Sized));
             continue;

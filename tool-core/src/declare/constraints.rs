@@ -50,19 +50,19 @@ pub struct Flag;
 pub struct Unknown;
 
 #[diagnostic::on_unimplemented(
-    message = "`range` bounds a number, and this parameter is none",
+    message = "`range` is for numbers, and this parameter is not one",
     label = "for a string or a list, write `length(min = .., max = ..)`"
 )]
 pub trait TakesRange {}
 
 #[diagnostic::on_unimplemented(
-    message = "`length` bounds a string, a list or a map, and this parameter is none",
+    message = "`length` is for strings, lists and maps, and this parameter is not one",
     label = "for a number, write `range(min = .., max = ..)`"
 )]
 pub trait TakesLength {}
 
 #[diagnostic::on_unimplemented(
-    message = "`pattern` applies to a string, and this parameter is none",
+    message = "`pattern` is for strings, and this parameter is not one",
     label = "remove it, or make the parameter a `String`"
 )]
 pub trait TakesPattern {}

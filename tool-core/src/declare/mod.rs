@@ -105,10 +105,14 @@ pub fn never_runs<'a>() -> Running<'a> {
     Box::pin(std::future::pending())
 }
 
-/// Stands in for a tool that has a compile error, and so is never evaluated.
-#[expect(clippy::missing_panics_doc, reason = "the build has failed by then")]
-pub const fn no_tool() -> crate::DynTool {
-    panic!("this tool has a compile error")
+/// Stands in for a tool that has a compile error and no type of its own.
+pub struct NoTool;
+
+#[diagnostic::do_not_recommend]
+impl crate::IntoDynTool for NoTool {
+    fn into_dyn_tool(self) -> crate::DynTool {
+        unreachable!("a program with a compile error does not run")
+    }
 }
 
 /// A value of no size that names a type, for the compiler to choose a method by.

@@ -1,0 +1,87 @@
+//! A tool written by hand is a first-class tool.
+
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
+use serde_json::json;
+use tool_core::{
+    DynTool, ExecutableTool, NamedTool, ToolDescription, ToolError, ToolName, anyhow, async_trait,
+};
+
+use crate::{call, refusal};
+
+#[derive(Deserialize, JsonSchema)]
+struct Input {
+    #[schemars(range(min = 1, max = 5))]
+    times: u32,
+    word: Option<String>,
+}
+
+/// Repeats a word.
+#[derive(ToolDescription)]
+#[tool(title = "Repeat", read_only, timeout_secs = 3)]
+struct Derived;
+
+impl NamedTool for Derived {
+    fn tool_name() -> ToolName {
+        ToolName::new("repeat")
+    }
+}
+
+#[async_trait]
+impl ExecutableTool for Derived {
+    type Input = Input;
+
+    async fn call(&self, input: Input) -> anyhow::Result<String> {
+        let word = input.word.ok_or(ToolError::new("no_word", "give one"))?;
+        Ok(word.repeat(input.times as usize))
+    }
+}
+
+struct Spelt;
+
+impl ToolDescription for Spelt {
+    fn description(&self) -> String {
+        "Repeats a word.".into()
+    }
+
+    fn schema(&self) -> Schema {
+        schemars::schema_for!(Input)
+    }
+}
+
+#[async_trait]
+impl ExecutableTool for Spelt {
+    type Input = Input;
+
+    async fn call(&self, input: Input) -> anyhow::Result<String> {
+        Derived.call(input).await
+    }
+}
+
+#[test]
+fn the_derive_takes_the_options_of_the_attribute() {
+    assert_eq!(
+        (Derived.description(), Derived.title()),
+        ("Repeats a word.".into(), Some("Repeat".into()))
+    );
+    assert!(Derived.hints().read_only());
+    assert_eq!(Derived.timeout().unwrap().as_secs(), 3);
+    assert_eq!(Derived.schema(), tool_core::input_schema::<Input>());
+}
+
+#[tokio::test]
+async fn it_gets_the_clean_up_the_repairs_and_the_constraints() {
+    let schema = json!({
+        "type": "object",
+        "properties": {"times": {"type": "integer", "minimum": 1, "maximum": 5}, "word": {"type": "string"}},
+        "required": ["times"],
+        "additionalProperties": false,
+    });
+    for tool in [DynTool::new(Derived), DynTool::named("repeat", Spelt)] {
+        assert_eq!(tool.schema().as_value(), &schema);
+        assert_eq!(call(tool.clone(), r#"{"times":"2","word":"a"}"#).await.text(), "aa");
+        assert_eq!(call(tool.clone(), r#"{"times":1}"#).await.text(), "no_word: give one");
+        let result = call(tool, r#"{"times":6,"wrod":"a"}"#).await;
+        assert!(refusal(&result).ends_with("- times: expected an integer from 1 to 5, got 6\n- wrod: unknown key; did you mean `word`?"));
+    }
+}

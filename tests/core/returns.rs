@@ -1,0 +1,150 @@
+//! What a tool may return.
+
+use std::error::Error;
+use std::{fmt, io};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::json;
+use tool_core::anyhow::{self, Context as _};
+use tool_core::{Image, ToolDescription, ToolError, ToolOutput, tool};
+
+use crate::call;
+
+/// Declares a tool that returns `$value`, and calls it.
+macro_rules! returning {
+    ($type:ty = $value:expr) => {{
+        /// Returns a value.
+        #[tool]
+        async fn it() -> $type {
+            $value
+        }
+        (call(It, "{}").await, It.output_schema().map(schemars::Schema::to_value))
+    }};
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Book {
+    pages: u32,
+    author: Option<String>,
+}
+
+#[derive(Debug)]
+struct Outer(io::Error);
+
+impl fmt::Display for Outer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("cannot save")
+    }
+}
+
+impl Error for Outer {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.0)
+    }
+}
+
+fn outer() -> Outer {
+    Outer(io::Error::other("disk full"))
+}
+
+#[tokio::test]
+async fn strings_are_plain_text_and_the_rest_is_json() {
+    #[derive(Serialize)]
+    enum Mood {
+        #[serde(rename = "\"fine\"")]
+        Fine,
+    }
+
+    let (text, schema) = returning!(String = "a \"b\"".into());
+    assert_eq!(
+        (text.text(), text.envelope(), schema),
+        ("a \"b\"", json!({"ok": true, "data": "a \"b\""}), None)
+    );
+    assert_eq!(returning!(Mood = Mood::Fine).0.text(), "\"fine\"");
+    assert_eq!(returning!(impl Serialize = [1, 2]).0.text(), "[1,2]");
+    let (number, schema) = returning!(i64 = 3);
+    assert_eq!((number.text(), number.envelope()), ("3", json!({"ok": true, "data": 3})));
+    assert_eq!(schema, Some(json!({"type": "integer"})));
+    let (unit, schema) = returning!(() = ());
+    assert_eq!(
+        (unit.text(), unit.envelope(), schema),
+        ("ok", json!({"ok": true, "data": null}), None)
+    );
+}
+
+#[tokio::test]
+async fn an_output_schema_admits_what_is_really_serialized() {
+    let (result, schema) =
+        returning!(anyhow::Result<Vec<Book>> = Ok(vec![Book { pages: 1, author: None }]));
+    let schema = schema.unwrap();
+    assert_eq!(schema["items"]["required"], json!(["pages", "author"]));
+    assert!(jsonschema::is_valid(&schema, &result.data().unwrap()));
+    assert!(!jsonschema::is_valid(&schema, &json!([{"pages": "1", "author": null}])));
+}
+
+#[tokio::test]
+async fn an_output_carries_text_data_and_images() {
+    let (result, _) = returning!(
+        ToolOutput = ToolOutput::new("a dot")
+            .with_data(json!(1))
+            .with_image(Image::new("image/png", *b"abc"))
+    );
+    assert_eq!((result.text(), result.data()), ("a dot", Some(json!(1))));
+    assert_eq!(result.images()[0].to_base64(), "YWJj");
+}
+
+#[tokio::test]
+async fn a_value_that_json_cannot_hold_is_an_error() {
+    let (result, _) = returning!(std::collections::BTreeMap<(u8, u8), u8> = [((1, 2), 3)].into());
+    assert!(
+        result
+            .text()
+            .starts_with("tool_error: the tool ran, but its result cannot be written as JSON")
+    );
+}
+
+#[tokio::test]
+async fn every_kind_of_error_fails_with_its_causes() {
+    type Aliased = Result<u8, String>;
+
+    assert_eq!(returning!(Aliased = Err("no".into())).0.text(), "tool_error: no");
+    assert_eq!(returning!(Result<u8, &'static str> = Err("no")).0.text(), "tool_error: no");
+    for (result, _) in [
+        returning!(Result<u8, Outer> = Err(outer())),
+        returning!(anyhow::Result<u8> = Err(outer().into())),
+        returning!(Result<u8, Box<dyn Error>> = Err(outer().into())),
+        returning!(Result<u8, Box<dyn Error + Send + Sync>> = Err(outer().into())),
+    ] {
+        let error = json!({"code": "tool_error", "message": "cannot save: disk full"});
+        assert_eq!(result.envelope(), json!({"ok": false, "error": error}));
+    }
+}
+
+#[tokio::test]
+async fn the_host_can_reach_the_original_error() {
+    let (result, _) = returning!(Result<u8, Outer> = Err(outer()));
+    assert!(result.error().unwrap().original().unwrap().is::<Outer>());
+}
+
+#[tokio::test]
+async fn codes_come_from_the_authors_enum_and_survive_anyhow() {
+    #[derive(Serialize)]
+    enum Problem {
+        SoldOut,
+    }
+
+    impl From<Problem> for ToolError {
+        fn from(Problem::SoldOut: Problem) -> Self {
+            Self::new("sold_out", "try tomorrow")
+        }
+    }
+
+    assert_eq!(
+        returning!(Result<u8, Problem> = Err(Problem::SoldOut)).0.text(),
+        "sold_out: try tomorrow"
+    );
+    let (result, _) =
+        returning!(anyhow::Result<u8> = Err(ToolError::from(Problem::SoldOut)).context("booking"));
+    assert_eq!(result.text(), "sold_out: booking: try tomorrow");
+}

@@ -1,0 +1,99 @@
+//! Schemas that come from elsewhere, as those of a tool built from a closure.
+
+use serde_json::{Map, Value, json};
+use tool_core::{DynTool, ToolOutput};
+
+use crate::{call, refusal};
+
+pub fn echo(schema: Value) -> DynTool {
+    DynTool::from_fn("echo", "Echoes.", schema, |arguments, _| async move {
+        ToolOutput::json(&arguments)
+    })
+}
+
+fn taking(value: &Value, definitions: &Value) -> DynTool {
+    echo(
+        json!({"type": "object", "properties": {"v": value}, "required": ["v"], "definitions": definitions}),
+    )
+}
+
+#[tokio::test]
+async fn the_rarer_keywords_are_enforced() {
+    for (schema, good, bad) in [
+        (json!({"type": "number", "multipleOf": 0.01}), json!(0.07), json!(0.075)),
+        (json!({"type": "number", "exclusiveMinimum": 0}), json!(0.1), json!(0)),
+        (
+            json!({"type": "integer", "maximum": 9_007_199_254_740_992_u64}),
+            json!(1),
+            json!(9_007_199_254_740_993_u64),
+        ),
+        (json!({"type": "string", "enum": ["a"]}), json!("a"), json!("b")),
+        (json!({"type": "string", "not": {"const": "a"}}), json!("b"), json!("a")),
+        (
+            json!({"allOf": [{"pattern": "a"}, {"type": "string", "pattern": "b"}]}),
+            json!("ab"),
+            json!("a"),
+        ),
+        (json!({"type": "array", "contains": {"const": 1}}), json!([2, 1]), json!([2])),
+        (
+            json!({"type": "object", "propertyNames": {"maxLength": 1}}),
+            json!({"a": 1}),
+            json!({"ab": 1}),
+        ),
+        (json!({"type": "object", "maxProperties": 1}), json!({"a": 1}), json!({"a": 1, "b": 1})),
+        (
+            json!({"type": "object", "dependentRequired": {"a": ["b"]}}),
+            json!({"b": 1}),
+            json!({"a": 1}),
+        ),
+        (
+            json!({"type": "object", "if": {"required": ["a"]}, "then": {"required": ["b"]}}),
+            json!({"c": 1}),
+            json!({"a": 1}),
+        ),
+    ] {
+        let tool = taking(&schema, &json!({}));
+        assert_eq!(
+            call(tool.clone(), json!({"v": good})).await.data(),
+            Some(json!({"v": good})),
+            "{schema}"
+        );
+        assert!(call(tool, json!({"v": bad})).await.is_error(), "{schema}");
+    }
+}
+
+#[tokio::test]
+async fn a_bare_object_schema_takes_any_keys() {
+    assert_eq!(call(echo(json!({"type": "object"})), r#"{"a":1}"#).await.text(), r#"{"a":1}"#);
+}
+
+#[tokio::test]
+async fn references_that_go_in_a_circle_or_explode_do_no_harm() {
+    let circle = json!({"A": {"anyOf": [{"$ref": "#/definitions/A"}, {"type": "integer"}]}});
+    let tool = taking(&json!({"$ref": "#/definitions/A"}), &circle);
+    assert_eq!(call(tool, r#"{"v":"1"}"#).await.text(), r#"{"v":1}"#);
+
+    let doubling = (0..50).map(|level| {
+        let next = json!({"$ref": format!("#/definitions/D{}", level + 1)});
+        (format!("D{level}"), json!({"type": "object", "properties": {"a": next, "b": next}}))
+    });
+    let mut definitions: Map<_, _> = doubling.collect();
+    definitions.insert("D50".into(), json!({"type": "null"}));
+    let tool = taking(&json!({"$ref": "#/definitions/D0"}), &definitions.into());
+    assert!(
+        refusal(&call(tool, r#"{"v":{"b":{"b":{"c":1}}}}"#).await)
+            .starts_with("v.b.b.c: unknown key")
+    );
+}
+
+/// Trying both alternatives at each of these levels would never end.
+#[tokio::test]
+async fn ambiguous_alternatives_do_not_take_exponential_time() {
+    let level = |max: u8| json!({"type": "object", "properties": {"next": {"$ref": "#/definitions/N"}, "n": {"type": "integer", "maximum": max}}});
+    let tool =
+        taking(&json!({"$ref": "#/definitions/N"}), &json!({"N": {"anyOf": [level(1), level(2)]}}));
+    let chain =
+        |last: u8| (0..100).fold(json!({"n": last}), |next, _| json!({"next": next, "n": 2}));
+    assert!(!call(tool.clone(), json!({"v": chain(1)})).await.is_error());
+    refusal(&call(tool, json!({"v": chain(3)})).await);
+}

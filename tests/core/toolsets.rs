@@ -1,0 +1,84 @@
+//! `#[toolset]`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tool_core::{Context, DynTool, ToolCall, tool, toolset};
+
+use crate::{call_in, registry_of};
+
+#[derive(Default)]
+struct Counter(AtomicU32);
+
+#[toolset]
+impl Counter {
+    const STEP: u32 = 2;
+
+    /// Counts up.
+    #[tool(destructive = false)]
+    async fn bump(&self, #[arg(default = Self::STEP)] by: u32) {
+        self.0.fetch_add(by, Ordering::Relaxed);
+    }
+
+    /// Reads the count.
+    #[tool(name = "count", read_only)]
+    fn read(&self, #[context] cx: &Context) -> String {
+        format!("{}{}", self.unmarked(), cx.call_id())
+    }
+
+    /// Needs no state.
+    #[tool_core::tool]
+    async fn version() -> &'static str {
+        "1"
+    }
+
+    /// Is compiled out.
+    #[cfg(any())]
+    #[tool]
+    async fn absent(&self, value: NoSuchType) {}
+
+    fn unmarked(&self) -> u32 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[tokio::test]
+async fn the_tools_share_one_value() {
+    let tools = registry_of(Counter::default().into_tools());
+    assert!(tools.tools().iter().map(DynTool::name).eq(["bump", "count", "version"]));
+    call_in(&tools, "{}").await;
+    assert_eq!(tools.execute(&ToolCall::new("count", "{}").with_id("!")).await.text(), "2!");
+    assert_eq!(tools.execute(&ToolCall::new("version", "{}")).await.text(), "1");
+}
+
+#[tokio::test]
+async fn the_host_can_keep_the_value() {
+    let counter = Arc::new(Counter::default());
+    call_in(&registry_of(counter.shared_tools()), r#"{"by":5}"#).await;
+    assert_eq!(counter.unmarked(), 5);
+}
+
+#[tokio::test]
+async fn a_toolset_can_be_generic_and_lend_its_result() {
+    struct Shelf<T>(Vec<T>);
+
+    #[toolset]
+    impl<T> Shelf<T>
+    where
+        T: DeserializeOwned + Serialize + JsonSchema + PartialEq + Send + Sync + 'static,
+    {
+        /// Finds an item.
+        #[tool]
+        async fn find(&self, item: T) -> Option<&T> {
+            self.0.iter().find(|it| **it == item)
+        }
+    }
+
+    assert_eq!(
+        call_in(&registry_of(Shelf(vec![4, 5]).into_tools()), r#"{"item":5}"#).await.text(),
+        "5"
+    );
+}

@@ -1,0 +1,61 @@
+//! The span of a call.
+
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
+
+use tool_core::{ToolCall, tool};
+use tracing_subscriber::fmt::format::FmtSpan;
+
+use crate::registry_with;
+
+#[derive(Clone, Default)]
+struct Capture(Arc<Mutex<Vec<u8>>>);
+
+impl Write for Capture {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Fails, on the blocking pool.
+#[tool]
+fn log_in(password: &str) -> Result<(), String> {
+    tracing::info!("trying");
+    Err(format!("{} is wrong", password.to_uppercase()))
+}
+
+#[tokio::test]
+async fn a_call_is_a_span_that_holds_content_only_on_request() {
+    // A subscriber of one thread would miss the blocking pool, and race other tests for the call site.
+    let capture = Capture::default();
+    let writer = capture.clone();
+    tracing_subscriber::fmt()
+        .with_writer(move || writer.clone())
+        .with_span_events(FmtSpan::CLOSE)
+        .init();
+
+    for (id, trace_content) in [("quiet-call", false), ("open-call", true)] {
+        let mut registry = registry_with(LogIn);
+        registry.set_trace_content(trace_content);
+        registry.execute(&ToolCall::new("log_in", r#"{"password":"hunter2"}"#).with_id(id)).await;
+
+        let all = String::from_utf8(capture.0.lock().unwrap().clone()).unwrap();
+        let log = all.lines().filter(|line| line.contains(id)).collect::<Vec<_>>().join("\n");
+        for expected in [
+            "otel.name=execute_tool log_in",
+            r#"gen_ai.tool.name="log_in""#,
+            r#"error.type="tool_error""#,
+            "trying",
+        ] {
+            assert!(log.contains(expected), "{expected} is not in {log}");
+        }
+        assert_eq!(
+            (log.contains("hunter2"), log.contains("HUNTER2")),
+            (trace_content, trace_content)
+        );
+    }
+}

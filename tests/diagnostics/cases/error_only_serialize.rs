@@ -1,0 +1,14 @@
+use tool_core::{Registry, tool};
+
+#[derive(serde::Serialize)]
+struct Oops;
+
+/// Does its job.
+#[tool]
+async fn job() -> Result<u8, Oops> {
+    Err(Oops)
+}
+
+fn main() {
+    Registry::new().register_tool(Job).unwrap();
+}

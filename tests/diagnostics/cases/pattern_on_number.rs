@@ -1,0 +1,9 @@
+use tool_core::{Registry, tool};
+
+/// Does its job.
+#[tool]
+async fn job(#[arg(pattern = "1+")] _n: u8) {}
+
+fn main() {
+    Registry::new().register_tool(Job).unwrap();
+}
