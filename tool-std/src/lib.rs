@@ -4,7 +4,8 @@
 
 // fetch
 
-// fs
+#[cfg(feature = "fs")]
+mod fs;
 
 // shell
 

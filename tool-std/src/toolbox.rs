@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use tool_core::{DynTool, Registry};
 
+#[cfg(feature = "fs")]
+use crate::fs;
+
 /// The standard tools, bound to one root folder.
 #[derive(Clone)]
 pub struct Toolbox {
     root: PathBuf,
-    // fs
-
+    #[cfg(feature = "fs")]
+    files: fs::Files,
     // shell
 
     // fetch, events
@@ -21,8 +24,8 @@ impl Toolbox {
     pub fn builder(root: impl Into<PathBuf>) -> ToolboxBuilder {
         ToolboxBuilder {
             root: root.into(),
-            // fs
-
+            #[cfg(feature = "fs")]
+            fs: fs::Settings::default(),
             // shell
 
             // fetch, events
@@ -32,7 +35,8 @@ impl Toolbox {
     /// Every tool that the features and the settings allow, always in the same order.
     pub fn all_tools(&self) -> Vec<DynTool> {
         let mut tools = Vec::new();
-        // fs
+        #[cfg(feature = "fs")]
+        tools.extend(self.files.tools());
 
         // shell
 
@@ -49,7 +53,10 @@ impl Toolbox {
     }
 
     /// The tools of these names, in the order of [`all_tools`](Self::all_tools).
-    pub fn tools(&self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<DynTool>, BuildError> {
+    pub fn tools(
+        &self,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<DynTool>, BuildError> {
         let mut all = Registry::new();
         let chosen = all.register_all(self.all_tools()).and_then(|()| all.subset(names));
         Ok(chosen.map_err(|error| BuildError::new(error.to_string()))?.tools().to_vec())
@@ -59,10 +66,10 @@ impl Toolbox {
     #[must_use]
     pub fn for_agent(&self) -> Self {
         Self {
-            // fs
+            #[cfg(feature = "fs")]
+            files: self.files.for_agent(),
 
             // shell
-
             ..self.clone()
         }
     }
@@ -83,8 +90,8 @@ impl fmt::Debug for Toolbox {
 #[derive(Clone, Debug)]
 pub struct ToolboxBuilder {
     root: PathBuf,
-    // fs
-
+    #[cfg(feature = "fs")]
+    pub(crate) fs: fs::Settings,
     // shell
 
     // fetch, events
@@ -95,19 +102,21 @@ impl ToolboxBuilder {
     pub fn build(self) -> Result<Toolbox, BuildError> {
         let refuse = |cause: &dyn fmt::Display| {
             let root = self.root.display();
-            BuildError::new(format!("cannot use `{root}` as the root: {cause}. Name a folder that exists."))
+            BuildError::new(format!(
+                "cannot use `{root}` as the root: {cause}. Name a folder that exists."
+            ))
         };
         let root = self.root.canonicalize().map_err(|error| refuse(&error))?;
         if !root.is_dir() {
             return Err(refuse(&"it is not a folder"));
         }
         Ok(Toolbox {
-            // fs
+            #[cfg(feature = "fs")]
+            files: fs::Files::new(&root, self.fs)?,
 
             // shell
 
             // fetch, events
-
             root,
         })
     }

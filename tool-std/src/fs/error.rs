@@ -1,0 +1,102 @@
+//! The error codes of the file tools, and the wording that several tools share.
+
+use std::fmt::Display;
+use std::io;
+
+use tool_core::{Context, ToolError};
+
+pub(super) type Result<T, E = ToolError> = std::result::Result<T, E>;
+
+pub(super) const INVALID_INPUT: &str = ToolError::INVALID_INPUT;
+pub(super) const NOT_FOUND: &str = "not_found";
+pub(super) const PATH_ERROR: &str = "path_error";
+pub(super) const OUTSIDE_ROOT: &str = "outside_root";
+pub(super) const ALREADY_EXISTS: &str = "already_exists";
+pub(super) const NO_MATCH: &str = "no_match";
+pub(super) const AMBIGUOUS_MATCH: &str = "ambiguous_match";
+pub(super) const NOT_READ: &str = "not_read";
+pub(super) const STALE_READ: &str = "stale_read";
+pub(super) const NOT_TEXT: &str = "not_text";
+pub(super) const TOO_LARGE: &str = "too_large";
+pub(super) const READ_ERROR: &str = "read_error";
+pub(super) const WRITE_ERROR: &str = "write_error";
+
+/// Builds an error from a code and a format string.
+macro_rules! error {
+    ($code:ident, $($message:tt)+) => {
+        tool_core::ToolError::new($crate::fs::error::$code, format!($($message)+))
+    };
+}
+
+/// Returns an error made from a code and a format string.
+macro_rules! refuse {
+    ($($error:tt)+) => {
+        return Err($crate::fs::error::error!($($error)+))
+    };
+}
+
+pub(super) use {error, refuse};
+
+pub(super) fn check_cancelled(cx: &Context) -> Result<()> {
+    if cx.is_cancelled() {
+        return Err(ToolError::new(
+            ToolError::CANCELLED,
+            "The call was stopped. Nothing was changed.",
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn cannot_read(path: impl Display, cause: io::Error) -> ToolError {
+    error!(READ_ERROR, "Cannot read `{path}`: {cause}.{}", advice(&cause)).with_original(cause)
+}
+
+pub(super) fn cannot_write(path: impl Display, cause: io::Error) -> ToolError {
+    if cause.kind() == io::ErrorKind::AlreadyExists {
+        return already_exists(path);
+    }
+    error!(WRITE_ERROR, "Cannot change `{path}`: {cause}.{}", advice(&cause)).with_original(cause)
+}
+
+fn advice(cause: &io::Error) -> &'static str {
+    use io::ErrorKind as Kind;
+    match cause.kind() {
+        Kind::PermissionDenied | Kind::ReadOnlyFilesystem => {
+            " Ask the user for access to it and its folder."
+        }
+        Kind::StorageFull | Kind::QuotaExceeded => " Free some space and try again.",
+        Kind::FileTooLarge => " Write a smaller file.",
+        Kind::DirectoryNotEmpty => " Remove what is in it first.",
+        _ => "",
+    }
+}
+
+pub(super) fn already_exists(path: impl Display) -> ToolError {
+    error!(
+        ALREADY_EXISTS,
+        "`{path}` already exists. Choose another name, change that file, or remove it first."
+    )
+}
+
+pub(super) fn is_folder(path: impl Display) -> ToolError {
+    error!(PATH_ERROR, "`{path}` is a directory. Name a file; list_directory shows what is in it.")
+}
+
+pub(super) fn is_special(path: impl Display) -> ToolError {
+    error!(PATH_ERROR, "`{path}` is a pipe, socket or device. Name a regular file.")
+}
+
+pub(super) fn too_large(path: impl Display, limit: usize) -> ToolError {
+    error!(
+        TOO_LARGE,
+        "`{path}` is or would be over {limit} bytes, the limit for a change. Use a shell command for it."
+    )
+}
+
+/// The start of a value that a model sent, short enough to quote.
+pub(super) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,111 @@
+//! Applies the hunks of one file to its text.
+
+use std::fmt::Display;
+
+use tool_core::Context;
+
+use super::locate::{Locator, Placed, side};
+use super::view::{Needle, Views};
+use super::{Hunk, Place};
+use crate::fs::error::{Result, check_cancelled, refuse};
+use crate::fs::text::{Line, Mismatch, Op, Step, content, ending, rewrite};
+
+/// Applies the hunks of the file `path`, and adds to `notes` what the model should check.
+pub(in crate::fs) fn apply(
+    path: &impl Display,
+    text: &[u8],
+    hunks: &[Hunk<'_>],
+    notes: &mut Vec<String>,
+    cx: &Context,
+) -> Result<Vec<u8>> {
+    let views = Views::new(text);
+    let mut placed: Vec<Placed<'_>> = Vec::new();
+    for (hunk, number) in hunks.iter().zip(1..) {
+        check_cancelled(cx)?;
+        let locate = |script| Locator { views: &views, hunk, number, script }.locate(placed.last());
+        let found = locate(&hunk.lines).or_else(|mismatch| match mismatch {
+            Mismatch::Missing(_) if hunk.empty_tail > 0 => {
+                locate(&hunk.lines[..hunk.lines.len() - hunk.empty_tail])
+            }
+            _ => Err(mismatch),
+        });
+        let found = found.map_err(|mismatch| {
+            mismatch.into_error(format_args!("`{path}`, hunk {number} of {}", hunks.len()), text)
+        })?;
+        placed.push(found);
+    }
+    notes.extend(second_fit(&views, &placed).map(|(hunk, line)| {
+        let (number, taken) = (hunk.number, hunk.lines.start + 1);
+        format!("Hunk {number} of `{path}` was applied at line {taken}, but fits at line {} too. Check that the first was meant.", line + 1)
+    }));
+
+    // Hunks may share context, and may come in any order.
+    placed.iter_mut().for_each(Placed::drop_context);
+    placed.retain(|hunk| !hunk.script.is_empty());
+    placed.sort_by_key(|hunk| (hunk.lines.start, hunk.lines.end));
+    if let Some([a, b]) = placed.array_windows().find(|[a, b]| a.lines.end > b.lines.start) {
+        refuse!(
+            INVALID_INPUT,
+            "Hunks {} and {} of `{path}` change the same lines. Nothing was changed. Join them into one.",
+            a.number,
+            b.number
+        );
+    }
+    Ok(write(&views, &placed))
+}
+
+/// A chunk that took the first of several places with no anchor to choose by, and the next place.
+fn second_fit<'a>(views: &Views<'_>, placed: &'a [Placed<'a>]) -> Option<(&'a Placed<'a>, usize)> {
+    let limits = placed.iter().skip(1).map(|next| next.lines.start).chain([views.line_count()]);
+    placed.iter().zip(limits).find_map(|(hunk, limit)| {
+        let unguided = matches!(&hunk.hunk.place, Place::After(anchors) if anchors.is_empty())
+            && !hunk.lines.is_empty();
+        let find = || {
+            Needle::new(side(hunk.script, Op::Add), hunk.step)
+                .find(views, hunk.lines.start + 1..limit)
+        };
+        Some((hunk, unguided.then(find)??))
+    })
+}
+
+fn write(views: &Views<'_>, placed: &[Placed<'_>]) -> Vec<u8> {
+    let line_count = views.line_count();
+    let ending_of =
+        |line: usize| (line < line_count).then(|| ending(views.lines(line..line + 1)))?;
+    let mut out = Vec::with_capacity(views.text.len());
+    let mut copied = 0;
+    let mut keeps_open_end = line_count > 0 && ending(views.text).is_none();
+    for Placed { hunk, script, lines, step, reindent, .. } in placed {
+        out.extend_from_slice(views.lines(copied..lines.start));
+        let nearby = (1..=2).find_map(|back| ending_of(lines.start.saturating_sub(back)));
+        if out.last().is_some_and(|&last| last != b'\n') {
+            out.extend_from_slice(nearby.unwrap_or(b"\n"));
+        }
+        // A unified diff that matches byte for byte shows that it knows the file's line endings.
+        let is_unified = matches!(hunk.place, Place::Stated(_));
+        let verbatim = is_unified
+            && *step == Step::Exact
+            && (hunk.verbatim || side(&hunk.lines, Op::Add).any(|line| ending(line).is_some()));
+        let nearby = nearby.or_else(|| ending_of(lines.start)).filter(|_| !verbatim);
+        rewrite(&mut out, views.lines(lines.clone()), script, reindent, nearby);
+        // Only a missing-newline mark changes how the file ends.
+        keeps_open_end &= !(is_unified && hunk.at_end_of_file);
+        copied = lines.end;
+    }
+    out.extend_from_slice(views.lines(copied..line_count));
+    if keeps_open_end {
+        out.truncate(content(&out).len());
+    }
+    out
+}
+
+impl Placed<'_> {
+    fn drop_context(&mut self) {
+        while let [Line { op: Op::Keep, .. }, rest @ ..] = self.script {
+            (self.script, self.lines.start) = (rest, self.lines.start + 1);
+        }
+        while let [rest @ .., Line { op: Op::Keep, .. }] = self.script {
+            (self.script, self.lines.end) = (rest, self.lines.end - 1);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Finds the place of a hunk.
+
+use std::iter;
+use std::ops::Range;
+
+use super::view::{Needle, Views};
+use super::{Hunk, Place};
+use crate::fs::text::{Line, Mismatch, Op, Reindent, Step, lines};
+
+/// A hunk at its place in the file.
+pub(super) struct Placed<'a> {
+    pub(super) hunk: &'a Hunk<'a>,
+    pub(super) number: usize,
+    pub(super) script: &'a [Line<'a>],
+    /// The lines of the file that `script` stands for.
+    pub(super) lines: Range<usize>,
+    pub(super) step: Step,
+    pub(super) reindent: Reindent,
+}
+
+/// The lines of the old side (without `Op::Add`) or of the new (without `Op::Remove`).
+pub(super) fn side<'a>(script: &'a [Line<'a>], without: Op) -> impl Iterator<Item = &'a [u8]> {
+    script.iter().filter(move |line| line.op != without).map(|line| line.text)
+}
+
+pub(super) struct Locator<'a, 'v> {
+    pub(super) views: &'v Views<'v>,
+    pub(super) hunk: &'a Hunk<'a>,
+    pub(super) number: usize,
+    pub(super) script: &'a [Line<'a>],
+}
+
+impl<'a> Locator<'a, '_> {
+    pub(super) fn locate(&self, previous: Option<&Placed<'_>>) -> Result<Placed<'a>, Mismatch> {
+        match &self.hunk.place {
+            Place::Stated(line) => self.at_stated_or_only_place(*line),
+            Place::After(anchors) => self.at_first_place(anchors, previous),
+        }
+    }
+
+    fn at_stated_or_only_place(&self, stated: Option<usize>) -> Result<Placed<'a>, Mismatch> {
+        let (count, height) = (self.views.line_count(), self.height());
+        if height == 0 {
+            let line = if count == 0 || self.hunk.at_end_of_file {
+                Some(count)
+            } else {
+                stated.filter(|&line| line <= count)
+            };
+            return line.ok_or(Mismatch::NoContext).and_then(|line| self.place(line, Step::Exact));
+        }
+        if self.hunk.at_end_of_file {
+            return self.search(|needle| Ok(self.at_end(needle, 0)));
+        }
+        let at_stated = |needle: &Needle| stated.filter(|&line| needle.is_at(self.views, line));
+        // Tried before any search, so that the usual patch costs one pass in all.
+        for step in [Step::Exact, Step::LineEndings] {
+            if let Some(line) = at_stated(&self.needle(step)) {
+                return self.place(line, step);
+            }
+        }
+        self.search(|needle| {
+            let Some(first) = at_stated(needle).or_else(|| needle.find(self.views, 0..count))
+            else {
+                return Ok(None);
+            };
+            match needle.find(self.views, first + 1..count).filter(|_| Some(first) != stated) {
+                None => Ok(Some(first)),
+                second => {
+                    let later = iter::successors(second, |line| {
+                        needle.find(self.views, line + height..count)
+                    });
+                    Err(Mismatch::at_lines(iter::once(first).chain(later).map(|line| line + 1)))
+                }
+            }
+        })
+    }
+
+    fn at_first_place(
+        &self,
+        anchors: &[&str],
+        previous: Option<&Placed<'_>>,
+    ) -> Result<Placed<'a>, Mismatch> {
+        let count = self.views.line_count();
+        let mut from = previous.map_or(0, |previous| previous.lines.end);
+        let mut anchor_line = None;
+        for anchor in anchors {
+            anchor_line = self.find_anchor(anchor.as_bytes(), from);
+            // Several chunks in one function may each name it.
+            let is_repeated = previous.is_some_and(
+                |it| matches!(&it.hunk.place, Place::After(earlier) if earlier.contains(anchor)),
+            );
+            match anchor_line {
+                Some(line) => from = line + 1,
+                None if is_repeated && self.height() > 0 => {}
+                None => return Err(Mismatch::Missing(anchor.as_bytes().to_vec())),
+            }
+        }
+        if self.height() == 0 {
+            return self.place(
+                if anchors.is_empty() || self.hunk.at_end_of_file { count } else { from },
+                Step::Exact,
+            );
+        }
+        // The context may start with the anchor itself.
+        let at_anchor =
+            |needle: &Needle| anchor_line.filter(|&line| needle.is_at(self.views, line));
+        if self.hunk.at_end_of_file {
+            return self.search(|needle| Ok(self.at_end(needle, anchor_line.unwrap_or(from))));
+        }
+        self.search(|needle| Ok(needle.find(self.views, from..count).or_else(|| at_anchor(needle))))
+    }
+
+    /// A line that is the anchor, or else one that starts with it as whole words.
+    fn find_anchor(&self, anchor: &[u8], from: usize) -> Option<usize> {
+        let rest = from..self.views.line_count();
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+        let starts_with_it = |line: &[u8]| {
+            line.trim_ascii()
+                .strip_prefix(anchor.trim_ascii())
+                .is_some_and(|rest| !rest.first().is_some_and(is_word))
+        };
+        (self
+            .steps()
+            .find_map(|step| Needle::new(iter::once(anchor), step).find(self.views, rest.clone())))
+        .or_else(|| Some(from + lines(self.views.lines(rest)).position(starts_with_it)?))
+    }
+
+    fn at_end(&self, needle: &Needle, from: usize) -> Option<usize> {
+        self.views
+            .line_count()
+            .checked_sub(self.height())
+            .filter(|&line| line >= from && needle.is_at(self.views, line))
+    }
+
+    /// Takes the first step at which `find` gives a line.
+    fn search(
+        &self,
+        find: impl Fn(&Needle) -> Result<Option<usize>, Mismatch>,
+    ) -> Result<Placed<'a>, Mismatch> {
+        let mut misindented = None;
+        for step in self.steps() {
+            match find(&self.needle(step))?.map(|line| self.place(line, step)) {
+                Some(Ok(placed)) => return Ok(placed),
+                Some(Err(mismatch)) => misindented = misindented.or(Some(mismatch)),
+                None => {}
+            }
+        }
+        Err(misindented.unwrap_or_else(|| Mismatch::Missing(self.old_text())))
+    }
+
+    /// An envelope says nothing of line endings, so for it they never tell two places apart.
+    fn steps(&self) -> impl Iterator<Item = Step> {
+        Step::ALL.into_iter().skip(usize::from(matches!(self.hunk.place, Place::After(_))))
+    }
+
+    fn place(&self, line: usize, step: Step) -> Result<Placed<'a>, Mismatch> {
+        let range = line..line + self.height();
+        let reindent = if step.folds_indentation() {
+            let added = self.script.iter().filter(|line| line.op == Op::Add).map(|line| line.text);
+            Reindent::between(
+                side(self.script, Op::Add),
+                lines(self.views.lines(range.clone())),
+                added,
+            )
+            .ok_or_else(|| Mismatch::Indentation { wanted: self.old_text(), line: line + 1 })?
+        } else {
+            Reindent::Keep
+        };
+        Ok(Placed {
+            hunk: self.hunk,
+            number: self.number,
+            script: self.script,
+            lines: range,
+            step,
+            reindent,
+        })
+    }
+
+    fn needle(&self, step: Step) -> Needle {
+        Needle::new(side(self.script, Op::Add), step)
+    }
+
+    fn height(&self) -> usize {
+        side(self.script, Op::Add).count()
+    }
+
+    fn old_text(&self) -> Vec<u8> {
+        side(self.script, Op::Add).flatten().copied().collect()
+    }
+}

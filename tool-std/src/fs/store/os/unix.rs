@@ -1,0 +1,146 @@
+//! Modes, owners, extended attributes and renames on Unix.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{File, Permissions};
+use std::io;
+use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
+use std::path::Path;
+
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use rustix::fs::{Access, AtFlags, OFlags};
+use rustix::io::Errno;
+use rustix::process::{Resource, getrlimit};
+use xattr::FileExt;
+
+const SET_USER: u32 = 0o4000;
+const SET_GROUP: u32 = 0o2000;
+const ACCESS_LIST: &str = "system.posix_acl_access";
+/// These vouch for the old content, and the kernel too drops or renews them on a write.
+const BOUND_TO_CONTENT: [&str; 3] = ["security.capability", "security.evm", "security.ima"];
+
+/// What a file keeps when its content is replaced.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Attributes {
+    mode: u32,
+    /// User and group. A new file has none yet, and its mode is subject to the umask.
+    owner: Option<(u32, u32)>,
+    extended: Vec<(OsString, Vec<u8>)>,
+}
+
+impl Default for Attributes {
+    fn default() -> Self {
+        Self { mode: 0o666, owner: None, extended: Vec::new() }
+    }
+}
+
+impl Attributes {
+    pub(crate) fn of(file: &File) -> io::Result<Self> {
+        let metadata = file.metadata()?;
+        let mut extended = Vec::new();
+        // A file system that cannot list them has none.
+        for name in file.list_xattr().into_iter().flatten() {
+            if !BOUND_TO_CONTENT.iter().any(|bound| name == *bound) {
+                extended.extend(file.get_xattr(&name)?.map(|value| (name, value)));
+            }
+        }
+        Ok(Self {
+            mode: metadata.mode() & 0o7777,
+            owner: Some((metadata.uid(), metadata.gid())),
+            extended,
+        })
+    }
+
+    pub(crate) fn set_executable(&mut self, executable: bool) {
+        self.mode =
+            if executable { self.mode | ((self.mode & 0o444) >> 2) } else { self.mode & !0o111 };
+    }
+
+    /// A replacement stays private until it has the original's owner and mode.
+    pub(crate) fn create_options(&self) -> OpenOptions {
+        let mut options = OpenOptions::new();
+        options.write(true).create_new(true).mode(if self.owner.is_some() {
+            0o600
+        } else {
+            self.mode
+        });
+        options
+    }
+
+    pub(crate) fn give_to(&self, file: &File) -> io::Result<()> {
+        let Some((user, group)) = self.owner else { return Ok(()) };
+        let mut mode = self.mode;
+        if fchown(file, None, Some(group)).is_err() {
+            mode &= !SET_GROUP;
+        }
+        if fchown(file, Some(user), None).is_err() {
+            mode &= !SET_USER;
+        }
+        // The folder may have given the new file an access list that the original lacks.
+        let _had_none = file.remove_xattr(ACCESS_LIST);
+        for (name, value) in &self.extended {
+            // A security label is the policy's to give, like an owner.
+            let outcome = file.set_xattr(name, value);
+            if !name.as_encoded_bytes().starts_with(b"security.") {
+                outcome?;
+            }
+        }
+        // Some file systems have one mode for all files, and refuse even a change to the same.
+        if file.metadata()?.mode() & 0o7777 == mode {
+            return Ok(());
+        }
+        file.set_permissions(Permissions::from_mode(mode))
+    }
+}
+
+/// Opens without waiting, should a pipe have taken the file's place.
+pub(crate) fn read_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed());
+    options
+}
+
+pub(crate) fn may_write(folder: &Dir, name: &OsStr) -> bool {
+    rustix::fs::accessat(folder, name, Access::WRITE_OK, AtFlags::EACCESS) != Err(Errno::ACCESS)
+}
+
+pub(crate) fn has_twins(metadata: &Metadata) -> bool {
+    metadata.nlink() > 1
+}
+
+pub(crate) fn is_untouched(then: &Metadata, now: &Metadata) -> bool {
+    let stamp = |it: &Metadata| (it.ino(), it.len(), it.mtime(), it.mtime_nsec());
+    stamp(then) == stamp(now)
+}
+
+/// A write past the process's file-size limit would end the host with `SIGXFSZ`.
+pub(crate) fn check_size_limit(bytes: usize) -> io::Result<()> {
+    match getrlimit(Resource::Fsize).current {
+        Some(limit) if bytes as u64 > limit => Err(Errno::FBIG.into()),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn symlink(dir: &Dir, target: &Path, link: &Path) -> io::Result<()> {
+    dir.symlink_contents(target, link)
+}
+
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+pub(crate) fn rename_new(
+    from_folder: &Dir,
+    from: &OsStr,
+    to_folder: &Dir,
+    to: &OsStr,
+) -> io::Result<()> {
+    Ok(rustix::fs::renameat_with(
+        from_folder,
+        from,
+        to_folder,
+        to,
+        rustix::fs::RenameFlags::NOREPLACE,
+    )?)
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+pub(crate) fn rename_new(_: &Dir, _: &OsStr, _: &Dir, _: &OsStr) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

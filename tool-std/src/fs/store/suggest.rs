@@ -1,0 +1,61 @@
+//! The name that was probably meant, where a path does not exist.
+
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::Dir;
+
+use super::path::{or_dot, printable};
+use crate::fs::text::plain_punctuation;
+
+const MAX_NAMES_COMPARED: usize = 10_000;
+const MIN_LIKENESS: f64 = 0.7;
+
+/// A sentence that names an existing path like `missing`.
+pub(super) fn instead_of(root: &Dir, missing: &Path) -> Option<String> {
+    let mut found = PathBuf::new();
+    for name in missing {
+        if root.symlink_metadata(found.join(name)).is_ok() {
+            found.push(name);
+            continue;
+        }
+        let wanted = comparable(&name.to_string_lossy());
+        let names = root
+            .read_dir(or_dot(&found))
+            .ok()?
+            .take(MAX_NAMES_COMPARED)
+            .flatten()
+            .map(|it| it.file_name());
+        let rated = names.map(|name| {
+            (
+                strsim::normalized_damerau_levenshtein(
+                    &wanted,
+                    &comparable(&name.to_string_lossy()),
+                ),
+                name,
+            )
+        });
+        let (_, best) = rated
+            .filter(|(likeness, _)| *likeness >= MIN_LIKENESS)
+            .max_by(|a, b| a.0.total_cmp(&b.0).then_with(|| b.1.cmp(&a.1)))?;
+        found.push(best);
+    }
+
+    let (found, asked) = (printable(found.as_os_str()), missing.to_string_lossy());
+    let spell = |c: char| {
+        if c.is_ascii() || asked.contains(c) {
+            c.to_string()
+        } else {
+            format!("<U+{:04X}>", u32::from(c))
+        }
+    };
+    let spelt: String = found.chars().map(spell).collect();
+    Some(if spelt == found {
+        format!("Did you mean `{found}`?")
+    } else {
+        format!("Did you mean `{found}`, that is {spelt}?")
+    })
+}
+
+fn comparable(name: &str) -> String {
+    plain_punctuation(name).to_lowercase()
+}

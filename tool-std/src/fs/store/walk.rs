@@ -1,0 +1,229 @@
+//! A parallel walk that honours `.gitignore`.
+//!
+//! The rules are `ignore`'s, but its walker is not used: that opens folders and ignore files by
+//! path, so a link could lead it out of the root. Here everything is opened through the handle.
+
+use std::io::{self, Read};
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use cap_std::fs::{DirEntry, FileType, OpenOptions};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use tool_core::Context;
+
+use super::root::Root;
+use super::{RootPath, os, queue};
+use crate::fs::error::{Result, cannot_read, check_cancelled};
+
+const IGNORE_FILE: &str = ".gitignore";
+const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
+/// A large folder is shared among the threads in parts of this many entries.
+const BATCH: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::fs) enum Kind {
+    File,
+    Folder,
+    Link,
+    Special,
+}
+
+impl From<FileType> for Kind {
+    fn from(kind: FileType) -> Self {
+        match kind {
+            _ if kind.is_file() => Self::File,
+            _ if kind.is_dir() => Self::Folder,
+            _ if kind.is_symlink() => Self::Link,
+            _ => Self::Special,
+        }
+    }
+}
+
+pub(in crate::fs) struct Entry<'a> {
+    pub(in crate::fs) path: RootPath,
+    pub(in crate::fs) kind: Kind,
+    /// It is `.git`, or a `.gitignore` names it. Such a folder is not entered.
+    pub(in crate::fs) ignored: bool,
+    /// 1 for what is directly in the folder where the walk starts.
+    pub(in crate::fs) depth: usize,
+    walk: &'a Walk<'a>,
+    /// `None` for a start that is no folder.
+    listed: Option<&'a DirEntry>,
+}
+
+impl Entry<'_> {
+    pub(in crate::fs) fn open(&self) -> io::Result<impl Read + use<>> {
+        match self.listed {
+            Some(listed) => listed.open_with(&self.walk.read_options),
+            None => self.walk.root.dir.open_with(&self.path.0, &self.walk.read_options),
+        }
+    }
+
+    pub(in crate::fs) fn size(&self) -> Option<u64> {
+        Some(self.listed?.metadata().ok()?.len())
+    }
+
+    pub(in crate::fs) fn link_target(&self) -> Option<PathBuf> {
+        self.walk.root.dir.read_link_contents(&self.path.0).ok()
+    }
+}
+
+pub(in crate::fs) struct Walk<'a> {
+    root: &'a Root,
+    start: &'a RootPath,
+    pub(in crate::fs) start_kind: Kind,
+    pub(in crate::fs) max_depth: usize,
+    cx: &'a Context,
+    read_options: OpenOptions,
+    unreadable: AtomicUsize,
+}
+
+/// The rules of one `.gitignore`, and of those above it.
+struct Rules {
+    own: Gitignore,
+    above: Option<Arc<Rules>>,
+}
+
+struct Folder {
+    path: PathBuf,
+    depth: usize,
+    rules: Option<Arc<Rules>>,
+}
+
+enum Job {
+    List(Folder),
+    Visit(Arc<Folder>, Vec<DirEntry>),
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(root: &'a Root, start: &'a RootPath, cx: &'a Context) -> Result<Self> {
+        let start_kind = root.existing(start)?.file_type().into();
+        if start_kind == Kind::Folder {
+            root.dir.read_dir(start.on_disk()).map_err(|cause| cannot_read(start, cause))?;
+        }
+        let (read_options, unreadable) = (os::read_options(), AtomicUsize::new(0));
+        Ok(Self { root, start, start_kind, max_depth: usize::MAX, cx, read_options, unreadable })
+    }
+
+    /// How many folders could not be listed.
+    pub(in crate::fs) fn unreadable_folders(&self) -> usize {
+        self.unreadable.load(Ordering::Relaxed)
+    }
+
+    /// Shows every entry to `visit`, in no order, and returns the state of each thread.
+    pub(in crate::fs) fn run<S: Send>(
+        &self,
+        new_state: impl Fn() -> S + Sync,
+        visit: impl Fn(&mut S, Entry<'_>) + Sync,
+    ) -> Result<Vec<S>> {
+        let states = if self.start_kind == Kind::Folder {
+            let above: Vec<_> = self.start.0.ancestors().skip(1).collect();
+            let rules =
+                above.into_iter().rev().fold(None, |rules, folder| self.add_rules(folder, rules));
+            let first = Job::List(Folder { path: self.start.0.clone(), depth: 1, rules });
+            queue::run(first, new_state, |state, job, jobs| {
+                self.work(job, jobs, |entry| visit(state, entry))
+            })
+        } else {
+            let mut state = new_state();
+            let (path, kind) = (self.start.clone(), self.start_kind);
+            visit(
+                &mut state,
+                Entry { path, kind, ignored: false, depth: 0, walk: self, listed: None },
+            );
+            vec![state]
+        };
+        check_cancelled(self.cx)?;
+        Ok(states)
+    }
+
+    fn work(&self, job: Job, jobs: &mut Vec<Job>, mut visit: impl FnMut(Entry<'_>)) {
+        if self.cx.is_cancelled() {
+            return;
+        }
+        let (folder, entries) = match job {
+            Job::Visit(folder, entries) => (folder, entries),
+            Job::List(mut folder) => {
+                let listing = self.root.dir.read_dir(super::path::or_dot(&folder.path));
+                let Ok(mut entries) = listing.and_then(Iterator::collect::<io::Result<Vec<_>>>)
+                else {
+                    self.unreadable.fetch_add(1, Ordering::Relaxed);
+                    return;
+                };
+                if entries.iter().any(|entry| entry.file_name() == IGNORE_FILE) {
+                    folder.rules = self.add_rules(&folder.path, folder.rules);
+                }
+                let folder = Arc::new(folder);
+                if entries.len() > BATCH {
+                    while !entries.is_empty() {
+                        jobs.push(Job::Visit(
+                            Arc::clone(&folder),
+                            entries.split_off(entries.len().saturating_sub(BATCH)),
+                        ));
+                    }
+                }
+                (folder, entries)
+            }
+        };
+        for listed in &entries {
+            let name = listed.file_name();
+            let mut path = PathBuf::with_capacity(folder.path.as_os_str().len() + 1 + name.len());
+            path.extend([folder.path.as_os_str(), &name]);
+            let kind = kind_of(listed);
+            let ignored = name == ".git" || is_ignored(folder.rules.as_deref(), &path, kind);
+            if kind == Kind::Folder && !ignored && folder.depth < self.max_depth {
+                jobs.push(Job::List(Folder {
+                    path: path.clone(),
+                    depth: folder.depth + 1,
+                    rules: folder.rules.clone(),
+                }));
+            }
+            visit(Entry {
+                path: RootPath(path),
+                kind,
+                ignored,
+                depth: folder.depth,
+                walk: self,
+                listed: Some(listed),
+            });
+        }
+    }
+
+    /// As in git, an ignore file that is a link or cannot be read counts for nothing.
+    fn add_rules(&self, folder: &Path, above: Option<Arc<Rules>>) -> Option<Arc<Rules>> {
+        let read = || {
+            let (file, _) = self.root.open_file(&RootPath(folder.join(IGNORE_FILE))).ok()?;
+            let mut bytes = Vec::new();
+            file.take(MAX_IGNORE_FILE_BYTES).read_to_end(&mut bytes).ok()?;
+            let mut rules = GitignoreBuilder::new(folder);
+            for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
+                let _not_a_glob = rules.add_line(None, line);
+            }
+            rules.build().ok()
+        };
+        match read() {
+            Some(own) => Some(Arc::new(Rules { own, above })),
+            None => above,
+        }
+    }
+}
+
+/// Some file systems do not give the kind with the name.
+fn kind_of(entry: &DirEntry) -> Kind {
+    match entry.file_type().map(Kind::from) {
+        Ok(Kind::Special) | Err(_) => {
+            entry.metadata().map_or(Kind::Special, |it| it.file_type().into())
+        }
+        Ok(kind) => kind,
+    }
+}
+
+/// The nearest file that speaks of `path` decides.
+fn is_ignored(rules: Option<&Rules>, path: &Path, kind: Kind) -> bool {
+    iter::successors(rules, |rules| rules.above.as_deref())
+        .map(|rules| rules.own.matched(path, kind == Kind::Folder))
+        .find(|verdict| !verdict.is_none())
+        .is_some_and(|verdict| verdict.is_ignore())
+}

@@ -1,0 +1,152 @@
+//! The steps of matching, each of which folds away one more kind of difference.
+//!
+//! Both sides are folded and then compared exactly, so a tolerant search is as linear as an exact
+//! one. Folding keeps every newline, so line numbers hold on both sides of it.
+
+use std::iter::Peekable;
+use std::ops::Range;
+
+use memchr::memchr3_iter;
+
+use super::lines::{content, indentation, lines, trailing_space};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::fs) enum Step {
+    Exact,
+    LineEndings,
+    TrailingWhitespace,
+    Indentation,
+    LookAlikes,
+    LookAlikesAndIndentation,
+}
+
+impl Step {
+    pub(in crate::fs) const ALL: [Self; 6] = [
+        Self::Exact,
+        Self::LineEndings,
+        Self::TrailingWhitespace,
+        Self::Indentation,
+        Self::LookAlikes,
+        Self::LookAlikesAndIndentation,
+    ];
+
+    pub(in crate::fs) fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::LineEndings => "line_endings",
+            Self::TrailingWhitespace => "trailing_whitespace",
+            Self::Indentation => "indentation",
+            Self::LookAlikes | Self::LookAlikesAndIndentation => "look_alikes",
+        }
+    }
+
+    pub(in crate::fs) fn folds_indentation(self) -> bool {
+        matches!(self, Self::Indentation | Self::LookAlikesAndIndentation)
+    }
+}
+
+/// Bytes that count as one other byte, or as nothing.
+pub(super) struct Fold {
+    range: Range<usize>,
+    into: Option<u8>,
+}
+
+fn folds(text: &[u8], step: Step) -> impl Iterator<Item = Fold> {
+    let mut next_line = 0;
+    lines(if step == Step::Exact { &[] } else { text }).flat_map(move |line| {
+        let start = next_line;
+        next_line += line.len();
+        let content = content(line);
+        let end = content.len()
+            - if step >= Step::TrailingWhitespace { trailing_space(content).len() } else { 0 };
+        let indent = if step.folds_indentation() { indentation(&content[..end]).len() } else { 0 };
+        let fold = move |range: Range<usize>, into| {
+            (!range.is_empty())
+                .then(|| Fold { range: start + range.start..start + range.end, into })
+        };
+
+        let scanned = if step >= Step::LookAlikes { content } else { &[] };
+        let look_alikes = memchr3_iter(0xC2, 0xE2, 0xE3, scanned).filter_map(move |at| {
+            look_alike(&content[at..]).and_then(|(bytes, plain)| fold(at..at + bytes, Some(plain)))
+        });
+        let crlf = fold(content.len()..line.len(), Some(b'\n')).filter(|it| it.range.len() == 2);
+        fold(0..indent, None)
+            .into_iter()
+            .chain(look_alikes)
+            .chain(fold(end..content.len(), None))
+            .chain(crlf)
+    })
+}
+
+/// The length of the typographic quote, dash or space that `text` starts with, and its ASCII twin.
+fn look_alike(text: &[u8]) -> Option<(usize, u8)> {
+    let first = text[..text.len().min(3)].utf8_chunks().next()?.valid().chars().next()?;
+    let plain = match first {
+        '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}' => b' ',
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => b'-',
+        '\u{2018}'..='\u{201B}' => b'\'',
+        '\u{201C}'..='\u{201F}' => b'"',
+        _ => return None,
+    };
+    Some((first.len_utf8(), plain))
+}
+
+pub(in crate::fs) fn plain_punctuation(text: &str) -> String {
+    text.char_indices()
+        .map(|(at, c)| look_alike(&text.as_bytes()[at..]).map_or(c, |(_, plain)| plain.into()))
+        .collect()
+}
+
+fn fold_into(folded: &mut Vec<u8>, text: &[u8], step: Step) {
+    let mut copied = 0;
+    folds(text, step).for_each(|fold| {
+        folded.extend_from_slice(&text[copied..fold.range.start]);
+        folded.extend(fold.into);
+        copied = fold.range.end;
+    });
+    folded.extend_from_slice(&text[copied..]);
+}
+
+pub(in crate::fs) fn fold(text: &[u8], step: Step) -> Vec<u8> {
+    let mut folded = Vec::with_capacity(text.len());
+    fold_into(&mut folded, text, step);
+    folded
+}
+
+/// Folds `text` so that every line, the first and the last too, stands between two newlines.
+pub(in crate::fs) fn fold_lines(text: &[u8], step: Step) -> Vec<u8> {
+    let mut folded = Vec::with_capacity(text.len() + 2);
+    folded.push(b'\n');
+    fold_into(&mut folded, text, step);
+    if text.last().is_some_and(|&last| last != b'\n') {
+        folded.push(b'\n');
+    }
+    folded
+}
+
+/// Leads from offsets in a folded text, asked in rising order, back to the original.
+pub(super) struct Unfold<I: Iterator> {
+    folds: Peekable<I>,
+    removed: usize,
+}
+
+pub(super) fn unfold(text: &[u8], step: Step) -> Unfold<impl Iterator<Item = Fold>> {
+    Unfold { folds: folds(text, step).peekable(), removed: 0 }
+}
+
+impl<I: Iterator<Item = Fold>> Unfold<I> {
+    /// Where whitespace was folded away just at `offset`, `past_space` picks its far side.
+    pub(super) fn offset(&mut self, offset: usize, past_space: bool) -> usize {
+        loop {
+            let original = offset + self.removed;
+            let passed = |fold: &Fold| {
+                fold.range.start < original
+                    || (past_space && fold.range.start == original && fold.into.is_none())
+            };
+            match self.folds.next_if(passed) {
+                Some(fold) => self.removed += fold.range.len() - usize::from(fold.into.is_some()),
+                None => return original,
+            }
+        }
+    }
+}

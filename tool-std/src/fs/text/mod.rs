@@ -1,0 +1,24 @@
+//! Pure functions over the bytes of a text.
+
+mod diff;
+mod document;
+mod edit;
+mod fold;
+mod indent;
+mod lines;
+mod mismatch;
+mod nearest;
+mod page;
+mod rewrite;
+mod sniff;
+
+pub(super) use self::diff::unified_diff;
+pub(super) use self::document::Document;
+pub(super) use self::edit::Edit;
+pub(super) use self::fold::{Step, fold, fold_lines, plain_punctuation};
+pub(super) use self::indent::Reindent;
+pub(super) use self::lines::{clip, content, ending, lines};
+pub(super) use self::mismatch::Mismatch;
+pub(super) use self::page::{Page, PageLimits};
+pub(super) use self::rewrite::{Line, Op, rewrite};
+pub(super) use self::sniff::{CrAsLf, HEAD_BYTES, ends_lines_with_cr, image_type, is_binary};

@@ -1,0 +1,157 @@
+//! Picks numbered lines out of a stream, in memory that does not grow with it.
+
+use std::fmt::Write;
+use std::io::{self, BufRead};
+
+use encoding_rs::{CoderResult, Encoding};
+use memchr::memchr_iter;
+
+use super::lines::count_newlines;
+
+const DECODED_BYTES: usize = 16 * 1024;
+
+#[derive(Clone, Copy)]
+pub(in crate::fs) struct PageLimits {
+    /// From 1.
+    pub(in crate::fs) first_line: usize,
+    pub(in crate::fs) max_lines: usize,
+    pub(in crate::fs) max_bytes: usize,
+    pub(in crate::fs) max_line_chars: usize,
+}
+
+#[derive(Default)]
+pub(in crate::fs) struct Page {
+    /// Each line as its number, a tab, its text and a newline.
+    pub(in crate::fs) text: String,
+    pub(in crate::fs) shown_lines: usize,
+    pub(in crate::fs) total_lines: usize,
+    pub(in crate::fs) has_cut_lines: bool,
+    pub(in crate::fs) has_crlf: bool,
+    /// The encoding in which some bytes of the file made no sense.
+    pub(in crate::fs) failed_encoding: Option<&'static Encoding>,
+}
+
+impl Page {
+    /// Reads `source` to its end. A BOM overrides `encoding`.
+    pub(in crate::fs) fn read(
+        mut source: impl BufRead,
+        encoding: &'static Encoding,
+        limits: PageLimits,
+    ) -> io::Result<Self> {
+        let mut builder =
+            Builder { page: Self::default(), limits, line: OpenLine::default(), full: false };
+        let mut decoder = encoding.new_decoder();
+        let mut decoded = String::with_capacity(DECODED_BYTES);
+        loop {
+            let bytes = source.fill_buf()?;
+            let last = bytes.is_empty();
+            decoded.clear();
+            let (outcome, used, failed) = decoder.decode_to_string(bytes, &mut decoded, last);
+            source.consume(used);
+            builder.push(&decoded);
+            if failed {
+                builder.page.failed_encoding = Some(decoder.encoding());
+            }
+            if last && outcome == CoderResult::InputEmpty {
+                break;
+            }
+        }
+        if builder.line.begun {
+            builder.end_line(false);
+        }
+        Ok(builder.page)
+    }
+}
+
+struct Builder {
+    page: Page,
+    limits: PageLimits,
+    line: OpenLine,
+    full: bool,
+}
+
+#[derive(Default)]
+struct OpenLine {
+    /// Only as much as can be shown.
+    start: String,
+    chars: usize,
+    ends_with_cr: bool,
+    begun: bool,
+}
+
+impl Builder {
+    fn is_showing(&self) -> bool {
+        !self.full && self.page.total_lines + 1 >= self.limits.first_line
+    }
+
+    fn push(&mut self, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        // Most of a large file is only counted.
+        let newlines = count_newlines(text.as_bytes());
+        if self.full || self.page.total_lines + newlines + 1 < self.limits.first_line {
+            self.page.total_lines += newlines;
+        } else {
+            let mut start = 0;
+            for newline in memchr_iter(b'\n', text.as_bytes()) {
+                self.extend_line(&text[start..newline]);
+                self.end_line(true);
+                start = newline + 1;
+            }
+            self.extend_line(&text[start..]);
+        }
+        self.line.begun = !text.ends_with('\n');
+    }
+
+    fn extend_line(&mut self, text: &str) {
+        if text.is_empty() || !self.is_showing() {
+            return;
+        }
+        let room = self.limits.max_line_chars.saturating_sub(self.line.chars);
+        let end = if text.len() <= room {
+            text.len()
+        } else {
+            text.char_indices().nth(room).map_or(text.len(), |(end, _)| end)
+        };
+        self.line.start.push_str(&text[..end]);
+        self.line.chars += text.chars().count();
+        self.line.ends_with_cr = text.ends_with('\r');
+    }
+
+    fn end_line(&mut self, at_newline: bool) {
+        if self.is_showing() {
+            self.show_line(at_newline && self.line.ends_with_cr);
+        }
+        self.page.total_lines += 1;
+        self.line.start.clear();
+        (self.line.chars, self.line.ends_with_cr) = (0, false);
+    }
+
+    fn show_line(&mut self, crlf: bool) {
+        let Self { page, limits, line, .. } = self;
+        if crlf && line.chars <= limits.max_line_chars {
+            line.start.pop();
+        }
+        let chars = line.chars - usize::from(crlf);
+        // The first line is shown whatever its size, or no offset would get past it.
+        let shown = &line.start[..line.start.floor_char_boundary(limits.max_bytes)];
+        let left_out = chars - shown.chars().count();
+
+        let before = page.text.len();
+        let _infallible = write!(page.text, "{}\t{shown}", page.total_lines + 1);
+        if left_out > 0 {
+            let _infallible = write!(page.text, "[… {left_out} more characters]");
+        }
+        page.text.push('\n');
+        if page.text.len() > limits.max_bytes && page.shown_lines > 0 {
+            page.text.truncate(before);
+            self.full = true;
+            return;
+        }
+        page.shown_lines += 1;
+        page.has_cut_lines |= left_out > 0;
+        page.has_crlf |= crlf;
+        self.full = page.shown_lines >= limits.max_lines;
+    }
+}

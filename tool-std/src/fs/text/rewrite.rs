@@ -1,0 +1,61 @@
+//! Writes the replacement for matched lines, for an edit and a patch alike.
+
+use std::collections::VecDeque;
+
+use super::indent::Reindent;
+use super::lines::{content, ending, lines};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::fs) enum Op {
+    Keep,
+    Remove,
+    Add,
+}
+
+/// One line of a change, with its ending if it has one.
+#[derive(Clone, Copy)]
+pub(in crate::fs) struct Line<'a> {
+    pub(in crate::fs) op: Op,
+    pub(in crate::fs) text: &'a [u8],
+}
+
+/// Appends to `out` what `script` makes of the lines of `found`.
+///
+/// A kept line is copied from the file, so whatever the match tolerated in it survives. An added
+/// line takes the ending of the line that it replaces or follows, starting from `nearby`. Without
+/// `nearby`, it is written as it is.
+pub(in crate::fs) fn rewrite(
+    out: &mut Vec<u8>,
+    found: &[u8],
+    script: &[Line<'_>],
+    reindent: &Reindent,
+    nearby: Option<&'static [u8]>,
+) {
+    let mut found = lines(found);
+    let mut current = nearby;
+    let mut replaced = VecDeque::new();
+    let mut unended = false;
+    for line in script {
+        // A file's last line may lack an ending, and is no longer the last.
+        if unended && line.op != Op::Remove {
+            out.extend_from_slice(current.unwrap_or(b"\n"));
+            unended = false;
+        }
+        match line.op {
+            Op::Keep => {
+                let kept = found.next().unwrap_or_default();
+                out.extend_from_slice(kept);
+                unended = ending(kept).is_none();
+                current = ending(kept).or(current);
+                replaced.clear();
+            }
+            Op::Remove => replaced.push_back(found.next().and_then(ending).or(nearby)),
+            Op::Add => {
+                current = replaced.pop_front().flatten().or(current);
+                reindent.push(out, content(line.text));
+                let own = ending(line.text);
+                out.extend_from_slice(own.and(nearby).and(current).or(own).unwrap_or_default());
+            }
+        }
+    }
+}

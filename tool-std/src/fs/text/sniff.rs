@@ -1,0 +1,66 @@
+//! What the start of a file says about the whole. Reading, searching and editing all ask here.
+
+use std::io::{self, Read};
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use memchr::memchr;
+
+/// As much as git looks at.
+pub(in crate::fs) const HEAD_BYTES: usize = 8000;
+pub(super) const BOM: &[u8] = "\u{FEFF}".as_bytes();
+
+fn head(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.len().min(HEAD_BYTES)]
+}
+
+fn is_utf16(start: &[u8], declared: &'static Encoding) -> bool {
+    let encoding = Encoding::for_bom(start).map_or(declared, |(encoding, _)| encoding);
+    encoding == UTF_16LE || encoding == UTF_16BE
+}
+
+/// Whether a NUL character stands near the start.
+pub(in crate::fs) fn is_binary(start: &[u8], declared: &'static Encoding) -> bool {
+    if is_utf16(start, declared) {
+        return head(start).as_chunks().0.contains(&[0, 0]);
+    }
+    memchr(0, head(start)).is_some()
+}
+
+/// Whether lines end in CR alone, as old Mac programs save them.
+pub(in crate::fs) fn ends_lines_with_cr(start: &[u8], declared: &'static Encoding) -> bool {
+    // The last byte may be half of a CRLF.
+    let Some((_, known)) = head(start).split_last() else { return false };
+    memchr(b'\n', start).is_none() && memchr(b'\r', known).is_some() && !is_utf16(start, declared)
+}
+
+pub(in crate::fs) fn image_type(start: &[u8]) -> Option<&'static str> {
+    // The other signatures are plain letters, which a text could start with.
+    let is_text = || {
+        memchr(0, head(start)).is_none()
+            && str::from_utf8(head(start)).err().is_none_or(|it| it.error_len().is_none())
+    };
+    match start {
+        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => Some("image/png"),
+        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if !is_text() => Some("image/gif"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] if !is_text() => {
+            Some("image/webp")
+        }
+        _ => None,
+    }
+}
+
+/// Reads every CR as LF.
+pub(in crate::fs) struct CrAsLf<R>(pub(in crate::fs) R);
+
+impl<R: Read> Read for CrAsLf<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        replace(&mut buffer[..count], b'\r', b'\n');
+        Ok(count)
+    }
+}
+
+pub(super) fn replace(bytes: &mut [u8], from: u8, to: u8) {
+    bytes.iter_mut().filter(|byte| **byte == from).for_each(|byte| *byte = to);
+}

@@ -1,0 +1,139 @@
+use std::io::{BufReader, Read};
+
+use encoding_rs::{Encoding, UTF_8};
+use tool_core::{Context, Image, ToolOutput, tool};
+
+use super::count;
+use crate::fs::error::{Result, cannot_read, error, excerpt, refuse};
+use crate::fs::store::{RootPath, Store, Version};
+use crate::fs::text::{
+    CrAsLf, HEAD_BYTES, Page, PageLimits, ends_lines_with_cr, image_type, is_binary,
+};
+
+const BUFFER_BYTES: usize = 64 * 1024;
+
+/// Reads a text file as numbered lines, or a PNG, JPEG, GIF or WebP image.
+///
+/// Each line is its number, a tab and its text; the number and tab are not in the file. A long file
+/// comes in pages, and the last line gives the file's version and the next `offset`. Read a file
+/// before you edit or overwrite it.
+#[tool(read_only, idempotent, open_world = false)]
+pub(super) fn read_file(
+    #[state] store: &Store,
+    #[context] cx: &Context,
+    /// Relative to the root, or absolute inside it.
+    path: &str,
+    /// First line to show, from 1.
+    #[arg(range(min = 1))]
+    offset: Option<usize>,
+    /// Most lines to show.
+    #[arg(range(min = 1))]
+    limit: Option<usize>,
+    /// For a file that is not UTF-8 and has no BOM, such as `windows-1252` or `shift_jis`.
+    encoding: Option<&str>,
+) -> Result<ToolOutput> {
+    let encoding = encoding.map_or(Ok(UTF_8), encoding_for)?;
+    let settings = store.settings();
+    let limits = PageLimits {
+        first_line: offset.unwrap_or(1),
+        max_lines: limit.unwrap_or(usize::MAX).min(settings.max_read_lines),
+        max_bytes: settings.max_read_bytes,
+        max_line_chars: settings.max_line_chars,
+    };
+    let path = store.resolve(path)?;
+    let (content, version) = store.read(&path, cx, |source| {
+        Content::read(&path, source, encoding, limits, settings.max_image_bytes)
+    })?;
+    Ok(match content {
+        Content::Text(page) => ToolOutput::new(with_footer(page, limits.first_line, version)),
+        Content::Image(image) => ToolOutput::new(format!(
+            "[{}, {} bytes; version {version}]",
+            image.media_type(),
+            image.bytes().len()
+        ))
+        .with_image(image),
+    })
+}
+
+fn encoding_for(label: &str) -> Result<&'static Encoding> {
+    // Python's spellings, such as `latin-1` and `utf_8`, differ from the web's only in punctuation.
+    [label.to_owned(), label.replace('_', "-"), label.replace(['-', '_'], "")]
+        .iter()
+        .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
+        .ok_or_else(|| error!(INVALID_INPUT, "`{}` is no known encoding. Use a label such as `windows-1252`, `shift_jis` or `utf-16le`.", excerpt(label)))
+}
+
+enum Content {
+    Text(Page),
+    Image(Image),
+}
+
+impl Content {
+    fn read(
+        path: &RootPath,
+        source: &mut dyn Read,
+        encoding: &'static Encoding,
+        limits: PageLimits,
+        max_image_bytes: usize,
+    ) -> Result<Self> {
+        let failed = |cause| cannot_read(path, cause);
+        let mut head = Vec::with_capacity(HEAD_BYTES);
+        source.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(failed)?;
+
+        if let Some(media_type) = image_type(&head) {
+            source.take(max_image_bytes as u64).read_to_end(&mut head).map_err(failed)?;
+            if head.len() > max_image_bytes || source.read(&mut [0]).map_err(failed)? > 0 {
+                refuse!(
+                    TOO_LARGE,
+                    "`{path}` is an image of more than {max_image_bytes} bytes. Make a smaller copy and read that."
+                );
+            }
+            return Ok(Self::Image(Image::new(media_type, head)));
+        }
+        if is_binary(&head, encoding) {
+            refuse!(
+                NOT_TEXT,
+                "`{path}` is a binary file: it holds NUL bytes. If it is UTF-16 without a BOM, pass `encoding` as `utf-16le` or `utf-16be`."
+            );
+        }
+
+        let whole = &mut head.chain(source);
+        let whole: &mut dyn Read =
+            if ends_lines_with_cr(&head, encoding) { &mut CrAsLf(whole) } else { whole };
+        let capacity = if head.len() < HEAD_BYTES { HEAD_BYTES } else { BUFFER_BYTES };
+        let page = Page::read(BufReader::with_capacity(capacity, whole), encoding, limits)
+            .map_err(failed)?;
+        if limits.first_line > page.total_lines.max(1) {
+            refuse!(
+                INVALID_INPUT,
+                "`{path}` has {}, so `offset` {} is past its end.",
+                count(page.total_lines, "line"),
+                limits.first_line
+            );
+        }
+        Ok(Self::Text(page))
+    }
+}
+
+fn with_footer(page: Page, first: usize, version: Version) -> String {
+    let (next, total) = (first + page.shown_lines, page.total_lines);
+    let extent = if total == 0 {
+        "Empty file".to_owned()
+    } else {
+        format!("Lines {first}-{} of {total}", next - 1)
+    };
+    let endings = if page.has_crlf { "; CRLF line endings" } else { "" };
+    let mut sentences = vec![format!("{extent}{endings}; version {version}")];
+    if next <= total {
+        sentences.push(format!("Continue with offset {next}"));
+    }
+    if page.has_cut_lines {
+        sentences.push(
+            "Long lines are cut; search_files shows the text around any match in them".to_owned(),
+        );
+    }
+    if let Some(encoding) = page.failed_encoding {
+        sentences.push(format!("Some bytes are not valid {} and show as \u{FFFD}; pass `encoding` if you know the file's", encoding.name()));
+    }
+    page.text + "[" + &sentences.join(". ") + "]"
+}

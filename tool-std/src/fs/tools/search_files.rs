@@ -1,0 +1,190 @@
+use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tool_core::{Context, tool};
+
+use super::count;
+use super::glob::Glob;
+use super::hits::{Printer, Scanner};
+use super::paging::{Paging, left_out};
+use crate::fs::error::{Result, check_cancelled, error, is_special};
+use crate::fs::store::{Entry, Kind, RootPath, Store};
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Mode {
+    #[default]
+    Lines,
+    Files,
+    Count,
+}
+
+/// Searches the content of files, line by line, and returns `path:line:text` sorted by path.
+///
+/// Includes hidden files, and skips binary files, links, `.git` and what `.gitignore` names.
+#[tool(read_only, idempotent, open_world = false)]
+#[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
+pub(super) fn search_files(
+    #[state] store: &Store,
+    #[context] cx: &Context,
+    /// A regular expression, as in ripgrep.
+    pattern: &str,
+    /// The file or directory to search; the root by default.
+    path: Option<&str>,
+    /// Search only these files, such as `*.rs` or `!*.min.js`.
+    glob: Option<&str>,
+    /// Take the pattern as plain text.
+    #[arg(default)]
+    literal: bool,
+    #[arg(default)] ignore_case: bool,
+    /// Lines to show before and after each hit.
+    #[arg(range(max = 100))]
+    context: Option<usize>,
+    /// Return the `lines` (default), only the `files`, or a `count` for each file.
+    mode: Option<Mode>,
+    /// How many results to skip.
+    offset: Option<usize>,
+    /// Most results to return.
+    #[arg(range(min = 1))]
+    limit: Option<usize>,
+) -> Result<String> {
+    let (settings, mode) = (store.settings(), mode.unwrap_or_default());
+    let matcher = compile(pattern, literal, ignore_case)?;
+    let start = store.resolve_start(path)?;
+    let glob = glob
+        .filter(|glob| !glob.is_empty())
+        .map(|glob| Glob::new(store, &start, glob))
+        .transpose()?;
+    let walk = store.walk(&start, cx)?;
+    if walk.start_kind == Kind::Special {
+        return Err(is_special(start));
+    }
+
+    // Hits are first only counted. Memory then does not grow with them, whatever the offset, and
+    // only the few files of this page are read again for their lines.
+    let parts = walk.run(
+        || (Scanner::counting(&matcher, cx), Tally::default()),
+        |(scanner, tally), entry| {
+            if entry.ignored {
+                tally.ignored += 1;
+            } else if entry.kind != Kind::Folder
+                && glob.as_ref().is_none_or(|glob| glob.selects(&entry.path))
+            {
+                tally.search(scanner, entry, mode);
+            }
+        },
+    )?;
+    let mut tally = parts.into_iter().fold(Tally::default(), |sum, (_, part)| sum.join(part));
+    let (files, hits) = (tally.files.len(), tally.files.iter().map(|(_, hits)| hits).sum());
+
+    let mut page = Paging::new(settings, offset.unwrap_or(0), limit);
+    let first_files = page.sort_enough(&mut tally.files, |(path, _)| path.as_bytes());
+    match mode {
+        Mode::Files => page.fill(first_files.iter().map(|(path, _)| path)),
+        Mode::Count => page.fill(first_files.iter().map(|(path, hits)| format!("{path}:{hits}"))),
+        Mode::Lines => Printer::new(&matcher, settings, context.unwrap_or(0), &mut page).print(
+            store,
+            first_files,
+            cx,
+        )?,
+    }
+    check_cancelled(cx)?;
+
+    let found = match mode {
+        _ if tally.searched == 0 && tally.skipped() == 0 && glob.is_some() => {
+            format!("No file was searched: the glob selects none in `{start}`")
+        }
+        _ if tally.searched == 0 => "No file was searched".to_owned(),
+        _ if files == 0 => "No matches".to_owned(),
+        Mode::Files => format!("Hits in {}", count(files, "file")),
+        Mode::Lines | Mode::Count => format!("{} in {}", count(hits, "hit"), count(files, "file")),
+    };
+    let continuation = if mode == Mode::Lines {
+        page.continuation(hits, "hit")
+    } else {
+        page.continuation(files, "file")
+    };
+    let left_out = left_out(if files == 0 { tally.ignored } else { 0 }, walk.unreadable_folders());
+    Ok(page.finish([Some(found), Some(tally.coverage()), continuation].into_iter().chain(left_out)))
+}
+
+fn compile(pattern: &str, literal: bool, ignore_case: bool) -> Result<RegexMatcher> {
+    RegexMatcherBuilder::new()
+        .fixed_strings(literal)
+        .case_insensitive(ignore_case)
+        .multi_line(true)
+        .crlf(true)
+        .line_terminator(Some(b'\n'))
+        .build(pattern)
+        .map_err(|cause| {
+            // The lines before the last repeat the pattern, which may be huge.
+            let message = cause.to_string();
+            let problem =
+                message.lines().next_back().unwrap_or_default().trim_start_matches("error: ");
+            let advice = match cause.kind() {
+                grep_regex::ErrorKind::NotAllowed(_) => {
+                    "A match lies within one line, so search for one of the lines."
+                }
+                _ => "Escape special characters with `\\`, or set `literal`.",
+            };
+            error!(INVALID_INPUT, "The pattern is not usable: {problem}. {advice}")
+        })
+}
+
+#[derive(Default)]
+struct Tally {
+    /// The files with hits, and how many lines of each are hits.
+    files: Vec<(RootPath, usize)>,
+    searched: usize,
+    binary: usize,
+    not_files: usize,
+    unreadable: usize,
+    ignored: usize,
+}
+
+impl Tally {
+    fn search(&mut self, scanner: &mut Scanner<'_>, entry: Entry<'_>, mode: Mode) {
+        if entry.kind != Kind::File {
+            self.not_files += 1;
+            return;
+        }
+        match entry.open().and_then(|file| scanner.count(file, mode == Mode::Files)) {
+            Ok(Some(hits)) => {
+                self.searched += 1;
+                self.files.extend((hits > 0).then_some((entry.path, hits)));
+            }
+            Ok(None) => self.binary += 1,
+            Err(_) => self.unreadable += 1,
+        }
+    }
+
+    fn join(mut self, other: Self) -> Self {
+        self.files.extend(other.files);
+        self.searched += other.searched;
+        self.binary += other.binary;
+        self.not_files += other.not_files;
+        self.unreadable += other.unreadable;
+        self.ignored += other.ignored;
+        self
+    }
+
+    fn skipped(&self) -> usize {
+        self.binary + self.not_files + self.unreadable
+    }
+
+    fn coverage(&self) -> String {
+        let reasons = [
+            (self.binary, "binary"),
+            (self.not_files, "link or special"),
+            (self.unreadable, "unreadable or with a huge line"),
+        ];
+        let reasons: Vec<_> = reasons
+            .iter()
+            .filter(|(files, _)| *files > 0)
+            .map(|(files, reason)| format!("{files} {reason}"))
+            .collect();
+        let reasons =
+            if reasons.is_empty() { String::new() } else { format!(" ({})", reasons.join(", ")) };
+        format!("{} searched, {} skipped{reasons}", count(self.searched, "file"), self.skipped())
+    }
+}
