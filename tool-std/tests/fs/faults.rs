@@ -1,0 +1,211 @@
+//! Failures and limits that affect a whole process. Each runs this test binary again as a child.
+
+use std::env;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, setrlimit};
+use serde_json::json;
+use tool_core::Context;
+
+use crate::support::{Outcome, Project, assert_has, is_root};
+
+const CHILD_ROOT: &str = "FILE_TOOLS_TEST_ROOT";
+
+/// In the child, the project that the parent prepared.
+fn as_child() -> Option<Project> {
+    env::var_os(CHILD_ROOT).map(|root| Project::at(Path::new(&root)))
+}
+
+/// A command that runs the current test alone.
+fn child(project: &Project) -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command
+        .args(["--exact", thread::current().name().unwrap()])
+        .env(CHILD_ROOT, project.toolbox.root());
+    command
+}
+
+fn run_child(project: &Project) {
+    let output = child(project).output().unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("1 passed"), "{}\n{report}", output.status);
+}
+
+#[test]
+fn a_file_size_limit_fails_the_write_or_the_whole_patch_and_loses_nothing() {
+    if let Some(project) = as_child() {
+        setrlimit(Resource::Fsize, Rlimit { current: Some(4096), maximum: Some(4096) }).unwrap();
+        let large = "x".repeat(10_000);
+        project.read("a").ok();
+        assert_has(project.write("a", &large).fails("write_error"), "File too large");
+        project.edit("a", "old", &large).fails("write_error");
+        project
+            .call(
+                "write_file",
+                json!({"path": "new/file", "content": large, "create_parents": true}),
+            )
+            .fails("write_error");
+        let patch = "*** Begin Patch\n*** Update File: a\n-old\n+new\n*** Delete File: b\n*** Add File: c/d\n+new\n*** Update File: z\n-old\n";
+        assert_has(
+            project.patch(&format!("{patch}+{large}\n*** End Patch")).fails("write_error"),
+            "`z`",
+        );
+        return;
+    }
+    let project = Project::new();
+    for name in ["a", "b", "z"] {
+        project.put(name, "old\n");
+    }
+    let before = project.snapshot();
+    run_child(&project);
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_process_killed_in_a_write_leaves_the_old_or_the_new_content() {
+    let contents = ["a", "b"].map(|letter| letter.repeat(2_000_000));
+    if let Some(project) = as_child() {
+        project.read("file").ok();
+        for content in contents.iter().cycle().take(1000) {
+            project.write("file", content).ok();
+        }
+        return;
+    }
+    // A temporary file that is left over proves that the kill came in the middle of a write.
+    let project = Project::new();
+    let is_writing = || fs::read_dir(project.toolbox.root()).unwrap().count() > 1;
+    project.put("file", &contents[1]);
+    for _attempt in 0..50 {
+        let mut writer = child(&project).stdout(Stdio::null()).spawn().unwrap();
+        while !is_writing() && writer.try_wait().unwrap().is_none() {
+            thread::yield_now();
+        }
+        writer.kill().unwrap();
+        writer.wait().unwrap();
+        assert!(contents.contains(&project.text("file")));
+        if is_writing() {
+            project.write("next", "the dead process holds no lock").ok();
+            return;
+        }
+    }
+    panic!("no kill came in the middle of a write");
+}
+
+#[test]
+fn a_patch_whose_last_step_fails_puts_the_earlier_files_back() {
+    let project = Project::new();
+    project.put("a", "old\n");
+    project.put("b/gone", "old\n");
+    project.put("b/stays", "");
+    project.set_mode("a", 0o750);
+    let before = project.snapshot();
+    // Only the last rename can find that the folder `b` has not become empty.
+    let patch = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-old\n+new\n\
+                 diff --git a/added/file b/added/file\nnew file mode 100644\n\
+                 diff --git a/b b/b\nnew file mode 100644\n\
+                 diff --git a/b/gone b/b/gone\ndeleted file mode 100644\n";
+    assert_has(project.patch(patch).fails("already_exists"), "Nothing was changed");
+    assert_eq!(project.snapshot(), before);
+    project.undo("a").fails("not_found");
+}
+
+#[test]
+fn a_folder_that_cannot_be_written_is_a_write_error_that_changes_nothing() {
+    if is_root() {
+        eprintln!("skipped, since root can write in any folder");
+        return;
+    }
+    let project = Project::new();
+    project.put("a", "old\n");
+    project.put("locked/b", "old\n");
+    project.set_mode("locked", 0o555);
+    let before = project.snapshot();
+    project.write("locked/new", "").fails("write_error");
+    project.patch("*** Begin Patch\n*** Update File: a\n-old\n+new\n*** Delete File: locked/b\n*** End Patch").fails("write_error");
+    assert_eq!(project.snapshot(), before);
+    project.set_mode("locked", 0o755);
+}
+
+#[test]
+fn a_call_cancelled_while_it_waits_for_its_turn_changes_nothing() {
+    let project = Project::new();
+    let lock = File::open(project.toolbox.root()).unwrap();
+    lock.lock().unwrap();
+    let cx = Context::new();
+    thread::scope(|scope| {
+        let call = scope.spawn(|| {
+            project.call_with("write_file", &json!({"path": "late", "content": ""}), &cx)
+        });
+        thread::sleep(Duration::from_millis(50));
+        cx.cancel();
+        call.join().unwrap().fails("cancelled");
+    });
+    lock.unlock().unwrap();
+    project.write("next", "").ok();
+    assert!(!project.exists("late"));
+}
+
+#[test]
+fn a_patch_cancelled_at_any_moment_lands_whole_or_not_at_all() {
+    let sections: Vec<_> = (0..20).map(|n| format!("*** Add File: {n}\n+text\n")).collect();
+    let arguments =
+        json!({"patch": format!("*** Begin Patch\n{}*** End Patch", sections.concat())});
+    for files_seen in [1, 10, 20] {
+        let (project, cx) = (Project::new(), Context::new());
+        let result = thread::scope(|scope| {
+            let call = scope.spawn(|| project.call_with("apply_patch", &arguments, &cx));
+            while !call.is_finished()
+                && fs::read_dir(project.toolbox.root()).unwrap().count() < files_seen
+            {
+                thread::yield_now();
+            }
+            cx.cancel();
+            call.join().unwrap()
+        });
+        // The next change waits until the cancelled one has wound up.
+        project.remove("missing").fails("not_found");
+        let files = project.snapshot().len();
+        assert!(
+            files == 20 || (files == 0 && result.is_error()),
+            "{files} files after {}",
+            result.text()
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn reading_a_200_mb_file_takes_no_memory_to_speak_of() {
+    if let Some(project) = as_child() {
+        let peak_kib = || {
+            let status = fs::read_to_string("/proc/self/status").unwrap();
+            status
+                .split_once("VmHWM:")
+                .unwrap()
+                .1
+                .split_whitespace()
+                .next()
+                .unwrap()
+                .parse::<usize>()
+                .unwrap()
+        };
+        project.read("missing").fails("not_found");
+        let before = peak_kib();
+        assert_has(
+            project.call("read_file", json!({"path": "huge", "limit": 10})).ok(),
+            "[Lines 1-10 of 10001;",
+        );
+        assert!(peak_kib() - before < 4096, "from {before} to {} KiB", peak_kib());
+        return;
+    }
+    let project = Project::new();
+    let mut huge = File::create(project.path("huge")).unwrap();
+    huge.write_all("text\n".repeat(10_000).as_bytes()).unwrap();
+    huge.set_len(200_000_000).unwrap();
+    run_child(&project);
+}

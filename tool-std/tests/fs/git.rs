@@ -1,0 +1,206 @@
+//! Commits by real git, replayed through `apply_patch`.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use crate::support::{Outcome, Project};
+
+/// Keeps the replay quick as history grows. `REPLAY_COMMITS` overrides it.
+const NEWEST_COMMITS: usize = 300;
+
+fn try_git(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
+    let output = Command::new("git")
+        .env_clear()
+        .envs([("PATH", env::var("PATH").unwrap().as_str()), ("GIT_CONFIG_NOSYSTEM", "1")])
+        .args(["-c", "user.name=Test", "-c", "user.email=test@example.com"])
+        .args(arguments)
+        .current_dir(folder)
+        .output()
+        .map_err(|error| error.to_string())?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).into_owned())
+    }
+}
+
+#[track_caller]
+fn git(project: &Project, arguments: &[&str]) -> String {
+    String::from_utf8(try_git(project.toolbox.root(), arguments).unwrap()).unwrap()
+}
+
+/// Git's hash of every name, mode and byte in the root.
+fn tree(project: &Project) -> String {
+    git(project, &["add", "--all", "--force"]);
+    git(project, &["write-tree"]).trim().to_owned()
+}
+
+/// Replays the newest commits of `source` in a clone, and returns how many it replayed.
+fn replay(source: &Path, newest: usize, diff_command: &[&str]) -> usize {
+    let project = Project::new();
+    git(
+        &project,
+        &["clone", "--quiet", "--shared", "--no-checkout", source.to_str().unwrap(), "."],
+    );
+    project.put(".git/info/attributes", "* -text\n");
+    let log = git(
+        &project,
+        &[
+            "log",
+            "--first-parent",
+            "--reverse",
+            "--format=%H %T %P",
+            &format!("--max-count={newest}"),
+        ],
+    );
+    let check_out = |commit| git(&project, &["read-tree", "--reset", "-u", commit]);
+    log.split('\n')
+        .next()
+        .and_then(|oldest| oldest.split(' ').nth(2))
+        .filter(|parent| !parent.is_empty())
+        .map(check_out);
+
+    let mut replayed = 0;
+    for line in log.lines() {
+        let (commit, expected) = line
+            .split_once(' ')
+            .map(|(commit, rest)| (commit, rest.split(' ').next().unwrap()))
+            .unwrap();
+        let patch = try_git(project.toolbox.root(), &[diff_command, &[commit]].concat()).unwrap();
+        let is_text = |patch: &String| {
+            !patch.lines().any(|line| {
+                line.starts_with("Binary files ") && !line.ends_with("/dev/null differ")
+            })
+        };
+        if let Some(patch) = String::from_utf8(patch)
+            .ok()
+            .filter(is_text)
+            .filter(|patch| patch.contains("diff --git"))
+        {
+            let result = project.patch(&patch);
+            assert!(!result.is_error(), "{commit}: {}", result.text());
+            replayed += 1;
+        } else {
+            eprintln!("{commit} is checked out instead: its diff is empty or is not UTF-8 text");
+            check_out(commit);
+        }
+        assert_eq!(tree(&project), expected, "{commit} with {diff_command:?}");
+    }
+    replayed
+}
+
+#[test]
+fn the_history_of_this_repository_replays_byte_for_byte() {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    if let Err(reason) = try_git(repository, &["rev-parse", "--resolve-git-dir", ".git"])
+        .and(try_git(repository, &["log", "-1"]))
+    {
+        eprintln!("skipped, since git cannot read a checkout here: {reason}");
+        return;
+    }
+    let newest = env::var("REPLAY_COMMITS").map_or(NEWEST_COMMITS, |count| count.parse().unwrap());
+    let replayed = replay(repository, newest, &["show", "--first-parent", "--find-renames"]);
+    eprintln!("replayed {replayed} commits");
+    assert!(replayed > 0);
+}
+
+const ODD_NAMES: [&str; 5] = ["with space.txt", "ünï/çödé", "quo\"te\\", "tab\there", "b/a b/a"];
+
+/// Each function makes the changes of one commit.
+const COMMITS: [fn(&Project); 6] = [
+    |it| {
+        it.put("long", (0..60).map(|n| format!("line {}", n % 20)).collect::<Vec<_>>().join("\n"));
+        it.put("crlf", "a\r\nb\r\nc\r\n");
+        it.put("mixed", "a\r\nb\nc\r");
+        it.put("mac", "a\rb\r");
+        it.put("bom", "\u{FEFF}a\nb\n");
+        it.put("like-a-diff", "x\n-- a/old\n- \n1\n2\n3\n4\n5\n6\n7\n8\n");
+        it.put("file-then-folder", "one\n");
+        it.put("folder-then-file/deep/inner", "two\n");
+        it.put("empty", "");
+        it.link("link", "crlf");
+        it.link("link-then-folder", "folder-then-file");
+        ODD_NAMES.iter().for_each(|name| it.put(name, format!("{name}\n")));
+    },
+    |it| {
+        it.put("long", it.text("long").replacen("line 5\n", "five\n\n", 2) + "\n");
+        it.put("crlf", "a\nb\r\nnew\nc\r\n");
+        it.put("mixed", "a\r\nb\nc\r\n");
+        it.put("mac", "a\rc\r");
+        it.put("bom", "a\nb");
+        it.put("like-a-diff", "x\n++ b/new\n1\n2\n3\n4\n5\n6\n7\n8\n*** Begin Patch\n@@\n\\ No newline at end of file\n");
+        it.put("empty", "\n");
+        ODD_NAMES.iter().for_each(|name| it.put(name, it.text(name) + "more\n"));
+    },
+    |it| {
+        it.put("moved/long", it.text("long").replace("line 19", "last"));
+        it.put("copy", it.text("long"));
+        it.set_mode("moved/long", 0o755);
+        it.set_mode(ODD_NAMES[0], 0o755);
+        it.put("bom", "\u{FEFF}a\nb");
+        it.put("empty", "");
+        fs::remove_file(it.path("long")).unwrap();
+        fs::rename(it.path(ODD_NAMES[1]), it.path("ünï/nämé 2")).unwrap();
+        fs::rename(it.path("link"), it.path("moved-link")).unwrap();
+    },
+    |it| {
+        for path in ["file-then-folder", "link-then-folder", "moved-link", "mac"] {
+            fs::remove_file(it.path(path)).unwrap();
+        }
+        fs::remove_dir_all(it.path("folder-then-file")).unwrap();
+        it.put("file-then-folder/inner", "three\n");
+        it.put("link-then-folder/deep/inner", "four\n");
+        it.put("folder-then-file", "five\n");
+        it.link("moved-link", "mixed");
+        it.link("mac", "bom");
+    },
+    |it| {
+        it.set_mode("moved/long", 0o644);
+        fs::remove_file(it.path("mac")).unwrap();
+        it.put("mac", "a file again\n");
+    },
+    |it| {
+        git(it, &["rm", "-r", "--quiet", "."]);
+    },
+];
+
+#[test]
+fn awkward_commits_replay_byte_for_byte_in_every_form_that_git_prints() {
+    let source = Project::new();
+    git(&source, &["init", "--quiet"]);
+    for change in COMMITS {
+        change(&source);
+        git(&source, &["add", "--all"]);
+        git(&source, &["commit", "--quiet", "--message", "Change things\n\n- one\n- two"]);
+    }
+    let forms: [&[&str]; 5] = [
+        &["show", "--format=", "--no-renames"],
+        &["show", "--find-copies-harder"],
+        &["show", "--unified=0"],
+        &[
+            "-c",
+            "core.quotePath=false",
+            "-c",
+            "diff.suppressBlankEmpty=true",
+            "show",
+            "--no-prefix",
+        ],
+        &["format-patch", "--stdout", "-1"],
+    ];
+    for form in forms {
+        assert_eq!(replay(source.toolbox.root(), COMMITS.len(), form), COMMITS.len());
+    }
+}
+
+#[test]
+fn a_binary_file_is_moved_or_deleted_and_its_emptied_folder_goes() {
+    let project = Project::new();
+    project.put("old/a", b"\0a");
+    project.put("old/b", b"\0b");
+    let patch = "diff --git a/old/a b/a\nsimilarity index 100%\nrename from old/a\nrename to a\n\
+                 diff --git a/old/b b/old/b\ndeleted file mode 100644\nindex 1234567..0000000\nBinary files a/old/b and /dev/null differ\n";
+    project.patch(patch).ok();
+    assert_eq!(project.bytes("a"), b"\0a");
+    assert!(!project.exists("old"));
+}

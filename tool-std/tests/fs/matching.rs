@@ -1,0 +1,168 @@
+use serde_json::json;
+
+use crate::support::{Outcome, Project, assert_has};
+
+#[track_caller]
+fn check(file: &str, old: &str, new: &str, expected: &str, matched: &str) {
+    let project = Project::new();
+    project.put_and_read("a", file);
+    let result = project.edit("a", old, new).json();
+    assert_eq!(
+        (project.text("a").as_str(), result["matched"].as_str().unwrap()),
+        (expected, matched)
+    );
+}
+
+#[track_caller]
+fn refused(file: &str, old: &str, new: &str, code: &str) -> String {
+    let project = Project::new();
+    project.put_and_read("a", file);
+    let message = project.edit("a", old, new).fails(code).to_owned();
+    assert_eq!(project.text("a"), file);
+    message
+}
+
+#[test]
+fn new_lines_take_the_ending_of_the_lines_they_replace() {
+    check("p\r\nr\r\n", "p\nr", "p\nq\nr", "p\r\nq\r\nr\r\n", "line_endings");
+    check("p\r\nr\r\n", "p", "p\nq", "p\r\nq\r\nr\r\n", "exact");
+    check("p\r\nr", "r", "r\ns", "p\r\nr\r\ns", "exact");
+    check("p\nr\n", "p\r\nr", "p\r\nq\r\nr", "p\nq\nr\n", "line_endings");
+    check("a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "a\nB\nC\nd", "a\r\nB\nC\r\nd\n", "line_endings");
+    check("a\r\nb\nc\r\n", "b", "b1\nb2", "a\r\nb1\nb2\nc\r\n", "exact");
+}
+
+#[test]
+fn a_match_never_splits_a_crlf() {
+    check("p\r\nr\r\n", "\nr", "\nq\nr", "p\r\nq\r\nr\r\n", "exact");
+    check("p\r\nr\r\n", "\nr", " r", "p r\r\n", "exact");
+}
+
+#[test]
+fn an_edit_of_nothing_but_line_endings_is_taken_at_its_word() {
+    check("a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n", "exact");
+}
+
+#[test]
+fn a_bom_and_a_missing_final_newline_stay() {
+    check("\u{FEFF}a\nb", "a\nb", "x\ny", "\u{FEFF}x\ny", "exact");
+    check("\u{FEFF}  a\n  b\n", "a\nb\n", "x\ny\n", "\u{FEFF}  x\n  y\n", "indentation");
+    check("a\nb", "b\n", "b\nc\n", "a\nb\nc", "line_endings");
+    refused("ab", "\n", "x", "no_match");
+}
+
+#[test]
+fn trailing_whitespace_is_tolerated_and_kept_on_unchanged_lines() {
+    check("a  \nb\t\nc\n", "a\nb\nc", "a\nB\nc", "a  \nB\nc\n", "trailing_whitespace");
+    check("a\nb\n", "a \nb ", "x\ny", "x\ny\n", "trailing_whitespace");
+    refused("foobar\n", "foo ", "x", "no_match");
+    refused("a\n\nb\n", "  ", "x", "no_match");
+}
+
+#[test]
+fn one_uniform_change_of_indentation_is_applied_to_the_new_text_too() {
+    check(
+        "    if a:\n        b\n",
+        "if a:\n    b",
+        "if a:\n    b\n\n    c",
+        "    if a:\n        b\n\n        c\n",
+        "indentation",
+    );
+    check("a\n  b\n", "    a\n      b\n", "    a\n      c\n", "a\n  c\n", "indentation");
+    check(
+        "    a\n        b\n",
+        "\ta\n\t\tb",
+        "\ta\n\t\t\tc",
+        "    a\n            c\n",
+        "indentation",
+    );
+}
+
+#[test]
+fn tab_indented_python_keeps_its_nesting_in_tabs() {
+    let file = "def f():\n\tif a:\n\t\tb()\n";
+    check(
+        file,
+        "    if a:\n        b()",
+        "    if a:\n        if c:\n            b()",
+        "def f():\n\tif a:\n\t\tif c:\n\t\t\tb()\n",
+        "indentation",
+    );
+    check(
+        file,
+        "def f():\n  if a:",
+        "def f():\n  z()\n  if a:",
+        "def f():\n\tz()\n\tif a:\n\t\tb()\n",
+        "indentation",
+    );
+}
+
+#[test]
+fn indentation_that_no_one_change_explains_is_never_flattened() {
+    assert_has(
+        refused("if a:\n\tb\nc\n", "if a:\n  b\n  c", "if a:\n  x\n  c", "no_match"),
+        "indentation differs",
+    );
+    refused("a\nb\n", "    a\n    b", "    a\n  b", "no_match");
+    refused("\ta\n\tb\n", "a\nb", "a\nif c:\n    b", "no_match");
+    refused("\ta\n\t\tb\n", "    a\n        b", "    a\n      b", "no_match");
+}
+
+#[test]
+fn look_alike_quotes_dashes_and_spaces_are_tolerated_and_kept_on_unchanged_lines() {
+    check("m²\nit’s red\n", "it's red", "blue", "m²\nblue\n", "look_alikes");
+    check(
+        "“a” – b\u{A0}c\nd\n",
+        "\"a\" - b c\nd",
+        "\"a\" - b c\ne",
+        "“a” – b\u{A0}c\ne\n",
+        "look_alikes",
+    );
+    check("it's red\n", "it’s ", "so ", "so red\n", "look_alikes");
+    check("  it’s\n  red\n", "it's\nred", "it's\nblue", "  it’s\n  blue\n", "look_alikes");
+}
+
+#[test]
+fn an_exact_match_wins_over_tolerant_ones() {
+    check("it’s\nit's\n", "it's", "x", "it’s\nx\n", "exact");
+}
+
+#[test]
+fn a_near_miss_shows_the_nearest_block_and_changes_nothing() {
+    let message = refused("if ok {\n pay();\n}", "if ok {\n log();\n}", "x", "no_match");
+    assert!(message.starts_with("Search string not found in file content"));
+    assert_has(&message, "Line 2 is the first that differs.\n1\tif ok {\n2\t pay();\n3\t}");
+
+    let file = format!("{0}let total = price * count;\n{0}", "// filler\n".repeat(40));
+    assert_has(
+        refused(&file, "let total = prize * count;", "x", "no_match"),
+        "\n41\tlet total = price * count;",
+    );
+    assert_has(refused(&file, "zzzzzz", "x", "no_match"), "No part of the file is like it");
+}
+
+#[test]
+fn several_matches_are_listed_by_line() {
+    let message = refused("hit\nhit\n", "hit", "x", "ambiguous_match");
+    assert!(message.starts_with(
+        "Search string found 2 times. Please provide more context to ensure unique match."
+    ));
+    assert_has(&message, "lines 1, 2 ");
+    assert_has(refused(&"hit\n".repeat(500), "hit", "x", "ambiguous_match"), "found 500 times");
+}
+
+#[test]
+fn a_match_must_be_unique_at_its_step_and_overlap_counts() {
+    assert_has(refused("a\na\na\n", "a\na", "x", "ambiguous_match"), "lines 1, 2 ");
+    assert_has(refused("x\nit’s\nit‘s\n", "it's", "y", "ambiguous_match"), "lines 2, 3 ");
+    assert_has(refused(" a\n b\n  a\n  b\n", "a\nb", "y", "ambiguous_match"), "lines 1, 3 ");
+}
+
+#[test]
+fn replace_all_adapts_to_each_place() {
+    let project = Project::new();
+    project.put_and_read("a", " a\r\n b\r\n\ta\n\tb\n");
+    let result = project.call("edit_file", json!({"path": "a", "old_string": "a\nb\n", "new_string": "a\nx\nb\n", "replace_all": true}));
+    assert_eq!(result.json()["replacements"], 2);
+    assert_eq!(project.text("a"), " a\r\n x\r\n b\r\n\ta\n\tx\n\tb\n");
+}

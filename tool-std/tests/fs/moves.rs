@@ -1,0 +1,50 @@
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Outcome, Project, assert_has};
+
+#[test]
+fn a_move_never_overwrites() {
+    let project = Project::new();
+    project.put("a", "first");
+    project.put("folder/b", "second");
+    project.link("dangling", "nowhere");
+    let before = project.snapshot();
+    for taken in ["folder/b", "folder", "dangling", "a", "."] {
+        project.rename("a", taken).fails("already_exists");
+    }
+    project.rename("missing", "c").fails("not_found");
+    project.rename("a", "missing/c").fails("path_error");
+    project.rename("folder", "folder/inner").fails("path_error");
+    project.rename(".", "inner").fails("path_error");
+    assert_eq!(project.snapshot(), before);
+
+    assert_eq!(project.rename("a", "folder/c").json(), json!({"from": "a", "to": "folder/c"}));
+    assert!(!project.exists("a"));
+    assert_eq!(project.text("folder/c"), "first");
+}
+
+#[test]
+fn a_link_moves_or_goes_and_its_target_stays() {
+    let project = Project::new();
+    project.put("target", "text");
+    project.link("link", "target");
+    project.rename("link", "moved").ok();
+    assert_eq!(fs::read_link(project.path("moved")).unwrap().to_str(), Some("target"));
+    project.remove("moved").ok();
+    assert!(!project.exists("link") && !project.exists("moved"));
+    assert_eq!(project.text("target"), "text");
+}
+
+#[test]
+fn a_folder_is_removed_only_once_it_is_empty() {
+    let project = Project::new();
+    project.put("folder/a", "");
+    assert_has(project.remove("folder").fails("write_error"), "not empty");
+    assert_eq!(project.remove("folder/a").json(), json!({"path": "folder/a"}));
+    project.remove("folder").ok();
+    project.remove("folder").fails("not_found");
+    project.remove(".").fails("path_error");
+    assert!(project.snapshot().is_empty());
+}

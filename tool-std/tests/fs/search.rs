@@ -1,0 +1,158 @@
+use serde_json::json;
+
+use crate::support::{Outcome, Project, assert_has, is_root};
+
+fn sample() -> Project {
+    let project = Project::new();
+    project.put("b.txt", "Hit one\nmiss\nhit two hit\n");
+    project.put("a/c.rs", "hit(1)\n");
+    project.put("none", "miss\n");
+    project
+}
+
+#[test]
+fn hits_come_sorted_with_the_numbers_of_files() {
+    let project = sample();
+    let coverage = "3 files searched, 0 skipped]";
+    assert_eq!(
+        project.search(json!({"pattern": "h.t"})),
+        format!("a/c.rs:1:hit(1)\nb.txt:3:hit two hit\n[2 hits in 2 files. {coverage}")
+    );
+    assert_eq!(
+        project.search(json!({"pattern": "hit", "mode": "files"})),
+        format!("a/c.rs\nb.txt\n[Hits in 2 files. {coverage}")
+    );
+    let counted = project.search(json!({"pattern": "hit", "mode": "count", "ignore_case": true}));
+    assert_eq!(counted, format!("a/c.rs:1\nb.txt:2\n[3 hits in 2 files. {coverage}"));
+    assert_eq!(project.search(json!({"pattern": "absent"})), format!("[No matches. {coverage}"));
+}
+
+#[test]
+fn path_glob_and_literal_narrow_the_search() {
+    let project = sample();
+    for arguments in [
+        json!({"pattern": "hit", "path": "a"}),
+        json!({"pattern": "hit", "path": "a/c.rs"}),
+        json!({"pattern": "hit", "glob": "*.rs"}),
+        json!({"pattern": "hit(", "literal": true}),
+    ] {
+        assert!(project.search(arguments).starts_with("a/c.rs:1:hit(1)\n[1 hit in 1 file."));
+    }
+}
+
+#[test]
+fn a_search_that_could_find_nothing_says_why() {
+    let project = sample();
+    project.call("search_files", json!({"pattern": "hit", "path": "missing"})).fails("not_found");
+    assert_has(
+        project.search(json!({"pattern": "hit", "glob": "*.py"})),
+        "No file was searched: the glob selects none",
+    );
+    assert_has(
+        project.call("search_files", json!({"pattern": "hit("})).fails("invalid_input"),
+        "unclosed group",
+    );
+    assert_has(
+        project.call("search_files", json!({"pattern": "a\\nb"})).fails("invalid_input"),
+        "within one line",
+    );
+}
+
+#[test]
+fn a_binary_or_unreadable_file_is_counted_as_skipped() {
+    let project = Project::new();
+    project.put("binary", b"hit\n\0");
+    project.put("text", "hit\n");
+    assert_eq!(
+        project.search(json!({"pattern": "hit"})),
+        "text:1:hit\n[1 hit in 1 file. 1 file searched, 1 skipped (1 binary)]"
+    );
+    if !is_root() {
+        project.put("locked/inner", "hit\n");
+        project.set_mode("locked", 0o000);
+        project.set_mode("text", 0o000);
+        let report = project.search(json!({"pattern": "hit"}));
+        project.set_mode("locked", 0o755);
+        assert_has(&report, "2 skipped (1 binary, 1 unreadable");
+        assert_has(&report, "1 folder could not be read");
+    }
+}
+
+#[test]
+fn a_hit_in_a_long_line_gets_a_window_around_it() {
+    let project = Project::new();
+    project.put("a", format!("{0}needle{0}\n", "é".repeat(4500)));
+    let report = project.search(json!({"pattern": "needle"}));
+    assert!(
+        report.starts_with("a:1:[…]éé")
+            && report.contains("ééneedleéé")
+            && report.contains("éé[…]\n"),
+        "{report}"
+    );
+    assert!(report.chars().count() < 600);
+}
+
+#[test]
+fn context_is_joined_where_it_meets_and_split_where_it_does_not() {
+    let project = Project::new();
+    project.put("a", "1\nhit\nhit\n4\n5\nhit\n7\n8\n9\nhit\n");
+    project.put("b", "hit\n2\n3\n");
+    let search = |offset, limit| {
+        project.search(json!({"pattern": "hit", "context": 1, "offset": offset, "limit": limit}))
+    };
+    let all = "a-1-1\na:2:hit\na:3:hit\na-4-4\na-5-5\na:6:hit\na-7-7\n--\na-9-9\na:10:hit\n--\nb:1:hit\nb-2-2\n[5 hits";
+    assert!(search(0, 9).starts_with(all), "{}", search(0, 9));
+    assert!(search(1, 1).starts_with("a-2-hit\na:3:hit\na-4-4\n[5 hits"), "{}", search(1, 1));
+}
+
+#[test]
+fn following_the_offsets_gives_every_hit_once() {
+    let project = Project::with(|builder| builder.max_read_bytes(900).max_search_hits(70));
+    let mut expected = Vec::new();
+    for file in 10..60 {
+        let line = "hit".repeat(1 + file / 40 * 9);
+        project.put(&file.to_string(), format!("{line}\nmiss\n").repeat(file % 13));
+        expected.extend((0..file % 13).map(|n| format!("{file}:{}:{line}", 2 * n + 1)));
+    }
+    let (mut seen, mut offset) = (Vec::new(), Some(0));
+    while let Some(at) = offset {
+        let page = project.search(json!({"pattern": "hit", "offset": at}));
+        let (hits, footer) = page.rsplit_once('[').unwrap();
+        assert!(hits.len() <= 900 && hits.lines().count() <= 70);
+        seen.extend(hits.lines().map(str::to_owned));
+        offset = footer
+            .split_once("offset ")
+            .map(|(_, next)| next.trim_end_matches(']').parse::<usize>().unwrap());
+    }
+    assert_eq!(seen, expected);
+}
+
+#[test]
+fn a_large_file_is_searched_to_its_end_and_200_hits_are_shown() {
+    let project = Project::new();
+    project.put("a", "filler\n".repeat(30_000) + "last");
+    assert!(project.search(json!({"pattern": "last"})).starts_with("a:30001:last\n"));
+    assert_has(
+        project.search(json!({"pattern": "filler"})),
+        "a:200:filler\n[30000 hits in 1 file.",
+    );
+}
+
+#[test]
+fn anchors_mean_the_same_with_any_line_ending() {
+    let project = Project::new();
+    for text in ["one\n\nthree\n", "one\r\n\r\nthree\r\n"] {
+        project.put("a", text);
+        for (pattern, hit) in [
+            ("^$", "a:2:\n[1 hit"),
+            (r"^\s*$", "a:2:\n[1 hit"),
+            ("ne$", "a:1:one\n[1 hit"),
+            (r"ee\r?$", "a:3:three\n[1 hit"),
+        ] {
+            assert!(
+                project.search(json!({"pattern": pattern})).starts_with(hit),
+                "{pattern} in {text:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! A file as people really save it reads, searches, edits and patches as the clean one does.
+
+use serde_json::json;
+
+use crate::support::{Outcome, Project, utf16};
+
+const CLEAN: &str = "name = \"Zoë\"\nfn greet() {\n    say(\"привет, 世界 🦀\");\n}\nend\n";
+
+type Save = fn(&str) -> Vec<u8>;
+
+const FORMS: [(&str, Save); 8] = [
+    ("clean", |text| text.into()),
+    ("CRLF", |text| text.replace('\n', "\r\n").into()),
+    ("CR", |text| text.replace('\n', "\r").into()),
+    ("no final newline", |text| text.trim_end().into()),
+    ("BOM", |text| format!("\u{FEFF}{text}").into()),
+    ("BOM and CRLF", |text| format!("\u{FEFF}{}", text.replace('\n', "\r\n")).into()),
+    ("UTF-16LE", |text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes)),
+    ("UTF-16BE", |text| utf16(text, u16::to_be_bytes)),
+];
+
+const FOLDERS: [&str; 4] =
+    ["plain", "My Documents (old) [1]", "données/日本語", "-a {b} 'c' #d %20 $e"];
+
+#[test]
+fn every_form_in_every_folder_gives_the_same_results() {
+    for ((form, save), folder) in FORMS.into_iter().zip(FOLDERS.into_iter().cycle()) {
+        let (project, path) = (Project::new(), format!("{folder}/sample.txt"));
+        project.put(&path, save(CLEAN));
+
+        let numbered: Vec<_> =
+            CLEAN.lines().zip(1..).map(|(line, n)| format!("{n}\t{line}\n")).collect();
+        assert!(
+            project.read(&path).ok().starts_with(&(numbered.concat() + "[Lines 1-5 of 5")),
+            "{form}"
+        );
+
+        let hits = project.search(json!({"pattern": "^NAME.*Ë\"$|世界|^end$", "ignore_case": true, "path": folder, "glob": "./*.txt"}));
+        let expected = format!(
+            "{path}:1:name = \"Zoë\"\n{path}:3:    say(\"привет, 世界 🦀\");\n{path}:5:end\n[3 hits"
+        );
+        assert!(hits.starts_with(&expected), "{form}: {hits}");
+
+        let (old, new) = ("name = \"Zoë\"\nfn greet() {", "name = \"Åsa\"\n\nfn greet() {");
+        project.edit(&path, old, new).ok();
+        assert_eq!(project.bytes(&path), save(&CLEAN.replace(old, new)), "{form}");
+
+        project.patch(&format!("*** Begin Patch\n*** Update File: {path}\n-name = \"Åsa\"\n-\n+name = \"Zoë\"\n@@\n end\n+ß\n*** End Patch")).ok();
+        assert_eq!(project.bytes(&path), save(&format!("{CLEAN}ß\n")), "{form}");
+    }
+}
