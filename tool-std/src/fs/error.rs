@@ -37,6 +37,12 @@ macro_rules! refuse {
 
 pub(super) use {error, refuse};
 
+/// Adds a sentence to the message.
+pub(super) fn extend(error: ToolError, sentence: &str) -> ToolError {
+    ToolError::new(error.code().to_owned(), format!("{} {sentence}", error.message()))
+        .with_original(error)
+}
+
 pub(super) fn check_cancelled(cx: &Context) -> Result<()> {
     if cx.is_cancelled() {
         return Err(ToolError::new(

@@ -77,6 +77,7 @@ fn bytes_that_are_not_utf8_survive_and_get_no_utf8_beside_them() {
     project.put_and_read("a", b"n=1\nna\xEFve\n");
     project.edit("a", "n=1", "n=2").ok();
     assert_has(project.edit("a", "n=2", "n=é").fails("not_text"), "not Unicode");
+    assert_has(project.edit("a", "naïve", "plain").fails("not_text"), "not Unicode");
     project.patch("--- a/a\n+++ b/a\n@@\n-n=2\n+n=é\n").fails("not_text");
     assert_eq!(project.bytes("a"), b"n=2\nna\xEFve\n");
 }
@@ -150,7 +151,7 @@ fn separate_toolboxes_on_one_root_take_turns() {
         for n in 0..50 {
             let own = Project::at(project.toolbox.root());
             scope.spawn(move || {
-                drop(own.patch(&format!("--- a\n+++ a\n@@\n-<old {n}>\n+<new {n}>\n")).json())
+                own.patch(&format!("--- a\n+++ a\n@@\n-<old {n}>\n+<new {n}>\n")).ok();
             });
         }
     });

@@ -121,7 +121,9 @@ const COMMITS: [fn(&Project); 6] = [
         it.put("empty", "");
         it.link("link", "crlf");
         it.link("link-then-folder", "folder-then-file");
-        ODD_NAMES.iter().for_each(|name| it.put(name, format!("{name}\n")));
+        for name in ODD_NAMES {
+            it.put(name, format!("{name}\n"));
+        }
     },
     |it| {
         it.put("long", it.text("long").replacen("line 5\n", "five\n\n", 2) + "\n");
@@ -131,7 +133,9 @@ const COMMITS: [fn(&Project); 6] = [
         it.put("bom", "a\nb");
         it.put("like-a-diff", "x\n++ b/new\n1\n2\n3\n4\n5\n6\n7\n8\n*** Begin Patch\n@@\n\\ No newline at end of file\n");
         it.put("empty", "\n");
-        ODD_NAMES.iter().for_each(|name| it.put(name, it.text(name) + "more\n"));
+        for name in ODD_NAMES {
+            it.put(name, it.text(name) + "more\n");
+        }
     },
     |it| {
         it.put("moved/long", it.text("long").replace("line 19", "last"));

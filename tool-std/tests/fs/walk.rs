@@ -97,6 +97,18 @@ fn pages_of_a_large_tree_join_up_in_order() {
 }
 
 #[test]
+fn deep_nesting_in_a_glob_or_an_ignore_file_does_not_overflow_the_stack() {
+    let nested = |depth| format!("{}a{}", "{".repeat(depth), "}".repeat(depth));
+    let project = tree(&["b"]);
+    project.put(".gitignore", format!("{}\n", nested(100_000)));
+    assert_eq!(find(&project, json!({"pattern": "b"})), ["b"]);
+    for depth in [511, 100_000] {
+        project.call("find_files", json!({"pattern": nested(depth)})).fails("invalid_input");
+    }
+    project.call("search_files", json!({"pattern": "(".repeat(60_000)})).fails("invalid_input");
+}
+
+#[test]
 fn a_name_with_a_newline_stays_on_one_line() {
     assert_eq!(find(&tree(&["a\nb"]), json!({"pattern": "a*"})), [r"a\nb"]);
 }

@@ -13,7 +13,7 @@ pub(super) struct Views<'a> {
     pub(super) text: &'a [u8],
     /// Where each line starts, and where the last one ends.
     starts: Vec<usize>,
-    views: [OnceCell<View>; Step::ALL.len()],
+    folded: [OnceCell<View>; Step::ALL.len()],
 }
 
 struct View {
@@ -28,7 +28,7 @@ impl<'a> Views<'a> {
             *end += line.len();
             Some(*end)
         });
-        Self { text, starts: iter::once(0).chain(ends).collect(), views: Default::default() }
+        Self { text, starts: iter::once(0).chain(ends).collect(), folded: Default::default() }
     }
 
     pub(super) fn line_count(&self) -> usize {
@@ -41,7 +41,7 @@ impl<'a> Views<'a> {
     }
 
     fn at(&self, step: Step) -> &View {
-        self.views[step as usize].get_or_init(|| {
+        self.folded[step as usize].get_or_init(|| {
             let folded = fold_lines(self.text, step);
             View { newlines: memchr_iter(b'\n', &folded).collect(), folded }
         })

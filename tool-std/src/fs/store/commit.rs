@@ -15,7 +15,7 @@ use tool_core::{Context, ToolError};
 use super::path::or_dot;
 use super::root::Root;
 use super::{Node, RootPath, os};
-use crate::fs::error::{Result, cannot_write, check_cancelled, refuse};
+use crate::fs::error::{Result, cannot_write, check_cancelled, extend, refuse};
 
 pub(super) struct Change {
     pub(super) before: Option<Node>,
@@ -144,12 +144,7 @@ fn check_undisturbed(root: &Root, path: &RootPath, change: &Change) -> Result<()
 }
 
 fn unchanged(error: ToolError) -> ToolError {
-    extend(&error, "Nothing was changed.")
-}
-
-fn extend(error: &ToolError, sentence: &str) -> ToolError {
-    ToolError::new(error.code().to_owned(), format!("{} {sentence}", error.message()))
-        .with_original(error.clone())
+    extend(error, "Nothing was changed.")
 }
 
 /// A node under a temporary name, which goes away unless it is renamed.
@@ -252,7 +247,7 @@ impl Disk<'_> {
             return unchanged(error);
         }
         extend(
-            &error,
+            error,
             &format!("These were changed and could not be put back: {}.", stuck.join(", ")),
         )
     }

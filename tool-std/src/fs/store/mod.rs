@@ -31,7 +31,7 @@ use self::root::Root;
 pub(super) use self::transaction::Transaction;
 use self::version::Hashing;
 pub(super) use self::version::Version;
-pub(super) use self::walk::{Entry, Kind, Walk};
+pub(super) use self::walk::{Entry, Kind, MAX_GLOB_BYTES, Walk};
 use super::Settings;
 use super::error::{Result, cannot_read, check_cancelled};
 

@@ -48,11 +48,11 @@ pub(super) fn instead_of(root: &Dir, missing: &Path) -> Option<String> {
             format!("<U+{:04X}>", u32::from(c))
         }
     };
-    let spelt: String = found.chars().map(spell).collect();
-    Some(if spelt == found {
+    let explicit: String = found.chars().map(spell).collect();
+    Some(if explicit == found {
         format!("Did you mean `{found}`?")
     } else {
-        format!("Did you mean `{found}`, that is {spelt}?")
+        format!("Did you mean `{found}`, that is {explicit}?")
     })
 }
 

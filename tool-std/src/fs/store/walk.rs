@@ -17,6 +17,8 @@ use super::root::Root;
 use super::{RootPath, os, queue};
 use crate::fs::error::{Result, cannot_read, check_cancelled};
 
+/// A glob is compiled by recursion, so one of any length could overflow the stack.
+pub(in crate::fs) const MAX_GLOB_BYTES: usize = 1024;
 const IGNORE_FILE: &str = ".gitignore";
 const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
 /// A large folder is shared among the threads in parts of this many entries.
@@ -124,7 +126,7 @@ impl<'a> Walk<'a> {
                 above.into_iter().rev().fold(None, |rules, folder| self.add_rules(folder, rules));
             let first = Job::List(Folder { path: self.start.0.clone(), depth: 1, rules });
             queue::run(first, new_state, |state, job, jobs| {
-                self.work(job, jobs, |entry| visit(state, entry))
+                self.work(job, jobs, |entry| visit(state, entry));
             })
         } else {
             let mut state = new_state();
@@ -198,7 +200,12 @@ impl<'a> Walk<'a> {
             let mut bytes = Vec::new();
             file.take(MAX_IGNORE_FILE_BYTES).read_to_end(&mut bytes).ok()?;
             let mut rules = GitignoreBuilder::new(folder);
-            for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
+            for line in encoding_rs::UTF_8
+                .decode(&bytes)
+                .0
+                .lines()
+                .filter(|line| line.len() <= MAX_GLOB_BYTES)
+            {
                 let _not_a_glob = rules.add_line(None, line);
             }
             rules.build().ok()

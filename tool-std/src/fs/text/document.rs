@@ -60,10 +60,10 @@ impl<'a> Document<'a> {
     /// the BOM or a CR, as a diff by git does, has seen the real bytes and gets those.
     pub(in crate::fs) fn body<'q>(
         &self,
-        quoted: impl Iterator<Item = &'q [u8]> + Clone,
+        mut quoted: impl Iterator<Item = &'q [u8]> + Clone,
     ) -> Body<'_> {
         let bom = self.has_bom && !quoted.clone().any(|text| text.starts_with(BOM));
-        let cr_endings = self.cr_endings && !quoted.clone().any(|text| text.contains(&b'\r'));
+        let cr_endings = self.cr_endings && !quoted.any(|text| text.contains(&b'\r'));
         let mut bytes = Cow::Borrowed(&self.text[if bom { BOM.len() } else { 0 }..]);
         if cr_endings {
             replace(bytes.to_mut(), b'\r', b'\n');
@@ -72,12 +72,12 @@ impl<'a> Document<'a> {
     }
 
     /// Refuses text whose bytes in this file's encoding cannot be known.
-    pub(in crate::fs) fn check_insertion(&self, path: &impl Display, new: &[u8]) -> Result<()> {
-        if self.encoding.is_none() && !new.is_ascii() {
+    pub(in crate::fs) fn check_encodable(&self, path: &impl Display, text: &[u8]) -> Result<()> {
+        if self.encoding.is_none() && !text.is_ascii() {
             refuse!(
                 NOT_TEXT,
-                "`{path}` is not Unicode (neither valid UTF-8 nor marked by a BOM), so non-ASCII text cannot be put \
-                 into it. Keep the old and new text to ASCII, or convert the file to UTF-8 first."
+                "`{path}` is not Unicode (neither valid UTF-8 nor marked by a BOM), so non-ASCII text cannot be found in \
+                 it or put into it. Keep the old and new text to ASCII, or convert the file to UTF-8 first."
             );
         }
         Ok(())

@@ -55,7 +55,7 @@ impl Edit<'_> {
                 match self.replace(text, &search, max_bytes) {
                     Ok(edited) => return Ok(edited),
                     Err(offset) => {
-                        misindented = misindented.or(Some(count_newlines(&text[..offset]) + 1))
+                        misindented = misindented.or(Some(count_newlines(&text[..offset]) + 1));
                     }
                 }
             }

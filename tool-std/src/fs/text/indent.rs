@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use super::lines::{indentation, is_blank};
 
+/// Every new line grows by the shift, so it needs a bound.
+const MAX_SHIFT: usize = 128;
 const TAB_WIDTHS: [usize; 3] = [2, 4, 8];
 
 #[derive(Clone, Default)]
@@ -30,7 +32,10 @@ impl Reindent {
             .collect();
         let &(first_old, first_found) = pairs.first()?;
         let shifts = [
-            first_found.strip_suffix(first_old).map(|extra| Self::Add(extra.to_vec())),
+            first_found
+                .strip_suffix(first_old)
+                .filter(|extra| extra.len() <= MAX_SHIFT)
+                .map(|extra| Self::Add(extra.to_vec())),
             first_old.strip_suffix(first_found).map(|extra| Self::Remove(extra.to_vec())),
         ];
         let conversions = TAB_WIDTHS

@@ -41,14 +41,14 @@ impl Page {
         let mut builder =
             Builder { page: Self::default(), limits, line: OpenLine::default(), full: false };
         let mut decoder = encoding.new_decoder();
-        let mut decoded = String::with_capacity(DECODED_BYTES);
+        let mut text = String::with_capacity(DECODED_BYTES);
         loop {
             let bytes = source.fill_buf()?;
             let last = bytes.is_empty();
-            decoded.clear();
-            let (outcome, used, failed) = decoder.decode_to_string(bytes, &mut decoded, last);
+            text.clear();
+            let (outcome, used, failed) = decoder.decode_to_string(bytes, &mut text, last);
             source.consume(used);
-            builder.push(&decoded);
+            builder.push(&text);
             if failed {
                 builder.page.failed_encoding = Some(decoder.encoding());
             }

@@ -188,7 +188,7 @@ impl Plan<'_> {
         let lines = section.hunks.iter().flat_map(|hunk| &hunk.lines);
         let document = Document::decode(path, old)?;
         for added in lines.clone().filter(|line| line.op == Op::Add) {
-            document.check_insertion(path, added.text)?;
+            document.check_encodable(path, added.text)?;
         }
         let mut body = document.body(lines.filter(|line| line.op != Op::Add).map(|line| line.text));
         body.bytes =

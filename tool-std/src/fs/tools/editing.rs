@@ -5,7 +5,7 @@ use serde::Serialize;
 use tool_core::Context;
 
 use super::note;
-use crate::fs::error::{Result, check_cancelled, refuse, too_large};
+use crate::fs::error::{AMBIGUOUS_MATCH, Result, check_cancelled, extend, refuse, too_large};
 use crate::fs::store::{LastLink, Node, Store};
 use crate::fs::text::{Document, Edit, Step, unified_diff};
 
@@ -57,10 +57,15 @@ pub(super) fn edit(store: &Store, cx: &Context, path: &str, edits: &[Edit<'_>]) 
     let (mut replacements, mut loosest) = (0, Step::Exact);
     for (index, edit) in edits.iter().enumerate() {
         check_cancelled(cx)?;
-        document.check_insertion(&path, edit.new)?;
-        let edited = edit.apply(&body.bytes, settings.max_edit_bytes);
-        let edited = edited.map_err(|mismatch| {
-            mismatch.into_error(format_args!("`{path}`{}", which(index)), &body.bytes)
+        document.check_encodable(&path, edit.new)?;
+        let edited = edit.apply(&body.bytes, settings.max_edit_bytes).or_else(|mismatch| {
+            document.check_encodable(&path, edit.old)?;
+            let error = mismatch.into_error(format_args!("`{path}`{}", which(index)), &body.bytes);
+            Err(if error.code() == AMBIGUOUS_MATCH {
+                extend(error, "To change them all, set `replace_all`.")
+            } else {
+                error
+            })
         })?;
         if edited.text.len() > settings.max_edit_bytes {
             return Err(too_large(&path, settings.max_edit_bytes));

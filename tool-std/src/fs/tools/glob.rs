@@ -2,8 +2,8 @@
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::fs::error::{Result, error, excerpt};
-use crate::fs::store::{RootPath, Store};
+use crate::fs::error::{Result, error, excerpt, refuse};
+use crate::fs::store::{MAX_GLOB_BYTES, RootPath, Store};
 
 pub(super) struct Glob {
     /// A set picks faster ways than a regex for the usual globs, such as `*.rs`.
@@ -14,6 +14,9 @@ pub(super) struct Glob {
 impl Glob {
     /// A glob without `/` matches a name at any depth. One with `/` starts at `start` or the root.
     pub(super) fn new(store: &Store, start: &RootPath, text: &str) -> Result<Self> {
+        if text.len() > MAX_GLOB_BYTES {
+            refuse!(INVALID_INPUT, "A glob has at most {MAX_GLOB_BYTES} bytes. Use a shorter one.");
+        }
         let invalid = |cause: globset::Error| {
             error!(
                 INVALID_INPUT,

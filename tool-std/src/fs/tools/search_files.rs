@@ -7,8 +7,10 @@ use super::count;
 use super::glob::Glob;
 use super::hits::{Printer, Scanner};
 use super::paging::{Paging, left_out};
-use crate::fs::error::{Result, check_cancelled, error, is_special};
+use crate::fs::error::{Result, check_cancelled, error, is_special, refuse};
 use crate::fs::store::{Entry, Kind, RootPath, Store};
+
+const MAX_PATTERN_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -109,6 +111,12 @@ pub(super) fn search_files(
 }
 
 fn compile(pattern: &str, literal: bool, ignore_case: bool) -> Result<RegexMatcher> {
+    if pattern.len() > MAX_PATTERN_BYTES {
+        refuse!(
+            INVALID_INPUT,
+            "A pattern has at most {MAX_PATTERN_BYTES} bytes. Search for a part of it."
+        );
+    }
     RegexMatcherBuilder::new()
         .fixed_strings(literal)
         .case_insensitive(ignore_case)
