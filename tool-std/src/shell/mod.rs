@@ -1,0 +1,105 @@
+//! The shell tools: commands that the kernel confines and that leave nothing running.
+
+mod capture;
+mod environment;
+mod jobs;
+mod launcher;
+mod lifetime;
+mod platform;
+mod process;
+mod report;
+mod run_shell_command;
+mod scratch;
+mod settings;
+mod shell_job;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tool_core::{DynTool, ToolDescription};
+
+use self::jobs::Jobs;
+use self::launcher::Launcher;
+use self::lifetime::Lifetime;
+use self::platform::Sandbox;
+use self::run_shell_command::RunShellCommand;
+pub(crate) use self::settings::Settings;
+pub use self::settings::ShellMode;
+use self::shell_job::ShellJob;
+use crate::BuildError;
+
+const NO_SANDBOX: &str = "this system cannot confine commands, which takes Linux 6.7 or later with \
+                          Landlock enabled. To run them without a sandbox, set the shell mode to \
+                          `host` (`--shell host`).";
+
+/// The shell of one toolbox, or none if it is off or withheld.
+#[derive(Clone)]
+pub(crate) struct Shell(Option<Arc<Agent>>);
+
+/// The state of the tools. When its last owner goes, so do its jobs.
+struct Agent {
+    launcher: Arc<Launcher>,
+    jobs: Jobs,
+    lifetime: Lifetime,
+}
+
+impl Shell {
+    pub(crate) fn new(
+        root: &Path,
+        settings: &Settings,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, BuildError> {
+        let mode = match settings.mode {
+            Some(ShellMode::Off) => return Ok(Self(None)),
+            Some(ShellMode::Host) if cfg!(unix) => ShellMode::Host,
+            Some(ShellMode::Host) => {
+                return Err(BuildError::new(
+                    "the shell needs a Unix system. Set its mode to `off`.",
+                ));
+            }
+            mode if Sandbox::is_available() => mode.unwrap_or(ShellMode::Confined),
+            Some(mode) => {
+                return Err(BuildError::new(format!("the shell cannot be `{mode}`: {NO_SANDBOX}")));
+            }
+            None => {
+                let warning = format!("the shell tools are left out: {NO_SANDBOX}");
+                tracing::warn!("{warning}");
+                warnings.push(warning);
+                return Ok(Self(None));
+            }
+        };
+        Ok(Self(Some(Arc::new(Agent {
+            launcher: Arc::new(Launcher::new(root, mode, settings)?),
+            jobs: Jobs::new(settings.max_jobs),
+            lifetime: Lifetime::new(),
+        }))))
+    }
+
+    /// The same shell with jobs of its own, since a look at a job uses up its output.
+    pub(crate) fn for_agent(&self) -> Self {
+        Self(self.0.as_ref().map(|parent| {
+            Arc::new(Agent {
+                launcher: Arc::clone(&parent.launcher),
+                jobs: parent.jobs.for_agent(),
+                lifetime: parent.lifetime.child(),
+            })
+        }))
+    }
+
+    pub(crate) fn tools(&self) -> Vec<DynTool> {
+        let Some(agent) = &self.0 else { return Vec::new() };
+        let run = RunShellCommand::new(Arc::clone(agent));
+        let description = [run.description()].into_iter().chain(agent.launcher.limits());
+        let description = description.collect::<Vec<_>>().join("\n\n");
+        vec![
+            DynTool::new(run).with_description(description),
+            DynTool::new(ShellJob::new(Arc::clone(agent))),
+        ]
+    }
+
+    pub(crate) async fn shutdown(&self) {
+        if let Some(agent) = &self.0 {
+            agent.lifetime.end().await;
+        }
+    }
+}
