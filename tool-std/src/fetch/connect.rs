@@ -1,0 +1,173 @@
+//! HTTP clients that can reach only addresses that were checked.
+
+use std::error::Error;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::{future, iter};
+
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::{ACCEPT, LOCATION};
+use reqwest::{Client, Proxy, Response, redirect};
+use rustls::{ClientConfig, RootCertStore};
+use rustls_platform_verifier::BuilderVerifierExt;
+use tokio::sync::OnceCell;
+use tool_core::{Context, ToolError};
+use url::{Host, Url};
+
+use super::address::{AllowedHost, is_public};
+use super::{HTTP_ERROR, Settings, shown};
+use crate::BuildError;
+
+pub(super) const MAX_REDIRECTS: usize = 10;
+const USER_AGENT: &str = concat!("tool-std/", env!("CARGO_PKG_VERSION"));
+const PREFERRED_TYPES: &str = "text/markdown, text/html;q=0.9, */*;q=0.8";
+
+pub(super) struct Connector {
+    allowed: Vec<AllowedHost>,
+    proxy: Option<Url>,
+    /// Made for the first HTTPS request, since it reads the system's certificates.
+    tls: OnceCell<ClientConfig>,
+}
+
+/// A server's answer to one request.
+pub(super) enum Answer {
+    Redirect(Url),
+    Final(Response),
+}
+
+impl Connector {
+    pub(super) fn new(settings: &Settings) -> Result<Self, BuildError> {
+        let parse_proxy = |url: &str| {
+            // The URL may hold a password, so it is not quoted.
+            let advice = "cannot use the fetch proxy. Write it as `http://HOST:PORT`.";
+            Url::parse(url).ok().filter(is_http).ok_or_else(|| BuildError::new(advice))
+        };
+        Ok(Self {
+            allowed: settings
+                .allowed_hosts
+                .iter()
+                .map(|it| it.parse())
+                .collect::<Result<_, _>>()?,
+            proxy: settings.proxy.as_deref().map(parse_proxy).transpose()?,
+            tls: OnceCell::new(),
+        })
+    }
+
+    /// Sends one request, and follows no redirect.
+    pub(super) async fn get(&self, url: &Url, cx: &Context) -> Result<Answer, ToolError> {
+        let addresses = self.permitted_addresses(url).await?;
+        let client = Client::builder()
+            .user_agent(USER_AGENT)
+            .redirect(redirect::Policy::none())
+            .tls_backend_preconfigured(self.tls_for(url, cx).await?)
+            .no_proxy();
+        let client = match &self.proxy {
+            Some(proxy) => Proxy::all(proxy.clone()).and_then(|it| client.proxy(it).build()),
+            None => client.dns_resolver(Pinned(addresses)).build(),
+        };
+        let send = async { client?.get(url.clone()).header(ACCEPT, PREFERRED_TYPES).send().await };
+        let response = send.await.map_err(|error| failure(url, &error.without_url()))?;
+
+        let redirects = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
+        let Some(location) = response.headers().get(LOCATION).filter(|_| redirects) else {
+            return Ok(Answer::Final(response));
+        };
+        let location = String::from_utf8_lossy(location.as_bytes());
+        url.join(&location).ok().filter(is_http).map(Answer::Redirect).ok_or_else(|| {
+            let url = shown(url);
+            let message =
+                format!("{url} redirects to `{location:.200}`, which is not an HTTP URL.");
+            ToolError::new(HTTP_ERROR, message)
+        })
+    }
+
+    async fn permitted_addresses(&self, url: &Url) -> Result<Vec<SocketAddr>, ToolError> {
+        let port = url.port_or_known_default().unwrap_or_default();
+        let mut addresses: Vec<SocketAddr> = match url.host() {
+            Some(Host::Ipv4(address)) => vec![(address, port).into()],
+            Some(Host::Ipv6(address)) => vec![(address, port).into()],
+            _ => match tokio::net::lookup_host((url.domain().unwrap_or_default(), port)).await {
+                Ok(found) => found.collect(),
+                // Behind a proxy, outside names are often known to the proxy alone.
+                Err(_) if self.proxy.is_some() => return Ok(Vec::new()),
+                Err(error) => return Err(failure(url, &error)),
+            },
+        };
+        addresses.retain(|&address| {
+            is_public(address.ip())
+                || self.allowed.iter().any(|it| it.covers(url.domain(), address))
+        });
+        if addresses.is_empty() {
+            let host = format!("{:.255}:{port}", url.host_str().unwrap_or_default());
+            let message = format!(
+                "{host} is not a public address, so it was not contacted. The host can allow it \
+                 with `--allow-host {host}` (`allow_host`)."
+            );
+            return Err(ToolError::new("blocked_address", message));
+        }
+        Ok(addresses)
+    }
+
+    /// The provider is named here, so the process-wide default stays the host's to choose.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
+    async fn tls_for(&self, url: &Url, cx: &Context) -> Result<ClientConfig, ToolError> {
+        let builder = || {
+            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+                .with_safe_default_protocol_versions()
+        };
+        let config = if self.proxy.iter().chain([url]).any(|url| url.scheme() == "https") {
+            let load =
+                move |_: &Context| Ok(builder()?.with_platform_verifier()?.with_no_client_auth());
+            self.tls.get_or_try_init(|| cx.blocking(load)).await.cloned()
+        } else {
+            // Plain HTTP works on a system that has no certificates.
+            builder()
+                .map(|it| it.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
+        };
+        config.map_err(|error| failure(url, &error))
+    }
+}
+
+/// Answers with the addresses that were checked, since a second look-up could give others.
+struct Pinned(Vec<SocketAddr>);
+
+impl Resolve for Pinned {
+    fn resolve(&self, _: Name) -> Resolving {
+        let addresses: Addrs = Box::new(self.0.clone().into_iter());
+        Box::pin(future::ready(Ok(addresses)))
+    }
+}
+
+/// The start of a body, decompressed.
+pub(super) struct Body {
+    pub(super) bytes: Vec<u8>,
+    pub(super) is_whole: bool,
+}
+
+impl Body {
+    pub(super) async fn read(mut response: Response, limit: usize) -> Result<Self, ToolError> {
+        let (url, mut bytes) = (response.url().clone(), Vec::new());
+        while let Some(chunk) = response.chunk().await.map_err(|error| failure(&url, &error))? {
+            let room = limit - bytes.len();
+            bytes.extend_from_slice(&chunk[..chunk.len().min(room)]);
+            if chunk.len() > room {
+                return Ok(Self { bytes, is_whole: false });
+            }
+            // A body that is always ready must not keep the deadline from being noticed.
+            tokio::task::coop::consume_budget().await;
+        }
+        Ok(Self { bytes, is_whole: true })
+    }
+}
+
+pub(super) fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
+/// Words a failure by its deepest cause; the layers above it say only that a request failed.
+fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
+    let cause = iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    let (url, cause) = (shown(url), cause.to_string());
+    let message = format!("Cannot fetch {url}: {cause:.300}. Check the URL, or try again later.");
+    ToolError::new(HTTP_ERROR, message)
+}

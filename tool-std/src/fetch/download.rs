@@ -1,0 +1,134 @@
+//! One fetch from start to end: redirects, robots, the body and its conversion, under one deadline.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use reqwest::Response;
+use tool_core::{Context, ToolError};
+use url::Url;
+
+use super::connect::{Answer, Body, Connector, MAX_REDIRECTS};
+use super::content::{Content, Declared};
+use super::robots::Robots;
+use super::{HTTP_ERROR, Settings, TOO_LARGE, shown};
+use crate::BuildError;
+
+/// How much of an error's body is read for the server's explanation.
+const ERROR_BODY_BYTES: usize = 64 * 1024;
+
+pub(super) struct Downloader {
+    connector: Connector,
+    robots: Option<Robots>,
+    timeout: Duration,
+    max_bytes: usize,
+}
+
+impl Downloader {
+    pub(super) fn new(settings: &Settings) -> Result<Self, BuildError> {
+        Ok(Self {
+            connector: Connector::new(settings)?,
+            robots: settings.respect_robots.then(Robots::default),
+            timeout: settings.timeout,
+            max_bytes: settings.max_bytes,
+        })
+    }
+
+    pub(super) async fn download(
+        &self,
+        url: &Url,
+        raw: bool,
+        cx: &Context,
+    ) -> Result<Content, ToolError> {
+        tokio::select! {
+            content = self.follow(url, raw, cx) => content,
+            () = cx.cancelled() => Err(ToolError::new(ToolError::CANCELLED, "The fetch was stopped.")),
+            () = tokio::time::sleep(self.timeout) => {
+                let (url, seconds) = (shown(url), self.timeout.as_secs_f64());
+                let advice = "Try again later, or use another source.";
+                let message = format!("Fetching {url} took more than {seconds} s. {advice}");
+                Err(ToolError::new(ToolError::TIMEOUT, message))
+            }
+        }
+    }
+
+    async fn follow(&self, start: &Url, raw: bool, cx: &Context) -> Result<Content, ToolError> {
+        let mut url = start.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            if let Some(robots) = &self.robots {
+                robots.check(&url, &self.connector, cx).await?;
+            }
+            match self.connector.get(&url, cx).await? {
+                Answer::Redirect(next) => url = next,
+                Answer::Final(response) if response.status().is_success() => {
+                    let mut content = self.read_whole(response, raw, cx).await?;
+                    if let Content::Text(document) = &mut content
+                        && url != *start
+                    {
+                        document.notes.push(format!("Redirected to {}", shown(&url)));
+                    }
+                    return Ok(content);
+                }
+                Answer::Final(response) => return Err(refusal(response, cx).await),
+            }
+        }
+        let start = shown(start);
+        let message =
+            format!("{start} redirects more than {MAX_REDIRECTS} times. Use another source.");
+        Err(ToolError::new(HTTP_ERROR, message))
+    }
+
+    async fn read_whole(
+        &self,
+        response: Response,
+        raw: bool,
+        cx: &Context,
+    ) -> Result<Content, ToolError> {
+        let (url, declared) = (response.url().clone(), Declared::new(response.headers())?);
+        if response.content_length().is_none_or(|length| length <= self.max_bytes as u64) {
+            let body = Body::read(response, self.max_bytes).await?;
+            if body.is_whole {
+                return convert(declared, body, url, raw, cx).await;
+            }
+        }
+        let (url, limit) = (shown(&url), self.max_bytes);
+        let message =
+            format!("{url} is larger than the limit of {limit} bytes. Use a smaller source.");
+        Err(ToolError::new(TOO_LARGE, message))
+    }
+}
+
+async fn convert(
+    declared: Declared,
+    body: Body,
+    url: Url,
+    raw: bool,
+    cx: &Context,
+) -> Result<Content, ToolError> {
+    // Blocking work cannot be dropped, so it watches for this future to be.
+    let awaited = Arc::new(());
+    let watched = Arc::downgrade(&awaited);
+    let give_up = Arc::new(move || watched.strong_count() == 0);
+    cx.blocking(move |_| declared.read(body.bytes, &url, raw, give_up)).await
+}
+
+/// The error for a status that is not a success, with the start of what the server said.
+async fn refusal(response: Response, cx: &Context) -> ToolError {
+    let (url, status) = (response.url().clone(), response.status());
+    let advice = if status.is_server_error() || status.as_u16() == 429 {
+        "Try again later."
+    } else {
+        "Check the URL, or use another source."
+    };
+    let headline = format!("{} answered {status}. {advice}", shown(&url));
+    let explanation = async {
+        let declared = Declared::new(response.headers())?;
+        convert(declared, Body::read(response, ERROR_BODY_BYTES).await?, url, false, cx).await
+    };
+    let message = match explanation.await {
+        Ok(Content::Text(said)) if !said.text.trim().is_empty() => {
+            format!("{headline} Its answer begins:\n{:.500}", said.text.trim())
+        }
+        _ => headline,
+    };
+    ToolError::new(HTTP_ERROR, message)
+}

@@ -1,0 +1,72 @@
+//! HTML as Markdown, in bounded stack, memory and time whatever the page.
+
+mod parse;
+mod table;
+mod verbatim;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use htmd::element_handler::Handlers;
+use htmd::options::{BulletListMarker, HrStyle, Options};
+use htmd::{Element, HtmlToMarkdown};
+use tool_core::ToolError;
+use url::Url;
+
+pub(super) use self::parse::declared_charset;
+use super::TOO_LARGE;
+use super::content::Document;
+
+/// Says that nobody waits for the result any more.
+pub(super) type GiveUp = Arc<dyn Fn() -> bool + Send + Sync>;
+
+/// Elements whose content a reader of the page does not see as text.
+const UNSEEN: [&str; 8] =
+    ["script", "style", "template", "svg", "iframe", "noembed", "noframes", "noscript"];
+/// Elements whose Markdown can be longer than their HTML, so that nesting them multiplies it.
+const GROWING: [&str; 7] = ["a", "blockquote", "code", "li", "ol", "pre", "table"];
+/// The most bytes that those may produce, counted at every level.
+const MAX_GROWTH: usize = 64 << 20;
+
+pub(super) fn to_markdown(html: &str, url: &Url, give_up: GiveUp) -> Result<Document, ToolError> {
+    let page = parse::parse(html, url, &*give_up).ok_or_else(too_complex)?;
+
+    let produced = Arc::new(AtomicUsize::new(0));
+    let meter = Arc::clone(&produced);
+    let metered = move |handlers: &dyn Handlers, element: &Element| {
+        if meter.load(Relaxed) > MAX_GROWTH || give_up() {
+            return None;
+        }
+        let markdown = handlers.fallback(element)?;
+        let length = markdown.content.len();
+        (meter.fetch_add(length, Relaxed) + length <= MAX_GROWTH).then_some(markdown)
+    };
+    let converter = HtmlToMarkdown::builder()
+        .options(Options {
+            bullet_list_marker: BulletListMarker::Dash,
+            hr_style: HrStyle::Dashes,
+            ul_bullet_spacing: 1,
+            ol_number_spacing: 1,
+            ..Options::default()
+        })
+        .skip_tags(UNSEEN.into())
+        .add_handler(vec!["table"], table::to_markdown)
+        .add_handler(GROWING.into(), metered)
+        .build();
+    let text = verbatim::reveal(&converter.convert(&page.root)?);
+    if produced.load(Relaxed) > MAX_GROWTH {
+        return Err(too_complex());
+    }
+
+    let notes = [
+        (page.flattened, "The page is nested too deeply; its deepest parts show as plain text."),
+        (text.is_empty(), "The page has no text, and may need JavaScript. `raw` shows its HTML."),
+    ];
+    let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1.to_owned()).collect();
+    Ok(Document { text, notes })
+}
+
+fn too_complex() -> ToolError {
+    let message = "The page has too much markup to turn into Markdown. Fetch it with `raw: true`.";
+    ToolError::new(TOO_LARGE, message)
+}

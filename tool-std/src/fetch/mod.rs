@@ -1,0 +1,54 @@
+//! The `fetch_url` tool: the public web as text, and nothing behind the host's firewall.
+
+mod address;
+mod connect;
+mod content;
+mod download;
+mod fetch_url;
+mod html;
+mod page;
+mod recent;
+mod robots;
+mod settings;
+
+use std::sync::Arc;
+
+use tool_core::DynTool;
+use url::{Position, Url};
+
+use self::content::Document;
+use self::download::Downloader;
+use self::fetch_url::FetchUrl;
+use self::recent::Recent;
+pub(crate) use self::settings::Settings;
+use crate::BuildError;
+
+const HTTP_ERROR: &str = "http_error";
+const TOO_LARGE: &str = "too_large";
+
+#[derive(Clone)]
+pub(crate) struct Fetch {
+    downloader: Arc<Downloader>,
+    /// The documents that are being paged through, by URL and `raw`.
+    documents: Arc<Recent<(Url, bool), Arc<Document>>>,
+}
+
+impl Fetch {
+    pub(crate) fn new(settings: &Settings) -> Result<Self, BuildError> {
+        Ok(Self { downloader: Arc::new(Downloader::new(settings)?), documents: Arc::default() })
+    }
+
+    /// The same tool with its own documents, so that no other agent's fetch shifts its pages.
+    pub(crate) fn for_agent(&self) -> Self {
+        Self { downloader: Arc::clone(&self.downloader), documents: Arc::default() }
+    }
+
+    pub(crate) fn tools(&self) -> Vec<DynTool> {
+        vec![DynTool::new(FetchUrl::new(self.clone()))]
+    }
+}
+
+/// A URL for a message: short, and without a password.
+fn shown(url: &Url) -> String {
+    format!("{}://{:.300}", url.scheme(), &url[Position::BeforeHost..])
+}

@@ -1,0 +1,43 @@
+//! A small cache that forgets by age and by number.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+const CAPACITY: usize = 8;
+const MAX_AGE: Duration = Duration::from_hours(1);
+
+pub(super) struct Recent<K, V>(Mutex<VecDeque<(K, V, Instant)>>);
+
+impl<K, V> Default for Recent<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K: PartialEq, V: Clone> Recent<K, V> {
+    pub(super) fn get(&self, key: &K) -> Option<V> {
+        let mut entries = self.entries();
+        let position = entries.iter().position(|(known, ..)| known == key)?;
+        let entry = entries.remove(position)?;
+        let value = entry.1.clone();
+        entries.push_front(entry);
+        Some(value)
+    }
+
+    /// Replaces what is known about `key`, with nothing if `value` is `None`.
+    pub(super) fn set(&self, key: K, value: Option<V>) {
+        let mut entries = self.entries();
+        entries.retain(|(known, ..)| *known != key);
+        if let Some(value) = value {
+            entries.push_front((key, value, Instant::now()));
+            entries.truncate(CAPACITY);
+        }
+    }
+
+    fn entries(&self) -> MutexGuard<'_, VecDeque<(K, V, Instant)>> {
+        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.retain(|(.., stored)| stored.elapsed() < MAX_AGE);
+        entries
+    }
+}

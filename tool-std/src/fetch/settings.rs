@@ -1,0 +1,70 @@
+//! What a host can decide about fetching.
+
+use std::time::Duration;
+
+use crate::ToolboxBuilder;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub(super) allowed_hosts: Vec<String>,
+    pub(super) respect_robots: bool,
+    pub(super) proxy: Option<String>,
+    pub(super) timeout: Duration,
+    pub(super) max_bytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            allowed_hosts: Vec::new(),
+            respect_robots: true,
+            proxy: None,
+            timeout: Duration::from_secs(30),
+            max_bytes: 10 << 20,
+        }
+    }
+}
+
+impl ToolboxBuilder {
+    /// Lets `fetch_url` reach `HOST[:PORT]` although its address is not public.
+    ///
+    /// The host is a name, an IPv4 address or an IPv6 address (in brackets before a port). Without
+    /// a port, every port is allowed. Public addresses need no entry.
+    #[must_use]
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.fetch.allowed_hosts.push(host.into());
+        self
+    }
+
+    /// Sets whether `fetch_url` obeys each site's `robots.txt`, as it does by default.
+    #[must_use]
+    pub fn respect_robots_txt(mut self, respect: bool) -> Self {
+        self.fetch.respect_robots = respect;
+        self
+    }
+
+    /// Sends every fetch through the HTTP or HTTPS proxy at `url`. `HTTP_PROXY` and its kin are
+    /// never read.
+    ///
+    /// A proxy looks names up itself, so it has the last word on which address a name reaches.
+    #[must_use]
+    pub fn fetch_proxy(mut self, url: impl Into<String>) -> Self {
+        self.fetch.proxy = Some(url.into());
+        self
+    }
+
+    /// Sets the one deadline over all of a fetch; 30 s by default. The registry's limit on a call
+    /// still holds.
+    #[must_use]
+    pub fn fetch_timeout(mut self, limit: Duration) -> Self {
+        self.fetch.timeout = limit;
+        self
+    }
+
+    /// Sets the largest body to fetch, measured after decompression; 10 MiB by default.
+    #[must_use]
+    pub fn max_fetch_bytes(mut self, limit: usize) -> Self {
+        self.fetch.max_bytes = limit;
+        self
+    }
+}
