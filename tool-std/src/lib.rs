@@ -1,13 +1,19 @@
 //! File, shell and fetch tools for language models, safe to point at someone's real work.
 
-// events, think
+mod events;
+mod think;
+pub use events::Event;
 
-// fetch
+#[cfg(feature = "fetch")]
+mod fetch;
 
 #[cfg(feature = "fs")]
 mod fs;
 
-// shell
+#[cfg(feature = "shell")]
+mod shell;
+#[cfg(feature = "shell")]
+pub use shell::ShellMode;
 
 mod toolbox;
 

@@ -14,9 +14,12 @@ pub struct Toolbox {
     root: PathBuf,
     #[cfg(feature = "fs")]
     files: fs::Files,
-    // shell
-
-    // fetch, events
+    #[cfg(feature = "shell")]
+    shell: crate::shell::Shell,
+    #[cfg(feature = "fetch")]
+    fetch: crate::fetch::Fetch,
+    events: crate::events::Subscribers,
+    warnings: Vec<String>,
 }
 
 impl Toolbox {
@@ -26,9 +29,11 @@ impl Toolbox {
             root: root.into(),
             #[cfg(feature = "fs")]
             fs: fs::Settings::default(),
-            // shell
-
-            // fetch, events
+            #[cfg(feature = "shell")]
+            shell: crate::shell::Settings::default(),
+            #[cfg(feature = "fetch")]
+            fetch: crate::fetch::Settings::default(),
+            events: crate::events::Subscribers::default(),
         }
     }
 
@@ -38,9 +43,13 @@ impl Toolbox {
         #[cfg(feature = "fs")]
         tools.extend(self.files.tools());
 
-        // shell
+        #[cfg(feature = "shell")]
+        tools.extend(self.shell.tools());
 
-        // fetch, think, events
+        #[cfg(feature = "fetch")]
+        tools.extend(self.fetch.tools());
+        tools.push(crate::think::tool());
+        tools.extend(self.events.tool());
 
         tools
     }
@@ -63,15 +72,36 @@ impl Toolbox {
     }
 
     /// The same tools for another agent, with its own record of reads and the same locks.
+    ///
+    /// It also has its own shell jobs, which end when it and its tools are dropped.
     #[must_use]
     pub fn for_agent(&self) -> Self {
         Self {
             #[cfg(feature = "fs")]
             files: self.files.for_agent(),
-
-            // shell
+            #[cfg(feature = "shell")]
+            shell: self.shell.for_agent(),
+            #[cfg(feature = "fetch")]
+            fetch: self.fetch.for_agent(),
             ..self.clone()
         }
+    }
+
+    /// Ends every command and job, also those of the agents made from this toolbox, and waits until
+    /// they are gone. No command starts afterwards.
+    ///
+    /// Call it before the process exits. Dropping the toolbox and all its tools kills them too,
+    /// but gives them no time to tidy up.
+    #[cfg_attr(not(feature = "shell"), expect(clippy::unused_async))]
+    pub async fn shutdown(&self) {
+        #[cfg(feature = "shell")]
+        self.shell.shutdown().await;
+    }
+
+    /// What the user should be told, such as that the shell is left out because the kernel cannot
+    /// confine it. Each was also logged with `tracing`.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The root, as an absolute path without links.
@@ -92,9 +122,11 @@ pub struct ToolboxBuilder {
     root: PathBuf,
     #[cfg(feature = "fs")]
     pub(crate) fs: fs::Settings,
-    // shell
-
-    // fetch, events
+    #[cfg(feature = "shell")]
+    pub(crate) shell: crate::shell::Settings,
+    #[cfg(feature = "fetch")]
+    pub(crate) fetch: crate::fetch::Settings,
+    pub(crate) events: crate::events::Subscribers,
 }
 
 impl ToolboxBuilder {
@@ -110,13 +142,17 @@ impl ToolboxBuilder {
         if !root.is_dir() {
             return Err(refuse(&"it is not a folder"));
         }
+        #[cfg_attr(not(feature = "shell"), expect(unused_mut))]
+        let mut warnings = Vec::new();
         Ok(Toolbox {
             #[cfg(feature = "fs")]
             files: fs::Files::new(&root, self.fs)?,
-
-            // shell
-
-            // fetch, events
+            #[cfg(feature = "shell")]
+            shell: crate::shell::Shell::new(&root, &self.shell, &mut warnings)?,
+            #[cfg(feature = "fetch")]
+            fetch: crate::fetch::Fetch::new(&self.fetch)?,
+            events: self.events,
+            warnings,
             root,
         })
     }

@@ -1,0 +1,115 @@
+//! Text, charsets, images, errors and pages.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use serde_json::json;
+
+use crate::server::{Server, ok, response};
+use crate::{Fetcher, allowing, assert_says, fetch, fetch_body};
+
+#[tokio::test]
+async fn text_comes_as_it_is() {
+    let text = "{\"a\": \"<b>é</b>\"}\r\n";
+    for kind in ["text/plain", "application/json", "application/octet-stream", "image/svg+xml", ""]
+    {
+        assert_eq!(fetch_body(kind, text).await.text(), text, "{kind}");
+    }
+    assert_eq!(fetch_body("text/plain", "").await.text(), "[The response is empty.]");
+}
+
+#[tokio::test]
+async fn the_declared_charset_is_used() {
+    let cases: [(&str, &[u8]); 8] = [
+        ("text/plain; charset=ISO-8859-1", b"\xFC"),
+        ("Text/HTML;Charset=\"iso-8859-1\"", b"<p>\xFC"),
+        ("text/html", b"<meta charset=latin1><p>\xFC"),
+        ("text/html", b"<meta http-equiv=Content-Type content='text/html; charset=latin1'>\xFC"),
+        ("text/html; charset=utf-8", b"<meta charset=latin1>\xC3\xBC"),
+        ("text/html", b"<meta charset=utf-16>\xC3\xBC"),
+        ("text/plain", b"\xFF\xFE\xFC\x00"),
+        ("text/plain; charset=unheard-of", b"\xEF\xBB\xBF\xC3\xBC"),
+    ];
+    for (kind, body) in cases {
+        assert_eq!(fetch_body(kind, body).await.text(), "ü", "{kind} {}", body.escape_ascii());
+    }
+    assert_says(&fetch_body("text/plain", b"\xFC").await, None, &["\u{FFFD}", "not valid UTF-8"]);
+}
+
+#[tokio::test]
+async fn an_image_is_typed_by_its_bytes() {
+    let png = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+    for kind in ["image/png", "image/jpeg", "application/octet-stream"] {
+        let result = fetch_body(kind, png).await;
+        let [image] = result.images() else { panic!("{}", result.text()) };
+        assert_eq!((image.media_type(), image.bytes()), ("image/png", &png[..]));
+    }
+}
+
+#[tokio::test]
+async fn other_binary_data_is_refused() {
+    let cases: [(&str, &[u8]); 3] = [
+        ("application/pdf", b"%PDF-1.7"),
+        ("image/tiff", b"II*\xFF"),
+        ("text/plain", b"\x7FELF\0\0"),
+    ];
+    for (kind, body) in cases {
+        assert_says(&fetch_body(kind, body).await, Some("not_text"), &[kind]);
+    }
+}
+
+#[tokio::test]
+async fn a_failure_names_its_cause() {
+    let explained = response("403 Forbidden", "Content-Type: text/html\r\n", "<h1>Sign in</h1>");
+    let server = Server::of([
+        ("/explained", explained),
+        ("/long", response("500 Internal Server Error", "", "x".repeat(200_000))),
+        ("/cut", b"HTTP/1.1 200 OK\r\nContent-Length: 99\r\n\r\nshort".to_vec()),
+        ("/garbage", b"\0\xFFnot http\r\n\r\n".to_vec()),
+    ]);
+    assert_says(&fetch(&server, "/missing").await, Some("http_error"), &["404"]);
+    assert_says(&fetch(&server, "/explained").await, Some("http_error"), &["403", "# Sign in"]);
+    assert!(fetch(&server, "/long").await.text().len() < 700);
+    assert_says(&fetch(&server, "/cut").await, Some("http_error"), &["end of file"]);
+    assert_says(&fetch(&server, "/garbage").await, Some("http_error"), &["invalid HTTP"]);
+}
+
+#[tokio::test]
+async fn paging_gives_every_character_from_one_download() {
+    for (letters, first_page) in [("aé€", 30_000), ("😀", 24_576)] {
+        let text = letters.repeat(70_000 / letters.chars().count());
+        let server = Server::of([("/", ok("text/plain", &text))]);
+        let fetcher = Fetcher::new(allowing(&server));
+        let page = |offset: usize| fetcher.call(json!({"url": server.url("/"), "offset": offset}));
+
+        let (mut whole, mut offsets) = (String::new(), vec![0]);
+        loop {
+            let result = page(offsets[offsets.len() - 1]).await;
+            let (part, note) = result.text().split_once("\n\n[").unwrap();
+            whole += part;
+            let Some((_, next)) = note.split_once("offset=") else { break };
+            offsets.push(next.trim_end_matches(".]").parse().unwrap());
+        }
+        assert!(whole == text);
+        assert_eq!(offsets, [0, first_page, 2 * first_page]);
+        assert_says(&page(usize::MAX).await, Some("invalid_input"), &["characters"]);
+        assert_eq!(server.seen(), ["/robots.txt", "/"]);
+    }
+}
+
+#[tokio::test]
+async fn a_first_page_is_fresh_and_leaves_other_agents_pages_alone() {
+    let version = AtomicUsize::new(1);
+    let server = Server::new(move |_, stream| {
+        let version = version.fetch_add(1, Ordering::Relaxed);
+        stream.write_all(&ok("text/plain", version.to_string().repeat(40_000)))
+    });
+    let toolbox = allowing(&server).respect_robots_txt(false).build().unwrap();
+    let (one, other) = (Fetcher::of(&toolbox), Fetcher::of(&toolbox.for_agent()));
+    for (fetcher, offset, start) in
+        [(&one, 0, "1"), (&other, 0, "2"), (&one, 30_000, "1"), (&one, 0, "3"), (&one, 30_000, "3")]
+    {
+        let result = fetcher.call(json!({"url": server.url("/"), "offset": offset})).await;
+        assert_eq!(&result.text()[..1], start);
+    }
+}

@@ -1,0 +1,182 @@
+//! However a command ends, nothing of it is left.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{env, fs};
+
+use rustix::process::{self, Pid, Signal, WaitOptions};
+use serde_json::json;
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+use tokio::task::JoinSet;
+use tool_core::Context;
+
+use crate::alone::is_alone;
+use crate::{Bench, assert_says, eventually, is_running};
+
+/// Starts a child, writes its id to the file `name`, and waits for ever.
+fn hang(name: &str) -> String {
+    format!("echo partial; sleep 900 & echo $! > {name}; wait")
+}
+
+#[tokio::test]
+async fn a_leftover_is_ended_and_named() {
+    let bench = Bench::new();
+    let result = bench.run("sleep 900 & echo $! > pid; echo up").await;
+    assert_says(&result, None, &["[stdout]\nup\n", "were ended", "`background"]);
+    assert!(!is_running(bench.pid("pid").await));
+}
+
+#[tokio::test]
+async fn a_timeout_ends_the_whole_pipeline() {
+    let bench = Bench::new();
+    let command =
+        "echo partial; (echo $BASHPID > a; exec sleep 900) | (echo $BASHPID > b; exec cat)";
+    let result =
+        bench.call("run_shell_command", json!({"command": command, "timeout_secs": 1})).await;
+    assert_says(&result, Some("timeout"), &["1 s", "partial", "timeout_secs"]);
+    assert!(!is_running(bench.pid("a").await) && !is_running(bench.pid("b").await));
+}
+
+#[tokio::test]
+async fn cancelling_ends_even_what_ignores_the_signal_or_starts_its_own_group() {
+    for prelude in ["", "trap '' TERM;", "set -m;", "set -m; trap '' TERM;"] {
+        let (bench, cx) = (Bench::new(), Context::new());
+        let command = format!("{prelude} {}", hang("pid"));
+        let (result, pid) = tokio::join!(bench.run_with(&command, &cx), async {
+            let pid = bench.pid("pid").await;
+            cx.cancel();
+            pid
+        });
+        assert_says(&result, Some("cancelled"), &["partial"]);
+        assert!(!is_running(pid), "{prelude}");
+    }
+}
+
+#[tokio::test]
+async fn a_process_that_starts_its_own_session_does_not_hold_the_call_up() {
+    let bench = Bench::new();
+    let command = "setsid bash -c 'echo $$ > pid; exec sleep 900' & until [ -s pid ]; do sleep 0.01; done; echo up";
+    let result = bench.run(command).await;
+    let pid = bench.pid("pid").await;
+    assert!(is_running(pid));
+    process::kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), Signal::KILL).unwrap();
+    assert_says(&result, None, &["up"]);
+}
+
+#[tokio::test]
+async fn dropping_a_call_ends_its_command() {
+    let (bench, command) = (Bench::new(), hang("pid"));
+    let pid = tokio::select! {
+        result = bench.run(&command) => panic!("{}", result.text()),
+        pid = bench.pid("pid") => pid,
+    };
+    eventually(|| !is_running(pid)).await;
+}
+
+#[tokio::test]
+async fn shutdown_ends_commands_and_jobs_of_every_agent() {
+    let bench = Bench::new();
+    let (agent, command) = (bench.agent(), hang("c"));
+    bench.job(&hang("a")).await;
+    agent.job(&hang("b")).await;
+    let (result, ()) = tokio::join!(bench.run(&command), async {
+        let pids = [bench.pid("a").await, bench.pid("b").await, bench.pid("c").await];
+        bench.toolbox.shutdown().await;
+        assert!(!pids.into_iter().any(is_running));
+    });
+    assert_says(&result, Some("cancelled"), &["partial"]);
+    assert_says(&agent.run("true").await, Some("cancelled"), &["shut"]);
+}
+
+#[tokio::test]
+async fn an_agent_that_ends_takes_only_its_own_jobs_along() {
+    let bench = Bench::new();
+    let (shut_down, dropped) = (bench.agent(), bench.agent());
+    bench.job(&hang("a")).await;
+    shut_down.job(&hang("b")).await;
+    dropped.job(&hang("c")).await;
+    let [a, b, c] = [bench.pid("a").await, bench.pid("b").await, bench.pid("c").await];
+
+    shut_down.toolbox.shutdown().await;
+    assert_eq!([a, b, c].map(is_running), [true, false, true]);
+    drop(dropped);
+    eventually(|| !is_running(c)).await;
+    assert!(is_running(a));
+}
+
+#[test]
+fn a_job_ends_with_the_last_handle_or_with_the_runtime() {
+    let idle = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let (first, second) = (Bench::new(), Bench::new());
+    let [a, b] = [&first, &second].map(|bench| {
+        idle.block_on(bench.job(&hang("pid")));
+        idle.block_on(bench.pid("pid"))
+    });
+    let other = Runtime::new().unwrap();
+
+    let Bench { tools, toolbox, root: _root } = first;
+    drop(toolbox);
+    assert!(is_running(a));
+    drop(tools);
+    other.block_on(eventually(|| !is_running(a)));
+
+    assert!(is_running(b));
+    drop(idle);
+    other.block_on(eventually(|| !is_running(b)));
+    assert_says(&other.block_on(second.call("shell_job", json!({"id": 1}))), None, &["Stopped"]);
+}
+
+#[tokio::test]
+async fn the_temporary_folder_is_private_and_goes_even_if_locked() {
+    let command = "cd $TMPDIR; mkdir -p a/b; touch a/b/c; chmod 0 a/b a; stat -c '%a' .; pwd";
+    let stdout = Bench::new().stdout(command).await;
+    let (mode, folder) = stdout.trim().split_once('\n').unwrap();
+    assert_eq!(mode, "700");
+    assert!(!Path::new(folder).exists());
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn two_hundred_commands_leave_nothing_behind() {
+    if !is_alone(&[("TMPDIR", TempDir::new().unwrap().path().as_ref())]) {
+        return;
+    }
+    // Every orphan now becomes a child of this process, where it can be counted.
+    process::set_child_subreaper(Some(process::getpid())).unwrap();
+    let count = |folder: &Path| fs::read_dir(folder).unwrap().count();
+    let held = || (count(Path::new("/proc/self/fd")), count(&env::temp_dir()));
+    let bench = Arc::new(Bench::new());
+    bench.stdout("true").await;
+    let before = held();
+
+    for batch in 0..10 {
+        let commands = (0..20).map(|n| one_of_many(Arc::clone(&bench), batch * 20 + n));
+        commands.collect::<JoinSet<_>>().join_all().await;
+    }
+
+    assert_eq!(held(), before);
+    // Neither a living child nor a zombie.
+    assert_eq!(process::wait(WaitOptions::NOHANG).err(), Some(rustix::io::Errno::CHILD));
+}
+
+async fn one_of_many(bench: Arc<Bench>, n: u32) {
+    let (name, cx) = (n.to_string(), Context::new());
+    let hang = format!("touch $TMPDIR/file; {}", hang(&name));
+    match n % 6 {
+        0 => {
+            let arguments = json!({"command": hang, "timeout_secs": 1});
+            assert_says(&bench.call("run_shell_command", arguments).await, Some("timeout"), &[]);
+        }
+        1 => {
+            let (result, ()) = tokio::join!(bench.run_with(&hang, &cx), async {
+                bench.pid(&name).await;
+                cx.cancel();
+            });
+            assert_says(&result, Some("cancelled"), &["partial"]);
+        }
+        2 => {
+            assert_says(&bench.run("sleep 900 & exit 1").await, Some("command_failed"), &["ended"]);
+        }
+        _ => assert_eq!(bench.stdout(&format!("mktemp >&2; echo {n} | cat")).await.trim(), name),
+    }
+}

@@ -1,0 +1,85 @@
+//! One command: its result, its folder and its environment.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+use tool_std::ShellMode;
+
+use crate::alone::is_alone;
+use crate::{Bench, assert_says};
+
+#[tokio::test]
+async fn returns_status_stdout_and_stderr() {
+    let bench = Bench::new();
+    let result = bench.run("echo out; echo err >&2").await;
+    assert_eq!(result.text(), "Exit status 0.\n[stdout]\nout\n[stderr]\nerr");
+    assert_eq!(result.data(), Some(json!({"exit_code": 0, "stdout": "out\n", "stderr": "err\n"})));
+    assert_eq!(bench.run("true").await.text(), "Exit status 0.\n[no output]");
+}
+
+#[tokio::test]
+async fn a_failure_keeps_the_output() {
+    let result = Bench::new().run("echo out; echo err >&2; exit 3").await;
+    assert_eq!(result.text(), "command_failed: Exit status 3.\n[stdout]\nout\n[stderr]\nerr");
+}
+
+#[tokio::test]
+async fn a_signal_is_named() {
+    let result = Bench::new().run("echo a; kill -HUP $$").await;
+    assert_eq!(result.text(), "command_failed: Ended by signal SIGHUP.\n[stdout]\na");
+}
+
+#[tokio::test]
+async fn nothing_waits_for_input() {
+    let bench = Bench::new();
+    assert_eq!(bench.stdout("cat; read -r line || echo none").await, "none\n");
+    assert_says(&bench.run("cat /dev/tty").await, Some("command_failed"), &["No such device"]);
+    assert_eq!(bench.stdout("echo $PAGER $NO_COLOR $GIT_TERMINAL_PROMPT").await, "cat 1 0\n");
+}
+
+#[tokio::test]
+async fn runs_in_a_folder_inside_the_root() {
+    let bench = Bench::new();
+    fs::create_dir(bench.path("a b")).unwrap();
+    fs::write(bench.path("file"), "").unwrap();
+    symlink("..", bench.path("up")).unwrap();
+    let pwd = |cwd| bench.call("run_shell_command", json!({"command": "pwd", "cwd": cwd}));
+
+    let inner = bench.path("a b").display().to_string();
+    assert_says(&pwd("a b").await, None, &[&inner]);
+    assert_says(&pwd(&inner).await, None, &[&inner]);
+    for (cwd, code) in [
+        ("..", "outside_root"),
+        ("up", "outside_root"),
+        ("missing", "not_found"),
+        ("file", "path_error"),
+        ("a\0b", "path_error"),
+    ] {
+        assert_says(&pwd(cwd).await, Some(code), &["`cwd`"]);
+    }
+}
+
+#[tokio::test]
+async fn odd_commands_get_clear_answers() {
+    let bench = Bench::new();
+    assert_says(&bench.run("").await, Some("invalid_input"), &["command"]);
+    assert_says(&bench.run("echo \0").await, Some("invalid_input"), &["NUL"]);
+    assert_says(&bench.run("--version").await, Some("command_failed"), &["command not found"]);
+    assert_says(&bench.run(&": ".repeat(2 << 20)).await, Some("too_large"), &["file"]);
+    let too_long = json!({"command": "true", "timeout_secs": 601});
+    assert_says(&bench.call("run_shell_command", too_long).await, Some("invalid_input"), &["600"]);
+}
+
+#[tokio::test]
+async fn only_listed_variables_reach_a_command() {
+    let variables =
+        [("SOME_API_KEY", "secret"), ("WANTED", "yes"), ("LC_TIME", "C"), ("TERM", "vt100")];
+    if !is_alone(&variables.map(|(name, value)| (name, value.as_ref()))) {
+        return;
+    }
+    let show = r#"echo "$SOME_API_KEY|$WANTED|$LC_TIME|$TERM""#;
+    assert_eq!(Bench::new().stdout(show).await, "||C|dumb\n");
+    let bench = Bench::with(|it| it.shell(ShellMode::Host).pass_env("WANTED").pass_env("TERM"));
+    assert_eq!(bench.stdout(show).await, "|yes|C|vt100\n");
+}

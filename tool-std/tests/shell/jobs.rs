@@ -1,0 +1,108 @@
+//! Background jobs.
+
+use std::fs;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tool_core::ToolResult;
+
+use crate::{Bench, assert_says, is_running};
+
+/// Looks at a job until `done` likes the data. Returns all its stdout, and the last look.
+async fn follow(bench: &Bench, id: u64, done: impl Fn(&Value) -> bool) -> (String, ToolResult) {
+    let mut stdout = String::new();
+    for _ in 0..6000 {
+        let result = bench.call("shell_job", json!({"id": id})).await;
+        let data = result.data().unwrap();
+        stdout += data["stdout"].as_str().unwrap();
+        if done(&data) {
+            return (stdout, result);
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    panic!("job {id} never got there: {stdout}");
+}
+
+fn has_ended(data: &Value) -> bool {
+    data["running"] == false
+}
+
+#[tokio::test]
+async fn each_look_gives_what_is_new_in_whole_characters() {
+    let bench = Bench::new();
+    let id = bench
+        .job(r"printf 'one\303'; until [ -e go ]; do sleep 0.01; done; printf '\251two'; exit 4")
+        .await;
+    let (stdout, look) = follow(&bench, id, |data| data["stdout"] != "").await;
+    assert_eq!(stdout, "one");
+    assert_says(&look, None, &["Still running"]);
+
+    fs::write(bench.path("go"), "").unwrap();
+    let (stdout, look) = follow(&bench, id, has_ended).await;
+    assert_eq!((stdout.as_str(), &look.data().unwrap()["exit_code"]), ("étwo", &json!(4)));
+    let again = bench.call("shell_job", json!({"id": id})).await;
+    assert_eq!(again.text(), "Job 1: Exit status 4.\n[no output]");
+}
+
+#[tokio::test]
+async fn stopping_lets_a_job_clean_up_and_ends_all_of_it() {
+    let bench = Bench::new();
+    let id = bench.job("trap 'echo tidied' EXIT; sleep 900 & echo $! > pid; wait").await;
+    let pid = bench.pid("pid").await;
+    let result = bench.call("shell_job", json!({"id": id, "stop": true})).await;
+    assert_says(&result, None, &["Stopped", "tidied"]);
+    assert!(!is_running(pid));
+}
+
+#[tokio::test]
+async fn a_job_keeps_a_time_limit_that_it_was_given() {
+    let bench = Bench::new();
+    let arguments = json!({"command": "sleep 900", "background": true, "timeout_secs": 1});
+    bench.call("run_shell_command", arguments).await;
+    assert_says(&follow(&bench, 1, has_ended).await.1, None, &["limit of 1 s"]);
+}
+
+#[tokio::test]
+async fn sixteen_jobs_run_at_once_over_all_agents() {
+    let bench = Bench::new();
+    for _ in 0..16 {
+        bench.job("sleep 900").await;
+    }
+    assert_says(&bench.try_job("true").await, Some("too_many_jobs"), &["16", "1, 2, 3"]);
+    assert_says(&bench.agent().try_job("true").await, Some("too_many_jobs"), &[]);
+    assert_eq!(bench.stdout("echo foreground").await, "foreground\n");
+    bench.call("shell_job", json!({"id": 3, "stop": true})).await;
+    assert_eq!(bench.job("true").await, 17);
+}
+
+#[tokio::test]
+async fn only_old_jobs_that_have_ended_are_forgotten() {
+    let bench = Bench::new();
+    bench.job("sleep 900").await;
+    for _ in 0..70 {
+        follow(&bench, bench.job("true").await, has_ended).await;
+    }
+    assert_says(&bench.call("shell_job", json!({"id": 1})).await, None, &["Still running"]);
+    assert_says(&bench.call("shell_job", json!({"id": 2})).await, Some("not_found"), &["jobs: 1."]);
+    assert_says(&bench.call("shell_job", json!({"id": 10})).await, None, &["Exit status 0"]);
+}
+
+#[tokio::test]
+async fn an_agent_sees_only_its_own_jobs() {
+    let bench = Bench::new();
+    let id = bench.job("sleep 900").await;
+    let result = bench.agent().call("shell_job", json!({"id": id, "stop": true})).await;
+    assert_says(&result, Some("not_found"), &["no running job"]);
+    assert_says(&bench.call("shell_job", json!({"id": id})).await, None, &["Still running"]);
+}
+
+#[tokio::test]
+async fn a_host_without_jobs_says_so() {
+    let bench = Bench::with(|it| it.max_jobs(0));
+    for result in
+        [bench.try_job("touch ran").await, bench.call("shell_job", json!({"id": 1})).await]
+    {
+        assert_says(&result, Some("invalid_input"), &["no background jobs"]);
+    }
+    assert!(!bench.path("ran").exists());
+}

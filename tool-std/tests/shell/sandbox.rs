@@ -1,0 +1,220 @@
+//! What the kernel lets a confined command do. Every file, socket and process here is the test's.
+
+use std::fs;
+use std::net::{TcpListener, UdpSocket};
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener};
+
+use landlock::ABI;
+use tempfile::TempDir;
+use tool_std::{ShellMode, Toolbox};
+
+use crate::{Bench, assert_says, can_confine, has_landlock, settings};
+
+/// Whether the kernel has `abi`. If it cannot confine at all, the shell must be withheld.
+fn kernel_has(abi: ABI) -> bool {
+    if !can_confine() {
+        settings::assert_withheld();
+        eprintln!("no Landlock here: checked that the shell is withheld instead");
+    } else if !has_landlock(abi) {
+        eprintln!("not checked: this kernel's Landlock is older than version {abi}");
+    }
+    has_landlock(abi)
+}
+
+fn host() -> Bench {
+    Bench::with(|it| it.shell(ShellMode::Host))
+}
+
+/// Perl comes with Git, and Bash cannot open Unix sockets.
+fn connect_unix(address: &str) -> String {
+    format!(
+        r#"perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, pack_sockaddr_un("{address}")) or die $!'"#
+    )
+}
+
+#[tokio::test]
+async fn writes_outside_the_root_fail_unless_allowed() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    for change in [
+        "echo new > OUT/new",
+        "echo more >> OUT/file",
+        "truncate -s 0 OUT/file",
+        "rm OUT/file",
+        "mkdir OUT/folder",
+        "mv OUT/file .",
+        "ln -s OUT/file link && echo new > link",
+        "ln OUT/file twin && echo new > twin",
+        "bash -c 'touch OUT/new'",
+    ] {
+        let prepare = || {
+            let outside = TempDir::new().unwrap();
+            fs::write(outside.path().join("file"), "old").unwrap();
+            (change.replace("OUT", outside.path().to_str().unwrap()), outside)
+        };
+        let (command, outside) = prepare();
+        assert_says(&Bench::new().run(&command).await, Some("command_failed"), &["--allow-write"]);
+        assert_eq!(fs::read_to_string(outside.path().join("file")).unwrap(), "old");
+        assert_eq!(fs::read_dir(outside.path()).unwrap().count(), 1);
+        host().stdout(&command).await;
+
+        let (command, outside) = prepare();
+        Bench::with(|it| it.allow_write(outside.path())).stdout(&command).await;
+    }
+}
+
+#[tokio::test]
+async fn a_link_in_place_of_an_allowed_folder_allows_nothing() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let (root, outside) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    let cache = root.path().join("cache");
+    fs::create_dir(&cache).unwrap();
+    let toolbox = Toolbox::builder(root.path()).allow_write(cache).build().unwrap();
+    let bench = Bench::of(toolbox, root.into());
+    bench.stdout(&format!("rmdir cache; ln -s {} cache", outside.path().display())).await;
+    assert_says(&bench.run("touch cache/new").await, Some("command_failed"), &["denied"]);
+}
+
+#[tokio::test]
+async fn tcp_is_closed_unless_allowed() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let connect = format!("echo hi > /dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port());
+
+    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["--allow-network"]);
+    assert!(server.accept().is_err());
+    server.set_nonblocking(false).unwrap();
+    for open in [host(), Bench::with(|it| it.allow_network(true))] {
+        open.stdout(&connect).await;
+        assert_eq!(std::io::read_to_string(server.accept().unwrap().0).unwrap(), "hi\n");
+    }
+}
+
+#[tokio::test]
+async fn multipath_tcp_is_closed_too() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (port, protocol) = (server.local_addr().unwrap().port(), libc::IPPROTO_MPTCP);
+    let connect = format!(
+        "perl -MSocket -e 'socket(S, AF_INET, SOCK_STREAM, {protocol}) or die $!;
+         connect(S, pack_sockaddr_in({port}, INADDR_LOOPBACK)) or die $!'"
+    );
+    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["denied"]);
+    // Not every kernel has the protocol, but none denies it.
+    assert!(!host().run(&connect).await.text().contains("denied"));
+}
+
+#[tokio::test]
+async fn not_even_the_superuser_reads_the_hosts_environment_or_makes_a_device() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let read = "wc -c < /proc/$PPID/environ";
+    for command in [read, "mknod null c 1 3"] {
+        assert_says(&Bench::new().run(command).await, Some("command_failed"), &["sandbox"]);
+    }
+    host().stdout(read).await;
+}
+
+#[tokio::test]
+async fn udp_is_closed_unless_allowed() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let server = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let send = |word| {
+        format!("printf {word} > /dev/udp/127.0.0.1/{}", server.local_addr().unwrap().port())
+    };
+    assert_says(
+        &Bench::new().run(&send("shut")).await,
+        Some("command_failed"),
+        &["--allow-network"],
+    );
+    Bench::with(|it| it.allow_network(true)).stdout(&send("open")).await;
+    let mut first = [0; 4];
+    server.recv(&mut first).unwrap();
+    assert_eq!(&first, b"open");
+}
+
+#[tokio::test]
+async fn unix_sockets_work_only_where_writes_do() {
+    if !kernel_has(ABI::V9) {
+        return;
+    }
+    let (bench, outside) = (Bench::with(|it| it.allow_network(true)), TempDir::new().unwrap());
+    let _inner = UnixListener::bind(bench.path("socket")).unwrap();
+    bench.stdout(&connect_unix("socket")).await;
+
+    let path = outside.path().join("socket");
+    let _outer = UnixListener::bind(&path).unwrap();
+    let connect = connect_unix(path.to_str().unwrap());
+    assert_says(&bench.run(&connect).await, Some("command_failed"), &["--allow-write"]);
+    Bench::with(|it| it.allow_write(outside.path())).stdout(&connect).await;
+}
+
+#[tokio::test]
+async fn signals_and_abstract_sockets_stay_inside_one_command() {
+    if !kernel_has(ABI::V6) {
+        return;
+    }
+    let name = format!("tool-std-test-{}", std::process::id());
+    let _server = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
+    // The parent is this test, and it is not stopped, so the signal has no effect.
+    for command in [connect_unix(&format!(r"\0{name}")), "kill -CONT $PPID".to_owned()] {
+        assert_says(&Bench::new().run(&command).await, Some("command_failed"), &["--shell host"]);
+        host().stdout(&command).await;
+    }
+}
+
+#[tokio::test]
+async fn everyday_work_succeeds() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let bench = Bench::new();
+    let git = "export GIT_CONFIG_GLOBAL=/dev/null; git init -q && echo a > a && git add a &&
+               git -c user.name=t -c user.email=t@example.com commit -qm first && git log --format=%s";
+    for (command, stdout) in [
+        (git, "first\n"),
+        ("echo 'int main(){return 7;}' > m.c && cc m.c -o m; ./m; echo $?", "7\n"),
+        ("t=$(mktemp) && echo kept > $t && mkdir d && mv $t d/t && ln d/t u && cat u", "kept\n"),
+        ("printf 'b\\na\\n' | sort | head -1; yes | head -1", "a\ny\n"),
+        ("diff <(echo a) <(echo a) && echo late > >(cat)", "late\n"),
+        ("mkfifo f; echo piped > f & cat f; wait", "piped\n"),
+        ("tail -1 <<END\n$(seq 20000)\nEND\n", "20000\n"),
+        ("echo a > /dev/null; echo b > /dev/stdout; head -c2 /dev/urandom | wc -c", "b\n2\n"),
+    ] {
+        assert_eq!(bench.stdout(command).await, stdout);
+    }
+}
+
+#[tokio::test]
+async fn restricted_refuses_cd_redirection_and_slashes_and_is_confined() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let bench = Bench::with(|it| it.shell(ShellMode::Restricted));
+    for command in ["cd .", "echo a > file", "/bin/echo a"] {
+        assert_says(&bench.run(command).await, Some("command_failed"), &["--shell confined"]);
+        Bench::new().stdout(command).await;
+    }
+    assert_eq!(bench.stdout("echo a | tr a b").await, "b\n");
+    let outside = TempDir::new().unwrap();
+    let result = bench.run(&format!("touch {}/new", outside.path().display())).await;
+    assert_says(&result, Some("command_failed"), &["--allow-write"]);
+}
+
+#[tokio::test]
+async fn no_sandbox_is_blamed_where_there_is_none() {
+    let result = host().run("echo Permission denied >&2; exit 1").await;
+    assert_eq!(result.text(), "command_failed: Exit status 1.\n[stderr]\nPermission denied");
+}

@@ -1,0 +1,66 @@
+//! Modes, and settings that cannot work.
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use tempfile::TempDir;
+use tool_std::{ShellMode, Toolbox};
+
+use crate::can_confine;
+
+fn has_shell(toolbox: &Toolbox) -> bool {
+    toolbox.all_tools().iter().any(|tool| tool.name().contains("shell"))
+}
+
+pub fn assert_withheld() {
+    let toolbox = Toolbox::builder(".").build().unwrap();
+    assert!(!has_shell(&toolbox));
+    assert!(matches!(toolbox.warnings(), [warning] if warning.contains("`host`")));
+    for mode in [ShellMode::Confined, ShellMode::Restricted] {
+        let error = Toolbox::builder(".").shell(mode).build().unwrap_err().to_string();
+        assert!(error.contains("Linux 6.7") && error.contains("`host`"), "{error}");
+    }
+    assert!(has_shell(&Toolbox::builder(".").shell(ShellMode::Host).build().unwrap()));
+}
+
+#[test]
+fn without_landlock_the_shell_is_withheld() {
+    let on_an_old_kernel = || {
+        // For this thread alone, the kernel answers as one without Landlock does.
+        let filter = SeccompFilter::new(
+            [(libc::SYS_landlock_create_ruleset, Vec::new())].into(),
+            SeccompAction::Allow,
+            SeccompAction::Errno(libc::ENOSYS.cast_unsigned()),
+            std::env::consts::ARCH.try_into().unwrap(),
+        );
+        seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+        assert_withheld();
+    };
+    std::thread::spawn(on_an_old_kernel).join().unwrap();
+}
+
+#[test]
+fn off_leaves_the_shell_out_without_a_warning() {
+    let toolbox = Toolbox::builder(".").shell(ShellMode::Off).build().unwrap();
+    assert!(!has_shell(&toolbox) && toolbox.warnings().is_empty());
+    assert_eq!(has_shell(&Toolbox::builder(".").build().unwrap()), can_confine());
+}
+
+#[test]
+fn modes_parse_from_their_names() {
+    for name in ["confined", "restricted", "host", "off"] {
+        assert_eq!(name.parse::<ShellMode>().unwrap().to_string(), name);
+    }
+    assert!("none".parse::<ShellMode>().unwrap_err().to_string().contains("`off`"));
+}
+
+#[test]
+fn wrong_settings_fail_the_build() {
+    let builder = Toolbox::builder(".").shell(ShellMode::Host).pass_env("KEY=secret");
+    let error = builder.build().unwrap_err().to_string();
+    assert!(error.contains("`KEY`") && !error.contains("secret"), "{error}");
+
+    if can_confine() {
+        let missing = TempDir::new().unwrap().path().join("missing");
+        let error = Toolbox::builder(".").allow_write(missing).build().unwrap_err().to_string();
+        assert!(error.contains("missing") && error.contains("exists"), "{error}");
+    }
+}
