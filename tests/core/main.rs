@@ -1,5 +1,5 @@
 //! Declaring tools and calling them, through the public API.
-#![expect(clippy::unused_async, reason = "most tools here have nothing to wait for")]
+
 
 mod arguments;
 mod batches;

@@ -6,7 +6,12 @@ extern crate self as tool_core;
 
 #[doc(hidden)]
 #[path = "declare/mod.rs"]
-#[expect(clippy::unused_self, reason = "the probes exist to be chosen by their receiver")]
+#[expect(
+    clippy::unused_self,
+    clippy::unnecessary_wraps,
+    clippy::needless_pass_by_value,
+    reason = "the signatures serve generated code"
+)]
 pub mod __private;
 mod arguments;
 mod call;

@@ -3,16 +3,17 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Attribute, Generics, Meta, Type, Visibility};
+use syn::{Generics, Type, Visibility};
 
 use crate::expand::{self, Site};
+use crate::lints::{async_is_meant, lint_levels};
 use crate::model::{Errors, Function, Tool};
 use crate::{options, parse, types, validate};
 
-pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
+pub fn tool(options: TokenStream, item: &TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
-        not_a_function(&item, &mut errors);
+        not_a_function(item, &mut errors);
         return quote!(#errors #item);
     };
     let tool = parse::tool(options, &mut function, false, &mut errors);
@@ -23,6 +24,7 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
     }
     let (name, visibility) = (tool.type_name(), &function.visibility);
     let items = items(&tool, &name, visibility, &lint_levels(&function.attributes));
+    function.attributes.extend(async_is_meant(&tool));
     match clash(&function, &name) {
         None => quote!(#errors #function #items),
         Some(mention) => {
@@ -93,18 +95,6 @@ fn stand_in(tool: &Tool, name: &Ident) -> TokenStream {
         }
         use #module::*;
     }
-}
-
-/// The function's `allow`s, for the code made from it. An `expect` need not be met twice.
-pub fn lint_levels(attributes: &[Attribute]) -> TokenStream {
-    let levels = attributes.iter().filter_map(|attribute| match &attribute.meta {
-        Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {
-            let lints = &list.tokens;
-            Some(quote!(#[allow(#lints)]))
-        }
-        other => other.path().is_ident("deprecated").then(|| quote!(#[allow(deprecated)])),
-    });
-    levels.collect()
 }
 
 fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream) -> TokenStream {

@@ -8,6 +8,7 @@ mod derive;
 mod docs;
 mod expand;
 mod function;
+mod lints;
 mod model;
 mod options;
 mod parse;
@@ -20,7 +21,7 @@ use proc_macro::TokenStream;
 #[doc = include_str!("tool.md")]
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
-    function::tool(options.into(), item.into()).into()
+    function::tool(options.into(), &item.into()).into()
 }
 
 /// Makes tools of the methods marked `#[tool]` in an `impl` block. They share the one value.
@@ -50,7 +51,7 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_attribute]
 pub fn toolset(options: TokenStream, item: TokenStream) -> TokenStream {
-    toolset::toolset(options.into(), item.into()).into()
+    toolset::toolset(options.into(), &item.into()).into()
 }
 
 /// Describes a tool written by hand, from its doc comment and the type of its `Input`.

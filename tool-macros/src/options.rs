@@ -90,7 +90,7 @@ pub fn contents<'a>(
             Meta::Path(_) => {}
             Meta::List(list) => items.extend(split(list.tokens.clone(), errors)),
             Meta::NameValue(pair) => {
-                errors.at(pair, "put the options in parentheses: `(option = value)`")
+                errors.at(pair, "put the options in parentheses: `(option = value)`");
             }
         }
     }

@@ -139,10 +139,10 @@ fn context_role(ty: &Type, errors: &mut Errors) -> Role {
 fn state_role(marker: &Attribute, ty: &Type, in_toolset: bool, errors: &mut Errors) -> Role {
     match types::reference(ty) {
         _ if in_toolset => {
-            errors.at(marker, "the state of a toolset is `self`; keep this in a field")
+            errors.at(marker, "the state of a toolset is `self`; keep this in a field");
         }
         None => {
-            errors.at(ty, "state is shared between calls, so it is lent; put `&` before the type")
+            errors.at(ty, "state is shared between calls, so it is lent; put `&` before the type");
         }
         Some(it) if it.mutability.is_some() => {
             errors.at(
@@ -151,7 +151,7 @@ fn state_role(marker: &Attribute, ty: &Type, in_toolset: bool, errors: &mut Erro
             );
         }
         Some(_) if types::has_impl_trait(ty) => {
-            errors.at(ty, "state needs a type that can be named; write `&dyn Trait`")
+            errors.at(ty, "state needs a type that can be named; write `&dyn Trait`");
         }
         Some(it) => return Role::State(Some(Box::new(types::bare(&it.elem).clone()))),
     }

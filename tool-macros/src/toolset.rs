@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, ImplItem, ItemImpl, parse_quote};
 
 use crate::expand::{self, Site};
-use crate::function::lint_levels;
+use crate::lints::{async_is_meant, lint_levels};
 use crate::model::{Errors, Function, Tool};
 use crate::options::{self, ToolsetOptions};
 use crate::{parse, validate};
@@ -16,7 +16,7 @@ struct Method {
     lints: TokenStream,
 }
 
-pub fn toolset(options: TokenStream, item: TokenStream) -> TokenStream {
+pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let options: ToolsetOptions = options::read(options, options::TOOLSET, &mut errors);
     let mut block = match syn::parse2::<ItemImpl>(item.clone()) {
@@ -66,6 +66,7 @@ fn method(item: &mut ImplItem, errors: &mut Errors) -> Option<Method> {
     }
     let conditions =
         function.attributes.iter().filter(|it| it.path().is_ident("cfg")).cloned().collect();
+    written.attrs.extend(async_is_meant(&tool));
     written.sig = function.signature;
     Some(Method { tool, conditions, lints: lint_levels(&function.attributes) })
 }
@@ -82,11 +83,7 @@ fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
     for (index, method) in methods.iter().enumerate() {
         let name = method.tool.name();
         // Under different conditions, two methods may never meet. The registry has the last word.
-        let meets = |other: &Method| {
-            other.conditions == method.conditions
-                || other.conditions.is_empty()
-                || method.conditions.is_empty()
-        };
+        let meets = |other: &Method| other.conditions == method.conditions;
         if methods[..index].iter().any(|other| other.tool.name() == name && meets(other)) {
             let tokens = method
                 .tool

@@ -63,7 +63,7 @@ fn name(tool: &Tool, errors: &mut Errors) {
     match &tool.options.name {
         Some(literal) => errors.at(literal, problem),
         None => {
-            errors.at(&tool.function, format!("{problem}, here or in `#[tool(name = \"...\")]`"))
+            errors.at(&tool.function, format!("{problem}, here or in `#[tool(name = \"...\")]`"));
         }
     }
 }

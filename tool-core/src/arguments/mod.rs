@@ -108,7 +108,7 @@ fn decode_with_care<'a, T>(
         }
         Ok(_) => {}
         Err(error) => {
-            problems.add_from_serde(watch.place_of_failure(), &text::reason(&error), &arguments)
+            problems.add_from_serde(watch.place_of_failure(), &text::reason(&error), &arguments);
         }
     }
     Err(problems.into_message())

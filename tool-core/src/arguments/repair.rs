@@ -68,7 +68,7 @@ impl Mender<'_> {
                 }
             }
             (Some((id, rule)), Value::Object(object)) => {
-                self.object(id, rule, object, path, depth + 1)
+                self.object(id, rule, object, path, depth + 1);
             }
             _ => {}
         }

@@ -13,7 +13,7 @@ const NEVER: Id = 1;
 /// The rules of a schema. Each id stands for the alternatives that a value may fit.
 #[derive(Debug)]
 pub(crate) struct Rules {
-    rules: Vec<Rule>,
+    by_id: Vec<Rule>,
     alternatives: Vec<Vec<Id>>,
     pub(super) root: Id,
 }
@@ -21,7 +21,7 @@ pub(crate) struct Rules {
 impl Rules {
     /// Fails, with the reason, for a schema that cannot be enforced.
     pub fn compile(exact: &Node) -> Result<Self, String> {
-        let rules = Self { rules: Vec::new(), alternatives: Vec::new(), root: ANY };
+        let rules = Self { by_id: Vec::new(), alternatives: Vec::new(), root: ANY };
         let mut compiler = Compiler { rules, definitions: HashMap::new() };
         compiler.add_rule(Rule { other_keys: Some(ANY), ..Rule::default() });
         compiler.add_union(Vec::new());
@@ -36,13 +36,13 @@ impl Rules {
         }
         compiler.rules.root = compiler.node(exact)?;
         let mut rules = compiler.rules;
-        rules.alternatives = (0..rules.rules.len()).map(|id| rules.flatten(id)).collect();
+        rules.alternatives = (0..rules.by_id.len()).map(|id| rules.flatten(id)).collect();
         Ok(rules)
     }
 
     /// The rules of which a value must fit one, each with its own id.
     pub(super) fn alternatives(&self, id: Id) -> impl Iterator<Item = (Id, &Rule)> + Clone {
-        self.alternatives[id].iter().map(|&id| (id, &self.rules[id]))
+        self.alternatives[id].iter().map(|&id| (id, &self.by_id[id]))
     }
 
     /// The alternatives that are about values of `kind`.
@@ -74,8 +74,8 @@ struct Compiler {
 
 impl Compiler {
     fn add_rule(&mut self, rule: Rule) -> Id {
-        let id = self.rules.rules.len();
-        self.rules.rules.push(rule);
+        let id = self.rules.by_id.len();
+        self.rules.by_id.push(rule);
         self.rules.alternatives.push(vec![id]);
         id
     }

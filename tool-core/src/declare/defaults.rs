@@ -9,23 +9,23 @@ use serde_json::Value;
 use super::Of;
 
 #[diagnostic::on_unimplemented(
-    message = "a string cannot be the default of a `{Self}`",
+    message = "a string cannot be the default of a `{T}`",
     label = "write a value of the parameter's type here",
     note = "an `Option` is optional without a default"
 )]
-pub trait FromText {
-    fn from_text(text: &'static str) -> Self;
+pub trait TextFor<T> {
+    fn convert(self) -> T;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: From<&'static str>> FromText for T {
-    fn from_text(text: &'static str) -> Self {
-        text.into()
+impl<T: From<&'static str>> TextFor<T> for &'static str {
+    fn convert(self) -> T {
+        self.into()
     }
 }
 
-pub fn text_default<T: FromText>(text: &'static str) -> T {
-    T::from_text(text)
+pub fn text_default<T, V: TextFor<T>>(text: V) -> T {
+    text.convert()
 }
 
 #[diagnostic::on_unimplemented(

@@ -33,10 +33,9 @@ impl<'a> Expansion<'a> {
     /// Every use of the type's bounds starts like this. They then fail alike, and print once.
     fn bounded(&self) -> TokenStream {
         let Self { written, held, .. } = self;
-        match self.argument.passing {
-            Passing::Owned => quote!(<#written as __tool::Owned<#held>>),
-            _ => quote!(<#written as __tool::Borrowed<#held>>),
-        }
+        let bounds =
+            if self.argument.passing == Passing::Owned { quote!(Owned) } else { quote!(Borrowed) };
+        quote!(<#written as __tool::#bounds<#held>>)
     }
 
     pub fn table_entry(&self) -> TokenStream {
@@ -65,7 +64,7 @@ impl<'a> Expansion<'a> {
         let is_text = string_literal(&expr.clone().into()).is_some();
         Some(match self.argument.passing {
             Passing::Owned if is_text => {
-                quote_spanned!(span=> __tool::text_default::<#held>(#value))
+                quote_spanned!(span=> __tool::text_default::<#held, _>(#value))
             }
             Passing::Owned => quote!({ let #typed: #held = #value; #typed }),
             Passing::Borrowed => {
@@ -144,11 +143,10 @@ pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
         let (slot, bounded) = (local(&format!("slot{position}")), argument.bounded());
         let position = Literal::usize_unsuffixed(position);
         arms.push(quote!(#position => #bounded::read(#reader, #position, &mut #slot),));
-        values.push(match argument.default() {
-            Some(default) => {
-                quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default })
-            }
-            None => quote!(#bounded::take(#reader, #position, #slot)?),
+        values.push(if let Some(default) = argument.default() {
+            quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default })
+        } else {
+            quote!(#bounded::take(#reader, #position, #slot)?)
         });
         slots.push(slot.into_token_stream());
     }

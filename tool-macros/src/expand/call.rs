@@ -16,10 +16,8 @@ pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
     }
     let (cx, returned, this) = (local("cx"), local("returned"), local("this"));
     let (function, arguments) = (&tool.function, arguments(tool));
-    let call = match site.own_type {
-        Some(own_type) => quote!(<#own_type>::#function(#(#arguments),*)),
-        None => quote!(#function(#(#arguments),*)),
-    };
+    let owner = site.own_type.map(|own_type| quote!(<#own_type>::));
+    let call = quote!(#owner #function(#(#arguments),*));
     let outcome = outcome(tool);
     let (prepare, work) = if tool.is_async {
         (quote!(let #this = self;), quote!(let #returned = #call.await; #outcome))
