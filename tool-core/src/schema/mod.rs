@@ -8,6 +8,7 @@ mod merge;
 mod normalize;
 mod portable;
 mod references;
+pub(crate) mod strict;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};

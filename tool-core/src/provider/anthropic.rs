@@ -1,0 +1,73 @@
+//! Anthropic Messages.
+
+use serde_json::{Value, json};
+
+use super::{IMAGE_TYPES, Reading, Stop, Wire, call, content, items, of_type, text};
+use crate::{DynTool, ToolResult};
+
+pub(super) struct Anthropic;
+
+impl Wire for Anthropic {
+    fn definition(&self, tool: &DynTool, schema: Value, strict: bool) -> Value {
+        let mut definition =
+            json!({"name": tool.name(), "description": tool.description(), "input_schema": schema});
+        if strict {
+            definition["strict"] = true.into();
+        }
+        definition
+    }
+
+    fn recognizes(&self, response: &Value) -> bool {
+        response["content"].is_array() && response.get("stop_reason").is_some()
+    }
+
+    fn read(&self, response: &Value) -> Result<Reading, &'static str> {
+        let (blocks, reason) = (&response["content"], text(&response["stop_reason"]));
+        let calls: Vec<_> = of_type(blocks, "tool_use")
+            .map(|block| call(&block["id"], &block["name"], &block["input"]))
+            .collect();
+        let stop = match reason {
+            "end_turn" | "tool_use" => Stop::Complete,
+            // A stop sequence can strike in the middle of a call.
+            "stop_sequence" if calls.is_empty() => Stop::Complete,
+            "pause_turn" => Stop::Paused,
+            "refusal" => Stop::Refused,
+            _ => Stop::CutShort,
+        };
+        // The API refuses a message without content.
+        let message =
+            (!items(blocks).is_empty()).then(|| json!({"role": "assistant", "content": blocks}));
+        Ok(Reading {
+            messages: Vec::from_iter(message),
+            text: of_type(blocks, "text").map(|block| text(&block["text"])).collect(),
+            calls,
+            stop,
+            reason: reason.into(),
+        })
+    }
+
+    fn results(&self, results: &[&ToolResult]) -> Vec<Value> {
+        let blocks: Value = results.iter().copied().map(result_block).collect();
+        vec![json!({"role": "user", "content": blocks})]
+    }
+}
+
+fn result_block(result: &ToolResult) -> Value {
+    let (text, images) = content(result, IMAGE_TYPES);
+    let mut block = json!({"type": "tool_result", "tool_use_id": result.id()});
+    block["content"] = if images.is_empty() {
+        text.into()
+    } else {
+        // The API refuses a blank text block.
+        let text = (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}));
+        let images = images.into_iter().map(|image| {
+            let (kind, data) = (image.media_type(), image.to_base64());
+            json!({"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}})
+        });
+        text.into_iter().chain(images).collect()
+    };
+    if result.is_error() {
+        block["is_error"] = true.into();
+    }
+    block
+}

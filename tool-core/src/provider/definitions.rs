@@ -1,0 +1,60 @@
+//! A registry's tools, as a provider wants them in a request.
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::Format;
+use crate::Registry;
+use crate::schema::strict::{self, AnthropicBudget};
+
+/// The tools of a request. It serializes as the `tools` array.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definitions {
+    tools: Vec<Value>,
+    non_strict: Vec<(String, String)>,
+}
+
+impl Definitions {
+    /// The name of each tool that a strict format sends non-strict, and why.
+    pub fn non_strict(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        self.non_strict.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))
+    }
+}
+
+impl Serialize for Definitions {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.tools.serialize(serializer)
+    }
+}
+
+impl Registry {
+    /// The tools in a provider's format, in the order of registration and the same on every run.
+    ///
+    /// In a strict format, a tool that cannot be strict without changing its meaning is sent
+    /// non-strict. Anthropic's budget for a request goes to the tools that were registered first.
+    pub fn definitions(&self, format: Format) -> Definitions {
+        let mut budget = AnthropicBudget::default();
+        let (mut tools, mut non_strict) = (Vec::new(), Vec::new());
+        for tool in self.tools() {
+            let (exact, portable) = (tool.exact_schema(), || tool.schema().as_value().clone());
+            let lowered = match format {
+                Format::AnthropicStrict => Some(strict::anthropic(exact, &mut budget)),
+                Format::OpenAiChatStrict | Format::OpenAiResponsesStrict => {
+                    Some(strict::openai(exact))
+                }
+                _ => None,
+            };
+            let (schema, strict) = match lowered {
+                Some(Ok(schema)) => (schema.into(), true),
+                Some(Err(reason)) => {
+                    non_strict.push((tool.name().to_owned(), reason));
+                    (portable(), false)
+                }
+                None if format == Format::Gemini => (strict::gemini(portable()), false),
+                None => (portable(), false),
+            };
+            tools.push(format.wire().definition(tool, schema, strict));
+        }
+        Definitions { tools: format.wire().tools(tools), non_strict }
+    }
+}

@@ -1,0 +1,95 @@
+//! The providers' wire formats: JSON in and JSON out, with no I/O.
+
+mod anthropic;
+mod definitions;
+mod format;
+mod gemini;
+mod openai_chat;
+mod openai_responses;
+mod turn;
+
+use std::fmt::Write;
+
+pub use definitions::Definitions;
+pub use format::{Format, FormatError};
+use serde_json::{Value, json};
+pub use turn::{Stop, Turn};
+
+use crate::wording::clip;
+use crate::{DynTool, Image, ToolCall, ToolResult};
+
+/// The spelling of one provider's API.
+trait Wire {
+    /// One tool, with the schema that was chosen for it.
+    fn definition(&self, tool: &DynTool, schema: Value, strict: bool) -> Value;
+
+    /// The request's `tools` array.
+    fn tools(&self, definitions: Vec<Value>) -> Vec<Value> {
+        definitions
+    }
+
+    fn user_message(&self, text: &str) -> Value {
+        json!({"role": "user", "content": text})
+    }
+
+    /// Whether `response` has the outline of this API's replies.
+    fn recognizes(&self, response: &Value) -> bool;
+
+    /// Reads a reply that it recognizes, or says what that lacks.
+    fn read(&self, response: &Value) -> Result<Reading, &'static str>;
+
+    /// The messages that carry one or more results.
+    fn results(&self, results: &[&ToolResult]) -> Vec<Value>;
+}
+
+/// What a reply holds, with the calls that must not run still in it.
+struct Reading {
+    messages: Vec<Value>,
+    text: String,
+    calls: Vec<ToolCall>,
+    stop: Stop,
+    reason: String,
+}
+
+/// The image types that Anthropic and OpenAI take.
+const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif"];
+
+/// The text and images of a result. An image of another type would fail the whole request, so a
+/// note takes its place.
+fn content<'a>(result: &'a ToolResult, image_types: &[&str]) -> (String, Vec<&'a Image>) {
+    let (shown, left_out): (Vec<_>, Vec<_>) =
+        result.images().iter().partition(|image| image_types.contains(&image.media_type()));
+    let mut text = result.text().to_owned();
+    for image in left_out {
+        let (gap, kind) = (if text.is_empty() { "" } else { "\n" }, clip(image.media_type()));
+        _ = write!(text, "{gap}[an image was left out, since this API does not take {kind}]");
+    }
+    (text, shown)
+}
+
+fn data_url(image: &Image) -> String {
+    format!("data:{};base64,{}", image.media_type(), image.to_base64())
+}
+
+/// A call from its three fields. Servers send arguments as text or as an object, in any format.
+fn call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
+    let call = match arguments {
+        Value::Null => ToolCall::new(text(name), "{}"),
+        Value::String(arguments) => ToolCall::new(text(name), arguments),
+        arguments => ToolCall::from_value(text(name), arguments),
+    };
+    call.with_id(text(id))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The members of an array that have this `type`.
+fn of_type<'a>(array: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    items(array).iter().filter(move |item| item["type"] == kind)
+}

@@ -1,0 +1,79 @@
+//! One reply of a model.
+
+use serde_json::Value;
+
+use super::{Format, Reading};
+use crate::{ToolCall, ToolError, ToolResult};
+
+/// What a model said and asked for in one reply. [`Format::read_turn`] makes it.
+#[derive(Clone, Debug)]
+pub struct Turn {
+    format: Format,
+    messages: Vec<Value>,
+    text: String,
+    calls: Vec<ToolCall>,
+    /// The answers to calls that must not run, since providers refuse a call without one.
+    withheld: Vec<ToolResult>,
+    stop: Stop,
+    reason: String,
+}
+
+/// How a [`Turn`] ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The model finished the turn, with an answer or with calls.
+    Complete,
+    /// The provider paused a long turn. Add its reply to the history and ask again.
+    Paused,
+    /// The turn ran into a limit, failed, or ended for a reason that this crate does not know.
+    CutShort,
+    /// The model or a filter refused.
+    Refused,
+}
+
+impl Turn {
+    pub(super) fn new(format: Format, reading: Reading) -> Self {
+        let Reading { messages, text, mut calls, stop, mut reason } = reading;
+        if reason.is_empty() {
+            reason = "no reason given".into();
+        }
+        let mut withheld = Vec::new();
+        if stop != Stop::Complete {
+            let message = format!("this call did not run, since your turn ended early ({reason})");
+            let error = ToolError::new(ToolError::CANCELLED, message);
+            withheld.extend(calls.drain(..).map(|call| ToolResult::new(&call, Err(error.clone()))));
+        }
+        Self { format, messages, text, calls, withheld, stop, reason }
+    }
+
+    /// The calls to run, in order. Only a [complete](Stop::Complete) turn has any, since
+    /// arguments that were cut off can still look whole.
+    pub fn calls(&self) -> &[ToolCall] {
+        &self.calls
+    }
+
+    /// What the model said, without its reasoning.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// How the turn ended.
+    pub fn stop(&self) -> Stop {
+        self.stop
+    }
+
+    /// The provider's own word for how it ended, such as `max_tokens`.
+    pub fn stop_reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// The messages to add to the history: the model's turn unchanged, then the results.
+    ///
+    /// Give a result for each of [`calls`](Self::calls), in order. Where a turn ended early, the
+    /// calls in it are answered with an error that says that they did not run.
+    pub fn reply(&self, results: &[ToolResult]) -> Vec<Value> {
+        let results: Vec<&ToolResult> = results.iter().chain(&self.withheld).collect();
+        self.messages.iter().cloned().chain(self.format.messages_for(&results)).collect()
+    }
+}

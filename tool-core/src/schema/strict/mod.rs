@@ -1,0 +1,134 @@
+//! The portable form to each provider's dialect.
+//!
+//! A strict dialect may admit more than the tool takes, since arguments are checked on arrival.
+//! It must never admit less: where it would, lowering fails with the reason.
+
+mod anthropic;
+mod gemini;
+mod notes;
+mod openai;
+
+pub(crate) use anthropic::{AnthropicBudget, anthropic};
+pub(crate) use gemini::gemini;
+pub(crate) use openai::openai;
+use serde_json::Value;
+
+use super::{Node, append_description, list, portable_input, subschemas_mut, type_of};
+
+/// The string formats that both strict modes know.
+const FORMATS: &[&str] =
+    &["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+
+/// Whether a dialect takes a keyword with this value, beyond those that give a schema its shape.
+type Carries = fn(&str, &Value) -> bool;
+
+/// The portable form, with what the dialect cannot carry moved into descriptions.
+fn lower(exact: &Node, carries: Carries) -> Result<Node, String> {
+    if exact.contains_key("anyOf") {
+        return Err("its arguments take one of several forms; make that enum a parameter".into());
+    }
+    let mut root = portable_input(exact);
+    lower_node(&mut root, "", carries)?;
+    Ok(root)
+}
+
+fn lower_node(node: &mut Node, path: &str, carries: Carries) -> Result<(), String> {
+    if let Some(obstacle) = obstacle(node) {
+        let place = if path.is_empty() { "its input".into() } else { format!("`{path}`") };
+        return Err(format!("{place} {obstacle}"));
+    }
+    let mut moved = Node::new();
+    node.retain(|keyword, value| {
+        let kept = match keyword.as_str() {
+            "type"
+            | "title"
+            | "description"
+            | "properties"
+            | "required"
+            | "items"
+            | "anyOf"
+            | "additionalProperties"
+            | "$ref"
+            | "$defs" => true,
+            "enum" => value.as_array().into_iter().flatten().all(is_scalar),
+            _ => carries(keyword, value),
+        };
+        if !kept {
+            moved.insert(keyword.clone(), value.take());
+        }
+        kept
+    });
+    if let Some(notes) = notes::in_words(&moved) {
+        append_description(node, &notes);
+    }
+    for (keyword, value) in node {
+        let children: Vec<(String, &mut Value)> = match (keyword.as_str(), value) {
+            ("properties" | "$defs", Value::Object(schemas)) => {
+                let dot = if path.is_empty() { "" } else { "." };
+                schemas.iter_mut().map(|(key, it)| (format!("{path}{dot}{key}"), it)).collect()
+            }
+            ("anyOf", Value::Array(options)) => {
+                options.iter_mut().map(|it| (path.to_owned(), it)).collect()
+            }
+            ("items", items) => vec![(format!("{path}[]"), items)],
+            _ => continue,
+        };
+        for (path, child) in children {
+            if let Value::Object(child) = child {
+                lower_node(child, &path, carries)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What keeps a node from being strict, if anything does.
+fn obstacle(node: &Node) -> Option<&'static str> {
+    let places = list(node, "prefixItems").len();
+    match type_of(node) {
+        None if node.contains_key("anyOf") || node.contains_key("$ref") => None,
+        None => Some("has no fixed type"),
+        Some("object")
+            if node.get("additionalProperties") != Some(&Value::Bool(false))
+                || node.contains_key("patternProperties") =>
+        {
+            Some("is a map, whose keys a strict schema would have to list")
+        }
+        Some("array") if places > 0 && node.get("maxItems") != Some(&places.into()) => {
+            Some("is a tuple without a fixed length")
+        }
+        Some(_) => None,
+    }
+}
+
+fn is_scalar(value: &Value) -> bool {
+    !value.is_array() && !value.is_object()
+}
+
+/// Whether a pattern stays clear of the syntax that Rust's engine has and a provider's may lack.
+fn is_plain_pattern(pattern: &str) -> bool {
+    let pattern = pattern.replace(r"\\", "").replace("(?:", "(");
+    let special = ["(?", "[:", r"\A", r"\z", r"\b", r"\B", r"\<", r"\>", r"\x{", r"\u{", r"\U"];
+    !special.iter().any(|syntax| pattern.contains(syntax))
+}
+
+/// Shows `visit` every node, inner ones first, with the number of objects and arrays around it.
+fn walk(node: &mut Node, depth: usize, visit: &mut impl FnMut(&mut Node, usize)) {
+    for (keyword, subschema) in subschemas_mut(node) {
+        if let Value::Object(subschema) = subschema {
+            walk(subschema, depth + usize::from(keyword != "anyOf"), visit);
+        }
+    }
+    visit(node, depth);
+}
+
+/// The properties of an object that may be left out.
+fn optional_properties(node: &mut Node) -> impl Iterator<Item = &mut Node> {
+    let required = list(node, "required").to_vec();
+    let properties = node.get_mut("properties").and_then(Value::as_object_mut);
+    properties
+        .into_iter()
+        .flatten()
+        .filter(move |(key, _)| !required.iter().any(|name| name == *key))
+        .filter_map(|(_, property)| property.as_object_mut())
+}

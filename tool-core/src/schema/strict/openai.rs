@@ -1,0 +1,107 @@
+//! OpenAI's strict dialect: every property is required, and `null` stands for an omitted one.
+
+use serde_json::{Value, json};
+
+use super::{FORMATS, is_plain_pattern, lower, optional_properties, walk};
+use crate::schema::{Node, append_description, list, take, type_of};
+
+/// The strict schema, or the reason why there is none.
+pub(crate) fn openai(exact: &Node) -> Result<Node, String> {
+    let mut exact = exact.clone();
+    walk(&mut exact, 0, &mut |node, _| {
+        optional_properties(node).for_each(warn_of_null);
+    });
+    let mut root = lower(&exact, carries)?;
+    let mut size = Size::default();
+    walk(&mut root, 0, &mut |node, depth| {
+        require_all(node);
+        size.add(node, depth);
+    });
+    size.check()?;
+    Ok(root)
+}
+
+fn carries(keyword: &str, value: &Value) -> bool {
+    match (keyword, value) {
+        ("format", Value::String(name)) => FORMATS.contains(&name.as_str()),
+        ("pattern", Value::String(pattern)) => is_plain_pattern(pattern),
+        ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum", _)
+        | ("multipleOf" | "minItems" | "maxItems", _) => true,
+        _ => false,
+    }
+}
+
+/// A type that takes `null` gets it as a value, so the model has to write the default out.
+fn warn_of_null(property: &mut Node) {
+    if takes_null(property) && property.get("default").is_some_and(|it| !it.is_null()) {
+        append_description(property, "Here null means none, not the default.");
+    }
+}
+
+fn takes_null(node: &Node) -> bool {
+    type_of(node) == Some("null") || list(node, "anyOf").iter().any(|it| it["type"] == "null")
+}
+
+fn require_all(node: &mut Node) {
+    for property in optional_properties(node).filter(|it| !takes_null(it)) {
+        let description = take(property, "description");
+        let mut options = match take(property, "anyOf") {
+            Some(Value::Array(options)) => options,
+            _ => vec![std::mem::take(property).into()],
+        };
+        options.push(json!({"type": "null"}));
+        property.extend(description.map(|text| ("description".into(), text)));
+        property.insert("anyOf".into(), options.into());
+    }
+    if let Some(Value::Object(properties)) = node.get("properties") {
+        node.insert("required".into(), properties.keys().cloned().collect());
+    }
+}
+
+/// What OpenAI limits in one strict schema.
+#[derive(Default)]
+struct Size {
+    levels: usize,
+    properties: usize,
+    enum_values: usize,
+    characters: usize,
+    long_enum_characters: usize,
+}
+
+impl Size {
+    fn add(&mut self, node: &Node, depth: usize) {
+        let names =
+            |keyword| node.get(keyword).and_then(Value::as_object).into_iter().flat_map(Node::keys);
+        let values = list(node, "enum");
+        let value_characters: usize = values
+            .iter()
+            .map(|it| it.as_str().map_or_else(|| it.to_string().len(), str::len))
+            .sum();
+        if matches!(type_of(node), Some("object" | "array")) {
+            self.levels = self.levels.max(depth + 1);
+        }
+        self.properties += names("properties").count();
+        self.enum_values += values.len();
+        self.characters += value_characters;
+        self.characters +=
+            names("properties").chain(names("$defs")).map(String::len).sum::<usize>();
+        if values.len() > 250 {
+            self.long_enum_characters = self.long_enum_characters.max(value_characters);
+        }
+    }
+
+    fn check(&self) -> Result<(), String> {
+        for (count, limit, what) in [
+            (self.levels, 10, "levels of nesting"),
+            (self.properties, 5_000, "properties"),
+            (self.enum_values, 1_000, "enum values"),
+            (self.characters, 120_000, "characters of keys and enum values"),
+            (self.long_enum_characters, 15_000, "characters in an enum of over 250 values"),
+        ] {
+            if count > limit {
+                return Err(format!("it has {count} {what}; OpenAI's strict mode takes {limit}"));
+            }
+        }
+        Ok(())
+    }
+}
