@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use tool_std::ShellMode;
 
 // A doc comment here would replace the help text of each subcommand.
 #[derive(Args)]
@@ -22,7 +23,7 @@ pub struct Options {
 
     /// How commands are confined: confined, restricted, host or off [default: confined]
     #[arg(long, value_name = "MODE")]
-    pub shell: Option<String>,
+    pub shell: Option<ShellMode>,
 
     /// Let commands write in this folder too (repeatable)
     #[arg(long, value_name = "DIR")]
