@@ -6,7 +6,10 @@ use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap};
 use tool_core::{Image, ToolError};
 use url::Url;
 
-use super::html;
+use super::{TOO_LARGE, html};
+
+/// An image that a provider refuses fails the whole request that carries it.
+const MAX_IMAGE_BYTES: usize = 5 << 20;
 
 pub(super) enum Content {
     Text(Document),
@@ -62,6 +65,10 @@ impl Declared {
             || ["json", "xml", "javascript"].iter().any(|kind| media_type.ends_with(kind));
         // Providers refuse an image under the wrong type, so its bytes name it and not the server.
         if let Some(image_type) = image_type(&bytes).filter(|_| !is_text) {
+            if bytes.len() > MAX_IMAGE_BYTES {
+                let message = "The image is larger than 5 MiB. Look for a smaller version.";
+                return Err(ToolError::new(TOO_LARGE, message));
+            }
             return Ok(Content::Image(Image::new(image_type, bytes)));
         }
 

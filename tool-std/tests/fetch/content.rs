@@ -44,6 +44,8 @@ async fn an_image_is_typed_by_its_bytes() {
         let [image] = result.images() else { panic!("{}", result.text()) };
         assert_eq!((image.media_type(), image.bytes()), ("image/png", &png[..]));
     }
+    let huge = [&png[..], &vec![0; 5 << 20]].concat();
+    assert_says(&fetch_body("image/png", huge).await, Some("too_large"), &["5 MiB"]);
 }
 
 #[tokio::test]
