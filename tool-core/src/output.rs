@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::ToolError;
 
-/// Text for the model, with structured data and images where there are any.
+/// Text for the model, with structured data, images and attachments where there are any.
 ///
 /// ```
 /// use tool_core::{ToolOutput, serde_json::json};
@@ -22,6 +22,7 @@ pub struct ToolOutput {
     text: String,
     data: Data,
     images: Vec<Image>,
+    attachments: Vec<Attachment>,
 }
 
 /// Most hosts read only the text, so data that the text already holds is not built twice.
@@ -52,7 +53,7 @@ impl ToolOutput {
             } else {
                 (json, Data::TextAsJson)
             };
-            Ok(Self { text, data, images: Vec::new() })
+            Ok(Self { text, data, ..Self::default() })
         });
         output.map_err(|error| {
             let context = "the tool ran, but its result cannot be written as JSON";
@@ -70,6 +71,13 @@ impl ToolOutput {
     #[must_use]
     pub fn with_image(mut self, image: Image) -> Self {
         self.images.push(image);
+        self
+    }
+
+    /// Adds a file for the host or the user. The text should say what it is.
+    #[must_use]
+    pub fn with_attachment(mut self, attachment: Attachment) -> Self {
+        self.attachments.push(attachment);
         self
     }
 
@@ -98,6 +106,11 @@ impl ToolOutput {
         &self.images
     }
 
+    /// The attachments, in the order added.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.attachments
+    }
+
     /// Replaces the text and keeps the data.
     pub(crate) fn set_text(&mut self, text: String) {
         if matches!(self.data, Data::TextAsString | Data::TextAsJson) {
@@ -107,6 +120,12 @@ impl ToolOutput {
     }
 
     pub(crate) fn rewrite(&mut self, rewrite: &mut dyn FnMut(&str) -> String) {
+        for attachment in &mut self.attachments {
+            attachment.uri = rewrite(&attachment.uri);
+            if let Ok(text) = str::from_utf8(&attachment.bytes) {
+                attachment.bytes = rewrite(text).into();
+            }
+        }
         if let (Data::TextAsJson, Some(mut data)) = (&self.data, self.data()) {
             // Rewriting JSON text directly would miss what is escaped, and could break it.
             let before = data.clone();
@@ -194,5 +213,48 @@ impl Image {
 impl fmt::Debug for Image {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Image({}, {} bytes)", self.media_type, self.bytes.len())
+    }
+}
+
+/// A file that a call made, such as a report or a recording.
+///
+/// The host and MCP clients get it. The provider formats and Rig leave it out, so the output's text
+/// has to tell the model what it needs to know.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Attachment {
+    uri: String,
+    media_type: Cow<'static, str>,
+    bytes: Vec<u8>,
+}
+
+impl Attachment {
+    /// A file from a URI that names it, such as `report:///2026.csv`, its media type and its bytes.
+    pub fn new(
+        uri: impl Into<String>,
+        media_type: impl Into<Cow<'static, str>>,
+        bytes: impl Into<Vec<u8>>,
+    ) -> Self {
+        Self { uri: uri.into(), media_type: media_type.into(), bytes: bytes.into() }
+    }
+
+    /// The URI that names the file. Nothing has to be served there.
+    pub fn uri(&self) -> &str {
+        &self.uri
+    }
+
+    /// The media type.
+    pub fn media_type(&self) -> &str {
+        &self.media_type
+    }
+
+    /// The bytes of the file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl fmt::Debug for Attachment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Attachment({}, {}, {} bytes)", self.uri, self.media_type, self.bytes.len())
     }
 }
