@@ -17,9 +17,13 @@ mod arguments;
 mod call;
 mod context;
 mod error;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod output;
 mod provider;
 mod registry;
+#[cfg(feature = "rig-0-44")]
+pub mod rig_0_44;
 mod schema;
 mod tool;
 mod wording;
@@ -27,7 +31,7 @@ mod wording;
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::{Context, Progress};
 pub use error::ToolError;
-pub use output::{Image, ToolOutput};
+pub use output::{Attachment, Image, ToolOutput};
 pub use provider::{Definitions, Format, FormatError, Stop, Turn};
 pub use registry::{Approval, DynTool, IntoDynTool, Limits, PendingCall, Registry, RegistryError};
 pub use schema::input_schema;

@@ -1,0 +1,8 @@
+//! The MCP server, as a client of each revision sees it on the wire.
+
+mod client;
+mod framing;
+mod http;
+#[path = "fixture/probes.rs"]
+mod probes;
+mod tools;
