@@ -4,7 +4,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 
 use axum::body::{Body, HttpBody as _, to_bytes};
-use axum::http::{HeaderValue, Request, Response, StatusCode};
+use axum::http::{HeaderValue, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use tool_core::Context;
@@ -123,6 +123,16 @@ async fn an_old_client_cancels_by_notification() {
     let _stream = client.begin_waiting().await;
     client.send(client.post(&cancellation(1))).await;
     client.assert_wound_up().await;
+}
+
+#[tokio::test]
+async fn an_old_client_ends_its_session() {
+    let client = Client::new(OLD).await;
+    let mut delete = client.post(&cancellation(1)).map(|_| Body::empty());
+    *delete.method_mut() = Method::DELETE;
+    assert_eq!(client.send(delete).await.status(), StatusCode::NO_CONTENT);
+    let late = client.calling(1, call("whoami", json!({})));
+    assert_eq!(client.send(late).await.status(), StatusCode::NOT_FOUND);
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{Request, Response, Uri};
+use http::{Method, Request, Response, StatusCode, Uri};
 use http_body::{Body, Frame, SizeHint};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
@@ -99,8 +99,16 @@ where
     }
 
     fn call(&mut self, request: Request<B>) -> Self::Future {
+        let ends_session = request.method() == Method::DELETE;
         let response = self.0.call(request);
-        Box::pin(async { Ok(response.await?.map(|body| HttpBody(Box::pin(body)))) })
+        Box::pin(async move {
+            let mut response = response.await?;
+            // The official Python client reports rmcp's 202 as a failure.
+            if ends_session && response.status() == StatusCode::ACCEPTED {
+                *response.status_mut() = StatusCode::NO_CONTENT;
+            }
+            Ok(response.map(|body| HttpBody(Box::pin(body))))
+        })
     }
 }
 

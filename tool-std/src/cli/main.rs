@@ -5,6 +5,7 @@ mod event_log;
 mod list;
 mod options;
 mod output;
+mod serve;
 mod session;
 mod signals;
 
@@ -41,6 +42,8 @@ enum Command {
     /// Each call is a new process, so it has no read-before-write check (`expected_version` still
     /// works), no undo and no background jobs.
     Call(call::Call),
+    /// Serve the tools to an MCP client, on standard input and output by default
+    Serve(serve::Serve),
 }
 
 impl Command {
@@ -48,6 +51,7 @@ impl Command {
         match self {
             Self::List => list::names(&session.tools),
             Self::Call(call) => call.run(session).await,
+            Self::Serve(serve) => serve.run(session).await,
         }
     }
 }

@@ -1,0 +1,107 @@
+use std::fs;
+use std::io::{BufRead, BufReader, Write, read_to_string};
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::{Server, assert_ends, call, request, sleeper};
+
+impl Server {
+    fn send(&mut self, message: &Value) {
+        let line = format!("{message}\n");
+        self.process.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
+    }
+
+    fn ask(&mut self, message: &Value) -> Value {
+        self.send(message);
+        let mut line = String::new();
+        BufReader::new(self.process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+    }
+
+    /// Starts a command and a job, does `end`, and sees the server and both of them go.
+    fn assert_all_ends_on(end: impl FnOnce(&mut Self)) {
+        let mut server = Self::start(&[], None);
+        server.send(&sleeper(1, "job", true));
+        server.send(&sleeper(2, "command", false));
+        let sleepers = ["job", "command"].map(|name| server.sleeper(name));
+        end(&mut server);
+        assert!(server.exit_status().success());
+        for pid in sleepers {
+            assert_ends(pid);
+        }
+    }
+}
+
+#[test]
+fn one_process_remembers_its_reads_and_changes() {
+    let mut server = Server::start(&[], None);
+    let file = server.root.path().join("a.txt");
+    fs::write(&file, "one\n").unwrap();
+    let edit =
+        call(1, "edit_file", &json!({"path": "a.txt", "old_string": "one", "new_string": "two"}));
+
+    assert!(server.ask(&edit)["content"][0]["text"].as_str().unwrap().starts_with("not_read: "));
+    server.ask(&call(2, "read_file", &json!({"path": "a.txt"})));
+    assert_eq!(server.ask(&edit)["structuredContent"]["replacements"], 1);
+    assert_eq!(fs::read_to_string(&file).unwrap(), "two\n");
+    server.ask(&call(3, "undo_change", &json!({"path": "a.txt"})));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "one\n");
+}
+
+#[test]
+fn a_write_of_11_mb_lands() {
+    let mut server = Server::start(&[], None);
+    let content = "0123456789\n".repeat(1_000_000);
+    let result = server.ask(&call(1, "write_file", &json!({"path": "big", "content": content})));
+    assert_eq!(result["structuredContent"]["bytes"], 11_000_000);
+    assert!(fs::read_to_string(server.root.path().join("big")).unwrap() == content);
+}
+
+#[test]
+fn the_options_choose_the_tools() {
+    let mut server = Server::start(&["--tools", "think,read_file"], None);
+    let list = server.ask(&request(1, "tools/list", json!({})));
+    let names: Vec<_> = list["tools"].as_array().unwrap().iter().map(|it| &it["name"]).collect();
+    assert_eq!(names, ["read_file", "think"]);
+}
+
+#[test]
+fn a_command_neither_reads_nor_writes_the_protocols_streams() {
+    let mut server = Server::start(&[], None);
+    let result = server.ask(&call(1, "run_shell_command", &json!({"command": "cat; echo noise"})));
+    assert_eq!(result["structuredContent"]["stdout"], "noise\n");
+    server.process.stdin = None;
+    assert_eq!(read_to_string(server.process.stdout.take().unwrap()).unwrap(), "");
+}
+
+#[test]
+fn closing_the_input_ends_the_commands_and_the_server() {
+    Server::assert_all_ends_on(|server| server.process.stdin = None);
+}
+
+#[test]
+fn a_signal_ends_the_commands_and_the_server() {
+    for signal in [Signal::TERM, Signal::INT, Signal::HUP] {
+        Server::assert_all_ends_on(|server| server.signal(signal));
+    }
+}
+
+#[test]
+fn a_client_that_stops_listening_ends_the_commands_and_the_server() {
+    Server::assert_all_ends_on(|server| {
+        server.process.stdout = None;
+        server.send(&request(3, "tools/list", json!({})));
+    });
+}
+
+#[test]
+fn cancelling_a_call_ends_its_command() {
+    let mut server = Server::start(&[], None);
+    server.send(&sleeper(1, "command", false));
+    let pid = server.sleeper("command");
+    let params = json!({"requestId": 1});
+    server.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}));
+    assert_ends(pid);
+    assert_eq!(server.ask(&call(2, "think", &json!({"thought": "next"})))["isError"], false);
+}
