@@ -202,9 +202,24 @@ impl Normalizer<'_> {
             } else {
                 json!({})
             });
+            declare_required(option);
         }
         if list(option, "required").is_empty() {
             take(option, "required");
+        }
+    }
+}
+
+/// Gives each required key a property, without which a closed object would admit nothing.
+fn declare_required(object: &mut Node) {
+    if object.contains_key("patternProperties") {
+        return;
+    }
+    let required = list(object, "required").to_vec();
+    let others = object.get("additionalProperties").filter(|it| it.is_object()).cloned();
+    if let Some(Value::Object(properties)) = object.get_mut("properties") {
+        for key in required.iter().filter_map(Value::as_str) {
+            properties.entry(key).or_insert_with(|| others.clone().unwrap_or(json!({})));
         }
     }
 }
@@ -225,5 +240,23 @@ fn own_keywords(raw: &Node) -> Shape {
         };
         target.insert(keyword.to_owned(), value);
     }
+    respell_openapi(&mut body);
     Shape { notes, options: split_by_type(body) }
+}
+
+/// Rewrites the flags of OpenAPI 3.0, in which many schemas for tools are written.
+fn respell_openapi(node: &mut Node) {
+    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if node.get(flag).is_some_and(Value::is_boolean)
+            && take(node, flag) == Some(Value::Bool(true))
+            && let Some(limit) = take(node, bound)
+        {
+            node.insert(flag.into(), limit);
+        }
+    }
+    if take(node, "nullable") == Some(Value::Bool(true))
+        && let Some(name @ Value::String(_)) = node.get_mut("type")
+    {
+        *name = json!([name, "null"]);
+    }
 }

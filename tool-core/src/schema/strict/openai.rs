@@ -5,6 +5,16 @@ use serde_json::{Value, json};
 use super::{FORMATS, is_plain_pattern, lower, optional_properties, walk};
 use crate::schema::{Node, append_description, list, take, type_of};
 
+const BOUNDS: &[&str] = &[
+    "minimum",
+    "maximum",
+    "exclusiveMinimum",
+    "exclusiveMaximum",
+    "multipleOf",
+    "minItems",
+    "maxItems",
+];
+
 /// The strict schema, or the reason why there is none.
 pub(crate) fn openai(exact: &Node) -> Result<Node, String> {
     let mut exact = exact.clone();
@@ -25,9 +35,7 @@ fn carries(keyword: &str, value: &Value) -> bool {
     match (keyword, value) {
         ("format", Value::String(name)) => FORMATS.contains(&name.as_str()),
         ("pattern", Value::String(pattern)) => is_plain_pattern(pattern),
-        ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum", _)
-        | ("multipleOf" | "minItems" | "maxItems", _) => true,
-        _ => false,
+        _ => BOUNDS.contains(&keyword),
     }
 }
 
