@@ -244,7 +244,7 @@ fn own_keywords(raw: &Node) -> Shape {
     Shape { notes, options: split_by_type(body) }
 }
 
-/// Rewrites the flags of OpenAPI 3.0, in which many schemas for tools are written.
+/// Rewrites the flags that schemas taken from descriptions of web APIs still use.
 fn respell_openapi(node: &mut Node) {
     for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
         if node.get(flag).is_some_and(Value::is_boolean)

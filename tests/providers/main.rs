@@ -1,0 +1,12 @@
+//! The wire formats, and the schemas that each provider gets.
+
+mod dialects;
+mod formats;
+mod gallery;
+mod generate;
+mod limits;
+mod properties;
+mod replies;
+mod rules;
+mod rules_fail;
+mod turns;
