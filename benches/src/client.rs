@@ -1,0 +1,76 @@
+//! The least MCP client that will do, so that it adds little to what it measures.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+pub struct Client {
+    server: Child,
+    replies: BufReader<ChildStdout>,
+    requests: u64,
+}
+
+impl Client {
+    /// Starts a server, and returns once it has listed its tools.
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let mut server =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let replies = BufReader::with_capacity(1 << 16, server.stdout.take().context("no pipe")?);
+        let mut client = Self { server, replies, requests: 0 };
+        let info = json!({"name": "bench", "version": "0"});
+        client.request(
+            "initialize",
+            &json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": info}),
+        )?;
+        client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))?;
+        ensure!(
+            client.request("tools/list", &json!({}))?["tools"].is_array(),
+            "no tools were listed"
+        );
+        Ok(client)
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        Ok(self
+            .server
+            .stdin
+            .as_mut()
+            .context("no pipe")?
+            .write_all(format!("{message}\n").as_bytes())?)
+    }
+
+    fn request(&mut self, method: &str, params: &Value) -> Result<Value> {
+        self.requests += 1;
+        self.send(
+            &json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}),
+        )?;
+        let mut line = String::new();
+        self.replies.read_line(&mut line)?;
+        let mut reply: Value = serde_json::from_str(&line)?;
+        Ok(reply.get_mut("result").with_context(|| format!("{method} gave {line}"))?.take())
+    }
+
+    /// Calls a tool, which must fail or succeed as `fails` says.
+    pub fn call(&mut self, name: &str, arguments: &Value, fails: bool) -> Result<()> {
+        let result = self.request("tools/call", &json!({"name": name, "arguments": arguments}))?;
+        ensure!((result["isError"] == true) == fails, "{name} gave {result}");
+        Ok(())
+    }
+
+    /// A figure of the server's from proc(5), such as `VmRSS`, in MiB.
+    pub fn memory(&self, figure: &str) -> Result<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id()))?;
+        let line =
+            status.lines().find_map(|line| line.strip_prefix(figure)).context("no such figure")?;
+        Ok(line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<f64>()? / 1024.0)
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // Waiting closes the server's input, which ends it.
+        let _ = self.server.wait();
+    }
+}

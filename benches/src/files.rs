@@ -1,0 +1,147 @@
+//! The file tools: search beside ripgrep, the memory of a read, and how edits grow.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::client::Client;
+use crate::measure::{
+    Contender, cargo, duration, median, output, project, race, seconds, table, tool_std, workplace,
+};
+
+pub fn run() -> Result<()> {
+    let binary = tool_std()?;
+    search(&binary)?;
+    read(&binary)?;
+    edit(&binary)
+}
+
+fn search(binary: &Path) -> Result<()> {
+    let tree = workplace("sources")?;
+    cargo(&project(), &["vendor", "--locked", &tree.to_string_lossy()])?;
+    let ripgrep = |arguments: &[&str]| {
+        // The same files as the tools see: hidden ones too, and only the tree's own ignore files.
+        let same_files = [
+            "--no-config",
+            "--hidden",
+            "--no-require-git",
+            "--no-ignore-parent",
+            "--no-ignore-global",
+            "--no-ignore-dot",
+        ];
+        output(Command::new("rg").args(same_files).args(arguments).current_dir(&tree))
+    };
+    let files = ripgrep(&["--files"])?.lines().count();
+    ensure!(files >= 10_000, "the tree has only {files} files");
+    let version = ripgrep(&["--version"])?.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
+    table(&[&format!("{files} files"), "tool-std", &version, "Ratio"]);
+    let cases: [(&str, &str, Value, &[&str]); 4] = [
+        (
+            "A rare word",
+            "search_files",
+            json!({"pattern": "fn floor_char_boundary"}),
+            &["-n", "fn floor_char_boundary"],
+        ),
+        (
+            "A regular expression",
+            "search_files",
+            json!({"pattern": r"impl\s+\w+Visitor\b"}),
+            &["-n", r"impl\s+\w+Visitor\b"],
+        ),
+        (
+            "Counts of a common word",
+            "search_files",
+            json!({"pattern": "unsafe", "mode": "count"}),
+            &["-c", "unsafe"],
+        ),
+        (
+            "Files by name",
+            "find_files",
+            json!({"pattern": "**/build.rs"}),
+            &["--files", "-g", "**/build.rs"],
+        ),
+    ];
+    for (label, tool, arguments, flags) in cases {
+        let ours = || {
+            output(
+                Command::new(binary)
+                    .args(["call", tool, &arguments.to_string()])
+                    .current_dir(&tree),
+            )
+        };
+        let times = race(
+            21,
+            &mut [
+                Box::new(|| seconds(ours)) as Contender<'_>,
+                Box::new(|| seconds(|| ripgrep(flags))),
+            ],
+        )?;
+        println!(
+            "| {label} | {} | {} | {:.2}x |",
+            duration(times[0]),
+            duration(times[1]),
+            times[0] / times[1]
+        );
+    }
+    Ok(())
+}
+
+fn numbered_lines(count: usize) -> String {
+    (0..count).fold(String::new(), |mut text, n| {
+        _ = writeln!(text, "    let value_{n:08} = compute({n:08}, options);");
+        text
+    })
+}
+
+fn serve(binary: &Path, root: &Path) -> Result<Client> {
+    Client::start(Command::new(binary).arg("serve").current_dir(root))
+}
+
+fn read(binary: &Path) -> Result<()> {
+    let root = workplace("files")?;
+    fs::write(root.join("lines"), numbered_lines(4_000_000))?;
+    fs::write(root.join("line"), "x".repeat(200_000_000))?;
+    table(&["`read_file` of 200 MB", "Time", "Peak memory of the server"]);
+    for (label, arguments) in [
+        ("The start", json!({"path": "lines"})),
+        ("The end", json!({"path": "lines", "offset": 3_999_000})),
+        ("All in one line", json!({"path": "line"})),
+    ] {
+        let mut server = serve(binary, &root)?;
+        let time = seconds(|| server.call("read_file", &arguments, false))?;
+        println!("| {label} | {} | {:.1} MiB |", duration(time), server.memory("VmHWM")?);
+    }
+    Ok(fs::remove_dir_all(root)?)
+}
+
+fn edit(binary: &Path) -> Result<()> {
+    let root = workplace("files")?;
+    let mut server = serve(binary, &root)?;
+    table(&["`edit_file`", "5 MB", "50 MB", "Ratio"]);
+    for (label, old, misses) in [
+        ("A hit", "value_00050000 = compute", false),
+        ("A miss", "let value = compute(1, options);\nreturn;", true),
+    ] {
+        let mut time = |lines| -> Result<f64> {
+            let once = |_| {
+                fs::write(root.join("code"), numbered_lines(lines))?;
+                server.call("read_file", &json!({"path": "code", "limit": 1}), false)?;
+                seconds(|| {
+                    server.call(
+                        "edit_file",
+                        &json!({"path": "code", "old_string": old, "new_string": "x"}),
+                        misses,
+                    )
+                })
+            };
+            Ok(median((0..5).map(once).collect::<Result<_>>()?))
+        };
+        let (small, large) = (time(100_000)?, time(1_000_000)?);
+        println!("| {label} | {} | {} | {:.1}x |", duration(small), duration(large), large / small);
+    }
+    Ok(fs::remove_dir_all(root)?)
+}

@@ -1,0 +1,39 @@
+//! Measures the project beside its peers, and prints the tables of `docs/performance.md`.
+//!
+//! With arguments, it runs only the sections that they name. It needs Linux, and for `files` and
+//! `serve` it needs `rg` and `npm` on the `PATH`.
+
+mod builds;
+mod client;
+mod dispatch;
+mod files;
+mod measure;
+mod serve;
+
+use anyhow::{Context, Result, ensure};
+
+type Section = (&'static str, fn() -> Result<()>);
+
+const SECTIONS: [Section; 5] = [
+    ("dispatch", dispatch::run),
+    ("check", builds::check),
+    ("build", builds::clean),
+    ("files", files::run),
+    ("serve", serve::run),
+];
+
+fn main() -> Result<()> {
+    let (chosen, names): (Vec<String>, _) =
+        (std::env::args().skip(1).collect(), SECTIONS.map(|it| it.0));
+    ensure!(
+        chosen.iter().all(|it| names.contains(&it.as_str())),
+        "the sections are {}",
+        names.join(", ")
+    );
+    for (name, run) in SECTIONS {
+        if chosen.is_empty() || chosen.iter().any(|it| it == name) {
+            run().with_context(|| format!("in the section `{name}`"))?;
+        }
+    }
+    Ok(())
+}
