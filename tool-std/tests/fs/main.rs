@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "fs", unix))]
 
+mod definitions;
 mod edit;
 mod envelope;
 mod faults;

@@ -142,6 +142,12 @@ fn a_near_miss_shows_the_nearest_block_and_changes_nothing() {
 }
 
 #[test]
+fn a_miss_spells_out_a_character_that_cannot_be_seen() {
+    assert_has(refused("cafe\u{301} noir\n", "café noir", "x", "no_match"), "It has U+0301");
+    assert_has(refused("total\u{200B} = 1\n", "total = 1", "x", "no_match"), "It has U+200B");
+}
+
+#[test]
 fn several_matches_are_listed_by_line() {
     let message = refused("hit\nhit\n", "hit", "x", "ambiguous_match");
     assert!(message.starts_with(

@@ -68,6 +68,7 @@ fn only_a_mark_changes_the_final_newline() {
     check("a", &diff("@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+a\n"), "a\n");
     check("a\nb", &diff("@@ -2 +2,2 @@\n b\n+c\n"), "a\nb\nc");
     check("a\n", &diff("@@ -1 +1 @@\n-a\n+b"), "b\n");
+    check("a\n", &diff("@@ -1,2 +1,2 @@\n-a\n+b\n\n\\ No newline at end of file\n"), "b");
 }
 
 #[test]

@@ -198,8 +198,9 @@ fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Hunk<'a> {
         }
         reader.next();
     }
-    if let Some(length) = complete_at.filter(|&length| length + hunk.empty_tail >= hunk.lines.len())
-    {
+    // Empty lines past the stated counts are spacing.
+    let spacing = hunk.lines.len() - hunk.empty_tail..hunk.lines.len();
+    if let Some(length) = complete_at.filter(|length| spacing.contains(length)) {
         hunk.empty_tail -= hunk.lines.len() - length;
         hunk.lines.truncate(length);
     }

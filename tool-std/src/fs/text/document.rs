@@ -23,7 +23,7 @@ impl<'a> Document<'a> {
         if is_binary(bytes, UTF_8) {
             refuse!(
                 NOT_TEXT,
-                "`{path}` is a binary file. Change it with a program made for its format."
+                "`{path}` is a binary file: it holds NUL bytes. Change it with a program made for its format."
             );
         }
         let declared = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);

@@ -15,20 +15,28 @@ pub(super) fn describe_nearest(text: &[u8], wanted: &[u8], start: Option<usize>)
         return "No part of the file is like it. Read the file again, and copy the text from there.".to_owned();
     };
     let block = || lines(text).zip(1_usize..).skip(start).zip(lines(wanted));
-    let differing =
-        block().position(|((line, _), wanted)| line.trim_ascii() != wanted.trim_ascii());
+    let differing = block().find(|((line, _), wanted)| line.trim_ascii() != wanted.trim_ascii());
 
     let mut description = "The nearest block is below; copy the text from it exactly.".to_owned();
-    if let Some(index) = differing {
-        let _infallible =
-            write!(description, " Line {} is the first that differs.", start + index + 1);
+    let mut skipped = 0;
+    if let Some(((line, number), wanted)) = differing {
+        let _infallible = write!(description, " Line {number} is the first that differs.");
+        description.extend(unseen_difference(line, wanted));
+        skipped = (number - 1 - start).saturating_sub(MAX_LINES_SHOWN / 2);
     }
-    let skipped = differing.unwrap_or(0).saturating_sub(MAX_LINES_SHOWN / 2);
     for ((line, number), _) in block().skip(skipped).take(MAX_LINES_SHOWN) {
         let _infallible =
             write!(description, "\n{number}\t{}", clip(content(line), MAX_CHARS_SHOWN));
     }
     description
+}
+
+/// Spells out a character that may be invisible or look like another, such as a combining accent.
+fn unseen_difference(line: &[u8], wanted: &[u8]) -> Option<String> {
+    let [line, wanted] = [line, wanted]
+        .map(|text| clip(text.trim_ascii(), MAX_CHARS_SHOWN).replace(['\t', '…'], ""));
+    let odd = line.chars().find(|&c| !(' '..='~').contains(&c) && !wanted.contains(c))?;
+    Some(format!(" It has U+{:04X}, which your text lacks.", u32::from(odd)))
 }
 
 /// Slides a window of as many lines as `wanted` over the text, and rates it by shared trigrams.
