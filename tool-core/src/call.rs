@@ -70,6 +70,7 @@ struct Failure {
 }
 
 impl From<Result<ToolOutput, ToolError>> for Outcome {
+    #[inline]
     fn from(outcome: Result<ToolOutput, ToolError>) -> Self {
         match outcome {
             Ok(output) => Self::Output(output),
@@ -84,6 +85,7 @@ impl ToolResult {
         Self::of_tool(ToolName::new(call.name()), call, outcome, Vec::new())
     }
 
+    #[inline]
     pub(crate) fn of_tool(
         name: ToolName,
         call: &ToolCall,
@@ -122,6 +124,7 @@ impl ToolResult {
     }
 
     /// What the model reads. For a failure, that is `code: message`.
+    #[inline]
     pub fn text(&self) -> &str {
         match &self.outcome {
             Outcome::Output(output) => output.text(),
@@ -170,7 +173,7 @@ impl ToolResult {
         match &mut self.outcome {
             Outcome::Output(output) => output.set_text(text.into()),
             Outcome::Failure(failure) => {
-                failure.error.message = text.into();
+                failure.error.set_message(text.into());
                 failure.text.take();
             }
         }

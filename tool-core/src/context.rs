@@ -83,6 +83,7 @@ impl Context {
     }
 
     /// Whether the call was cancelled, ran out of time or was dropped.
+    #[inline]
     pub fn is_cancelled(&self) -> bool {
         self.signal.get().into_iter().chain(&self.host_signal).any(|signal| signal.initialized())
     }
@@ -122,6 +123,7 @@ impl Context {
     }
 
     /// The context of one call. It has its own signal, so a timeout leaves other calls alone.
+    #[inline]
     pub(crate) fn for_call(host: Option<&Self>, call_id: &str) -> Self {
         Self {
             call_id: call_id.to_owned(),

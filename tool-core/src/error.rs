@@ -18,9 +18,12 @@ use std::{fmt, io, iter};
 /// assert_eq!(error.to_string(), "sold_out: booking seat 4: try another date");
 /// ```
 #[derive(Clone, Debug)]
-pub struct ToolError {
+pub struct ToolError(Box<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
     code: Cow<'static, str>,
-    pub(crate) message: String,
+    message: String,
     original: Option<Arc<anyhow::Error>>,
 }
 
@@ -42,28 +45,33 @@ impl ToolError {
 
     /// An error with a code of your choice, by convention in `snake_case`.
     pub fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), original: None }
+        Self(Box::new(Parts { code: code.into(), message: message.into(), original: None }))
     }
 
     /// Keeps `original` for the host. The model does not see it.
     #[must_use]
-    pub fn with_original(self, original: impl Into<anyhow::Error>) -> Self {
-        Self { original: Some(Arc::new(original.into())), ..self }
+    pub fn with_original(mut self, original: impl Into<anyhow::Error>) -> Self {
+        self.0.original = Some(Arc::new(original.into()));
+        self
     }
 
     /// The code, such as `invalid_input`.
     pub fn code(&self) -> &str {
-        &self.code
+        &self.0.code
     }
 
     /// The message, with the chain of causes.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.0.message
     }
 
     /// The error that the tool returned, for the host to log or downcast.
     pub fn original(&self) -> Option<&anyhow::Error> {
-        self.original.as_deref()
+        self.0.original.as_deref()
+    }
+
+    pub(crate) fn set_message(&mut self, message: String) {
+        self.0.message = message;
     }
 
     fn from_chain(error: &(dyn Error + 'static)) -> Self {
@@ -76,17 +84,17 @@ impl ToolError {
         for cause in iter::successors(first, |&error| error.source()) {
             let text = match cause.downcast_ref::<Self>() {
                 Some(coded) => {
-                    worded.code.clone_from(&coded.code);
-                    worded.original.clone_from(&coded.original);
-                    coded.message.clone()
+                    worded.0.code.clone_from(&coded.0.code);
+                    worded.0.original.clone_from(&coded.0.original);
+                    coded.0.message.clone()
                 }
                 None => cause.to_string(),
             };
             // Many errors already print their source.
-            if worded.message.is_empty() {
-                worded.message = text;
-            } else if !worded.message.ends_with(&text) {
-                worded.message = format!("{}: {text}", worded.message);
+            if worded.0.message.is_empty() {
+                worded.0.message = text;
+            } else if !worded.0.message.ends_with(&text) {
+                worded.0.message = format!("{}: {text}", worded.0.message);
             }
         }
         worded
@@ -95,7 +103,7 @@ impl ToolError {
 
 impl fmt::Display for ToolError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.code, self.message)
+        write!(f, "{}: {}", self.0.code, self.0.message)
     }
 }
 
@@ -104,7 +112,7 @@ impl Error for ToolError {}
 impl From<anyhow::Error> for ToolError {
     fn from(error: anyhow::Error) -> Self {
         let mut worded = Self::from_chain(error.as_ref());
-        worded.original.get_or_insert_with(|| Arc::new(error));
+        worded.0.original.get_or_insert_with(|| Arc::new(error));
         worded
     }
 }
@@ -112,7 +120,7 @@ impl From<anyhow::Error> for ToolError {
 impl From<Box<dyn Error + Send + Sync>> for ToolError {
     fn from(error: Box<dyn Error + Send + Sync>) -> Self {
         let mut worded = Self::from_chain(&*error);
-        worded.original.get_or_insert_with(|| Arc::new(anyhow::Error::from_boxed(error)));
+        worded.0.original.get_or_insert_with(|| Arc::new(anyhow::Error::from_boxed(error)));
         worded
     }
 }

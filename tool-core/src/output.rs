@@ -20,19 +20,25 @@ use crate::ToolError;
 #[derive(Clone, Debug, Default)]
 pub struct ToolOutput {
     text: String,
-    data: Data,
-    images: Vec<Image>,
-    attachments: Vec<Attachment>,
+    text_is: TextIs,
+    /// Boxed, since most outputs have none and every call moves one about.
+    extras: Option<Box<Extras>>,
 }
 
 /// Most hosts read only the text, so data that the text already holds is not built twice.
-#[derive(Clone, Debug, Default)]
-enum Data {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum TextIs {
     #[default]
-    None,
-    TextAsString,
-    TextAsJson,
-    Apart(Box<Value>),
+    Plain,
+    DataString,
+    DataJson,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Extras {
+    data: Option<Value>,
+    images: Vec<Image>,
+    attachments: Vec<Attachment>,
 }
 
 impl ToolOutput {
@@ -42,42 +48,39 @@ impl ToolOutput {
     }
 
     /// Structured data. The model reads it as JSON, or as plain text if it is a string.
+    #[inline]
     pub fn json<T: Serialize + ?Sized>(value: &T) -> Result<Self, ToolError> {
-        Self::from_json(serde_json::to_string(value))
+        let text = serde_json::to_string(value).map_err(unwritable)?;
+        if text.starts_with('"') {
+            let text = serde_json::from_str(&text).map_err(unwritable)?;
+            return Ok(Self { text, text_is: TextIs::DataString, extras: None });
+        }
+        Ok(Self { text, text_is: TextIs::DataJson, extras: None })
     }
 
-    fn from_json(json: serde_json::Result<String>) -> Result<Self, ToolError> {
-        let output = json.and_then(|json| {
-            let (text, data) = if json.starts_with('"') {
-                (serde_json::from_str(&json)?, Data::TextAsString)
-            } else {
-                (json, Data::TextAsJson)
-            };
-            Ok(Self { text, data, ..Self::default() })
-        });
-        output.map_err(|error| {
-            let context = "the tool ran, but its result cannot be written as JSON";
-            anyhow::Error::new(error).context(context).into()
-        })
+    fn extras_mut(&mut self) -> &mut Extras {
+        self.extras.get_or_insert_default()
     }
 
     /// Sets the structured data, and leaves the text as it is.
     #[must_use]
-    pub fn with_data(self, data: Value) -> Self {
-        Self { data: Data::Apart(Box::new(data)), ..self }
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.text_is = TextIs::Plain;
+        self.extras_mut().data = Some(data);
+        self
     }
 
     /// Adds an image.
     #[must_use]
     pub fn with_image(mut self, image: Image) -> Self {
-        self.images.push(image);
+        self.extras_mut().images.push(image);
         self
     }
 
     /// Adds a file for the host or the user. The text should say what it is.
     #[must_use]
     pub fn with_attachment(mut self, attachment: Attachment) -> Self {
-        self.attachments.push(attachment);
+        self.extras_mut().attachments.push(attachment);
         self
     }
 
@@ -88,45 +91,47 @@ impl ToolOutput {
 
     /// The structured data, whole even where the text was cut. Plain text has none.
     pub fn data(&self) -> Option<Value> {
-        match &self.data {
-            Data::None => None,
-            Data::TextAsString => Some(self.text.as_str().into()),
-            Data::TextAsJson => {
+        match self.text_is {
+            TextIs::Plain => self.extras.as_ref()?.data.clone(),
+            TextIs::DataString => Some(self.text.as_str().into()),
+            TextIs::DataJson => {
                 // The tool's own value was this deep, so the stack has room for it.
                 let mut json = serde_json::Deserializer::from_str(&self.text);
                 json.disable_recursion_limit();
                 Value::deserialize(&mut json).ok()
             }
-            Data::Apart(data) => Some(Value::clone(data)),
         }
     }
 
     /// The images, in the order added.
     pub fn images(&self) -> &[Image] {
-        &self.images
+        self.extras.as_ref().map_or(&[], |extras| &extras.images)
     }
 
     /// The attachments, in the order added.
     pub fn attachments(&self) -> &[Attachment] {
-        &self.attachments
+        self.extras.as_ref().map_or(&[], |extras| &extras.attachments)
     }
 
     /// Replaces the text and keeps the data.
     pub(crate) fn set_text(&mut self, text: String) {
-        if matches!(self.data, Data::TextAsString | Data::TextAsJson) {
-            self.data = self.data().map_or(Data::None, |data| Data::Apart(Box::new(data)));
+        if self.text_is != TextIs::Plain {
+            self.extras_mut().data = self.data();
+            self.text_is = TextIs::Plain;
         }
         self.text = text;
     }
 
     pub(crate) fn rewrite(&mut self, rewrite: &mut dyn FnMut(&str) -> String) {
-        for attachment in &mut self.attachments {
+        for attachment in self.extras.iter_mut().flat_map(|extras| &mut extras.attachments) {
             attachment.uri = rewrite(&attachment.uri);
             if let Ok(text) = str::from_utf8(&attachment.bytes) {
                 attachment.bytes = rewrite(text).into();
             }
         }
-        if let (Data::TextAsJson, Some(mut data)) = (&self.data, self.data()) {
+        if self.text_is == TextIs::DataJson
+            && let Some(mut data) = self.data()
+        {
             // Rewriting JSON text directly would miss what is escaped, and could break it.
             let before = data.clone();
             rewrite_strings(&mut data, rewrite);
@@ -136,10 +141,16 @@ impl ToolOutput {
             return;
         }
         self.text = rewrite(&self.text);
-        if let Data::Apart(data) = &mut self.data {
+        if let Some(data) = self.extras.as_mut().and_then(|extras| extras.data.as_mut()) {
             rewrite_strings(data, rewrite);
         }
     }
+}
+
+fn unwritable(error: serde_json::Error) -> ToolError {
+    anyhow::Error::new(error)
+        .context("the tool ran, but its result cannot be written as JSON")
+        .into()
 }
 
 fn rewrite_strings(value: &mut Value, rewrite: &mut dyn FnMut(&str) -> String) {

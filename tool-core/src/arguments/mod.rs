@@ -6,6 +6,7 @@
 mod aliases;
 mod check;
 mod explain;
+mod glance;
 mod path;
 mod repair;
 mod rule;
@@ -41,6 +42,7 @@ pub(crate) struct Decoded<'a, T> {
 }
 
 /// Decodes `json` with `typed`, or says everything that is wrong with it.
+#[inline]
 pub(crate) fn decode<'a, T>(
     rules: &Rules,
     settings: Settings,

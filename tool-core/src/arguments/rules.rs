@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use regex_lite::Regex;
 use serde_json::Value;
 
+use super::glance::Glance;
 use super::rule::{ANY, Bound, Condition, Count, Id, Kind, Number, Property, Rule, Test};
 use crate::schema::{Node, list, type_of};
 
@@ -15,13 +16,15 @@ const NEVER: Id = 1;
 pub(crate) struct Rules {
     by_id: Vec<Rule>,
     alternatives: Vec<Vec<Id>>,
+    glances: Vec<Glance>,
     pub(super) root: Id,
 }
 
 impl Rules {
     /// Fails, with the reason, for a schema that cannot be enforced.
     pub fn compile(exact: &Node) -> Result<Self, String> {
-        let rules = Self { by_id: Vec::new(), alternatives: Vec::new(), root: ANY };
+        let rules =
+            Self { by_id: Vec::new(), alternatives: Vec::new(), glances: Vec::new(), root: ANY };
         let mut compiler = Compiler { rules, definitions: HashMap::new() };
         compiler.add_rule(Rule { other_keys: Some(ANY), ..Rule::default() });
         compiler.add_union(Vec::new());
@@ -37,7 +40,19 @@ impl Rules {
         compiler.rules.root = compiler.node(exact)?;
         let mut rules = compiler.rules;
         rules.alternatives = (0..rules.by_id.len()).map(|id| rules.flatten(id)).collect();
+        rules.glances =
+            (0..rules.by_id.len()).map(|id| Glance::of(&rules.alternatives(id))).collect();
         Ok(rules)
+    }
+
+    #[inline]
+    pub(super) fn rule(&self, id: Id) -> &Rule {
+        &self.by_id[id]
+    }
+
+    #[inline]
+    pub(super) fn glance(&self, id: Id) -> &Glance {
+        &self.glances[id]
     }
 
     /// The rules of which a value must fit one, each with its own id.

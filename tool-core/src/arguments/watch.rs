@@ -9,12 +9,12 @@ use serde::de::DeserializeOwned;
 
 use super::Rules;
 use super::path::{Place, Step};
-use super::rule::{ANY, Id, Kind, Rule, Scalar};
+use super::rule::{ANY, Id, Kind, Number, Rule, Scalar};
 use super::watched::Watched;
 
 pub(crate) struct Watch<'a> {
     rules: &'a Rules,
-    max_depth: usize,
+    levels_left: Cell<usize>,
     doubt: Cell<bool>,
     /// The steps to the value that serde refused, innermost first.
     trail: RefCell<Vec<Step>>,
@@ -22,14 +22,20 @@ pub(crate) struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub(super) fn new(rules: &'a Rules, max_depth: usize) -> Self {
-        Self { rules, max_depth, doubt: Cell::new(false), trail: RefCell::default() }
+        Self {
+            rules,
+            levels_left: Cell::new(max_depth),
+            doubt: Cell::new(false),
+            trail: RefCell::default(),
+        }
     }
 
+    #[inline]
     pub fn decode<T: DeserializeOwned>(&self, json: &str) -> serde_json::Result<T> {
         let mut parser = serde_json::Deserializer::from_str(json);
         // The watch counts levels itself, against the host's limit.
         parser.disable_recursion_limit();
-        let at = At { watch: self, depth: 0, role: Role::Value(self.rules.root) };
+        let at = At { watch: self, id: self.rules.root };
         let value = T::deserialize(Watched { inner: &mut parser, at })?;
         parser.end()?;
         Ok(value)
@@ -44,76 +50,72 @@ impl<'a> Watch<'a> {
     }
 }
 
-/// What the next piece of JSON is to the schema.
+/// Is told what serde reads next: a value, or the key of one.
+pub(super) trait Observer<'a>: Copy {
+    fn at(self) -> At<'a>;
+
+    fn see(self, scalar: Scalar<'_>);
+}
+
+/// The place of a value in the schema.
 #[derive(Clone, Copy)]
 pub(super) struct At<'a> {
     watch: &'a Watch<'a>,
-    depth: usize,
-    role: Role<'a>,
+    id: Id,
 }
 
-#[derive(Clone, Copy)]
-enum Role<'a> {
-    Value(Id),
-    Key(&'a Rule, &'a Cell<Key>),
-}
+impl<'a> Observer<'a> for At<'a> {
+    #[inline]
+    fn at(self) -> Self {
+        self
+    }
 
-pub(super) enum Key {
-    Property(usize),
-    Other(String),
-}
-
-impl Default for Key {
-    fn default() -> Self {
-        Self::Other(String::new())
+    #[inline]
+    fn see(self, scalar: Scalar<'_>) {
+        let glance = self.watch.rules.glance(self.id);
+        match scalar {
+            Scalar::Number(Number::Whole(number)) if glance.integers.contains(&number) => {}
+            Scalar::String(text) if glance.strings.contains(&text.len()) => {}
+            _ => self.look_closer(scalar),
+        }
     }
 }
 
 impl<'a> At<'a> {
+    #[inline]
     pub fn doubt(self) {
         self.watch.doubt.set(true);
     }
 
+    #[inline]
     fn doubt_unless(self, sure: bool) {
         if !sure {
             self.doubt();
         }
     }
 
-    pub fn see(self, scalar: Scalar<'_>) {
-        match (self.role, scalar) {
-            (Role::Value(id), _) => {
-                let mut rules = self.watch.rules.alternatives(id);
-                self.doubt_unless(
-                    rules.any(|(_, rule)| rule.conditions.is_empty() && rule.admits(scalar)),
-                );
-            }
-            (Role::Key(object, found), Scalar::String(key)) => {
-                let index = object.properties.iter().position(|property| property.key == key);
-                found.set(index.map_or_else(|| Key::Other(key.to_owned()), Key::Property));
-            }
-            (Role::Key(..), _) => self.doubt(),
-        }
+    fn look_closer(self, scalar: Scalar<'_>) {
+        let mut rules = self.watch.rules.alternatives(self.id);
+        self.doubt_unless(rules.any(|(_, rule)| rule.conditions.is_empty() && rule.admits(scalar)));
     }
 
     /// Steps into an array or an object; `None` if that is too deep.
+    #[inline]
     pub fn enter(self, kind: Kind) -> Option<Inside<'a>> {
-        let rules = self.watch.rules;
-        let mut fitting =
-            rules.taking(if let Role::Value(id) = self.role { id } else { ANY }, kind);
-        let rule = match (fitting.next(), fitting.next()) {
-            (Some((_, rule)), None)
-                if rule.conditions.is_empty() && rule.choices.is_none() && !rule.unique_items =>
-            {
-                rule
-            }
-            _ => {
-                self.doubt();
-                rules.alternatives(ANY).next()?.1
-            }
-        };
-        let at = Self { depth: self.depth + 1, ..self };
-        (at.depth <= self.watch.max_depth).then_some(Inside { at, rule, count: 0, seen: 0 })
+        let Watch { rules, levels_left, .. } = self.watch;
+        levels_left.set(levels_left.get().checked_sub(1)?);
+        let glance = rules.glance(self.id);
+        let id = if kind == Kind::Array { glance.array } else { glance.object };
+        self.doubt_unless(id.is_some());
+        let rule = rules.rule(id.unwrap_or(ANY));
+        Some(Inside {
+            at: self,
+            rule,
+            count: 0,
+            seen: 0,
+            property: Cell::new(None),
+            other_key: Cell::default(),
+        })
     }
 }
 
@@ -123,59 +125,83 @@ pub(super) struct Inside<'a> {
     rule: &'a Rule,
     pub count: usize,
     /// One bit for each property that came.
-    seen: u128,
+    seen: u64,
+    /// The key that was read last: the index of a property, or else its text.
+    property: Cell<Option<usize>>,
+    other_key: Cell<String>,
+}
+
+/// Observes the next key.
+impl<'a> Observer<'a> for &Inside<'a> {
+    #[inline]
+    fn at(self) -> At<'a> {
+        At { id: ANY, ..self.at }
+    }
+
+    #[inline]
+    fn see(self, scalar: Scalar<'_>) {
+        let Scalar::String(key) = scalar else { return self.at.doubt() };
+        // Models mostly write keys in the order of the schema.
+        if self.rule.properties.get(self.count).is_some_and(|next| next.key == key) {
+            self.property.set(Some(self.count));
+        } else {
+            self.look_up(key);
+        }
+    }
 }
 
 impl<'a> Inside<'a> {
+    fn look_up(&self, key: &str) {
+        self.property.set(self.rule.properties.iter().position(|property| property.key == key));
+        if self.property.get().is_none() {
+            self.other_key.set(key.to_owned());
+        }
+    }
+
+    #[inline]
     pub fn item(&self) -> At<'a> {
-        At { role: Role::Value(self.rule.item(self.count)), ..self.at }
+        At { id: self.rule.item(self.count), ..self.at }
     }
 
-    pub fn key<'k>(&self, found: &'k Cell<Key>) -> At<'k>
-    where
-        'a: 'k,
-    {
-        At { role: Role::Key(self.rule, found), ..self.at }
-    }
-
-    pub fn value(&mut self, key: &Key) -> At<'a> {
+    /// The place of the value under the key that was read last.
+    #[inline]
+    pub fn value(&mut self) -> At<'a> {
         self.count += 1;
-        let id = match key {
-            Key::Property(index) => {
-                let bit = bit(*index);
-                self.at.doubt_unless(self.seen & bit == 0);
-                self.seen |= bit;
-                self.rule.properties.get(*index).map(|property| property.rule)
+        let id = match self.property.get() {
+            Some(index) => {
+                self.at.doubt_unless(self.seen & (1 << index) == 0);
+                self.seen |= 1 << index;
+                self.rule.properties[index].rule
             }
-            Key::Other(key) => self.rule.entry(key),
+            None => self.other_value(),
         };
+        At { id, ..self.at }
+    }
+
+    fn other_value(&mut self) -> Id {
+        let id = self.rule.entry(self.other_key.get_mut());
         self.at.doubt_unless(id.is_some());
-        At { role: Role::Value(id.unwrap_or(ANY)), ..self.at }
+        id.unwrap_or(ANY)
     }
 
     #[cold]
-    pub fn failed_at(&self, key: Option<&Key>) {
-        self.at.watch.trail.borrow_mut().extend(match key {
-            None => Some(Step::Item(self.count)),
-            Some(Key::Other(key)) => Some(Step::Key(key.clone())),
-            Some(Key::Property(index)) => {
-                self.rule.properties.get(*index).map(|it| Step::Key(it.key.clone()))
-            }
+    pub fn failed_in(&self, kind: Kind) {
+        self.at.watch.trail.borrow_mut().push(match self.property.get() {
+            _ if kind == Kind::Array => Step::Item(self.count),
+            Some(index) => Step::Key(self.rule.properties[index].key.clone()),
+            None => Step::Key(self.other_key.take()),
         });
     }
 
-    pub fn leave_array(&self) {
-        self.at.doubt_unless(self.rule.item_count.admits(self.count));
+    #[inline]
+    pub fn leave(&self, kind: Kind) {
+        let Watch { rules, levels_left, .. } = self.at.watch;
+        levels_left.set(levels_left.get() + 1);
+        self.at.doubt_unless(if kind == Kind::Array {
+            self.rule.item_count.admits(self.count)
+        } else {
+            rules.glance(self.at.id).required & !self.seen == 0
+                && self.rule.key_count.admits(self.count)
+        });
     }
-
-    pub fn leave_object(&self) {
-        let mut properties = self.rule.properties.iter().enumerate();
-        let complete = properties.all(|(index, it)| !it.required || self.seen & bit(index) != 0);
-        self.at.doubt_unless(complete && self.rule.key_count.admits(self.count));
-    }
-}
-
-/// A property past the last bit never counts as seen, which at worst raises doubt.
-fn bit(index: usize) -> u128 {
-    if index < 128 { 1 << index } else { 0 }
 }

@@ -1,6 +1,5 @@
 //! The serde plumbing of the watch: wrappers that pass everything on and report what they see.
 
-use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{
@@ -8,27 +7,29 @@ use serde::de::{
 };
 
 use super::rule::{Kind, Number, Scalar};
-use super::watch::{At, Inside, Key};
+use super::watch::{At, Inside, Observer};
 
 /// A deserializer, visitor, seed or enum access at a known place in the schema.
-pub(super) struct Watched<'a, T> {
+pub(super) struct Watched<O, T> {
     pub inner: T,
-    pub at: At<'a>,
+    pub at: O,
 }
 
+#[inline]
 fn enter<E: Error>(at: At<'_>, kind: Kind) -> Result<Inside<'_>, E> {
     at.enter(kind).ok_or_else(|| E::custom("nested too deeply"))
 }
 
 macro_rules! forward_hints {
     ($($method:ident($($name:ident: $type:ty),*))*) => {$(
+        #[inline]
         fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, D::Error> {
             self.inner.$method($($name,)* Watched { inner: visitor, at: self.at })
         }
     )*};
 }
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Watched<'_, D> {
+impl<'a, 'de, O: Observer<'a>, D: Deserializer<'de>> Deserializer<'de> for Watched<O, D> {
     type Error = D::Error;
 
     forward_hints! {
@@ -47,14 +48,15 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Watched<'_, D> {
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.at.doubt();
+        self.at.at().doubt();
         self.inner.deserialize_ignored_any(visitor)
     }
 }
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Watched<'_, S> {
+impl<'a, 'de, O: Observer<'a>, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Watched<O, S> {
     type Value = S::Value;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
         self.inner.deserialize(Watched { inner, at: self.at })
     }
@@ -62,16 +64,17 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Watched<'_, S> {
 
 macro_rules! forward_scalars {
     ($($method:ident($($value:ident: $type:ty)?) $(=> $scalar:expr)?;)*) => {$(
+        #[inline]
         fn $method<E: Error>(self, $($value: $type)?) -> Result<V::Value, E> {
             forward_scalars!(@report self.at $(, $scalar)?);
             self.inner.$method($($value)?)
         }
     )*};
     (@report $at:expr, $scalar:expr) => { $at.see($scalar) };
-    (@report $at:expr) => { $at.doubt() };
+    (@report $at:expr) => { $at.at().doubt() };
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Watched<'_, V> {
+impl<'a, 'de, O: Observer<'a>, V: Visitor<'de>> Visitor<'de> for Watched<O, V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -102,18 +105,19 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Watched<'_, V> {
         self.inner.visit_newtype_struct(Watched { inner, at: self.at })
     }
 
+    #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let mut inside = enter(self.at, Kind::Array)?;
+        let mut inside = enter(self.at.at(), Kind::Array)?;
         let value = self.inner.visit_seq(Items { inner, inside: &mut inside })?;
-        inside.leave_array();
+        inside.leave(Kind::Array);
         Ok(value)
     }
 
+    #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let mut inside = enter(self.at, Kind::Object)?;
-        let value =
-            self.inner.visit_map(Entries { inner, inside: &mut inside, key: Cell::default() })?;
-        inside.leave_object();
+        let mut inside = enter(self.at.at(), Kind::Object)?;
+        let value = self.inner.visit_map(Entries { inner, inside: &mut inside })?;
+        inside.leave(Kind::Object);
         Ok(value)
     }
 
@@ -130,6 +134,7 @@ struct Items<'a, 'w, A> {
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
     type Error = A::Error;
 
+    #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -137,7 +142,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
         let item = self.inner.next_element_seed(Watched { inner: seed, at: self.inside.item() });
         match &item {
             Ok(item) => self.inside.count += usize::from(item.is_some()),
-            Err(_) => self.inside.failed_at(None),
+            Err(_) => self.inside.failed_in(Kind::Array),
         }
         item
     }
@@ -146,31 +151,31 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
 struct Entries<'a, 'w, A> {
     inner: A,
     inside: &'a mut Inside<'w>,
-    key: Cell<Key>,
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, '_, A> {
     type Error = A::Error;
 
+    #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        self.inner.next_key_seed(Watched { inner: seed, at: self.inside.key(&self.key) })
+        self.inner.next_key_seed(Watched { inner: seed, at: &*self.inside })
     }
 
+    #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let key = self.key.take();
-        let at = self.inside.value(&key);
+        let at = self.inside.value();
         self.inner
             .next_value_seed(Watched { inner: seed, at })
-            .inspect_err(|_| self.inside.failed_at(Some(&key)))
+            .inspect_err(|_| self.inside.failed_in(Kind::Object))
     }
 }
 
-impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Watched<'a, A> {
+impl<'a, 'de, O: Observer<'a>, A: EnumAccess<'de>> EnumAccess<'de> for Watched<O, A> {
     type Error = A::Error;
-    type Variant = Watched<'a, A::Variant>;
+    type Variant = Watched<O, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(
         self,
@@ -182,12 +187,13 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Watched<'a, A> {
 }
 
 /// The content of a variant is left to the full check. Only its depth is followed.
-fn content<E: Error>(at: At<'_>) -> Result<At<'_>, E> {
+fn content<'a, T, E: Error>(at: At<'a>, read: impl FnOnce(At<'a>) -> Result<T, E>) -> Result<T, E> {
     at.doubt();
-    Ok(enter(at, Kind::Object)?.item())
+    let inside = enter(at, Kind::Object)?;
+    read(inside.item()).inspect(|_| inside.leave(Kind::Object))
 }
 
-impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Watched<'_, A> {
+impl<'a, 'de, O: Observer<'a>, A: VariantAccess<'de>> VariantAccess<'de> for Watched<O, A> {
     type Error = A::Error;
 
     fn unit_variant(self) -> Result<(), A::Error> {
@@ -195,11 +201,11 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Watched<'_, A> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.newtype_variant_seed(Watched { inner: seed, at: content(self.at)? })
+        content(self.at.at(), |at| self.inner.newtype_variant_seed(Watched { inner: seed, at }))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, A::Error> {
-        self.inner.tuple_variant(len, Watched { inner: visitor, at: content(self.at)? })
+        content(self.at.at(), |at| self.inner.tuple_variant(len, Watched { inner: visitor, at }))
     }
 
     fn struct_variant<V: Visitor<'de>>(
@@ -207,6 +213,8 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Watched<'_, A> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, A::Error> {
-        self.inner.struct_variant(fields, Watched { inner: visitor, at: content(self.at)? })
+        content(self.at.at(), |at| {
+            self.inner.struct_variant(fields, Watched { inner: visitor, at })
+        })
     }
 }

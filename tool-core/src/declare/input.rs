@@ -64,6 +64,7 @@ struct MapReader<'de, A: MapAccess<'de>> {
 }
 
 impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
+    #[inline]
     fn next_key(&mut self) -> Option<usize> {
         if self.error.is_some() {
             return None;
@@ -114,6 +115,7 @@ impl Visitor<'_> for Key {
         f.write_str("a key")
     }
 
+    #[inline]
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
         let index = self
             .0

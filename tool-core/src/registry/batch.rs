@@ -26,7 +26,7 @@ impl Registry {
             match group {
                 [call] if !self.changes_nothing(call) => {
                     let refusal = self.wait_for(&blocking_work, &cx).await.err();
-                    results.push(self.run(call, Some(&cx), refusal.map(Box::new)).await);
+                    results.push(self.run(call, Some(&cx), refusal).await);
                 }
                 _ => results.extend(self.side_by_side(group, &cx).await),
             }

@@ -1,26 +1,32 @@
 //! The one path that every call takes.
 
+use std::borrow::Cow;
 use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
-use std::task::Poll;
+use std::sync::Arc;
+use std::task::{self, Poll};
 
+use tracing::Span;
 use tracing::field::Empty;
-use tracing::{Instrument, Span};
 
 use super::approval::ApprovalHook;
 use super::limits::DEEPEST;
-use super::supervise::{cancellation, catch_panics, supervise, unless_cancelled};
+use super::supervise::{cancellation, catch_panic, supervise, unless_cancelled};
 use crate::arguments::{self, Decoded, Settings};
+use crate::tool::Running;
 use crate::{
     Approval, Context, DynTool, PendingCall, Registry, Repair, ToolCall, ToolError, ToolName,
     ToolOutput, ToolResult,
 };
 
+enum Begun<'a> {
+    Done(ToolOutput),
+    Waiting(Running<'a>),
+}
+
 impl Registry {
     /// Runs a call. Whatever goes wrong, a panic included, comes back as a result for the model.
     ///
-    /// A tool that waits needs a tokio runtime with its timer enabled.
+    /// A tool that waits, or an approval hook, needs a tokio runtime with its timer enabled.
     pub fn execute(&self, call: &ToolCall) -> impl Future<Output = ToolResult> + Send {
         self.run(call, None, None)
     }
@@ -39,21 +45,30 @@ impl Registry {
         &self,
         call: &ToolCall,
         host: Option<&Context>,
-        refusal: Option<Box<ToolError>>,
+        mut refusal: Option<ToolError>,
     ) -> ToolResult {
         let cx = Context::for_call(host, call.id());
         let span = self.span(call);
         let tool = self.get(call.name());
         let mut repairs = Vec::new();
-        let outcome = match (tool, refusal) {
-            (_, Some(refusal)) => Err(*refusal),
-            (None, _) => {
-                Err(ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(call.name())))
-            }
+        let begin = |task: &mut task::Context<'_>| match (tool, refusal.take()) {
+            (_, Some(refusal)) => Err(refusal),
+            (None, _) => Err(self.unknown_tool(call.name())),
             (Some(tool), _) => {
-                let attempt = pin!(self.attempt(tool, call.arguments(), &cx, &mut repairs));
-                catch_panics(attempt).instrument(span.clone()).await
+                catch_panic(&span, || self.begin(tool, call.arguments(), &cx, &mut repairs, task))
+                    .flatten()
             }
+        };
+        let outcome = match with_task(begin).await {
+            Ok(Begun::Done(output)) => Ok(output),
+            Ok(Begun::Waiting(mut rest)) => {
+                poll_fn(|task| {
+                    catch_panic(&span, || rest.as_mut().poll(task))
+                        .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
+                })
+                .await
+            }
+            Err(error) => Err(error),
         };
         let name = tool.map_or_else(|| ToolName::new(call.name()), |tool| tool.tool_name().clone());
         let mut result = ToolResult::of_tool(name, call, outcome, repairs);
@@ -61,13 +76,21 @@ impl Registry {
         result
     }
 
-    async fn attempt(
+    #[cold]
+    fn unknown_tool(&self, name: &str) -> ToolError {
+        ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(name))
+    }
+
+    /// Takes a call as far as it goes without waiting. For most calls, that is to the end.
+    #[inline]
+    fn begin<'a>(
         &self,
-        tool: &DynTool,
-        json: &str,
-        cx: &Context,
+        tool: &'a DynTool,
+        json: &'a str,
+        cx: &'a Context,
         repairs: &mut Vec<Repair>,
-    ) -> Result<ToolOutput, ToolError> {
+        task: &mut task::Context<'_>,
+    ) -> Result<Begun<'a>, ToolError> {
         if cx.is_cancelled() {
             return Err(cancellation());
         }
@@ -80,27 +103,25 @@ impl Registry {
             tool.start(json, watch, cx)
         });
         let Decoded { input: mut running, json } = decoded.map_err(invalid_input)?;
-        // The rare steps are boxed, to keep this future small.
+        let (limit, grace) = (tool.timeout().unwrap_or(self.limits.timeout), self.limits.grace);
         if let Some(hook) = &self.approval {
-            Box::pin(approve(hook, tool, &json, cx)).await?;
+            let approval = approve(Arc::clone(hook), tool, json, cx);
+            return Ok(Begun::Waiting(Box::pin(async move {
+                approval.await?;
+                supervise(running, cx, limit, grace).await
+            })));
         }
-        if let Poll::Ready(outcome) = poll_fn(|task| Poll::Ready(running.as_mut().poll(task))).await
-        {
-            return outcome;
+        match running.as_mut().poll(task) {
+            Poll::Ready(outcome) => outcome.map(Begun::Done),
+            Poll::Pending => Ok(Begun::Waiting(Box::pin(supervise(running, cx, limit, grace)))),
         }
-        Box::pin(supervise(
-            running,
-            cx,
-            tool.timeout().unwrap_or(self.limits.timeout),
-            self.limits.grace,
-        ))
-        .await
     }
 
     /// The hook comes before the cut, which could otherwise split a secret that it looks for.
+    #[inline]
     fn finish(&self, result: &mut ToolResult, cx: &Context, span: &Span) {
         if let Some(hook) = &self.result_hook
-            && catch_unwind(AssertUnwindSafe(|| span.in_scope(|| hook(result, cx)))).is_err()
+            && catch_panic(span, || hook(result, cx)).is_err()
         {
             let message = "the host's result hook panicked, so the result is withheld; the call may have had its effect";
             result.set_outcome(Err(ToolError::new(ToolError::PANIC, message)));
@@ -115,6 +136,7 @@ impl Registry {
     }
 
     /// Named and labelled after OpenTelemetry's `execute_tool` convention.
+    #[inline]
     fn span(&self, call: &ToolCall) -> Span {
         tracing::info_span!(
             "execute_tool",
@@ -131,13 +153,18 @@ impl Registry {
     }
 }
 
+/// Runs `step` once, with the waker of the current task.
+fn with_task<T>(mut step: impl FnMut(&mut task::Context<'_>) -> T) -> impl Future<Output = T> {
+    poll_fn(move |task| Poll::Ready(step(task)))
+}
+
 async fn approve(
-    hook: &ApprovalHook,
+    hook: ApprovalHook,
     tool: &DynTool,
-    json: &str,
+    json: Cow<'_, str>,
     cx: &Context,
 ) -> Result<(), ToolError> {
-    let arguments = arguments::parse(json, DEEPEST).map_err(invalid_input)?;
+    let arguments = arguments::parse(&json, DEEPEST).map_err(invalid_input)?;
     let pending = PendingCall { tool: tool.clone(), arguments, context: cx.clone() };
     match unless_cancelled(cx, hook(pending)).await.inspect_err(|_| cx.cancel())? {
         Approval::Deny(reason) => Err(ToolError::new(ToolError::DENIED, reason)),

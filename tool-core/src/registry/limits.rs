@@ -39,6 +39,7 @@ impl Default for Limits {
 }
 
 impl Limits {
+    #[inline]
     pub(super) fn cut(&self, result: &mut ToolResult) {
         let (text, framing) = match result.outcome() {
             Ok(output) => (output.text(), 0),

@@ -7,7 +7,6 @@ mod execute;
 mod limits;
 mod supervise;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,6 +14,7 @@ use approval::ApprovalHook;
 pub use approval::{Approval, PendingCall};
 pub use dyn_tool::{DynTool, IntoDynTool};
 pub use limits::Limits;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::wording::{clip, name_listing, nearest};
@@ -56,7 +56,7 @@ pub struct Registry {
 #[derive(Clone, Default)]
 struct Table {
     in_order: Vec<DynTool>,
-    by_name: HashMap<Box<str>, DynTool>,
+    by_name: FxHashMap<Box<str>, DynTool>,
 }
 
 impl Table {
@@ -133,6 +133,7 @@ impl Registry {
     }
 
     /// The tool of that name.
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&DynTool> {
         self.table.by_name.get(name)
     }

@@ -3,16 +3,17 @@
 use std::any::Any;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
 use tokio::time::timeout;
+use tracing::Span;
 
 use crate::tool::Running;
 use crate::{Context, ToolError, ToolOutput};
 
-/// Runs a tool that did not finish at once. Most do, and never pay for a timer.
+/// Runs a tool to its end, or stops it.
 pub(super) async fn supervise(
     mut running: Running<'_>,
     cx: &Context,
@@ -40,8 +41,10 @@ pub(super) async fn supervise(
         Err(_elapsed) => String::new(),
     };
     if !last_words.is_empty() {
-        error.message =
-            format!("{}. As it stopped, the tool returned:\n{last_words}", error.message);
+        error.set_message(format!(
+            "{}. As it stopped, the tool returned:\n{last_words}",
+            error.message()
+        ));
     }
     Err(error)
 }
@@ -71,16 +74,14 @@ pub(super) fn cancellation() -> ToolError {
     ToolError::new(ToolError::CANCELLED, "the call was cancelled")
 }
 
-pub(super) fn catch_panics<F>(mut work: Pin<&mut F>) -> impl Future<Output = F::Output>
-where
-    F: Future<Output = Result<ToolOutput, ToolError>>,
-{
-    poll_fn(move |task| {
-        catch_unwind(AssertUnwindSafe(|| work.as_mut().poll(task)))
-            .unwrap_or_else(|payload| Poll::Ready(Err(panicked(&*payload))))
-    })
+/// Takes one step of a call, inside its span.
+#[inline]
+pub(super) fn catch_panic<T>(span: &Span, step: impl FnOnce() -> T) -> Result<T, ToolError> {
+    let _entered = span.enter();
+    catch_unwind(AssertUnwindSafe(step)).map_err(|payload| panicked(&*payload))
 }
 
+#[cold]
 fn panicked(payload: &(dyn Any + Send)) -> ToolError {
     let text = payload
         .downcast_ref::<String>()
