@@ -2,6 +2,7 @@
 
 mod call;
 mod event_log;
+mod exec;
 mod list;
 mod options;
 mod output;
@@ -44,6 +45,11 @@ enum Command {
     Call(call::Call),
     /// Serve the tools to an MCP client, on standard input and output by default
     Serve(serve::Serve),
+    /// Give a model a prompt and the tools, and run its calls until it answers
+    ///
+    /// The key comes from ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY.
+    #[expect(clippy::doc_markdown, reason = "this is help text")]
+    Exec(exec::Exec),
 }
 
 impl Command {
@@ -52,6 +58,7 @@ impl Command {
             Self::List => list::names(&session.tools),
             Self::Call(call) => call.run(session).await,
             Self::Serve(serve) => serve.run(session).await,
+            Self::Exec(exec) => exec.run(session).await,
         }
     }
 }

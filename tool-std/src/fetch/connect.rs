@@ -2,20 +2,18 @@
 
 use std::error::Error;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::{future, iter};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{ACCEPT, LOCATION};
 use reqwest::{Client, Proxy, Response, redirect};
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
+use rustls::ClientConfig;
 use tokio::sync::OnceCell;
 use tool_core::{Context, ToolError};
 use url::{Host, Url};
 
 use super::address::{AllowedHost, is_public};
-use super::{HTTP_ERROR, Settings, shown};
+use super::{HTTP_ERROR, Settings, shown, tls};
 use crate::BuildError;
 
 pub(super) const MAX_REDIRECTS: usize = 10;
@@ -108,21 +106,11 @@ impl Connector {
         Ok(addresses)
     }
 
-    /// The provider is named here, so the process-wide default stays the host's to choose.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
     async fn tls_for(&self, url: &Url, cx: &Context) -> Result<ClientConfig, ToolError> {
-        let builder = || {
-            ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-                .with_safe_default_protocol_versions()
-        };
         let config = if self.proxy.iter().chain([url]).any(|url| url.scheme() == "https") {
-            let load =
-                move |_: &Context| Ok(builder()?.with_platform_verifier()?.with_no_client_auth());
-            self.tls.get_or_try_init(|| cx.blocking(load)).await.cloned()
+            self.tls.get_or_try_init(|| cx.blocking(|_| tls::config(true))).await.cloned()
         } else {
-            // Plain HTTP works on a system that has no certificates.
-            builder()
-                .map(|it| it.with_root_certificates(RootCertStore::empty()).with_no_client_auth())
+            tls::config(false)
         };
         config.map_err(|error| failure(url, &error))
     }

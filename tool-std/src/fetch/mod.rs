@@ -10,6 +10,7 @@ mod page;
 mod recent;
 mod robots;
 mod settings;
+mod tls;
 
 use std::sync::Arc;
 

@@ -1,0 +1,166 @@
+//! The address, headers and body of each provider's request.
+
+use std::num::NonZeroU32;
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde_json::{Value, json};
+use tool_core::anyhow::{self, Context, bail};
+use tool_core::{Definitions, Format};
+use url::Url;
+
+use super::Exec;
+use super::key::Key;
+
+const ANTHROPIC_VERSION: &str = "2026-10-21";
+/// Anthropic requires a limit.
+const ANTHROPIC_MAX_TOKENS: u32 = 16_384;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Messages,
+    Chat,
+    Responses,
+    Gemini,
+}
+
+pub struct Api {
+    pub format: Format,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub key: Key,
+    /// The variable that the key came from, or that it should be put in.
+    pub key_variable: &'static str,
+    kind: Kind,
+    model: String,
+    max_tokens: Option<NonZeroU32>,
+}
+
+impl Api {
+    pub fn new(exec: &Exec, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Self> {
+        let kind = match exec.format {
+            Format::Anthropic | Format::AnthropicStrict => Kind::Messages,
+            Format::OpenAiChat | Format::OpenAiChatStrict => Kind::Chat,
+            Format::OpenAiResponses | Format::OpenAiResponsesStrict => Kind::Responses,
+            Format::Gemini => Kind::Gemini,
+            other => bail!("`exec` does not speak the format `{other}`"),
+        };
+        let (home, names): (_, &[&str]) = match kind {
+            Kind::Messages => ("https://api.anthropic.com", &["ANTHROPIC_API_KEY"]),
+            Kind::Chat | Kind::Responses => ("https://api.openai.com/v1", &["OPENAI_API_KEY"]),
+            Kind::Gemini => {
+                ("https://generativelanguage.googleapis.com", &["GOOGLE_API_KEY", "GEMINI_API_KEY"])
+            }
+        };
+        let mut keys = names.iter().filter_map(|name| Some((*name, Key::new(&variable(name)?))));
+        let found = keys.find(|(_, key)| key.expose().is_some());
+        if found.is_none() && exec.base_url.is_none() {
+            bail!(
+                "set {} to your key, or give the --base-url of a local server",
+                names.join(" or ")
+            );
+        }
+        let (key_variable, key) = found.unwrap_or((names[0], Key::default()));
+        Ok(Self {
+            format: exec.format,
+            // The URL may hold a password, so it is not quoted.
+            url: url(kind, exec.base_url.as_deref().unwrap_or(home), &exec.model)
+                .context("--base-url is not an HTTP URL; write it as `http://localhost:8080/v1`")?,
+            headers: headers(kind, &key).with_context(|| {
+                format!("{key_variable} holds a character that no key has; set it again")
+            })?,
+            key,
+            key_variable,
+            kind,
+            model: exec.model.clone(),
+            max_tokens: exec.max_tokens,
+        })
+    }
+
+    pub fn body(&self, history: &[Value], tools: &Definitions) -> Value {
+        let model = &self.model;
+        let (mut body, limit_key) = match self.kind {
+            Kind::Messages => {
+                let limit = ANTHROPIC_MAX_TOKENS;
+                (json!({"model": model, "max_tokens": limit, "messages": history}), "max_tokens")
+            }
+            Kind::Chat => (json!({"model": model, "messages": history}), "max_completion_tokens"),
+            Kind::Responses => (json!({"model": model, "input": history}), "max_output_tokens"),
+            Kind::Gemini => (json!({"contents": history}), "maxOutputTokens"),
+        };
+        match (self.max_tokens, self.kind) {
+            (Some(limit), Kind::Gemini) => body["generationConfig"] = json!({limit_key: limit}),
+            (Some(limit), _) => body[limit_key] = json!(limit),
+            (None, _) => {}
+        }
+        body["tools"] = json!(tools);
+        body
+    }
+}
+
+/// OpenAI's base URLs include the version, and the others' may.
+fn url(kind: Kind, base: &str, model: &str) -> Option<Url> {
+    let mut url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    let action = format!("{}:generateContent", model.trim_start_matches("models/"));
+    let (version, steps) = match kind {
+        Kind::Messages => (Some("v1"), vec!["messages"]),
+        Kind::Chat => (None, vec!["chat", "completions"]),
+        Kind::Responses => (None, vec!["responses"]),
+        Kind::Gemini => (Some("v1beta"), vec!["models", &action]),
+    };
+    let last_step = url.path().trim_end_matches('/').rsplit('/').next();
+    let version = version.filter(|_| !last_step.is_some_and(|step| step.starts_with("v1")));
+    url.path_segments_mut().ok()?.pop_if_empty().extend(version).extend(steps);
+    Some(url)
+}
+
+fn headers(kind: Kind, key: &Key) -> Option<HeaderMap> {
+    let mut headers = HeaderMap::new();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    if kind == Kind::Messages {
+        headers.insert("anthropic-version", HeaderValue::from_static(ANTHROPIC_VERSION));
+    }
+    if let Some(key) = key.expose() {
+        let (name, value) = match kind {
+            Kind::Gemini => ("x-goog-api-key", key.to_owned()),
+            _ => ("authorization", format!("Bearer {key}")),
+        };
+        let mut value = HeaderValue::try_from(value).ok()?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Some(headers)
+}
+
+/// The providers' own addresses are tested here, where nothing can connect to them.
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::{Api, Exec};
+
+    #[derive(Parser)]
+    struct Line {
+        #[command(flatten)]
+        exec: Exec,
+    }
+
+    fn url(format: &str, key: &str) -> Result<String, String> {
+        let line = Line::parse_from(["exec", "-p", "hi", "--model", "m", "--format", format]);
+        let api = Api::new(&line.exec, |_| Some(key.into()));
+        api.map(|api| api.url.into()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn each_provider_has_its_address_and_needs_its_key() {
+        let gemini = "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent";
+        for (format, address, variable) in [
+            ("anthropic", "https://api.anthropic.com/v1/messages", "ANTHROPIC_API_KEY"),
+            ("openai-chat", "https://api.openai.com/v1/chat/completions", "OPENAI_API_KEY"),
+            ("openai-responses", "https://api.openai.com/v1/responses", "OPENAI_API_KEY"),
+            ("gemini", gemini, "GEMINI_API_KEY"),
+        ] {
+            assert_eq!(url(format, "key").unwrap(), address);
+            assert!(url(format, " ").unwrap_err().contains(variable));
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! The real `tool-std exec`, against a provider on a loopback port.
+
+#[cfg(target_os = "linux")]
+mod approval;
+mod conversation;
+mod failures;
+mod live;
+mod provider;
+mod run;
+mod wire;
