@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, NEW, OLD, call, opening, request, text, with_progress};
+use crate::client::{Client, NEW, OLD, call, cancellation, opening, request, text, with_progress};
 
 fn measuring(bytes: usize) -> Value {
     call("length", json!({"text": "x".repeat(bytes)}))
@@ -89,6 +89,30 @@ fn a_file_with_a_bom_crlf_and_no_last_line_end_is_answered_in_full() {
     client.write(format!("\u{feff}{}", lines.join("\r\n")));
     let answers = client.finish();
     assert_eq!(answers.iter().filter(|answer| answer["result"].is_object()).count(), 201);
+}
+
+#[test]
+fn a_request_past_1024_unanswered_ones_waits_its_turn() {
+    let mut client = Client::connect(OLD);
+    for id in 1..1024 {
+        client.begin_call(id, call("wait", json!({})));
+    }
+    // The last place goes to a call that takes 150 ms, and the next call is instant.
+    client.begin_call(2001, call("test_tool_with_progress", json!({})));
+    client.begin_call(2002, measuring(1));
+    assert_eq!([client.receive()["id"].take(), client.receive()["id"].take()], [2001, 2002]);
+}
+
+#[test]
+fn answered_refused_and_cancelled_requests_give_their_places_back() {
+    let mut client = Client::connect(OLD);
+    for id in 2000..3100 {
+        client.begin_call(id, call("wait", json!({})));
+        client.send(&cancellation(id));
+        client.begin_call(id + 2000, call("missing", json!({})));
+        client.begin_call(id + 4000, measuring(1));
+        assert!([client.receive(), client.receive()].iter().all(|answer| answer["id"] != id));
+    }
 }
 
 #[test]

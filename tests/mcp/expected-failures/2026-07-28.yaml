@@ -7,6 +7,8 @@ server:
   - input-required-result-request-state
   - input-required-result-multiple-input-requests
   - input-required-result-multi-round
+  - input-required-result-missing-input-response
+  - input-required-result-ignore-extra-params
   - input-required-result-non-tool-request
   - input-required-result-result-type
   - input-required-result-tampered-state
@@ -27,6 +29,7 @@ server:
   - resources-read-text
   - resources-read-binary
   - resources-templates-read
+  - sep-2164-resource-not-found
   - caching:sep-2549-prompts-list-caching-hints
   - caching:sep-2549-resources-list-caching-hints
   - caching:sep-2549-resources-templates-list-caching-hints

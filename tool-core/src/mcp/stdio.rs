@@ -3,15 +3,19 @@
 //! Each stream has a thread of its own. A read of tokio's `stdin` cannot be interrupted, and would
 //! keep the host's runtime from shutting down.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{future, thread};
 
 use rmcp::RoleServer;
-use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+};
 use rmcp::service::{ServerInitializeError, serve_server_with_ct};
 use rmcp::transport::Transport;
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -19,8 +23,12 @@ use super::Server;
 use super::handler::Handler;
 use super::lines::{self, Line};
 
-/// Lets a script pipe in quick calls and read the answers. The same goes for the last writes.
+/// Lets a script pipe in quick calls and read the answers.
 const LINGER: Duration = Duration::from_secs(1);
+/// A client that no longer reads must not keep the server from ending.
+const LAST_WRITES: Duration = Duration::from_secs(5);
+/// Past this many, input is left unread, so that a fast writer cannot fill the memory.
+const MAX_UNANSWERED: usize = 1024;
 const QUEUE: usize = 16;
 
 pub(super) async fn serve(server: &Server) -> io::Result<()> {
@@ -43,7 +51,13 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
         let _nobody_waits = write_messages(to_client).map_err(|error| failure.send(error));
     })?;
 
-    let transport = Channels { incoming, outgoing, client_left: client_left.clone() };
+    let transport = Channels {
+        incoming,
+        outgoing,
+        client_left: client_left.clone(),
+        room: Arc::new(Semaphore::new(MAX_UNANSWERED)),
+        unanswered: HashMap::new(),
+    };
     let served = tokio::select! {
         served = run(server, transport) => served,
         never = async {
@@ -54,7 +68,7 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
         } => never,
     };
     server.shutdown().await;
-    match timeout(LINGER, failures.recv()).await {
+    match timeout(LAST_WRITES, failures.recv()).await {
         Ok(Some(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ => served,
     }
@@ -108,6 +122,8 @@ struct Channels {
     incoming: mpsc::Receiver<ClientJsonRpcMessage>,
     outgoing: mpsc::Sender<ServerJsonRpcMessage>,
     client_left: CancellationToken,
+    room: Arc<Semaphore>,
+    unanswered: HashMap<RequestId, OwnedSemaphorePermit>,
 }
 
 impl Transport<RoleServer> for Channels {
@@ -117,14 +133,36 @@ impl Transport<RoleServer> for Channels {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let answered = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        let place = answered.and_then(|id| self.unanswered.remove(id));
         let outgoing = self.outgoing.clone();
-        async move { outgoing.send(message).await.map_err(|_| io::ErrorKind::BrokenPipe.into()) }
+        async move {
+            let _until_queued = place;
+            outgoing.send(message).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+        }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        let place = Arc::clone(&self.room).acquire_owned().await.ok()?;
         let message = self.incoming.recv().await;
-        if message.is_none() {
-            self.client_left.cancel();
+        match &message {
+            Some(JsonRpcMessage::Request(request)) => {
+                self.unanswered.insert(request.id.clone(), place);
+            }
+            // A cancelled request is never answered.
+            Some(JsonRpcMessage::Notification(notice)) => {
+                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
+                    && let Some(id) = &cancelled.params.request_id
+                {
+                    self.unanswered.remove(id);
+                }
+            }
+            Some(_) => {}
+            None => self.client_left.cancel(),
         }
         message
     }
