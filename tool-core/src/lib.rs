@@ -1,4 +1,35 @@
-//! What a tool is and how it is called.
+//! Turn a documented function into a tool for language models.
+//!
+//! ```
+//! use tool_core::{Registry, ToolCall, tool};
+//!
+//! /// Adds two integers.
+//! #[tool(read_only)]
+//! async fn add(a: i64, b: i64) -> i64 {
+//!     a + b
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> anyhow::Result<()> {
+//! let mut tools = Registry::new();
+//! tools.register_tool(Add)?;
+//!
+//! let result = tools.execute(&ToolCall::new("add", r#"{"a": 1, "b": "2"}"#)).await;
+//! assert_eq!(result.text(), "3");
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Declare tools | [`tool`](macro@tool), [`toolset`], [`ExecutableTool`], [`DynTool::from_fn`] |
+//! | Call them, with repairs, limits and hooks | [`Registry`], [`Context`], [`ToolResult`] |
+//! | Talk to Anthropic, OpenAI or Gemini | [`Format`], [`Turn`] |
+//! | Serve them over MCP | The module `mcp`, behind the feature `mcp` |
+//! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
+//!
+//! The default feature `preserve_order` keeps parameters in the order of declaration. It changes
+//! `serde_json` for the whole build, and so can be turned off.
 #![forbid(unsafe_code)]
 
 // Lets the macros' output name this crate from inside it.

@@ -24,25 +24,8 @@ type ResultHook = Arc<dyn Fn(&mut ToolResult, &Context) + Send + Sync>;
 
 /// A set of tools, and the one way to call them. Clones share the tools.
 ///
-/// ```
-/// use tool_core::{Registry, ToolCall, tool};
-///
-/// /// Adds two integers.
-/// #[tool(read_only)]
-/// async fn add(a: i64, b: i64) -> i64 {
-///     a + b
-/// }
-///
-/// # #[tokio::main(flavor = "current_thread")]
-/// # async fn main() -> anyhow::Result<()> {
-/// let mut tools = Registry::new();
-/// tools.register_tool(Add)?;
-///
-/// let result = tools.execute(&ToolCall::new("add", r#"{"a":1,"b":2}"#)).await;
-/// assert_eq!(result.text(), "3");
-/// # Ok(())
-/// # }
-/// ```
+/// A call's arguments are repaired and checked, the approval hook is asked, the tool runs under
+/// its [`Limits`], and the result hook sees the result. The [crate's page](crate) has an example.
 #[derive(Clone)]
 pub struct Registry {
     table: Arc<Table>,

@@ -36,8 +36,10 @@ Exit status: 0 for success, 1 for a failure, 2 for wrong usage."#;
 
 #[derive(Subcommand)]
 enum Command {
-    /// Print the name of each tool and the first line of its description
+    /// Print the name of each tool and the first sentence of its description
     List,
+    /// Print the tools' definitions as JSON, as a request to a provider has them
+    Schema(list::Schema),
     /// Run one tool and print its result
     ///
     /// Each call is a new process, so it has no read-before-write check (`expected_version` still
@@ -56,6 +58,7 @@ impl Command {
     async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
         match self {
             Self::List => list::names(&session.tools),
+            Self::Schema(schema) => schema.run(&session.tools),
             Self::Call(call) => call.run(session).await,
             Self::Serve(serve) => serve.run(session).await,
             Self::Exec(exec) => exec.run(session).await,

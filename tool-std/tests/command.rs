@@ -1,0 +1,174 @@
+//! `list`, `schema` and `call`, through the real binary.
+#![cfg(all(feature = "cli", unix))]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn command(root: &TempDir, arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tool-std"));
+    command
+        .args(arguments)
+        .current_dir(root)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command
+}
+
+/// The exit code, standard output and standard error.
+fn run_with_input(root: &TempDir, arguments: &[&str], input: &[u8]) -> (i32, String, String) {
+    let mut child = command(root, arguments).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    let done = child.wait_with_output().unwrap();
+    (
+        done.status.code().unwrap(),
+        String::from_utf8(done.stdout).unwrap(),
+        String::from_utf8(done.stderr).unwrap(),
+    )
+}
+
+fn run(root: &TempDir, arguments: &[&str]) -> (i32, String, String) {
+    run_with_input(root, arguments, b"")
+}
+
+fn listed(root: &TempDir, arguments: &[&str]) -> Vec<String> {
+    run(root, arguments).1.lines().map(|line| line.split(' ').next().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn options_choose_the_tools_from_both_sides_of_the_subcommand() {
+    let root = TempDir::new().unwrap();
+    assert_eq!(
+        listed(&root, &["--tools", "think,read_file", "list", "--tools", "edit_file"]),
+        ["read_file", "edit_file", "think"]
+    );
+    let read_only =
+        ["read_file", "list_directory", "find_files", "search_files", "fetch_url", "think"];
+    assert_eq!(listed(&root, &["list", "--read-only"]), read_only);
+    assert!(!listed(&root, &["--shell", "off", "list"]).contains(&"run_shell_command".into()));
+    assert!(run(&root, &["list"]).1.lines().all(|line| line.ends_with('.')));
+}
+
+#[test]
+fn schema_prints_the_chosen_format() {
+    let root = TempDir::new().unwrap();
+    let schema =
+        |arguments: &[&str]| serde_json::from_str::<Value>(&run(&root, arguments).1).unwrap();
+    assert_eq!(schema(&["schema"])[0]["input_schema"]["required"], json!(["path"]));
+    assert_eq!(
+        schema(&["schema", "--format", "openai-chat-strict"])[0]["function"]["strict"],
+        true
+    );
+}
+
+#[test]
+fn call_prints_the_text_or_the_envelope_and_exits_by_the_result() {
+    let root = TempDir::new().unwrap();
+    let input = "\u{feff}{\"path\": \"a.txt\", \"content\": \"één\"}\r\n";
+    let (code, envelope, _) =
+        run_with_input(&root, &["call", "write_file", "-", "--json"], input.as_bytes());
+    assert_eq!(
+        (code, &serde_json::from_str::<Value>(&envelope).unwrap()["data"]["bytes"]),
+        (0, &json!(5))
+    );
+
+    // No read is needed, since no process could remember it.
+    assert_eq!(
+        run(
+            &root,
+            &["call", "edit_file", r#"{"path":"a.txt","old_string":"één","new_string":"two"}"#]
+        )
+        .0,
+        0
+    );
+    assert_eq!(fs::read_to_string(root.path().join("a.txt")).unwrap(), "two");
+
+    for (tool, arguments, start) in [
+        ("read_file", r#"{"path":"b.txt"}"#, "not_found: "),
+        ("read_file", "{", "invalid_input: "),
+        ("write_file", r#"{"path":"a.txt","content":"","expected_version":"0"}"#, "stale_read: "),
+    ] {
+        let (code, text, _) = run(&root, &["call", tool, arguments]);
+        assert!(code == 1 && text.starts_with(start), "{text}");
+    }
+}
+
+#[test]
+fn call_says_that_it_has_no_undo_and_no_jobs() {
+    let root = TempDir::new().unwrap();
+    for (tool, arguments, word) in [
+        ("undo_change", r#"{"path":"a"}"#, "history"),
+        ("run_shell_command", r#"{"command":"true","background":true}"#, "jobs"),
+    ] {
+        let (code, text, _) = run(&root, &["--shell", "host", "call", tool, arguments]);
+        assert!(code == 1 && text.contains(word), "{text}");
+    }
+}
+
+#[test]
+fn wrong_usage_exits_with_two_and_names_the_cause() {
+    let root = TempDir::new().unwrap();
+    for (arguments, cause) in [
+        (&["call", "raed_file"][..], "did you mean `read_file`"),
+        (&["--root", "missing", "list"], "cannot use `missing` as the root"),
+        (&["--tools", "thnik", "list"], "did you mean `think`"),
+        (&["--tools", "edit_file", "--read-only", "list"], "`edit_file` is not read-only"),
+        (&["--shell", "loose", "list"], "not a shell mode"),
+        (&["schema", "--format", "xml"], "gemini"),
+        (&["--events", "no/such/folder", "list"], "cannot write events"),
+    ] {
+        let (code, output, errors) = run(&root, arguments);
+        assert!(
+            code == 2 && format!("{output}{errors}").contains(cause),
+            "{arguments:?}: {output}{errors}"
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_failure() {
+    let root = TempDir::new().unwrap();
+    for arguments in [&["list"][..], &["schema"], &["call", "list_directory"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let done =
+            command(&root, arguments).args(["--shell", "off"]).stdout(writer).output().unwrap();
+        assert_eq!((done.status.code(), done.stderr.as_slice()), (Some(0), &[][..]));
+    }
+}
+
+#[test]
+fn events_are_appended_as_json_lines() {
+    let root = TempDir::new().unwrap();
+    for arguments in [r#"{"name":"a"}"#, r#"{"name":"b","payload":{"text":"x\ny"}}"#] {
+        assert_eq!(run(&root, &["--events", "log", "call", "dispatch_event", arguments]).0, 0);
+    }
+    let expected =
+        "{\"name\":\"a\",\"payload\":null}\n{\"name\":\"b\",\"payload\":{\"text\":\"x\\ny\"}}\n";
+    assert_eq!(fs::read_to_string(root.path().join("log")).unwrap(), expected);
+}
+
+#[test]
+fn a_signal_ends_the_running_command() {
+    let root = TempDir::new().unwrap();
+    let pipe = root.path().join("pid");
+    assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let arguments = [
+        "--shell",
+        "host",
+        "call",
+        "run_shell_command",
+        r#"{"command":"echo $$ >pid; exec sleep 900"}"#,
+    ];
+    let child = command(&root, &arguments).spawn().unwrap();
+    let line = BufReader::new(fs::File::open(pipe).unwrap()).lines().next().unwrap().unwrap();
+
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert!(child.wait_with_output().unwrap().stdout.starts_with(b"cancelled: "));
+    assert!(test_kill_process(Pid::from_raw(line.parse().unwrap()).unwrap()).is_err());
+}
