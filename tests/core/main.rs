@@ -1,6 +1,5 @@
 //! Declaring tools and calling them, through the public API.
 
-
 mod arguments;
 mod batches;
 mod by_hand;

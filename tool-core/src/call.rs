@@ -1,16 +1,17 @@
 //! A model's request to run a tool, and the answer to it.
 
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Value, json};
 
+use crate::context::CallId;
 use crate::{Image, ToolError, ToolName, ToolOutput};
 
 /// A request to run a tool, with the arguments as the model wrote them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolCall {
-    id: String,
+    pub(crate) id: CallId,
     name: String,
     arguments: String,
 }
@@ -18,7 +19,7 @@ pub struct ToolCall {
 impl ToolCall {
     /// A call whose arguments are text, which need not be valid JSON.
     pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self { id: String::new(), name: name.into(), arguments: arguments.into() }
+        Self { id: None, name: name.into(), arguments: arguments.into() }
     }
 
     /// A call whose arguments are already parsed.
@@ -29,12 +30,12 @@ impl ToolCall {
     /// Sets the id by which the provider matches the result to the call.
     #[must_use]
     pub fn with_id(self, id: impl Into<String>) -> Self {
-        Self { id: id.into(), ..self }
+        Self { id: Some(id.into()).filter(|id| !id.is_empty()).map(Arc::from), ..self }
     }
 
     /// The provider's id for the call; empty if it gave none.
     pub fn id(&self) -> &str {
-        &self.id
+        self.id.as_deref().unwrap_or_default()
     }
 
     /// The name of the tool.
@@ -51,10 +52,10 @@ impl ToolCall {
 /// The answer to a [`ToolCall`]: an output or an error.
 #[derive(Clone, Debug)]
 pub struct ToolResult {
-    id: String,
+    id: CallId,
     name: ToolName,
     outcome: Outcome,
-    repairs: Vec<Repair>,
+    pub(crate) repairs: Vec<Repair>,
 }
 
 #[derive(Clone, Debug)]
@@ -82,7 +83,7 @@ impl From<Result<ToolOutput, ToolError>> for Outcome {
 impl ToolResult {
     /// An answer that the host gives itself, without a registry.
     pub fn new(call: &ToolCall, outcome: Result<ToolOutput, ToolError>) -> Self {
-        Self::of_tool(ToolName::new(call.name()), call, outcome, Vec::new())
+        Self::of_tool(ToolName::new(call.name()), call, outcome)
     }
 
     #[inline]
@@ -90,14 +91,13 @@ impl ToolResult {
         name: ToolName,
         call: &ToolCall,
         outcome: Result<ToolOutput, ToolError>,
-        repairs: Vec<Repair>,
     ) -> Self {
-        Self { id: call.id.clone(), name, outcome: outcome.into(), repairs }
+        Self { id: call.id.clone(), name, outcome: outcome.into(), repairs: Vec::new() }
     }
 
     /// The id of the call; empty if it had none.
     pub fn id(&self) -> &str {
-        &self.id
+        self.id.as_deref().unwrap_or_default()
     }
 
     /// The name that was called.
@@ -164,6 +164,7 @@ impl ToolResult {
     }
 
     /// Replaces the output or the error.
+    #[inline]
     pub fn set_outcome(&mut self, outcome: Result<ToolOutput, ToolError>) {
         self.outcome = outcome.into();
     }

@@ -6,6 +6,9 @@ use std::{fmt, future, panic};
 
 use tokio::sync::{SetOnce, watch};
 
+/// `None` where the provider gave none.
+pub(crate) type CallId = Option<Arc<str>>;
+
 type Signal = Arc<SetOnce<()>>;
 
 /// A call's id, its cancellation signal, a way to report progress, and the host's values.
@@ -25,7 +28,7 @@ type Signal = Arc<SetOnce<()>>;
 /// ```
 #[derive(Default)]
 pub struct Context {
-    call_id: String,
+    call_id: CallId,
     /// Made on first use, since most calls end before anyone looks.
     signal: OnceLock<Signal>,
     host_signal: Option<Signal>,
@@ -62,7 +65,7 @@ impl Context {
 
     /// The id that the provider gave the call; empty if it gave none.
     pub fn call_id(&self) -> &str {
-        &self.call_id
+        self.call_id.as_deref().unwrap_or_default()
     }
 
     /// The value of this type that the host attached.
@@ -124,9 +127,9 @@ impl Context {
 
     /// The context of one call. It has its own signal, so a timeout leaves other calls alone.
     #[inline]
-    pub(crate) fn for_call(host: Option<&Self>, call_id: &str) -> Self {
+    pub(crate) fn for_call(host: Option<&Self>, call_id: CallId) -> Self {
         Self {
-            call_id: call_id.to_owned(),
+            call_id,
             signal: OnceLock::new(),
             host_signal: host.map(|host| Arc::clone(host.signal())),
             attached: host.and_then(|host| host.attached.clone()),
@@ -170,7 +173,7 @@ impl Clone for Context {
 impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")
-            .field("call_id", &self.call_id)
+            .field("call_id", &self.call_id())
             .field("cancelled", &self.is_cancelled())
             .finish_non_exhaustive()
     }

@@ -14,14 +14,9 @@ use super::supervise::{cancellation, catch_panic, supervise, unless_cancelled};
 use crate::arguments::{self, Decoded, Settings};
 use crate::tool::Running;
 use crate::{
-    Approval, Context, DynTool, PendingCall, Registry, Repair, ToolCall, ToolError, ToolName,
-    ToolOutput, ToolResult,
+    Approval, Context, DynTool, PendingCall, Registry, ToolCall, ToolError, ToolName, ToolOutput,
+    ToolResult,
 };
-
-enum Begun<'a> {
-    Done(ToolOutput),
-    Waiting(Running<'a>),
-}
 
 impl Registry {
     /// Runs a call. Whatever goes wrong, a panic included, comes back as a result for the model.
@@ -47,31 +42,31 @@ impl Registry {
         host: Option<&Context>,
         mut refusal: Option<ToolError>,
     ) -> ToolResult {
-        let cx = Context::for_call(host, call.id());
+        let cx = Context::for_call(host, call.id.clone());
         let span = self.span(call);
         let tool = self.get(call.name());
-        let mut repairs = Vec::new();
+        let name = tool.map_or_else(|| ToolName::new(call.name()), |tool| tool.tool_name().clone());
+        // Filled in place: moving a result from step to step would cost more than most tools do.
+        let mut result = ToolResult::of_tool(name, call, Ok(ToolOutput::default()));
         let begin = |task: &mut task::Context<'_>| match (tool, refusal.take()) {
             (_, Some(refusal)) => Err(refusal),
             (None, _) => Err(self.unknown_tool(call.name())),
             (Some(tool), _) => {
-                catch_panic(&span, || self.begin(tool, call.arguments(), &cx, &mut repairs, task))
+                catch_panic(&span, || self.begin(tool, call.arguments(), &cx, &mut result, task))
                     .flatten()
             }
         };
-        let outcome = match with_task(begin).await {
-            Ok(Begun::Done(output)) => Ok(output),
-            Ok(Begun::Waiting(mut rest)) => {
-                poll_fn(|task| {
+        match with_task(begin).await {
+            Ok(None) => {}
+            Ok(Some(mut rest)) => {
+                let step = poll_fn(|task| {
                     catch_panic(&span, || rest.as_mut().poll(task))
                         .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
-                })
-                .await
+                });
+                result.set_outcome(step.await);
             }
-            Err(error) => Err(error),
-        };
-        let name = tool.map_or_else(|| ToolName::new(call.name()), |tool| tool.tool_name().clone());
-        let mut result = ToolResult::of_tool(name, call, outcome, repairs);
+            Err(error) => result.set_outcome(Err(error)),
+        }
         self.finish(&mut result, &cx, &span);
         result
     }
@@ -81,16 +76,16 @@ impl Registry {
         ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(name))
     }
 
-    /// Takes a call as far as it goes without waiting. For most calls, that is to the end.
+    /// Takes a call as far as it goes without waiting. Returns the rest, of which most have none.
     #[inline]
     fn begin<'a>(
         &self,
         tool: &'a DynTool,
         json: &'a str,
         cx: &'a Context,
-        repairs: &mut Vec<Repair>,
+        result: &mut ToolResult,
         task: &mut task::Context<'_>,
-    ) -> Result<Begun<'a>, ToolError> {
+    ) -> Result<Option<Running<'a>>, ToolError> {
         if cx.is_cancelled() {
             return Err(cancellation());
         }
@@ -99,21 +94,25 @@ impl Registry {
             max_bytes: self.limits.max_argument_bytes,
             max_depth: self.limits.max_argument_depth.min(DEEPEST),
         };
-        let decoded = arguments::decode(tool.rules()?, settings, json, repairs, |json, watch| {
-            tool.start(json, watch, cx)
-        });
+        let decoded =
+            arguments::decode(tool.rules()?, settings, json, &mut result.repairs, |json, watch| {
+                tool.start(json, watch, cx)
+            });
         let Decoded { input: mut running, json } = decoded.map_err(invalid_input)?;
         let (limit, grace) = (tool.timeout().unwrap_or(self.limits.timeout), self.limits.grace);
         if let Some(hook) = &self.approval {
             let approval = approve(Arc::clone(hook), tool, json, cx);
-            return Ok(Begun::Waiting(Box::pin(async move {
+            return Ok(Some(Box::pin(async move {
                 approval.await?;
                 supervise(running, cx, limit, grace).await
             })));
         }
         match running.as_mut().poll(task) {
-            Poll::Ready(outcome) => outcome.map(Begun::Done),
-            Poll::Pending => Ok(Begun::Waiting(Box::pin(supervise(running, cx, limit, grace)))),
+            Poll::Ready(outcome) => {
+                result.set_outcome(outcome);
+                Ok(None)
+            }
+            Poll::Pending => Ok(Some(Box::pin(supervise(running, cx, limit, grace)))),
         }
     }
 
