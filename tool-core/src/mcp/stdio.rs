@@ -58,8 +58,8 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
         room: Arc::new(Semaphore::new(MAX_UNANSWERED)),
         unanswered: HashMap::new(),
     };
-    let served = tokio::select! {
-        served = run(server, transport) => served,
+    let outcome = tokio::select! {
+        outcome = run(server, transport) => outcome,
         never = async {
             client_left.cancelled().await;
             sleep(LINGER).await;
@@ -70,7 +70,7 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
     server.shutdown().await;
     match timeout(LAST_WRITES, failures.recv()).await {
         Ok(Some(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-        _ => served,
+        _ => outcome,
     }
 }
 

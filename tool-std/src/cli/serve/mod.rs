@@ -49,7 +49,7 @@ impl Serve {
             server.shutdown().await;
         };
         tokio::select! {
-            served = serving => served?,
+            outcome = serving => outcome?,
             () = signalled => {}
         }
         Ok(ExitCode::SUCCESS)
