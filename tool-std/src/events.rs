@@ -27,14 +27,18 @@ impl Event {
 }
 
 impl ToolboxBuilder {
-    /// Offers `dispatch_event`, and sends each event to `subscriber`. Call it once a subscriber.
+    /// Offers `dispatch_event`, and sends each event to `subscriber`. Each call adds one.
     ///
     /// An event reaches every subscriber or, if one's queue is full, none, and the model is told.
     ///
     /// ```
     /// let (sender, mut events) = tokio::sync::mpsc::channel(64);
     /// let toolbox = tool_std::Toolbox::builder(".").events(sender).build()?;
-    /// assert!(events.try_recv().is_err());
+    /// # let _host = async {
+    /// while let Some(event) = events.recv().await {
+    ///     println!("{}: {}", event.name(), event.payload());
+    /// }
+    /// # };
     /// # Ok::<(), tool_std::BuildError>(())
     /// ```
     #[must_use]

@@ -14,6 +14,9 @@ const INHERITED: &[&str] = &[
     "LANG",
     "LANGUAGE",
     "TZ",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
     "SSL_CERT_DIR",
     "SSL_CERT_FILE",
     "CARGO_HOME",
@@ -37,6 +40,8 @@ const UNATTENDED: &[(&str, &str)] = &[
     ("GIT_EDITOR", "true"),
     ("GIT_TERMINAL_PROMPT", "0"),
     ("PIP_NO_INPUT", "1"),
+    // Python holds back what it prints to a pipe, so a job or a timeout would show nothing.
+    ("PYTHONUNBUFFERED", "1"),
     ("DEBIAN_FRONTEND", "noninteractive"),
 ];
 

@@ -1,5 +1,6 @@
 //! The shell tools: commands that the kernel confines and that leave nothing running.
 
+mod advice;
 mod capture;
 mod environment;
 mod jobs;

@@ -5,7 +5,8 @@ use tool_core::{ToolError, ToolOutput, tool};
 use super::Agent;
 
 /// Returns what a background job has written since your last look, and whether it still runs.
-/// It does not wait. With `stop`, it ends the job and all its processes first.
+/// It does not wait: to give a job time, run `sleep` between looks. With `stop`, it ends the job
+/// and all its processes first.
 #[tool(open_world = false)]
 pub(super) async fn shell_job(
     #[state] agent: &Agent,

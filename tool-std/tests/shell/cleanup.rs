@@ -32,10 +32,22 @@ async fn a_timeout_ends_the_whole_pipeline() {
     let bench = Bench::new();
     let command =
         "echo partial; (echo $BASHPID > a; exec sleep 900) | (echo $BASHPID > b; exec cat)";
-    let result =
-        bench.call("run_shell_command", json!({"command": command, "timeout_secs": 1})).await;
-    assert_says(&result, Some("timeout"), &["1 s", "partial", "timeout_secs"]);
-    assert!(!is_running(bench.pid("a").await) && !is_running(bench.pid("b").await));
+    // On a loaded machine, the first limit may pass before the pipeline has started.
+    for limit in [1, 5, 30] {
+        let arguments = json!({"command": command, "timeout_secs": limit});
+        let result = bench.call("run_shell_command", arguments).await;
+        let pid = |name| fs::read_to_string(bench.path(name)).ok()?.trim().parse().ok();
+        if let (Some(a), Some(b)) = (pid("a"), pid("b")) {
+            assert_says(
+                &result,
+                Some("timeout"),
+                &[&format!("{limit} s"), "partial", "timeout_secs"],
+            );
+            assert!(!is_running(a) && !is_running(b));
+            return;
+        }
+    }
+    panic!("the pipeline never started");
 }
 
 #[tokio::test]

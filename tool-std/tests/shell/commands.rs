@@ -36,6 +36,7 @@ async fn nothing_waits_for_input() {
     assert_eq!(bench.stdout("cat; read -r line || echo none").await, "none\n");
     assert_says(&bench.run("cat /dev/tty").await, Some("command_failed"), &["No such device"]);
     assert_eq!(bench.stdout("echo $PAGER $NO_COLOR $GIT_TERMINAL_PROMPT").await, "cat 1 0\n");
+    assert_eq!(bench.stdout("echo $PYTHONUNBUFFERED").await, "1\n");
 }
 
 #[tokio::test]
@@ -69,6 +70,16 @@ async fn odd_commands_get_clear_answers() {
     assert_says(&bench.run(&": ".repeat(2 << 20)).await, Some("too_large"), &["file"]);
     let too_long = json!({"command": "true", "timeout_secs": 601});
     assert_says(&bench.call("run_shell_command", too_long).await, Some("invalid_input"), &["600"]);
+}
+
+#[tokio::test]
+async fn git_finds_settings_outside_the_home_folder() {
+    let config = tempfile::TempDir::new().unwrap();
+    fs::create_dir(config.path().join("git")).unwrap();
+    fs::write(config.path().join("git/config"), "[test]\nplace = xdg\n").unwrap();
+    if is_alone(&[("XDG_CONFIG_HOME", config.path().as_ref())]) {
+        assert_eq!(Bench::new().stdout("git config test.place").await, "xdg\n");
+    }
 }
 
 #[tokio::test]

@@ -108,9 +108,9 @@ async fn multipath_tcp_is_closed_too() {
         "perl -MSocket -e 'socket(S, AF_INET, SOCK_STREAM, {protocol}) or die $!;
          connect(S, pack_sockaddr_in({port}, INADDR_LOOPBACK)) or die $!'"
     );
-    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["denied"]);
-    // Not every kernel has the protocol, but none denies it.
-    assert!(!host().run(&connect).await.text().contains("denied"));
+    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["unreachable"]);
+    // Not every kernel has the protocol, but none fails in this way.
+    assert!(!host().run(&connect).await.text().contains("unreachable"));
 }
 
 #[tokio::test]
@@ -211,6 +211,48 @@ async fn restricted_refuses_cd_redirection_and_slashes_and_is_confined() {
     let outside = TempDir::new().unwrap();
     let result = bench.run(&format!("touch {}/new", outside.path().display())).await;
     assert_says(&result, Some("command_failed"), &["--allow-write"]);
+}
+
+#[tokio::test]
+async fn a_denial_gets_the_one_note_that_lifts_it() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let (bench, outside) = (Bench::new(), TempDir::new().unwrap());
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    let complain = |words: &str| format!("echo '{words}' >&2; exit 1");
+    for (command, advice) in [
+        (format!("touch {}/new", outside.path().display()), Some("--allow-write DIR")),
+        (format!(": > /dev/tcp/127.0.0.1/{port}"), Some("--allow-network")),
+        ("touch script; ./script".to_owned(), None),
+        // As Python, `script` and Java word them.
+        (complain("_multiprocessing.SemLock( [Errno 13] Permission denied"), Some("/dev/shm")),
+        (complain("failed to create pseudo-terminal: Permission denied"), Some("/dev/pts")),
+        (complain("OSError: out of pty devices"), Some("/dev/pts")),
+        (complain("Permission denied at java.io.File.createTempFile"), Some("java.io.tmpdir")),
+    ] {
+        let result = bench.run(&command).await;
+        assert_says(&result, Some("command_failed"), advice.as_slice());
+        assert_eq!(result.text().matches("[note]").count(), advice.iter().len(), "{command}");
+    }
+}
+
+#[tokio::test]
+async fn a_linked_worktree_needs_its_repository_allowed() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let git = "GIT_CONFIG_GLOBAL=/dev/null git -c user.name=t -c user.email=t@example.com";
+    let commit = format!("{git} commit -q --allow-empty -m work");
+    let main = Bench::new();
+    main.stdout(&format!("{git} init -q && {commit} && {git} worktree add -q linked")).await;
+
+    let linked = Toolbox::builder(main.path("linked"));
+    let bench = Bench::of(linked.clone().build().unwrap(), main.root.clone());
+    assert_says(&bench.run(&commit).await, Some("command_failed"), &[".git", "--allow-write"]);
+    let toolbox = linked.allow_write(main.path(".git")).build().unwrap();
+    Bench::of(toolbox, main.root.clone()).stdout(&commit).await;
 }
 
 #[tokio::test]

@@ -57,12 +57,12 @@ impl Sandbox {
     pub(crate) fn confine(&self, command: &mut Command, scratch: &Path) -> io::Result<()> {
         let scratch = PathFd::new(scratch).map_err(io::Error::other)?;
         let mut rules = Some(self.rules(&scratch).map_err(io::Error::other)?);
-        let socket_filter = if self.network { Ok(None) } else { sockets::filter() };
-        let socket_filter = socket_filter.map_err(io::Error::other)?;
+        let filters = if self.network { Ok(Vec::new()) } else { sockets::filters() };
+        let filters = filters.map_err(io::Error::other)?;
         let enter = move || {
             let refused = || io::Error::from_raw_os_error(libc::EPERM);
             drop_capabilities()?;
-            if let Some(filter) = &socket_filter {
+            for filter in &filters {
                 seccompiler::apply_filter(filter).map_err(|_| refused())?;
             }
             match rules.take().map(RulesetCreated::restrict_self) {

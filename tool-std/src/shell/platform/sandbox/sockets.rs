@@ -1,9 +1,7 @@
-//! A seccomp filter that keeps a command from making network sockets.
+//! Seccomp filters that keep a command from making network sockets.
 //!
 //! Landlock alone leaves the network open: Multipath TCP reaches any TCP server past its rules,
 //! and it knows nothing of ICMP, SCTP or, before Linux 7.2, UDP.
-
-use std::collections::BTreeMap;
 
 use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
@@ -13,26 +11,26 @@ use seccompiler::{
 /// Marks a system call of the x32 interface, which x86-64 kernels may also serve.
 const X32: i64 = 0x4000_0000;
 
-/// The filter, or `None` on a processor that `seccompiler` does not know.
-pub(super) fn filter() -> Result<Option<BpfProgram>, BackendError> {
-    let Ok(processor) = TargetArch::try_from(std::env::consts::ARCH) else { return Ok(None) };
+/// The filters; none on a processor that `seccompiler` does not know.
+pub(super) fn filters() -> Result<Vec<BpfProgram>, BackendError> {
+    let Ok(processor) = TargetArch::try_from(std::env::consts::ARCH) else { return Ok(Vec::new()) };
     let family_is_not = |family: i32| {
         let family = family.cast_unsigned().into();
         SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, family)
     };
     let not_local = vec![family_is_not(libc::AF_UNIX)?, family_is_not(libc::AF_NETLINK)?];
-    // io_uring can make a socket without the system call.
-    let calls = [
-        (libc::SYS_socket, vec![SeccompRule::new(not_local)?]),
-        (libc::SYS_io_uring_setup, Vec::new()),
+    let refusals = [
+        // Not `EACCES`, which would read like a denied write.
+        (libc::SYS_socket, vec![SeccompRule::new(not_local)?], libc::ENETUNREACH),
+        // io_uring can make a socket without that call. Programs know how to do without it.
+        (libc::SYS_io_uring_setup, Vec::new(), libc::ENOSYS),
     ];
-
-    let mut denied = BTreeMap::new();
-    for (call, conditions) in calls {
+    let filters = refusals.into_iter().map(|(call, conditions, error)| {
         #[allow(clippy::useless_conversion, reason = "the number is narrower on 32-bit systems")]
         let call = i64::from(call);
-        denied.extend([(call, conditions.clone()), (call | X32, conditions)]);
-    }
-    let refuse = SeccompAction::Errno(libc::EACCES.cast_unsigned());
-    SeccompFilter::new(denied, SeccompAction::Allow, refuse, processor)?.try_into().map(Some)
+        let calls = [(call, conditions.clone()), (call | X32, conditions)].into();
+        let refuse = SeccompAction::Errno(error.cast_unsigned());
+        SeccompFilter::new(calls, SeccompAction::Allow, refuse, processor)?.try_into()
+    });
+    filters.collect()
 }
