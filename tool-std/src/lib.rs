@@ -20,6 +20,9 @@ mod fetch;
 #[cfg(feature = "fs")]
 mod fs;
 
+#[cfg(any(feature = "fetch", feature = "fs"))]
+mod image;
+
 #[cfg(feature = "shell")]
 mod shell;
 #[cfg(feature = "shell")]

@@ -46,7 +46,7 @@ impl Connector {
                 .iter()
                 .map(|it| it.parse())
                 .collect::<Result<_, _>>()?,
-            proxy: settings.proxy.as_deref().map(parse_proxy).transpose()?,
+            proxy: settings.proxy.as_ref().map(|url| parse_proxy(&url.0)).transpose()?,
             tls: OnceCell::new(),
         })
     }

@@ -1,12 +1,12 @@
 //! From a response's bytes to what a model can read.
 
 use encoding_rs::{Encoding, UTF_8};
-use mime::Mime;
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap};
 use tool_core::{Image, ToolError};
 use url::Url;
 
-use super::{TOO_LARGE, html};
+use super::{TOO_LARGE, charset, html};
+use crate::image::image_type;
 
 /// An image that a provider refuses fails the whole request that carries it.
 const MAX_IMAGE_BYTES: usize = 5 << 20;
@@ -45,10 +45,7 @@ impl Declared {
         if binary.iter().any(|kind| media_type.starts_with(kind)) {
             return Err(not_text(&media_type));
         }
-        let charset = content_type.parse::<Mime>().ok().and_then(|mime| {
-            Encoding::for_label_no_replacement(mime.get_param(mime::CHARSET)?.as_str().as_bytes())
-        });
-        Ok(Self { media_type, charset })
+        Ok(Self { media_type, charset: charset::in_header(content_type) })
     }
 
     /// Blocks for as long as a conversion takes, or until `give_up` says so.
@@ -59,12 +56,7 @@ impl Declared {
         raw: bool,
         give_up: html::GiveUp,
     ) -> Result<Content, ToolError> {
-        let media_type = self.media_type.as_str();
-        let is_html = matches!(media_type, "text/html" | "application/xhtml+xml");
-        let is_text = media_type.starts_with("text/")
-            || ["json", "xml", "javascript"].iter().any(|kind| media_type.ends_with(kind));
-        // Providers refuse an image under the wrong type, so its bytes name it and not the server.
-        if let Some(image_type) = image_type(&bytes).filter(|_| !is_text) {
+        if let Some(image_type) = image_type(&bytes) {
             if bytes.len() > MAX_IMAGE_BYTES {
                 let message = "The image is larger than 5 MiB. Look for a smaller version.";
                 return Err(ToolError::new(TOO_LARGE, message));
@@ -72,13 +64,24 @@ impl Declared {
             return Ok(Content::Image(Image::new(image_type, bytes)));
         }
 
-        let charset = self.charset.or_else(|| is_html.then(|| html::declared_charset(&bytes))?);
+        let media_type = self.media_type.as_str();
+        let is_html = matches!(media_type, "text/html" | "application/xhtml+xml");
+        let is_xml = media_type.ends_with("xml");
+        let charset = (self.charset)
+            .or_else(|| is_html.then(|| charset::in_meta_tag(&bytes))?)
+            .or_else(|| charset::in_xml_declaration(&bytes));
+        let is_text = media_type.starts_with("text/")
+            || ["csv", "javascript", "json", "xml", "yaml"]
+                .iter()
+                .any(|it| media_type.ends_with(it));
         let (text, charset, malformed) = charset.unwrap_or(UTF_8).decode(&bytes);
-        if (text.contains('\0') && !is_html) || (malformed && !is_text) {
+        // Browsers pass over a stray NUL in a page, but servers also call downloads HTML.
+        let has_nul = text.contains('\0') && (malformed || !is_html);
+        if has_nul || (malformed && !is_text) {
             return Err(not_text(format!("binary data {media_type}").trim_end()));
         }
         let mut document = if is_html && !raw {
-            html::to_markdown(&text, url, give_up)?
+            html::to_markdown(&text, url, is_xml, give_up)?
         } else {
             Document { text: text.into_owned(), notes: Vec::new() }
         };
@@ -89,16 +92,6 @@ impl Declared {
                 .push(format!("Some bytes are not valid {charset}, and show as \u{FFFD}."));
         }
         Ok(Content::Text(document))
-    }
-}
-
-fn image_type(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Some("image/webp"),
-        _ => None,
     }
 }
 

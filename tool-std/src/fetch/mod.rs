@@ -1,6 +1,7 @@
 //! The `fetch_url` tool: the public web as text, and nothing behind the host's firewall.
 
 mod address;
+mod charset;
 mod connect;
 mod content;
 mod download;

@@ -1,5 +1,6 @@
 //! What a host can decide about fetching.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::ToolboxBuilder;
@@ -8,9 +9,19 @@ use crate::ToolboxBuilder;
 pub(crate) struct Settings {
     pub(super) allowed_hosts: Vec<String>,
     pub(super) respect_robots: bool,
-    pub(super) proxy: Option<String>,
+    pub(super) proxy: Option<ProxyUrl>,
     pub(super) timeout: Duration,
     pub(super) max_bytes: usize,
+}
+
+/// It may hold a password, so it does not show in debug output.
+#[derive(Clone)]
+pub(super) struct ProxyUrl(pub(super) String);
+
+impl fmt::Debug for ProxyUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ProxyUrl").finish_non_exhaustive()
+    }
 }
 
 impl Default for Settings {
@@ -49,7 +60,7 @@ impl ToolboxBuilder {
     /// A proxy looks names up itself, so it has the last word on which address a name reaches.
     #[must_use]
     pub fn fetch_proxy(mut self, url: impl Into<String>) -> Self {
-        self.fetch.proxy = Some(url.into());
+        self.fetch.proxy = Some(ProxyUrl(url.into()));
         self
     }
 

@@ -20,7 +20,11 @@ async fn text_comes_as_it_is() {
 
 #[tokio::test]
 async fn the_declared_charset_is_used() {
-    let cases: [(&str, &[u8]); 8] = [
+    let cases: [(&str, &[u8]); 12] = [
+        ("text/plain ; Charset = latin1 ;", b"\xFC"),
+        ("text/html; charset=latin1, text/html", b"\xFC"),
+        ("text/plain; charset='latin1'", b"\xFC"),
+        ("application/xhtml+xml", b"<?xml version='1.0' encoding='latin1'?><p>\xFC</p>"),
         ("text/plain; charset=ISO-8859-1", b"\xFC"),
         ("Text/HTML;Charset=\"iso-8859-1\"", b"<p>\xFC"),
         ("text/html", b"<meta charset=latin1><p>\xFC"),
@@ -33,24 +37,30 @@ async fn the_declared_charset_is_used() {
     for (kind, body) in cases {
         assert_eq!(fetch_body(kind, body).await.text(), "ü", "{kind} {}", body.escape_ascii());
     }
-    assert_says(&fetch_body("text/plain", b"\xFC").await, None, &["\u{FFFD}", "not valid UTF-8"]);
+    let feed = b"<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><rss>\xFC</rss>";
+    assert_says(&fetch_body("application/rss+xml", feed).await, None, &["<rss>ü</rss>"]);
+    for kind in ["text/plain", "application/csv"] {
+        assert_says(&fetch_body(kind, b"\xFC").await, None, &["\u{FFFD}", "not valid UTF-8"]);
+    }
 }
 
 #[tokio::test]
 async fn an_image_is_typed_by_its_bytes() {
     let png = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
-    for kind in ["image/png", "image/jpeg", "application/octet-stream"] {
+    for kind in ["image/png", "image/jpeg", "application/octet-stream", "text/plain", "text/html"] {
         let result = fetch_body(kind, png).await;
         let [image] = result.images() else { panic!("{}", result.text()) };
         assert_eq!((image.media_type(), image.bytes()), ("image/png", &png[..]));
     }
+    assert_eq!(fetch_body("", "GIF89a is old").await.text(), "GIF89a is old");
     let huge = [&png[..], &vec![0; 5 << 20]].concat();
     assert_says(&fetch_body("image/png", huge).await, Some("too_large"), &["5 MiB"]);
 }
 
 #[tokio::test]
 async fn other_binary_data_is_refused() {
-    let cases: [(&str, &[u8]); 3] = [
+    let cases: [(&str, &[u8]); 4] = [
+        ("text/html", b"%PDF-1.7\n%\xE2\xE3\0"),
         ("application/pdf", b"%PDF-1.7"),
         ("image/tiff", b"II*\xFF"),
         ("text/plain", b"\x7FELF\0\0"),

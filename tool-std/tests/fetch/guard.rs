@@ -84,6 +84,12 @@ async fn a_password_is_not_repeated_in_a_message() {
     assert!(!result.text().contains("secret"));
 }
 
+#[test]
+fn a_proxys_password_is_not_in_debug_output() {
+    let builder = Toolbox::builder(".").fetch_proxy("http://me:secret@proxy.test");
+    assert!(!format!("{builder:?}").contains("secret"));
+}
+
 #[tokio::test]
 async fn a_proxy_that_the_host_sets_is_used_and_lifts_no_block() {
     let (server, other) = (hello(), hello());

@@ -23,7 +23,72 @@ async fn a_page_becomes_markdown_without_its_code() {
     assert_eq!(markdown(html).await, expected);
     assert_eq!(markdown(r"a_b, $5 <code>\&_$</code>").await, r"a_b, $5 `\&_$`");
     assert_eq!(markdown("<a href='?a_b=1&c=$'>x</a>").await.split('?').nth(1), Some("a_b=1&c=$)"));
-    assert!(markdown("<script>start()</script>").await.contains("JavaScript"));
+}
+
+#[tokio::test]
+async fn text_keeps_its_characters_and_its_meaning() {
+    for (html, expected) in [
+        (r"Vec&lt;T> a[0] 2 * 3 C:\dir", r"Vec<T> a[0] 2 * 3 C:\dir"),
+        ("10<sup>3</sup> m<sup></sup>", "10^3 m"),
+        ("<del>$9 </del>$5", "~~$9~~ $5"),
+        ("<title>T</title><body><noscript><p>A post</p></noscript>", "T\n\nA post"),
+    ] {
+        assert_eq!(markdown(html).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn code_is_fenced_and_exact_however_it_is_highlighted() {
+    for html in [
+        "<pre><span>if</span> a:\n  <b>b</b></pre>",
+        "<pre><code><div>if a:</div><div>  b</div></code></pre>",
+        "<pre><code><div>if a:</div>\n<div>  b</div>\n</code></pre>",
+        "<pre><button>Copy</button><code><span>if a:<br></span>  b<br></code></pre>",
+        "<pre><code>if <a href=/a>a</a>:\n  b\n</code></pre>",
+    ] {
+        assert_eq!(markdown(html).await, "```\nif a:\n  b\n```", "{html}");
+    }
+    assert_eq!(markdown("<pre class=language-md>```</pre>").await, "````md\n```\n````");
+    let listing = markdown("<pre><a href=http://a.test/f>f</a>  1K</pre>").await;
+    assert_eq!(listing, "[f](http://a.test/f)  1K");
+}
+
+#[tokio::test]
+async fn a_link_is_one_line_and_has_words() {
+    for (html, expected) in [
+        ("<a href=/c><h3>Card</h3><p>text</p></a>", "[Card text](http://a.test/c)"),
+        ("see<a href=/c> this </a>now", "see [this](http://a.test/c) now"),
+        ("<h2>Use<a href=#use>¶</a><a href=#use>#</a></h2>", "## Use"),
+        ("a<a href=/run><svg></svg></a><a href=/up><div></div></a>", "a"),
+        ("a<a href=/gap> </a>b", "a b"),
+        ("<a href=#and>&&</a> <a name=n>b</a>", "[&&](http://a.test/#and) b"),
+        ("a <code><a href=/t>T</a></code>", "a `[T](http://a.test/t)`"),
+    ] {
+        assert_eq!(markdown(&format!("<base href=http://a.test>{html}")).await, expected);
+    }
+}
+
+#[tokio::test]
+async fn a_page_without_content_says_where_to_look() {
+    let app = markdown("<title>App</title><div id=root></div><script>start()</script>").await;
+    assert!(app.starts_with("App") && app.contains("JavaScript"), "{app}");
+    let moved = "<meta http-equiv=Refresh content=\"0; URL='http://a.test/new?a=b'\">";
+    assert_eq!(markdown(moved).await, "[The page forwards a browser to http://a.test/new?a=b]");
+    assert_eq!(markdown("<meta http-equiv=refresh content=60>news").await, "news");
+}
+
+#[tokio::test]
+async fn xhtml_may_close_a_script_in_its_start_tag() {
+    let page = "<html><head><title/><script src='a.js'/></head><body><p>text</p></body></html>";
+    assert_eq!(fetch_body("application/xhtml+xml", page).await.text(), "text");
+}
+
+#[tokio::test]
+async fn cells_beside_a_span_stay_under_their_header() {
+    let table = "<table><tr><th colspan=2>A<th>B<tr><td rowspan=2>1<td>2<td>3<tr><td>4<td>5\
+                 <tr><td>6<td colspan=99999999999 rowspan=-1>7</table>";
+    let expected = "| A |  | B |\n| --- | --- | --- |\n| 1 | 2 | 3 |\n|  | 4 | 5 |\n| 6 | 7 |";
+    assert_eq!(markdown(table).await, expected);
 }
 
 #[tokio::test]
@@ -63,7 +128,9 @@ async fn tables_keep_every_cell() {
 
 #[tokio::test]
 async fn any_depth_of_nesting_keeps_the_text() {
-    for tags in ["<div>", "<span>", "<b>", "<ol><li>", "<blockquote>", "<table><tr><td>", "<pre>"] {
+    for tags in
+        ["<div>", "<span>", "<b>", "<sup>", "<ol><li>", "<blockquote>", "<table><tr><td>", "<pre>"]
+    {
         let html = format!("{}<script>code</script>needle", tags.repeat(20_000));
         let result = fetch_body("text/html", html).await;
         assert_says(&result, None, &["needle", "nested too deeply"]);
@@ -116,15 +183,12 @@ async fn a_small_page_cannot_multiply_in_memory() {
     assert!(peak_memory() < 400, "{} MiB", peak_memory());
 }
 
-#[test]
-fn a_slow_conversion_stops_at_the_deadline() {
+#[tokio::test]
+async fn a_flood_of_attributes_is_refused_and_one_long_attribute_is_not() {
     // The parser compares each attribute with all before it, which here would take hours.
     let attributes: String =
         (0..1_000_000).flat_map(|n| [" a".to_owned(), n.to_string()]).collect();
-    let server = Server::of([("/", ok("text/html", format!("<p{attributes}>")))]);
-    let fetcher = Fetcher::new(allowing(&server).fetch_timeout(Duration::from_secs(1)));
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    assert_says(&runtime.block_on(fetcher.get(&server.url("/"))), Some("timeout"), &[]);
-    // This waits for blocking work.
-    drop(runtime);
+    let flood = fetch_body("text/html", format!("<p{attributes}>")).await;
+    assert_says(&flood, Some("too_large"), &["`raw: true`"]);
+    assert_eq!(markdown(&format!("<p title='{}'>a", &attributes[..200_000])).await, "a");
 }

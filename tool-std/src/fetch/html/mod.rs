@@ -1,5 +1,8 @@
 //! HTML as Markdown, in bounded stack, memory and time whatever the page.
 
+mod code;
+mod filter;
+mod inline;
 mod parse;
 mod table;
 mod verbatim;
@@ -10,10 +13,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use htmd::element_handler::Handlers;
 use htmd::options::{BulletListMarker, HrStyle, Options};
 use htmd::{Element, HtmlToMarkdown};
+use markup5ever_rcdom::{Handle, NodeData};
 use tool_core::ToolError;
 use url::Url;
 
-pub(super) use self::parse::declared_charset;
 use super::TOO_LARGE;
 use super::content::Document;
 
@@ -21,15 +24,19 @@ use super::content::Document;
 pub(super) type GiveUp = Arc<dyn Fn() -> bool + Send + Sync>;
 
 /// Elements whose content a reader of the page does not see as text.
-const UNSEEN: [&str; 8] =
-    ["script", "style", "template", "svg", "iframe", "noembed", "noframes", "noscript"];
+const UNSEEN: [&str; 7] = ["script", "style", "template", "svg", "iframe", "noembed", "noframes"];
 /// Elements whose Markdown can be longer than their HTML, so that nesting them multiplies it.
 const GROWING: [&str; 7] = ["a", "blockquote", "code", "li", "ol", "pre", "table"];
 /// The most bytes that those may produce, counted at every level.
 const MAX_GROWTH: usize = 64 << 20;
 
-pub(super) fn to_markdown(html: &str, url: &Url, give_up: GiveUp) -> Result<Document, ToolError> {
-    let page = parse::parse(html, url, &*give_up).ok_or_else(too_complex)?;
+pub(super) fn to_markdown(
+    html: &str,
+    url: &Url,
+    is_xml: bool,
+    give_up: GiveUp,
+) -> Result<Document, ToolError> {
+    let page = parse::parse(html, url, is_xml, &*give_up).ok_or_else(too_complex)?;
 
     let produced = Arc::new(AtomicUsize::new(0));
     let meter = Arc::clone(&produced);
@@ -50,6 +57,9 @@ pub(super) fn to_markdown(html: &str, url: &Url, give_up: GiveUp) -> Result<Docu
             ..Options::default()
         })
         .skip_tags(UNSEEN.into())
+        .add_handler(vec!["a"], inline::link)
+        .add_handler(vec!["del", "s", "strike", "sup"], inline::mark)
+        .add_handler(vec!["pre"], code::to_markdown)
         .add_handler(vec!["table"], table::to_markdown)
         .add_handler(GROWING.into(), metered)
         .build();
@@ -58,12 +68,29 @@ pub(super) fn to_markdown(html: &str, url: &Url, give_up: GiveUp) -> Result<Docu
         return Err(too_complex());
     }
 
-    let notes = [
-        (page.flattened, "The page is nested too deeply; its deepest parts show as plain text."),
-        (text.is_empty(), "The page has no text, and may need JavaScript. `raw` shows its HTML."),
-    ];
-    let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1.to_owned()).collect();
+    let mut notes = Vec::new();
+    if page.flattened {
+        notes.push("The page is nested too deeply; its deepest parts show as plain text.".into());
+    }
+    if let Some(target) = page.forwards_to {
+        notes.push(format!("The page forwards a browser to {target}"));
+    } else if !has_text(&page.root) {
+        notes.push("The page has no text, and may need JavaScript. `raw` shows its HTML.".into());
+    }
     Ok(Document { text, notes })
+}
+
+/// A title does not count, since the empty shell of an application has one.
+fn has_text(node: &Handle) -> bool {
+    match &node.data {
+        NodeData::Text { contents } => !contents.borrow().trim().is_empty(),
+        NodeData::Element { name, .. }
+            if &*name.local == "title" || UNSEEN.contains(&&*name.local) =>
+        {
+            false
+        }
+        _ => node.children.borrow().iter().any(has_text),
+    }
 }
 
 fn too_complex() -> ToolError {

@@ -7,41 +7,78 @@ use htmd::Element;
 use htmd::element_handler::{Context, HandlerResult, Handlers};
 use htmd::node::Node;
 
+/// Spans count in this many columns, so that a small table cannot ask for a huge grid.
+const SPANNED_COLUMNS: usize = 32;
+
+/// The text of each cell, after its column.
+type Row = Vec<(usize, String)>;
+
 #[expect(clippy::unnecessary_wraps, reason = "it has the signature of a handler")]
 pub(super) fn to_markdown(handlers: &dyn Handlers, table: &Element) -> Option<HandlerResult> {
     let content =
         |node: &Node| handlers.walk_children_content(node, Context::BLOCK).trim().to_owned();
-    let (mut blocks, mut rows, mut has_header) = (Vec::new(), Vec::new(), false);
+    let (mut blocks, mut rows, mut has_header) = (Vec::new(), Vec::<Row>::new(), false);
     // The parser puts every row into a section.
     for section in &table.node.children() {
         if section.tag_name() == Some("caption") {
             blocks.push(content(&section));
             continue;
         }
-        for row in &section.children() {
-            let mut cells = Vec::new();
+        let mut grid = Grid::default();
+        for row in section.children().iter().filter(|it| it.tag_name() == Some("tr")) {
+            let mut cells = Row::new();
             for cell in
                 row.children().iter().filter(|it| matches!(it.tag_name(), Some("td" | "th")))
             {
                 has_header |= cell.tag_name() == Some("th");
-                cells.push(content(&cell));
+                cells.push((grid.place(&cell), content(&cell)));
             }
+            grid.next_row();
             rows.extend((!cells.is_empty()).then_some(cells));
         }
     }
 
     // Cells that hold paragraphs under no header lay a page out, and are not data.
-    if !has_header && rows.iter().flatten().any(|cell| cell.contains("\n\n")) {
-        blocks.extend(rows.into_iter().flatten().filter(|cell| !cell.is_empty()));
-    } else if let Some(columns) = rows.iter().map(Vec::len).max() {
-        rows[0].resize(columns, String::new());
-        rows.insert(1, vec!["---".to_owned(); columns]);
-        blocks.push(rows.iter().map(|cells| line(cells)).collect::<Vec<_>>().join("\n"));
+    if !has_header && rows.iter().flatten().any(|(_, text)| text.contains("\n\n")) {
+        blocks.extend(rows.into_iter().flatten().map(|(_, text)| text).filter(|it| !it.is_empty()));
+    } else if let Some(columns) = rows.iter().flatten().map(|(column, _)| column + 1).max() {
+        let head = [line(&rows[0], columns), "| --- ".repeat(columns) + "|"];
+        let lines = head.into_iter().chain(rows[1..].iter().map(|row| line(row, 0)));
+        blocks.push(lines.collect::<Vec<_>>().join("\n"));
     }
     Some(format!("\n\n{}\n\n", blocks.join("\n\n")).into())
 }
 
-fn line(cells: &[String]) -> String {
-    let cells = cells.iter().map(|cell| cell.replace('\n', " ").replace('|', r"\|"));
-    format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
+fn line(row: &Row, least_columns: usize) -> String {
+    let columns = row.last().map_or(0, |(column, _)| column + 1).max(least_columns);
+    let mut cells = vec![String::new(); columns];
+    for (column, text) in row {
+        cells[*column] = text.replace('\n', " ").replace('|', r"\|");
+    }
+    format!("| {} |", cells.join(" | "))
+}
+
+/// Finds each cell's column, so that one beside a span stays under its header.
+#[derive(Default)]
+struct Grid {
+    next_column: usize,
+    /// For how many rows, from this one on, each column is taken.
+    taken: [usize; SPANNED_COLUMNS],
+}
+
+impl Grid {
+    fn place(&mut self, cell: &Node) -> usize {
+        let span = |name| cell.attr(name).and_then(|it| it.trim().parse().ok()).unwrap_or(1);
+        let skipped = self.taken.iter().skip(self.next_column).take_while(|&&rows| rows > 0);
+        let column = self.next_column + skipped.count();
+        let rows = span("rowspan").max(1);
+        self.taken.iter_mut().skip(column).take(span("colspan")).for_each(|taken| *taken = rows);
+        self.next_column = column + 1;
+        column
+    }
+
+    fn next_row(&mut self) {
+        self.next_column = 0;
+        self.taken = self.taken.map(|rows| rows.saturating_sub(1));
+    }
 }

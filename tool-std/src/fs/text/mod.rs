@@ -21,4 +21,4 @@ pub(super) use self::lines::{clip, content, ending, lines};
 pub(super) use self::mismatch::Mismatch;
 pub(super) use self::page::{Page, PageLimits};
 pub(super) use self::rewrite::{Line, Op, rewrite};
-pub(super) use self::sniff::{CrAsLf, HEAD_BYTES, ends_lines_with_cr, image_type, is_binary};
+pub(super) use self::sniff::{CrAsLf, HEAD_BYTES, ends_lines_with_cr, is_binary};

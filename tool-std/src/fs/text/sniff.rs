@@ -33,23 +33,6 @@ pub(in crate::fs) fn ends_lines_with_cr(start: &[u8], declared: &'static Encodin
     memchr(b'\n', start).is_none() && memchr(b'\r', known).is_some() && !is_utf16(start, declared)
 }
 
-pub(in crate::fs) fn image_type(start: &[u8]) -> Option<&'static str> {
-    // The other signatures are plain letters, which a text could start with.
-    let is_text = || {
-        memchr(0, head(start)).is_none()
-            && str::from_utf8(head(start)).err().is_none_or(|it| it.error_len().is_none())
-    };
-    match start {
-        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if !is_text() => Some("image/gif"),
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] if !is_text() => {
-            Some("image/webp")
-        }
-        _ => None,
-    }
-}
-
 /// Reads every CR as LF.
 pub(in crate::fs) struct CrAsLf<R>(pub(in crate::fs) R);
 

@@ -6,9 +6,8 @@ use tool_core::{Context, Image, ToolOutput, tool};
 use super::count;
 use crate::fs::error::{Result, cannot_read, error, excerpt, refuse};
 use crate::fs::store::{RootPath, Store, Version};
-use crate::fs::text::{
-    CrAsLf, HEAD_BYTES, Page, PageLimits, ends_lines_with_cr, image_type, is_binary,
-};
+use crate::fs::text::{CrAsLf, HEAD_BYTES, Page, PageLimits, ends_lines_with_cr, is_binary};
+use crate::image::image_type;
 
 const BUFFER_BYTES: usize = 64 * 1024;
 

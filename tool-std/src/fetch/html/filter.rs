@@ -1,0 +1,179 @@
+//! What stands between the tokenizer and the tree: it bounds the tree and makes its links absolute.
+
+use std::cell::{Cell, OnceCell};
+
+use html5ever::interface::Tracer;
+use html5ever::tokenizer::{StartTag, Tag, Token, TokenSink, TokenSinkResult};
+use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
+use markup5ever_rcdom::{Handle, RcDom};
+use url::Url;
+
+use super::verbatim;
+
+/// Tags are left out beyond this many open elements. The parser's time grows with the square of
+/// the depth, and the converter recurses.
+const MAX_OPEN: usize = 200;
+/// A longer link is left out. A long `<base>` would otherwise be copied into every other.
+const MAX_LINK_BYTES: usize = 2048;
+
+/// Elements that hold no markup. Leaving out their start tag would spill code into the text.
+const RAW_TEXT: [&str; 2] = ["script", "style"];
+/// XHTML may write these as `<script/>`, which in HTML would swallow the rest of the page.
+const SWALLOWING: [&str; 5] = ["iframe", "script", "style", "textarea", "title"];
+
+pub(super) struct Page {
+    pub(super) root: Handle,
+    pub(super) flattened: bool,
+    pub(super) forwards_to: Option<Url>,
+}
+
+pub(super) struct Filter<'a> {
+    tree: TreeBuilder<Handle, RcDom>,
+    url: &'a Url,
+    is_xml: bool,
+    base: OnceCell<Url>,
+    forwards_to: OnceCell<Url>,
+    tokens: Cell<usize>,
+    open: Cell<usize>,
+    elements: Cell<usize>,
+    flattened: Cell<bool>,
+}
+
+impl TokenSink for Filter<'_> {
+    type Handle = Handle;
+
+    fn process_token(&self, mut token: Token, line: u64) -> TokenSinkResult<Handle> {
+        match &mut token {
+            Token::ParseError(_) | Token::CommentToken(_) => return TokenSinkResult::Continue,
+            Token::TagToken(tag)
+                if self.is_xml && tag.self_closing && SWALLOWING.contains(&&*tag.name) =>
+            {
+                return TokenSinkResult::Continue;
+            }
+            Token::TagToken(tag) if tag.kind == StartTag && self.is_too_deep(tag) => {
+                self.flattened.set(true);
+                token = Token::CharacterTokens(" ".into());
+            }
+            Token::TagToken(tag) => self.tidy(tag),
+            Token::CharacterTokens(text) => *text = verbatim::hide(text).into(),
+            _ => {}
+        }
+        self.tokens.update(|tokens| tokens + 1);
+        let is_tag = matches!(token, Token::TagToken(_));
+        let result = self.tree.process_token(token, line);
+        self.count_elements(is_tag);
+        result
+    }
+
+    fn end(&self) {
+        self.tree.end();
+    }
+
+    fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
+        self.tree.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+}
+
+impl<'a> Filter<'a> {
+    pub(super) fn new(url: &'a Url, is_xml: bool) -> Self {
+        // No script is run, so the page is read as by a browser that runs none.
+        let options = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
+        Self {
+            tree: TreeBuilder::new(RcDom::default(), options),
+            url,
+            is_xml,
+            base: OnceCell::new(),
+            forwards_to: OnceCell::new(),
+            tokens: Cell::new(0),
+            open: Cell::new(0),
+            elements: Cell::new(0),
+            flattened: Cell::new(false),
+        }
+    }
+
+    /// How many tags and pieces of text have passed.
+    pub(super) fn tokens(&self) -> usize {
+        self.tokens.get()
+    }
+
+    /// About how many elements the tree has.
+    pub(super) fn elements(&self) -> usize {
+        self.elements.get()
+    }
+
+    pub(super) fn into_page(self) -> Page {
+        Page {
+            root: self.tree.sink.document,
+            flattened: self.flattened.get(),
+            forwards_to: self.forwards_to.into_inner(),
+        }
+    }
+
+    /// Estimates what the last token added, from the elements that the parser holds. Even text can
+    /// add many, by reopening those that were left unclosed.
+    fn count_elements(&self, was_tag: bool) {
+        let held = Count::default();
+        self.tree.trace_handles(&held);
+        let (before, now) = (self.open.replace(held.0.get()), held.0.get());
+        let added = match now.checked_sub(before) {
+            // A tag such as `<br>` leaves nothing held, and one such as `<b>` is held twice.
+            Some(growth) if was_tag => growth.saturating_sub(1).max(1),
+            growth => growth.unwrap_or(0),
+        };
+        self.elements.update(|elements| elements + added);
+    }
+
+    fn is_too_deep(&self, tag: &Tag) -> bool {
+        // Inside SVG, even these hold markup.
+        let in_svg = || self.adjusted_current_node_present_but_not_in_html_namespace();
+        self.open.get() >= MAX_OPEN && (!RAW_TEXT.contains(&&*tag.name) || in_svg())
+    }
+
+    fn tidy(&self, tag: &mut Tag) {
+        if let Some(target) = self.refresh_target(tag) {
+            self.forwards_to.get_or_init(|| target);
+        }
+        tag.attrs.retain_mut(|attribute| match &*attribute.name.local {
+            "href" | "src" => {
+                let Some(link) = self.absolute(&attribute.value) else { return false };
+                attribute.value = verbatim::hide(link.as_str()).into();
+                if &*tag.name == "base" {
+                    self.base.get_or_init(|| link);
+                }
+                true
+            }
+            "alt" => {
+                attribute.value = verbatim::hide(&attribute.value).into();
+                true
+            }
+            // These show in Markdown too. Others would only be copied about.
+            name => matches!(name, "class" | "colspan" | "rowspan" | "start"),
+        });
+    }
+
+    /// The address in `<meta http-equiv=refresh content="0; url=..">`.
+    fn refresh_target(&self, tag: &Tag) -> Option<Url> {
+        let value =
+            |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| &it.value);
+        value("http-equiv").filter(|it| it.eq_ignore_ascii_case("refresh"))?;
+        let (_, target) = value("content")?.split_once('=')?;
+        self.absolute(target.trim_matches([' ', '"', '\''])).filter(|target| target != self.url)
+    }
+
+    fn absolute(&self, link: &str) -> Option<Url> {
+        let link = self.base.get().unwrap_or(self.url).join(link).ok()?;
+        let leads_somewhere = !matches!(link.scheme(), "data" | "javascript");
+        (leads_somewhere && link.as_str().len() <= MAX_LINK_BYTES).then_some(link)
+    }
+}
+
+#[derive(Default)]
+struct Count(Cell<usize>);
+
+impl Tracer for Count {
+    type Handle = Handle;
+
+    fn trace_handle(&self, _: &Handle) {
+        self.0.update(|count| count + 1);
+    }
+}
