@@ -87,6 +87,7 @@ async fn what_a_model_puts_around_the_object_comes_off() {
     for nothing in ["", " ", "null", r#""""#, r#""{}""#] {
         assert_eq!(call(Ping, nothing).await.text(), "ok", "{nothing}");
     }
+    refusal(&call(Ping, "```everything```").await);
 }
 
 #[tokio::test]

@@ -85,3 +85,24 @@ async fn it_gets_the_clean_up_the_repairs_and_the_constraints() {
         assert!(refusal(&result).ends_with("- times: expected an integer from 1 to 5, got 6\n- wrod: unknown key; did you mean `word`?"));
     }
 }
+
+#[tokio::test]
+async fn a_generic_tool_needs_no_bounds_on_its_struct() {
+    /// Shows its value.
+    #[derive(ToolDescription)]
+    struct Show<T>(T);
+
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Nothing {}
+
+    #[async_trait]
+    impl<T: ToString + Send + Sync> ExecutableTool for Show<T> {
+        type Input = Nothing;
+
+        async fn call(&self, _: Nothing) -> anyhow::Result<String> {
+            Ok(self.0.to_string())
+        }
+    }
+
+    assert_eq!(call(DynTool::named("show", Show(7)), "{}").await.text(), "7");
+}

@@ -293,3 +293,24 @@ async fn instrument_works_above_and_below() {
     assert_eq!(call(Above, "{}").await.text(), "1");
     assert_eq!(call(Below, "{}").await.text(), "2");
 }
+
+#[tokio::test]
+async fn state_keeps_the_lifetimes_that_it_binds_and_options_can_be_split() {
+    /// Trims a word.
+    #[tool(name = "tidy")]
+    #[tool(read_only)]
+    async fn trim(
+        #[state] cut: &(dyn for<'a> Fn(&'a str, &str) -> &'a str + Send + Sync),
+        #[state] count: &(dyn Fn(std::str::Chars<'_>) -> usize + Send + Sync),
+        word: &str,
+    ) -> usize {
+        count(cut(word, "un").chars())
+    }
+
+    let tool = Trim::new(
+        Arc::new(|word, start| word.trim_start_matches(start)),
+        Arc::new(|it| it.count()),
+    );
+    assert!(tool.hints().read_only() && Trim::tool_name() == "tidy");
+    assert_eq!(call(tool, r#"{"word":"undo"}"#).await.text(), "2");
+}

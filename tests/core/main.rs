@@ -3,7 +3,9 @@
 mod arguments;
 mod batches;
 mod by_hand;
+mod constraints;
 mod declaring;
+mod docs;
 mod hooks;
 mod own_decoding;
 mod properties;

@@ -218,3 +218,113 @@ async fn recursion_is_checked_at_every_level() {
     refuses(&tool, deep, "v.children[0].children[0].size: expected an integer from 0 to 9, got 10")
         .await;
 }
+
+#[tokio::test]
+async fn aliases_work_at_any_position_of_a_tuple() {
+    let meant = json!(["a", {"count": 1, "colour": null}, "grey"]);
+    accepts(&echo!((String, Stock, Colour)), json!(["a", {"n": 1}, "gray"]), meant).await;
+}
+
+#[tokio::test]
+async fn a_field_that_the_schema_hides_cannot_be_set() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct User {
+        name: String,
+        #[serde(default)]
+        #[schemars(skip)]
+        admin: bool,
+    }
+
+    let message = "v.admin: unknown key; the keys are `name`";
+    refuses(&echo!(User), json!({"name": "a", "admin": true}), message).await;
+}
+
+#[tokio::test]
+async fn an_alias_beside_its_real_key_is_named_among_the_other_problems() {
+    let message = "2 problems; mend them all and call again:\n\
+                   - v[0]: expected an object, got 1\n\
+                   - v[1].n: another name for `count`; give it once";
+    refuses(&echo!(Vec<Stock>), json!([1, {"count": 1, "n": 99}]), message).await;
+}
+
+#[tokio::test]
+async fn a_variant_comes_only_in_the_form_that_the_schema_gives() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    enum Step {
+        Wait(u8),
+        Visit { on: chrono::NaiveDate },
+    }
+
+    let message = r#"v: expected one of "grey", "red", got an object with `red`"#;
+    refuses(&echo!(Colour), json!({"red": null}), message).await;
+    let tool = echo!(Step);
+    let message =
+        "v: expected an object with `Wait` or an object with `Visit`, got an object with `Jump`";
+    refuses(&tool, json!({"Jump": 1}), message).await;
+    let message = r#"v.Visit.on: input is out of range; got "2026-02-30""#;
+    refuses(&tool, json!({"Visit": {"on": "2026-02-30"}}), message).await;
+}
+
+#[tokio::test]
+async fn no_map_takes_a_key_twice() {
+    for (tool, sent) in [
+        (echo!(BTreeMap<String, u8>), r#"{"a":1,"b":2,"a":3}"#),
+        (echo!(BTreeMap<u8, u8>), r#"{"1":1,"1":2}"#),
+        (echo!(BTreeMap<String, Value>), r#"{"a":{"x":1,"y":2},"b":{"x":1,"y":2},"a":3}"#),
+        (echo!(Value), r#"[{"a":{"x":1,"x":2}}]"#),
+    ] {
+        let result = call(tool, format!(r#"{{"v":{sent}}}"#)).await;
+        assert_eq!(refusal(&result), "an object has the same key twice; give each key once");
+    }
+}
+
+#[tokio::test]
+async fn a_value_becomes_an_array_only_where_that_invents_nothing() {
+    for (tool, sent) in [
+        (echo!(Vec<Vec<u8>>), json!([1, 2])),
+        (echo!(Vec<String>), json!("null")),
+        (echo!(Vec<Stock>), json!({})),
+        (echo!(Vec<Stock>), json!("{}")),
+    ] {
+        assert!(refusal(&call(tool, json!({"v": sent})).await).contains("expected an array"));
+    }
+    accepts(&echo!((u8, Vec<u8>)), json!([1, 2]), json!([1, [2]])).await;
+}
+
+#[tokio::test]
+async fn a_number_never_arrives_as_another() {
+    for (tool, sent, start) in [
+        (echo!(u64), "9007199254740991.0", "v: write an integer this large in plain digits"),
+        (echo!(u64), "4503599627370497.5", "v: write an integer this large in plain digits"),
+        (
+            echo!(u64),
+            "18446744073709551616",
+            "v: expected an integer from 0 to 18446744073709551615",
+        ),
+        (echo!(f32), "1e39", "v: expected a number from -3.4028235e38 to 3.4028235e38"),
+    ] {
+        let result = call(tool, format!(r#"{{"v":{sent}}}"#)).await;
+        assert!(refusal(&result).starts_with(start), "{}", result.text());
+    }
+    accepts(&echo!(u64), json!(1_798_000_000_000_001.0), json!(1_798_000_000_000_001_u64)).await;
+    assert!(!call(echo!(f32), r#"{"v":3.4028235e38}"#).await.is_error());
+}
+
+#[tokio::test]
+async fn the_refusal_of_a_type_quotes_little_of_a_long_value() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(try_from = "String")]
+    struct Code(String);
+
+    impl TryFrom<String> for Code {
+        type Error = String;
+
+        fn try_from(code: String) -> Result<Self, String> {
+            Err(format!("no code {}", code.to_uppercase()))
+        }
+    }
+
+    let tool = echo!(Code);
+    refuses(&tool, json!("ab"), r#"v: no code AB; got "ab""#).await;
+    refuses(&tool, json!("x".repeat(999)), &format!("v: no code {}…", "X".repeat(72))).await;
+}

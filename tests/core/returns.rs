@@ -148,3 +148,21 @@ async fn codes_come_from_the_authors_enum_and_survive_anyhow() {
         returning!(anyhow::Result<u8> = Err(ToolError::from(Problem::SoldOut)).context("booking"));
     assert_eq!(result.text(), "sold_out: booking: try tomorrow");
 }
+
+#[test]
+fn a_code_survives_as_a_context_and_inside_an_io_error() {
+    let inner = anyhow::Error::new(ToolError::new("inner", "no row"));
+    let error = ToolError::from(
+        inner.context(ToolError::new("not_found", "no such report")).context("printing"),
+    );
+    assert_eq!(error.to_string(), "not_found: printing: no such report: no row");
+    let error = ToolError::from(io::Error::other(ToolError::new("full", "free some room")));
+    assert_eq!(error.to_string(), "full: free some room");
+}
+
+#[test]
+fn an_error_of_serde_json_converts_and_stays_reachable() {
+    let error = ToolError::from(serde_json::from_str::<u8>("x").unwrap_err());
+    assert_eq!(error.code(), "tool_error");
+    assert!(error.original().unwrap().is::<serde_json::Error>());
+}

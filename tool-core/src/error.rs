@@ -8,7 +8,8 @@ use std::{fmt, io, iter};
 
 /// A failure with a stable code and a message that tells a model how to recover.
 ///
-/// It displays as `code: message`, and keeps its code on a trip through [`anyhow::Error`].
+/// It displays as `code: message`, and keeps its code on a trip through [`anyhow::Error`], as the
+/// error or as a context.
 ///
 /// ```
 /// use tool_core::{ToolError, anyhow};
@@ -75,29 +76,38 @@ impl ToolError {
     }
 
     fn from_chain(error: &(dyn Error + 'static)) -> Self {
-        Self::from_causes(String::new(), Some(error))
+        Self::from_causes(String::new(), Some(error), None)
     }
 
-    /// Adds a chain of causes to `message`. A `ToolError` in the chain lends its code.
-    pub(crate) fn from_causes(message: String, first: Option<&(dyn Error + 'static)>) -> Self {
-        let mut worded = Self::new(Self::TOOL_ERROR, message);
+    /// Adds a chain of causes to `message`. The outermost `ToolError` in the chain lends its code.
+    ///
+    /// `context` is one that anyhow may hold as a context, which the chain shows only as text.
+    pub(crate) fn from_causes(
+        mut message: String,
+        first: Option<&(dyn Error + 'static)>,
+        context: Option<&Self>,
+    ) -> Self {
+        let mut outermost = None;
         for cause in iter::successors(first, |&error| error.source()) {
-            let text = match cause.downcast_ref::<Self>() {
-                Some(coded) => {
-                    worded.0.code.clone_from(&coded.0.code);
-                    worded.0.original.clone_from(&coded.0.original);
-                    coded.0.message.clone()
-                }
-                None => cause.to_string(),
-            };
+            let text = cause.to_string();
+            let coded = Self::inside(cause).or(context.filter(|it| it.to_string() == text));
+            let text = coded.map_or(text.as_str(), Self::message);
+            outermost = outermost.or(coded);
             // Many errors already print their source.
-            if worded.0.message.is_empty() {
-                worded.0.message = text;
-            } else if !worded.0.message.ends_with(&text) {
-                worded.0.message = format!("{}: {text}", worded.0.message);
+            if !message.ends_with(text) {
+                message.extend([if message.is_empty() { "" } else { ": " }, text]);
             }
         }
+        let mut worded = outermost.cloned().unwrap_or_else(|| Self::new(Self::TOOL_ERROR, ""));
+        worded.set_message(message);
         worded
+    }
+
+    /// An `io::Error` leaves the error that it wraps out of its chain.
+    fn inside<'a>(cause: &'a (dyn Error + 'static)) -> Option<&'a Self> {
+        cause
+            .downcast_ref()
+            .or_else(|| cause.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref())
     }
 }
 
@@ -111,7 +121,8 @@ impl Error for ToolError {}
 
 impl From<anyhow::Error> for ToolError {
     fn from(error: anyhow::Error) -> Self {
-        let mut worded = Self::from_chain(error.as_ref());
+        let mut worded =
+            Self::from_causes(String::new(), Some(error.as_ref()), error.downcast_ref());
         worded.0.original.get_or_insert_with(|| Arc::new(error));
         worded
     }
@@ -139,6 +150,12 @@ impl From<Box<dyn Error>> for ToolError {
 
 impl From<io::Error> for ToolError {
     fn from(error: io::Error) -> Self {
+        anyhow::Error::new(error).into()
+    }
+}
+
+impl From<serde_json::Error> for ToolError {
+    fn from(error: serde_json::Error) -> Self {
         anyhow::Error::new(error).into()
     }
 }

@@ -64,6 +64,10 @@ pub trait NamedTool: ToolDescription {
 ///
 /// Calling these methods directly skips what a registry adds: repairs, the schema's constraints,
 /// limits and hooks.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be called as a tool",
+    note = "implement `ExecutableTool` for it, or put `#[tool]` on a function"
+)]
 #[async_trait]
 pub trait ExecutableTool: ToolDescription + Send + Sync {
     /// The decoded arguments.
@@ -93,7 +97,7 @@ impl ToolName {
     }
 
     /// Wraps a literal, which is then free to clone.
-    pub const fn from_static(name: &'static str) -> Self {
+    pub(crate) const fn from_static(name: &'static str) -> Self {
         Self(Cow::Borrowed(name))
     }
 

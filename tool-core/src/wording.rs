@@ -13,6 +13,11 @@ pub(crate) fn clip(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// As much of `text` as [`clip`] looks at.
+pub(crate) fn head(text: &str) -> &str {
+    text.char_indices().nth(MAX_QUOTE + 1).map_or(text, |(end, _)| &text[..end])
+}
+
 /// The names that `wrong` could be a slip for, nearest first.
 pub(crate) fn nearest<'a>(wrong: &str, names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let plain = |name: &str| clip(name).to_lowercase().replace(['_', '-', ' '], "");

@@ -10,7 +10,7 @@ use crate::options::{self, ToolOptions};
 use crate::{docs, validate};
 
 pub fn tool_description(item: TokenStream) -> TokenStream {
-    let DeriveInput { attrs, ident, generics, .. } = match syn::parse2(item) {
+    let DeriveInput { attrs, ident, mut generics, .. } = match syn::parse2(item) {
         Ok(input) => input,
         Err(error) => return error.into_compile_error(),
     };
@@ -34,6 +34,10 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
         &docs,
         &Site { krate: &krate, generics: &generics, own_type: None },
     );
+    if !generics.params.is_empty() {
+        // The bounds that make it a tool stand on its `impl ExecutableTool`.
+        generics.make_where_clause().predicates.push(syn::parse_quote!(Self: __tool::HasInput));
+    }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     quote! {
         #errors
@@ -65,7 +69,7 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
                 }
 
                 fn exact_schema(&self) -> __tool::Schema {
-                    __tool::raw_input::<<Self as #krate::ExecutableTool>::Input>()
+                    <#ident #type_generics as __tool::HasInput>::input_schema()
                 }
             }
         };

@@ -41,7 +41,7 @@ pub fn argument_bullets(docs: &[Expr]) -> Vec<(String, &LitStr)> {
     let outermost = bullets.iter().map(|line| indent(line)).min();
     let names = bullets.iter().filter(|line| Some(indent(line)) == outermost).filter_map(|line| {
         let rest = line.text.trim_start_matches([' ', '*', '-', '+', '`']).trim_start_matches("r#");
-        let name = rest.split(['`', '*', ' ', ':']).next().filter(|name| !name.is_empty())?;
+        let name = rest.split(['`', '*', ' ', ':', ',']).next().filter(|name| !name.is_empty())?;
         Some((name.to_owned(), line.literal))
     });
     names.collect()
@@ -54,17 +54,22 @@ struct Line<'a> {
 }
 
 fn lines(docs: &[Expr]) -> Vec<Line<'_>> {
-    let (mut lines, mut in_code, mut section) = (Vec::new(), false, None);
+    let (mut lines, mut fence, mut section) = (Vec::new(), None, None);
     for literal in docs.iter().filter_map(string_literal) {
         for text in literal.value().lines() {
             let trimmed = text.trim();
-            in_code ^= trimmed.starts_with("```");
-            if !in_code && trimmed.starts_with('#') {
-                let title = trimmed.trim_matches(['#', ' ', ':']);
+            let mark = ["```", "~~~"].into_iter().find(|mark| trimmed.starts_with(mark));
+            fence = if fence == mark { None } else { fence.or(mark) };
+            let title = trimmed.trim_start_matches('#');
+            let level = trimmed.len() - title.len();
+            if fence.is_none() && level > 0 && title.starts_with(' ') {
+                let title = title.trim_matches([' ', ':']);
+                let known = FOR_RUST_READERS.into_iter().find(|it| title.eq_ignore_ascii_case(it));
                 section =
-                    FOR_RUST_READERS.into_iter().find(|name| title.eq_ignore_ascii_case(name));
+                    known.map(|name| (name, level)).or(section.filter(|(_, outer)| level > *outer));
             }
-            if !in_code || section.is_none() {
+            if fence.is_none() || section.is_none() {
+                let section = section.map(|(name, _)| name);
                 lines.push(Line { section, text: text.to_owned(), literal });
             }
         }

@@ -10,12 +10,15 @@ use crate::lints::{async_is_meant, lint_levels};
 use crate::model::{Errors, Function, Tool};
 use crate::{options, parse, types, validate};
 
-pub fn tool(options: TokenStream, item: &TokenStream) -> TokenStream {
+pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
     let mut errors = Errors::default();
     let Ok(mut function) = syn::parse2::<Function>(item.clone()) else {
         not_a_function(item, &mut errors);
         return quote!(#errors #item);
     };
+    let mut markers = options::take_markers(&mut function.attributes);
+    markers.insert(0, syn::parse_quote!(#[tool(#options)]));
+    let options = options::contents(&markers, &mut errors);
     let tool = parse::tool(options, &mut function, false, &mut errors);
     validate::tool(&tool, &mut errors);
     if tool.takes_self {
@@ -110,8 +113,8 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
             parameters.push(quote!(_: impl ::core::marker::Sized));
             continue;
         };
-        let shared = types::detach(state, None);
-        let shared = quote!(#krate::__private::Arc<#shared>);
+        let written = types::detach(state, None);
+        let shared = quote!(#krate::__private::Arc<#written>);
         // `Into` would keep an `Arc<Mock>` from coercing to `Arc<dyn Trait>`.
         let taken = if matches!(state, Type::TraitObject(_)) {
             shared.clone()
@@ -119,8 +122,8 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
             quote!(impl ::core::convert::Into<#shared>)
         };
         parameters.push(quote!(#parameter: #taken));
-        values.push(quote!(::core::convert::Into::into(#parameter)));
-        fields.push(shared);
+        values.push(quote!(<#written as #krate::__private::State>::share(::core::convert::Into::into(#parameter))));
+        fields.push(quote!(#krate::__private::Shared<#written>));
     }
     let definition = if parameters.is_empty() {
         quote! {

@@ -21,7 +21,7 @@ use proc_macro::TokenStream;
 #[doc = include_str!("tool.md")]
 #[proc_macro_attribute]
 pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
-    function::tool(options.into(), &item.into()).into()
+    function::tool(&options.into(), &item.into()).into()
 }
 
 /// Makes tools of the methods marked `#[tool]` in an `impl` block. They share the one value.

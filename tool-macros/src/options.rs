@@ -62,9 +62,7 @@ impl FromMeta for Bounds {
             Ends { min: None, max: None }
         };
         if ends.min.is_none() && ends.max.is_none() {
-            let keyword = meta.path().to_token_stream();
-            let advice = format!("write `{keyword}(min = .., max = ..)`, with one end or both");
-            return Err(darling::Error::custom(advice).with_span(meta));
+            return Err(darling::Error::too_few_items(1).with_span(meta));
         }
         Ok(Self {
             keyword: meta.path().clone(),
@@ -72,6 +70,13 @@ impl FromMeta for Bounds {
             max: ends.max.map(Into::into),
         })
     }
+}
+
+/// Takes each `#[tool(..)]` out of `attributes`.
+pub fn take_markers(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
+    attributes
+        .extract_if(.., |it| it.path().segments.last().is_some_and(|it| it.ident == "tool"))
+        .collect()
 }
 
 /// The path of `tool_core`.
@@ -138,6 +143,9 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
     let message = if let Some(rest) = message.strip_prefix("Unknown field: ") {
         let (wrong, advice) = rest.split_once(". ").unwrap_or((rest, ""));
         match advice.strip_prefix("Did you mean ") {
+            _ if known == ARG && matches!(name.as_str(), "description" | "doc") => {
+                "a parameter is described by a `///` comment above it; move this text there".into()
+            }
             Some(suggestion) => format!("unknown option {wrong}; did you mean {suggestion}"),
             None if wrong == format!("`{name}`") => {
                 format!("unknown option {wrong}; the options are {known}")
@@ -156,7 +164,9 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
             }
             "type_name" => "write `type_name = Name`, with an identifier".into(),
             "flatten" => "write `flatten` alone".into(),
-            "range" | "length" => message,
+            "range" | "length" => {
+                format!("write `{name}(min = .., max = ..)`, with one end or both")
+            }
             _ => format!("write `{name} = ..`, with a value"),
         }
     };

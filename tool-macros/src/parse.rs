@@ -19,7 +19,7 @@ pub fn tool(
     let options = options::read(options, options::TOOL, errors);
     let signature = &mut function.signature;
     let is_generic = is_generic(signature, errors);
-    let mut callable = !is_generic && is_safe(signature, errors);
+    let mut callable = !is_generic && is_safe(signature, errors) && returns(signature, errors);
     let (mut parameters, mut takes_self) = (Vec::new(), false);
     for input in &mut signature.inputs {
         match input {
@@ -69,6 +69,16 @@ fn is_safe(signature: &Signature, errors: &mut Errors) -> bool {
     false
 }
 
+fn returns(signature: &Signature, errors: &mut Errors) -> bool {
+    match &signature.output {
+        ReturnType::Type(_, ty) if matches!(types::bare(ty), Type::Never(_)) => {
+            errors.at(ty, "a call needs an answer; return `()` or a `Result`");
+            false
+        }
+        _ => true,
+    }
+}
+
 fn is_shared_self(receiver: &Receiver, in_toolset: bool, errors: &mut Errors) -> bool {
     let shared = match &receiver.kind {
         ReceiverKind::Reference(_, _, mutability) => mutability.is_none(),
@@ -91,6 +101,18 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
     let [_, arg, state, context] = ["doc", "arg", "state", "context"].map(|name| {
         typed.attrs.extract_if(.., |it| it.path().is_ident(name)).collect::<Vec<Attribute>>()
     });
+    for foreign in typed
+        .attrs
+        .extract_if(.., |it| ["serde", "schemars"].iter().any(|name| it.path().is_ident(name)))
+    {
+        errors.at(
+            foreign.path(),
+            format!(
+                "this is for the fields of a type; on a parameter, write `#[arg(..)]` with {}",
+                options::ARG
+            ),
+        );
+    }
     let name = match &*typed.pat {
         Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none() => {
             Some(plain.ident.clone())
@@ -169,6 +191,13 @@ fn passing(ty: &Type, errors: &mut Errors) -> Option<(Passing, Type)> {
         errors.at(
             ty,
             "nobody would see a change to an argument; take it by value, as `mut name: Type`",
+        );
+    } else if let Some(lifetime) =
+        reference.and_then(|it| it.lifetime.as_ref()).filter(|it| it.ident == "static")
+    {
+        errors.at(
+            lifetime,
+            "an argument lives only as long as its call; remove `'static`, or take it by value",
         );
     } else if types::has_impl_trait(ty) {
         errors.at(ty, "a tool has one schema, so it cannot take `impl Trait`; name a concrete type, such as `String`");

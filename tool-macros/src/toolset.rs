@@ -1,6 +1,6 @@
 //! `#[toolset]` on an `impl` block.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Attribute, ImplItem, ItemImpl, parse_quote};
 
@@ -8,7 +8,7 @@ use crate::expand::{self, Site};
 use crate::lints::{async_is_meant, lint_levels};
 use crate::model::{Errors, Function, Tool};
 use crate::options::{self, ToolsetOptions};
-use crate::{parse, validate};
+use crate::{parse, types, validate};
 
 struct Method {
     tool: Tool,
@@ -42,7 +42,7 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
         .or_else(|| methods.iter().find_map(|it| it.tool.options.krate.as_ref()));
     let tools = tools(
         &block,
-        if block.trait_.is_some() { &[] } else { &methods },
+        if block.trait_.is_some() || borrows(&block).is_some() { &[] } else { &methods },
         &options::crate_path(krate),
     );
     quote!(#errors #block #tools)
@@ -51,10 +51,7 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
 /// Takes `#[tool]` and its markers off a method that has them.
 fn method(item: &mut ImplItem, errors: &mut Errors) -> Option<Method> {
     let ImplItem::Fn(written) = item else { return None };
-    let is_marker = |attribute: &mut Attribute| {
-        attribute.path().segments.last().is_some_and(|it| it.ident == "tool")
-    };
-    let markers: Vec<Attribute> = written.attrs.extract_if(.., is_marker).collect();
+    let markers = options::take_markers(&mut written.attrs);
     markers.first()?;
     let mut function: Function =
         syn::parse2(written.to_token_stream()).map_err(|error| errors.push(error)).ok()?;
@@ -71,9 +68,17 @@ fn method(item: &mut ImplItem, errors: &mut Errors) -> Option<Method> {
     Some(Method { tool, conditions, lints: lint_levels(&function.attributes) })
 }
 
+fn borrows(block: &ItemImpl) -> Option<TokenTree> {
+    types::find(&block.self_ty, &|before, token| {
+        before.is_some_and(|it| types::is_mark(it, '\'')) && !types::is_word(token, "static")
+    })
+}
+
 fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
     if let Some((name, _)) = &block.trait_ {
         errors.at(name, "a toolset is a plain `impl Type` block; move the tools into one, and call the trait from there");
+    } else if let Some(lifetime) = borrows(block) {
+        errors.at(lifetime, "a registry keeps its tools, so a toolset cannot borrow; write `'static`, or own the data");
     } else if methods.is_empty() && errors.is_empty() {
         errors.at(
             &block.self_ty,
@@ -114,9 +119,9 @@ fn tools(block: &ItemImpl, methods: &[Method], krate: &TokenStream) -> TokenStre
             #(#conditions)*
             #lints
             {
-                struct #tool_type #impl_generics (#krate::__private::Arc<#own_type>) #where_clause;
+                struct #tool_type #impl_generics (#krate::__private::Shared<#own_type>) #where_clause;
                 #declared
-                let __it: #tool_type #type_generics = #tool_type(__tool::Arc::clone(self));
+                let __it: #tool_type #type_generics = #tool_type(<#own_type as __tool::State>::share(__tool::Arc::clone(self)));
                 #tools.extend([#krate::DynTool::new(__it)]);
             }
         }

@@ -1,8 +1,12 @@
 //! The little that the macros need to know of how a type is spelt.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, PathArguments, Type, TypeReference};
+
+/// The standard types that hold one other type and are not `Option`.
+const NO_OPTIONS: [&str; 9] =
+    ["Vec", "VecDeque", "LinkedList", "HashSet", "BTreeSet", "BinaryHeap", "Box", "Arc", "Rc"];
 
 /// The type inside any parentheses, also the invisible ones of `macro_rules!`.
 pub fn bare(ty: &Type) -> &Type {
@@ -20,7 +24,8 @@ pub fn reference(ty: &Type) -> Option<&TypeReference> {
 /// The reference in `Option<&T>`, under whatever name `Option` goes.
 pub fn optional_reference(ty: &Type) -> Option<&TypeReference> {
     let Type::Path(path) = bare(ty) else { return None };
-    let last = path.path.segments.last().filter(|last| last.ident != "Vec")?;
+    let last =
+        path.path.segments.last().filter(|last| !NO_OPTIONS.iter().any(|it| last.ident == it))?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
     match generics.args.first() {
         Some(GenericArgument::Type(inner)) if generics.args.len() == 1 => reference(inner),
@@ -59,15 +64,25 @@ pub fn has_impl_trait(ty: &Type) -> bool {
     find(ty, &|_, token| is_word(token, "impl")).is_some()
 }
 
-/// Tokens of a signature, made fit to stand outside it: with `'static` for every lifetime, and
-/// with the toolset's type for `Self`.
+/// Tokens of a signature, made fit to stand outside it: with `'static` for the lifetimes that it
+/// brings, and with the toolset's type for `Self`.
 pub fn detach(tokens: &impl ToTokens, own_type: Option<&Type>) -> TokenStream {
-    let mut detached = TokenStream::new();
-    let mut tokens = tokens.to_token_stream().into_iter().peekable();
+    detach_but(tokens.to_token_stream(), own_type, Vec::new())
+}
+
+/// `bound` are the lifetimes that the type brings itself, in `for<'a>` or as `'_` in `Fn(..)`.
+fn detach_but(tokens: TokenStream, own_type: Option<&Type>, mut bound: Vec<String>) -> TokenStream {
+    let (mut detached, mut in_binder) = (TokenStream::new(), false);
+    let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
+        in_binder = is_word(&token, "for") || (in_binder && !is_mark(&token, '>'));
+        if ["Fn", "FnMut", "FnOnce", "fn"].iter().any(|word| is_word(&token, word)) {
+            bound.push("_".into());
+        }
         match (&token, own_type) {
             (TokenTree::Group(group), _) => {
-                let mut inner = Group::new(group.delimiter(), detach(&group.stream(), own_type));
+                let stream = detach_but(group.stream(), own_type, bound.clone());
+                let mut inner = Group::new(group.delimiter(), stream);
                 inner.set_span(group.span());
                 inner.to_tokens(&mut detached);
             }
@@ -76,8 +91,11 @@ pub fn detach(tokens: &impl ToTokens, own_type: Option<&Type>) -> TokenStream {
                 detached.extend(if starts_path { quote!(<#own_type>) } else { quote!(#own_type) });
             }
             _ if is_mark(&token, '\'') => {
-                let span = tokens.next().map_or_else(Span::call_site, |name| name.span());
-                detached.extend([token, Ident::new("static", span).into()]);
+                bound.extend(tokens.peek().filter(|_| in_binder).map(ToString::to_string));
+                let free = tokens.next_if(|name| !bound.contains(&name.to_string()));
+                detached.extend([token]);
+                detached
+                    .extend(free.map(|name| TokenTree::from(Ident::new("static", name.span()))));
             }
             _ => token.to_tokens(&mut detached),
         }

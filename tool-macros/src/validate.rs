@@ -29,6 +29,11 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
             "a model needs to know what this tool does; say so in a `///` comment above it";
         errors.at(subject, advice);
     }
+    if let Some(text) = options.description.clone().map(Expr::from)
+        && docs::string_literal(&text).is_some_and(|it| it.value().trim().is_empty())
+    {
+        errors.at(text, "a model needs to know what this tool does; say so here");
+    }
     if let (Some(read_only), Some(destructive)) = (&options.read_only, &options.destructive)
         && **read_only
         && **destructive

@@ -12,8 +12,10 @@ use serde_json::Value;
 use super::path::{Place, Step};
 use super::rule::Id;
 
-/// Each question costs a decode, so their number is bounded. Names beyond it count as unknown.
-const MAX_QUESTIONS: usize = 64;
+/// Each question costs a decode, so their number is bounded, and more tightly for large arguments.
+/// Names beyond it count as unknown.
+const QUESTIONS: (usize, usize) = (8, 64);
+const BYTES_FOR_QUESTIONS: usize = 1 << 20;
 const NONSENSE: &str = "no-such-name-3f9a";
 
 /// Decodes JSON as the tool's input, and gives serde's message if that fails.
@@ -39,20 +41,25 @@ pub(super) struct Question {
 #[derive(Default)]
 pub(super) struct Aliases {
     meanings: HashMap<Id, HashMap<String, Meaning>>,
-    asked: usize,
+    questions_left: usize,
     open: Vec<Question>,
 }
 
 impl Aliases {
+    pub fn for_size(bytes: usize) -> Self {
+        let questions_left = (BYTES_FOR_QUESTIONS / bytes.max(1)).clamp(QUESTIONS.0, QUESTIONS.1);
+        Self { questions_left, ..Self::default() }
+    }
+
     /// What `name` means where `rule` applies; `None` until serde has been asked.
     pub fn meaning(&self, rule: Id, name: &str) -> Option<&Meaning> {
         let known = self.meanings.get(&rule).and_then(|names| names.get(name));
-        known.or((self.asked >= MAX_QUESTIONS).then_some(&Meaning::Unknown))
+        known.or((self.questions_left == 0).then_some(&Meaning::Unknown))
     }
 
     pub fn ask(&mut self, rule: Id, name: &str, question: impl FnOnce() -> Question) {
         let repeated = self.open.iter().any(|open| open.rule == rule && open.name == name);
-        if !repeated && self.asked + self.open.len() < MAX_QUESTIONS {
+        if !repeated && self.open.len() < self.questions_left {
             self.open.push(question());
         }
     }
@@ -61,7 +68,7 @@ impl Aliases {
     pub fn settle(&mut self, arguments: &Value, probe: Probe<'_>) -> bool {
         let any = !self.open.is_empty();
         for question in std::mem::take(&mut self.open) {
-            self.asked += 1;
+            self.questions_left -= 1;
             let meaning = answer(&question, arguments, probe);
             self.meanings.entry(question.rule).or_default().insert(question.name, meaning);
         }
@@ -100,6 +107,13 @@ fn focus(value: &Value, steps: &[Step], replace: &dyn Fn(&Value) -> String) -> S
         None => replace(value),
         Some((Step::Key(key), rest)) => with_first(value, key, &focus(&value[key], rest, replace)),
         Some((Step::Item(index), rest)) => format!("[{}]", focus(&value[index], rest, replace)),
+        Some((Step::Position(index), rest)) => {
+            let items = value.as_array().into_iter().flatten().enumerate();
+            let items = items.map(|(position, item)| {
+                if position == *index { focus(item, rest, replace) } else { item.to_string() }
+            });
+            format!("[{}]", items.collect::<Vec<_>>().join(","))
+        }
     }
 }
 

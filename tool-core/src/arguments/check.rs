@@ -73,7 +73,7 @@ impl<'a, 'b> Check<'a, 'b> {
         })
     }
 
-    fn admits(&mut self, id: Id, value: &Value) -> bool {
+    pub fn admits(&mut self, id: Id, value: &Value) -> bool {
         let key = (id, std::ptr::from_ref(value));
         if let Some(&verdict) = self.verdicts.get(&key) {
             return verdict;
@@ -89,7 +89,7 @@ impl<'a, 'b> Check<'a, 'b> {
 
     fn refuse(&mut self, path: &Path<'_>, wording: impl FnOnce() -> String) -> bool {
         if let Some(problems) = &mut self.problems {
-            problems.add(|| (path.place(), wording()));
+            problems.add(|| (path.short_place(), wording()));
         }
         false
     }
@@ -115,6 +115,9 @@ impl<'a, 'b> Check<'a, 'b> {
         {
             return verdict;
         }
+        if self.names_no_variant(id, value) {
+            return self.refuse(path, mismatch);
+        }
         if let Some((key, tags)) = self.unknown_tag(id, leaf, value) {
             return self
                 .refuse(&Path::Key(path, key), || explain::wrong_choice(&tags, &value[key]));
@@ -130,6 +133,17 @@ impl<'a, 'b> Check<'a, 'b> {
         };
         let whole = sized && rule.choices.as_ref().is_none_or(|choices| choices.contains(value));
         (whole || self.refuse(path, mismatch)) & self.conditions(rule, value, path) & contents
+    }
+
+    /// Whether an object has no key of any of its several forms, so that none is the closest.
+    fn names_no_variant(&self, id: Id, value: &Value) -> bool {
+        let Value::Object(object) = value else { return false };
+        let mut variants = self.rules.taking(id, Kind::Object);
+        variants.clone().nth(1).is_some()
+            && variants.all(|(_, rule)| {
+                rule.properties.iter().any(|it| it.required)
+                    && object.keys().all(|key| rule.entry(key).is_none())
+            })
     }
 
     /// The key and all real tags, if even the closest variant of a tagged enum has another tag.
@@ -188,8 +202,13 @@ impl<'a, 'b> Check<'a, 'b> {
             valid &= match rule.entry(key) {
                 _ if item.is_null() && rule.property(key).is_some_and(|it| !it.required) => true,
                 Some(id) => self.value(id, item, &path),
-                None if matches!(self.aliases.meaning(id, key), Some(Meaning::Field(_))) => true,
-                None => self.refuse(&path, || explain::unknown_key(rule, key)),
+                // An alias has become its real key by now, unless that came too.
+                None => match self.aliases.meaning(id, key) {
+                    Some(Meaning::Field(field)) if rule.property(field).is_some() => {
+                        self.refuse(&path, || format!("another name for `{field}`; give it once"))
+                    }
+                    _ => self.refuse(&path, || explain::unknown_key(rule, key)),
+                },
             };
         }
         valid

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::Rules;
 use super::path::{Place, Step};
-use super::rule::{Count, Id, Kind, Number, Rule};
-use crate::wording::{clip, listing, name_listing, nearest};
+use super::rule::{Count, Id, Kind, Number, Rule, Scalar};
+use crate::wording::{clip, head, listing, name_listing, nearest};
 
 const MAX_LISTED: usize = 20;
 
@@ -32,30 +32,23 @@ impl Problems {
     }
 
     /// Adds what the type itself refused, such as a date that does not exist, unless it is old news.
-    pub fn add_from_serde(&mut self, place: Place, message: &str, arguments: &Value) {
+    pub fn add_from_serde(&mut self, mut place: Place, message: &str, arguments: &Value) {
+        let mut value = arguments;
+        for step in &mut place.0 {
+            match step {
+                Step::Key(key) => {
+                    value = &value[&*key];
+                    key.truncate(head(key).len());
+                }
+                Step::Item(index) | Step::Position(index) => value = &value[*index],
+            }
+        }
         let overlaps = |(other, _): &(Place, String)| {
             other.0.starts_with(&place.0) || place.0.starts_with(&other.0)
         };
-        if self.unlisted > 0 || self.listed.iter().any(overlaps) {
-            return;
+        if self.unlisted == 0 && !self.listed.iter().any(overlaps) {
+            self.add(|| (place, refusal_of_type(message, value)));
         }
-        let value = place.0.iter().fold(arguments, |value, step| match step {
-            Step::Key(key) => &value[key],
-            Step::Item(index) => &value[index],
-        });
-        let wording = match value.as_str() {
-            Some(text) if message.contains(text) && !text.is_empty() => {
-                message.replace(text, &clip(text))
-            }
-            Some(text) if message.contains(&format!("{text:?}")) => {
-                message.replace(&format!("{text:?}"), &shown(value))
-            }
-            // The message may quote any string inside the value.
-            None if message.len() > 160 => clip(message).into_owned(),
-            _ if place.0.is_empty() => message.to_owned(),
-            _ => format!("{message}; got {}", shown(value)),
-        };
-        self.add(|| (place, wording));
     }
 
     pub fn into_message(self) -> String {
@@ -77,6 +70,26 @@ impl Problems {
             _ = write!(message, "\n- and {} more", self.unlisted);
         }
         message
+    }
+}
+
+/// Serde's message about `value`, with no more of the value in it than may be quoted.
+fn refusal_of_type(message: &str, value: &Value) -> String {
+    let quotes = |text: &str| {
+        message.contains(&format!("`{text}`")) || message.contains(&format!("{text:?}"))
+    };
+    match value {
+        Value::String(text) if clip(text) == *text && quotes(text) => message.to_owned(),
+        Value::String(text) if clip(text) == *text => format!("{message}; got {}", shown(value)),
+        Value::String(text) if message.contains(text) => message.replace(text, &clip(text)),
+        Value::String(text) if quotes(text) => message.replace(&format!("{text:?}"), &shown(value)),
+        Value::Number(_) if message.starts_with("invalid type: floating point") => {
+            "write an integer this large in plain digits, with no point or exponent".into()
+        }
+        // The message may quote any part of the value, in any form.
+        _ if message.len() > 160 => clip(message).into_owned(),
+        Value::Array(_) | Value::Object(_) => message.to_owned(),
+        _ => format!("{message}; got {}", shown(value)),
     }
 }
 
@@ -121,6 +134,9 @@ fn shown(value: &Value) -> String {
     match value {
         Value::String(text) => Value::from(clip(text)).to_string(),
         Value::Array(items) => format!("an array of {}", plural(items.len(), "item")),
+        Value::Object(object) if object.len() == 1 => {
+            format!("an object with `{}`", object.keys().map(|key| clip(key)).collect::<String>())
+        }
         Value::Object(object) => format!("an object of {}", plural(object.len(), "key")),
         _ => clip(&value.to_string()).into_owned(),
     }
@@ -139,8 +155,10 @@ fn expectation(rules: &Rules, id: Id, value: &Value) -> String {
 
 fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
     if let Some(choices) = &rule.choices {
+        let admitted = |choice: &&Value| Scalar::of(choice).is_none_or(|it| rule.admits(it));
+        let choices: Vec<String> = choices.iter().filter(admitted).map(Value::to_string).collect();
         let lead = if choices.len() == 1 { "" } else { "one of " };
-        return format!("{lead}{}", listing(choices.iter().map(Value::to_string)));
+        return format!("{lead}{}", listing(choices));
     }
     let kind = rule.kind.unwrap_or_else(|| Kind::of(value));
     let mut text = rule.kind.map_or("a value", noun).to_owned();
@@ -188,14 +206,8 @@ fn noun(kind: Kind) -> &'static str {
 fn number_bounds(rule: &Rule, value: &Value) -> String {
     let overflow =
         rule.width.filter(|_| Number::of(value).is_some_and(|it| !rule.has_room_for(it)));
-    let lower = rule
-        .lower
-        .map(|it| (it.limit, it.inclusive))
-        .or(overflow.map(|it| (Number::Whole(it.0), true)));
-    let upper = rule
-        .upper
-        .map(|it| (it.limit, it.inclusive))
-        .or(overflow.map(|it| (Number::Whole(it.1), true)));
+    let lower = rule.lower.map(|it| (it.limit, it.inclusive)).or(overflow.map(|it| (it.0, true)));
+    let upper = rule.upper.map(|it| (it.limit, it.inclusive)).or(overflow.map(|it| (it.1, true)));
     let mut text = if let (Some((min, true)), Some((max, true))) = (lower, upper) {
         format!(" from {min} to {max}")
     } else {

@@ -39,7 +39,10 @@ impl Glance {
 }
 
 fn integers(rule: &Rule) -> Option<RangeInclusive<i128>> {
-    let (min, max) = rule.width.unwrap_or((i128::MIN, i128::MAX));
+    let (min, max) = match rule.width {
+        Some((Number::Whole(min), Number::Whole(max))) => (min, max),
+        _ => (i128::MIN, i128::MAX),
+    };
     let end = |bound, open| match bound {
         None => Some(open),
         Some(Bound { limit: Number::Whole(limit), inclusive: true }) => Some(limit),

@@ -4,6 +4,7 @@
 //! if serde refuses them or the watch has a doubt are they parsed, mended and checked in full.
 
 mod aliases;
+mod audit;
 mod check;
 mod explain;
 mod glance;
@@ -19,6 +20,7 @@ mod watched;
 use std::borrow::Cow;
 
 use aliases::Aliases;
+pub(crate) use audit::{Constraint, FLAW};
 use check::Check;
 use path::Path;
 use repair::Mender;
@@ -87,7 +89,7 @@ fn decode_with_care<'a, T>(
         rules,
         settings,
         refused,
-        aliases: Aliases::default(),
+        aliases: Aliases::for_size(json.len()),
         repairs: Vec::new(),
         changed: false,
     };

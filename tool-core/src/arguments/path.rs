@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::wording::clip;
+use crate::wording::{clip, head};
 
 /// A place in the arguments. It lives on the stack, so a walk pays nothing until it reports.
 #[derive(Clone, Copy)]
@@ -10,12 +10,15 @@ pub(super) enum Path<'a> {
     Root,
     Key(&'a Path<'a>, &'a str),
     Item(&'a Path<'a>, usize),
+    /// An item of a tuple, which means something else at another index.
+    Position(&'a Path<'a>, usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Step {
     Key(String),
     Item(usize),
+    Position(usize),
 }
 
 /// A path that outlives the walk.
@@ -24,12 +27,22 @@ pub(super) struct Place(pub Vec<Step>);
 
 impl Path<'_> {
     pub fn place(&self) -> Place {
+        self.place_with(|key| key)
+    }
+
+    /// The place for a message. It copies no more of a key than is shown.
+    pub fn short_place(&self) -> Place {
+        self.place_with(head)
+    }
+
+    fn place_with(&self, part: fn(&str) -> &str) -> Place {
         let (parent, step) = match *self {
             Self::Root => return Place::default(),
-            Self::Key(parent, key) => (parent, Step::Key(key.to_owned())),
+            Self::Key(parent, key) => (parent, Step::Key(part(key).to_owned())),
             Self::Item(parent, index) => (parent, Step::Item(index)),
+            Self::Position(parent, index) => (parent, Step::Position(index)),
         };
-        let mut place = parent.place();
+        let mut place = parent.place_with(part);
         place.0.push(step);
         place
     }
@@ -39,7 +52,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (depth, step) in self.0.iter().enumerate() {
             match step {
-                Step::Item(index) => write!(f, "[{index}]")?,
+                Step::Item(index) | Step::Position(index) => write!(f, "[{index}]")?,
                 Step::Key(key)
                     if key.is_empty()
                         || key.contains(|c: char| !c.is_alphanumeric() && c != '_' && c != '-') =>

@@ -32,7 +32,7 @@ impl Mender<'_> {
     pub fn note(&mut self, path: &Path<'_>, change: &'static str) {
         self.changed = true;
         if self.settings.repairs && self.repairs.len() < MAX_LISTED {
-            self.repairs.push(Repair { path: path.place().to_string(), change });
+            self.repairs.push(Repair { path: path.short_place().to_string(), change });
         }
     }
 
@@ -43,11 +43,12 @@ impl Mender<'_> {
                     *value = fixed;
                     self.note(path, change);
                 }
-                Some(Fix::Wrap) => {
+                // `[1, 2]` for a matrix could be a row as well as a column.
+                Some(Fix::Wrap) if !matches!(path, Path::Item(..)) => {
                     *value = Value::Array(vec![value.take()]);
                     self.note(path, "put a single value into an array");
                 }
-                None => {}
+                _ => {}
             }
         }
         if self.refused
@@ -63,8 +64,9 @@ impl Mender<'_> {
         }
         match (Check::new(self.rules, &self.aliases).intended(id, value), value) {
             (Some((_, rule)), Value::Array(items)) => {
+                let step = if rule.leading_items.is_empty() { Path::Item } else { Path::Position };
                 for (index, item) in items.iter_mut().enumerate() {
-                    self.value(rule.item(index), item, &Path::Item(path, index), depth + 1);
+                    self.value(rule.item(index), item, &step(path, index), depth + 1);
                 }
             }
             (Some((id, rule)), Value::Object(object)) => {
@@ -154,7 +156,11 @@ impl Mender<'_> {
     /// Whether it is settled that the value is not an alias of an enum's variant.
     fn is_no_variant(&mut self, id: Id, value: &Value, path: &Path<'_>) -> bool {
         let listed = self.rules.taking(id, Kind::String).find(|(_, rule)| rule.choices.is_some());
-        let (Some((id, _)), Some(name)) = (listed, value.as_str()) else { return true };
+        let (Some((id, rule)), Some(name)) = (listed, value.as_str()) else { return true };
+        // Serde does not say which variant an alias is, and it may be one that a constraint rules out.
+        if !rule.choices.iter().flatten().all(|choice| self.fits(id, choice)) {
+            return true;
+        }
         let meaning = self.aliases.meaning(id, name).cloned();
         if meaning.is_none() {
             let question = || Question {
@@ -180,19 +186,22 @@ impl Mender<'_> {
                 .all(|(other, _)| *other == reading)
                 .then_some(Fix::Replace(reading, change));
         }
-        // A blank is no item, and neither is a broken array.
-        let no_item =
-            value.as_str().map(str::trim).is_some_and(|it| it.is_empty() || it.starts_with('['));
+        // What may stand for nothing is no item, and neither is a broken array.
+        let no_item = match value {
+            Value::String(text) => {
+                matches!(text.trim(), "" | "null" | "{}") || text.trim_start().starts_with('[')
+            }
+            Value::Object(object) => object.is_empty(),
+            other => other.is_null(),
+        };
         let is_item = |items| {
             self.fits(items, value)
                 || self.readings(items, value, depth + 1).iter().any(|(it, _)| self.fits(items, it))
         };
         let mut lists =
             self.rules.taking(id, Kind::Array).filter(|(_, rule)| rule.leading_items.is_empty());
-        let wraps = !no_item
-            && !value.is_null()
-            && !self.is_out_of_bounds(id, value)
-            && lists.any(|(_, it)| is_item(it.items));
+        let wraps =
+            !no_item && !self.is_out_of_bounds(id, value) && lists.any(|(_, it)| is_item(it.items));
         wraps.then_some(Fix::Wrap)
     }
 
@@ -245,9 +254,10 @@ fn sole_variant(rule: &Rule, text: &str) -> Option<Value> {
     alike.next().filter(|_| alike.next().is_none()).cloned()
 }
 
-/// The integer that a float such as `5.0` stands for. From 2^53 on, digits may have been lost.
+/// The integer that a float such as `5.0` stands for. From 2^51 on, parsing may have
+/// rounded it to another.
 #[expect(clippy::cast_possible_truncation, reason = "the float is whole and small enough")]
 fn whole_float(value: &Value) -> Option<Value> {
     let float = value.as_f64().filter(|_| value.is_f64())?;
-    (float.fract() == 0.0 && float.abs() < 2_f64.powi(53)).then(|| (float as i64).into())
+    (float.fract() == 0.0 && float.abs() < 2_f64.powi(51)).then(|| (float as i64).into())
 }

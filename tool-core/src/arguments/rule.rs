@@ -29,8 +29,8 @@ pub(super) struct Rule {
     pub choices: Option<Vec<Value>>,
     pub lower: Option<Bound>,
     pub upper: Option<Bound>,
-    /// The bounds of the Rust integer type, which only matter to a value beyond them.
-    pub width: Option<(i128, i128)>,
+    /// The bounds of the Rust type, which only matter to a value beyond them.
+    pub width: Option<(Number, Number)>,
     pub multiple_of: Option<Number>,
     pub characters: Count,
     pub pattern: Option<Regex>,
@@ -99,8 +99,7 @@ impl Rule {
     }
 
     pub fn has_room_for(&self, number: Number) -> bool {
-        self.width
-            .is_none_or(|(min, max)| Number::Whole(min) <= number && number <= Number::Whole(max))
+        self.width.is_none_or(|(min, max)| min <= number && number <= max)
     }
 
     pub fn item(&self, index: usize) -> Id {
@@ -207,6 +206,16 @@ impl Number {
         }
     }
 
+    #[expect(clippy::cast_possible_truncation, reason = "the float is whole and small enough")]
+    fn as_whole(self) -> Option<i128> {
+        match self {
+            Self::Whole(whole) => Some(whole),
+            Self::Float(float) => {
+                (float.fract() == 0.0 && float.abs() < 1e38).then_some(float as i128)
+            }
+        }
+    }
+
     fn is_multiple_of(self, step: Self) -> bool {
         if let (Self::Whole(whole), Self::Whole(step)) = (self, step) {
             return whole.checked_rem(step) == Some(0);
@@ -225,8 +234,8 @@ impl PartialEq for Number {
 
 impl PartialOrd for Number {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (self, other) {
-            (Self::Whole(ours), Self::Whole(theirs)) => ours.partial_cmp(theirs),
+        match (self.as_whole(), other.as_whole()) {
+            (Some(ours), Some(theirs)) => ours.partial_cmp(&theirs),
             _ => self.as_float().partial_cmp(&other.as_float()),
         }
     }
@@ -236,6 +245,7 @@ impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Whole(whole) => whole.fmt(f),
+            Self::Float(float) if float.abs() >= 1e21 => write!(f, "{float:e}"),
             Self::Float(float) => float.fmt(f),
         }
     }

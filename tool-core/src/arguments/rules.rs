@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use regex_lite::Regex;
 use serde_json::Value;
 
+use super::FLAW;
 use super::glance::Glance;
 use super::rule::{ANY, Bound, Condition, Count, Id, Kind, Number, Property, Rule, Test};
 use crate::schema::{Node, list, type_of};
@@ -23,6 +24,9 @@ pub(crate) struct Rules {
 impl Rules {
     /// Fails, with the reason, for a schema that cannot be enforced.
     pub fn compile(exact: &Node) -> Result<Self, String> {
+        if let Some(Value::String(flaw)) = exact.get(FLAW) {
+            return Err(flaw.clone());
+        }
         let rules =
             Self { by_id: Vec::new(), alternatives: Vec::new(), glances: Vec::new(), root: ANY };
         let mut compiler = Compiler { rules, definitions: HashMap::new() };
@@ -253,12 +257,15 @@ fn bound(
     }
 }
 
-fn width(format: &str) -> Option<(i128, i128)> {
+fn width(format: &str) -> Option<(Number, Number)> {
+    let whole = |min, max| Some((Number::Whole(min), Number::Whole(max)));
     match format {
-        "int32" => Some((i32::MIN.into(), i32::MAX.into())),
-        "uint32" => Some((0, u32::MAX.into())),
-        "int64" | "int" => Some((i64::MIN.into(), i64::MAX.into())),
-        "uint64" | "uint" => Some((0, u64::MAX.into())),
+        "int32" => whole(i32::MIN.into(), i32::MAX.into()),
+        "uint32" => whole(0, u32::MAX.into()),
+        "int64" | "int" => whole(i64::MIN.into(), i64::MAX.into()),
+        "uint64" | "uint" => whole(0, u64::MAX.into()),
+        // The largest `f32` as it is printed. Serde reads what is far beyond it as infinity.
+        "float" => Some((Number::Float(-3.402_823_5e38), Number::Float(3.402_823_5e38))),
         _ => None,
     }
 }

@@ -50,7 +50,9 @@ pub(super) fn scan(text: &str, max_depth: usize) -> Result<usize, String> {
 /// What stands inside a Markdown code fence, if the text is one and nothing else.
 pub(super) fn unfence(text: &str) -> Option<&str> {
     let inside = text.trim().strip_prefix("```")?.strip_suffix("```")?;
-    Some(inside.trim_start_matches(|c: char| c.is_ascii_alphabetic()))
+    // A word with nothing after it is what the fence holds, and not the name of a language.
+    let code = inside.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    Some(if code.is_empty() { inside } else { code })
 }
 
 /// Serde's message without the line and column.

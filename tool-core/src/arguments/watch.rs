@@ -4,7 +4,9 @@
 //! that the schema admits what goes by, and the full check then has the last word.
 
 use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
 
+use rustc_hash::FxBuildHasher;
 use serde::de::DeserializeOwned;
 
 use super::Rules;
@@ -16,6 +18,8 @@ pub(crate) struct Watch<'a> {
     rules: &'a Rules,
     levels_left: Cell<usize>,
     doubt: Cell<bool>,
+    /// The hashes of the keys of each map that is being read. Serde lets a key of a map come twice.
+    map_keys: RefCell<Vec<u64>>,
     /// The steps to the value that serde refused, innermost first.
     trail: RefCell<Vec<Step>>,
 }
@@ -26,6 +30,7 @@ impl<'a> Watch<'a> {
             rules,
             levels_left: Cell::new(max_depth),
             doubt: Cell::new(false),
+            map_keys: RefCell::default(),
             trail: RefCell::default(),
         }
     }
@@ -115,6 +120,7 @@ impl<'a> At<'a> {
             seen: 0,
             property: Cell::new(None),
             other_key: Cell::default(),
+            other_keys: 0,
         })
     }
 }
@@ -129,6 +135,8 @@ pub(super) struct Inside<'a> {
     /// The key that was read last: the index of a property, or else its text.
     property: Cell<Option<usize>>,
     other_key: Cell<String>,
+    /// How many keys that are no property came.
+    other_keys: usize,
 }
 
 /// Observes the next key.
@@ -140,7 +148,11 @@ impl<'a> Observer<'a> for &Inside<'a> {
 
     #[inline]
     fn see(self, scalar: Scalar<'_>) {
-        let Scalar::String(key) = scalar else { return self.at.doubt() };
+        let key = match scalar {
+            Scalar::String(key) => key,
+            Scalar::Number(Number::Whole(key)) => return self.look_up(&key.to_string()),
+            _ => return self.at.doubt(),
+        };
         // Models mostly write keys in the order of the schema.
         if self.rule.properties.get(self.count).is_some_and(|next| next.key == key) {
             self.property.set(Some(self.count));
@@ -154,7 +166,13 @@ impl<'a> Inside<'a> {
     fn look_up(&self, key: &str) {
         self.property.set(self.rule.properties.iter().position(|property| property.key == key));
         if self.property.get().is_none() {
-            self.other_key.set(key.to_owned());
+            let mut text = self.other_key.take();
+            // A key is noted when the next one comes, so a map of one key needs no room for it.
+            if self.other_keys > 0 {
+                self.at.watch.map_keys.borrow_mut().push(FxBuildHasher.hash_one(&text));
+            }
+            key.clone_into(&mut text);
+            self.other_key.set(text);
         }
     }
 
@@ -179,6 +197,7 @@ impl<'a> Inside<'a> {
     }
 
     fn other_value(&mut self) -> Id {
+        self.other_keys += 1;
         let id = self.rule.entry(self.other_key.get_mut());
         self.at.doubt_unless(id.is_some());
         id.unwrap_or(ANY)
@@ -202,6 +221,17 @@ impl<'a> Inside<'a> {
         } else {
             rules.glance(self.at.id).required & !self.seen == 0
                 && self.rule.key_count.admits(self.count)
+                && (self.other_keys < 2 || self.keys_were_distinct())
         });
+    }
+
+    fn keys_were_distinct(&self) -> bool {
+        let mut noted = self.at.watch.map_keys.borrow_mut();
+        noted.push(FxBuildHasher.hash_one(self.other_key.take()));
+        let first = noted.len().saturating_sub(self.other_keys);
+        noted[first..].sort_unstable();
+        let distinct = noted[first..].windows(2).all(|pair| pair[0] != pair[1]);
+        noted.truncate(first);
+        distinct
     }
 }

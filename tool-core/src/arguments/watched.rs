@@ -2,14 +2,13 @@
 
 use std::fmt;
 
-use serde::de::{
-    DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
-};
+use serde::de::value::{MapAccessDeserializer, StrDeserializer};
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::rule::{Kind, Number, Scalar};
 use super::watch::{At, Inside, Observer};
 
-/// A deserializer, visitor, seed or enum access at a known place in the schema.
+/// A deserializer, visitor or seed at a known place in the schema.
 pub(super) struct Watched<O, T> {
     pub inner: T,
     pub at: O,
@@ -44,7 +43,16 @@ impl<'a, 'de, O: Observer<'a>, D: Deserializer<'de>> Deserializer<'de> for Watch
         deserialize_tuple(len: usize)
         deserialize_tuple_struct(name: &'static str, len: usize)
         deserialize_struct(name: &'static str, fields: &'static [&'static str])
-        deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    /// The parser's own way hides whether a variant came as a string or as an object.
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        self.deserialize_any(AsVariant(visitor))
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
@@ -120,10 +128,6 @@ impl<'a, 'de, O: Observer<'a>, V: Visitor<'de>> Visitor<'de> for Watched<O, V> {
         inside.leave(Kind::Object);
         Ok(value)
     }
-
-    fn visit_enum<A: EnumAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        self.inner.visit_enum(Watched { inner, at: self.at })
-    }
 }
 
 struct Items<'a, 'w, A> {
@@ -173,48 +177,21 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, '_, A> {
     }
 }
 
-impl<'a, 'de, O: Observer<'a>, A: EnumAccess<'de>> EnumAccess<'de> for Watched<O, A> {
-    type Error = A::Error;
-    type Variant = Watched<O, A::Variant>;
+/// Hands a string, or an object of one key, to the visitor of an enum.
+struct AsVariant<V>(V);
 
-    fn variant_seed<S: DeserializeSeed<'de>>(
-        self,
-        seed: S,
-    ) -> Result<(S::Value, Self::Variant), A::Error> {
-        let (name, inner) = self.inner.variant_seed(Watched { inner: seed, at: self.at })?;
-        Ok((name, Watched { inner, at: self.at }))
-    }
-}
+impl<'de, V: Visitor<'de>> Visitor<'de> for AsVariant<V> {
+    type Value = V::Value;
 
-/// The content of a variant is left to the full check. Only its depth is followed.
-fn content<'a, T, E: Error>(at: At<'a>, read: impl FnOnce(At<'a>) -> Result<T, E>) -> Result<T, E> {
-    at.doubt();
-    let inside = enter(at, Kind::Object)?;
-    read(inside.item()).inspect(|_| inside.leave(Kind::Object))
-}
-
-impl<'a, 'de, O: Observer<'a>, A: VariantAccess<'de>> VariantAccess<'de> for Watched<O, A> {
-    type Error = A::Error;
-
-    fn unit_variant(self) -> Result<(), A::Error> {
-        self.inner.unit_variant()
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.expecting(f)
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        content(self.at.at(), |at| self.inner.newtype_variant_seed(Watched { inner: seed, at }))
+    fn visit_str<E: Error>(self, name: &str) -> Result<V::Value, E> {
+        self.0.visit_enum(StrDeserializer::new(name))
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, A::Error> {
-        content(self.at.at(), |at| self.inner.tuple_variant(len, Watched { inner: visitor, at }))
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, A::Error> {
-        content(self.at.at(), |at| {
-            self.inner.struct_variant(fields, Watched { inner: visitor, at })
-        })
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<V::Value, A::Error> {
+        self.0.visit_enum(MapAccessDeserializer::new(map))
     }
 }

@@ -8,31 +8,39 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Of;
+use super::{Of, to_json};
+use crate::arguments::Constraint;
 use crate::schema::Node;
 
 /// Schema keywords. Those that do not suit the parameter's JSON type are dropped later.
 #[derive(Default)]
-pub struct Constraints(pub(super) Node);
+pub struct Constraints {
+    pub(super) keywords: Node,
+    pub(super) given: Vec<Constraint>,
+}
 
 impl Constraints {
-    pub fn range(&mut self, _: impl TakesRange) {}
+    pub fn range(&mut self, _: impl TakesRange) {
+        self.given.push(Constraint::Range);
+    }
 
-    pub fn length(&mut self, _: impl TakesLength) {}
+    pub fn length(&mut self, _: impl TakesLength) {
+        self.given.push(Constraint::Length);
+    }
 
     pub fn pattern(&mut self, _: impl TakesPattern, pattern: &str) {
-        self.0.insert("pattern".into(), pattern.into());
+        self.given.push(Constraint::Pattern);
+        self.keywords.insert("pattern".into(), pattern.into());
     }
 
     /// `keyword` is `minimum` or `maximum`.
-    pub fn bound(&mut self, keyword: &str, limit: impl Known<Kind = Number> + Serialize) {
-        let limit = serde_json::to_string(&limit).and_then(|text| serde_json::from_str(&text));
-        self.0.extend(limit.map(|limit| (keyword.into(), limit)));
+    pub fn bound(&mut self, keyword: &str, limit: impl Limit) {
+        self.keywords.extend(to_json(&limit).map(|limit| (keyword.into(), limit)));
     }
 
     /// `side` is `min` or `max`.
     pub fn count(&mut self, side: &str, limit: usize) {
-        self.0.extend(
+        self.keywords.extend(
             ["Length", "Items", "Properties"].map(|unit| (format!("{side}{unit}"), limit.into())),
         );
     }
@@ -66,6 +74,15 @@ pub trait TakesLength {}
     label = "remove it, or make the parameter a `String`"
 )]
 pub trait TakesPattern {}
+
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be an end of a `range`",
+    label = "write an integer or a float here"
+)]
+pub trait Limit: Serialize {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Known<Kind = Number> + Serialize> Limit for T {}
 
 macro_rules! takes {
     ($($constraint:ident: $($kind:ident),*;)*) => {$($(

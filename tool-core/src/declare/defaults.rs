@@ -6,7 +6,7 @@ use std::ops::Deref;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Of;
+use super::{Of, to_json};
 
 #[diagnostic::on_unimplemented(
     message = "a string cannot be the default of a `{T}`",
@@ -46,8 +46,41 @@ where
     }
 }
 
-pub fn borrowed_default<T: ?Sized, V: LendsDefault<T>>(value: V) -> Box<T> {
-    value.into_box()
+/// Makes the default of a `&T` as that of a `T`, and by `Deref` from a reference if `T` has no size.
+pub struct Lent<T: ?Sized>(Of<Box<T>>);
+
+pub struct LentUnsized<T: ?Sized>(Of<Box<T>>);
+
+impl<T: ?Sized> Lent<T> {
+    pub const TYPE: Self = Self(PhantomData);
+}
+
+impl<T> Lent<T> {
+    pub fn value(&self, value: T) -> Box<T> {
+        Box::new(value)
+    }
+
+    pub fn text<V: TextFor<T>>(&self, text: V) -> Box<T> {
+        Box::new(text.convert())
+    }
+}
+
+impl<T: ?Sized> Deref for Lent<T> {
+    type Target = LentUnsized<T>;
+
+    fn deref(&self) -> &LentUnsized<T> {
+        &LentUnsized(PhantomData)
+    }
+}
+
+impl<T: ?Sized> LentUnsized<T> {
+    pub fn value<V: LendsDefault<T>>(&self, value: V) -> Box<T> {
+        value.into_box()
+    }
+
+    pub fn text<V: LendsDefault<T>>(&self, text: V) -> Box<T> {
+        text.into_box()
+    }
 }
 
 #[diagnostic::on_unimplemented(
@@ -76,8 +109,7 @@ impl<T> DefaultOf<T> {
 
 impl<T: Serialize> DefaultOf<T> {
     pub fn show(&self, value: &T) -> Option<Value> {
-        // By way of text, an `f32` keeps its short form.
-        serde_json::from_str(&serde_json::to_string(value).ok()?).ok()
+        to_json(value)
     }
 }
 

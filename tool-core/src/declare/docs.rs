@@ -16,30 +16,59 @@ pub fn description(docs: &[&str]) -> String {
 /// The text of the bullet under `# Arguments` that names one of `names`.
 pub(super) fn argument(docs: &[&str], names: &[&str]) -> Option<String> {
     let sections = sections(docs);
-    let mut lines =
-        sections.iter().filter(|(section, _)| *section == Some("arguments")).map(|it| it.1);
-    let first = lines.find_map(|line| {
-        let rest = line
-            .strip_prefix(['*', '-', '+'])?
-            .trim_start_matches([' ', '`', '*'])
-            .trim_start_matches("r#");
-        let ends_name = |text: &&str| text.is_empty() || text.starts_with(['`', '*', ' ', ':']);
-        names.iter().find_map(|name| rest.strip_prefix(name).filter(ends_name))
+    let lines: Vec<&str> = sections
+        .iter()
+        .filter(|(section, _)| *section == Some("arguments"))
+        .map(|it| it.1)
+        .collect();
+    let outermost =
+        lines.iter().filter(|line| bullet(line).is_some()).map(|it| indent(it)).min()?;
+    let (start, first) = lines.iter().enumerate().find_map(|(index, line)| {
+        let (subjects, text) = subjects(bullet(line).filter(|_| indent(line) == outermost)?);
+        subjects.iter().any(|subject| names.contains(subject)).then_some((index, text))
     })?;
-    let first = first.trim_start_matches(['`', '*']).trim_start();
-    let first = first.strip_prefix([':', '-', '–', '—']).unwrap_or(first);
-    let more = lines.take_while(|line| !line.is_empty() && !line.starts_with(['*', '-', '+']));
-    Some(std::iter::once(first).chain(more).map(str::trim).collect::<Vec<_>>().join(" "))
+    // An item goes on while it is indented, or while its paragraph does.
+    let more = lines[start..].windows(2).take_while(|pair| {
+        let runs_on = !pair[0].is_empty() && bullet(pair[1]).is_none() && !pair[1].starts_with('#');
+        pair[1].is_empty() || indent(pair[1]) > outermost || runs_on
+    });
+    let parts = std::iter::once(first).chain(more.map(|pair| pair[1])).map(str::trim);
+    Some(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "))
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_ascii_start().len()
+}
+
+fn bullet(line: &str) -> Option<&str> {
+    line.trim_start().strip_prefix(['*', '-', '+'])
+}
+
+/// The names that a bullet starts with, as in `` `x`, `y` - Where. ``, and what it says of them.
+fn subjects(mut text: &str) -> (Vec<&str>, &str) {
+    let mut names = Vec::new();
+    loop {
+        text = text.trim_start_matches([' ', '`', '*']).trim_start_matches("r#");
+        let (name, rest) =
+            text.split_at(text.find(['`', '*', ' ', ':', ',']).unwrap_or(text.len()));
+        names.push(name);
+        text = rest.trim_start_matches(['`', '*']).trim_start();
+        match [",", "/", "and `"].into_iter().find_map(|joint| text.strip_prefix(joint)) {
+            Some(rest) => text = rest,
+            None => return (names, text.strip_prefix([':', '-', '–', '—']).unwrap_or(text)),
+        }
+    }
 }
 
 /// Each line, with the Rust section that it stands in.
 fn sections<'a>(docs: &[&'a str]) -> Vec<(Option<&'static str>, &'a str)> {
-    let (mut in_code, mut section) = (false, None);
+    let (mut fence, mut section) = (None, None);
     let lines = lines(docs).into_iter().map(|line| {
-        in_code ^= line.trim_start().starts_with("```");
+        let mark = ["```", "~~~"].into_iter().find(|mark| line.trim_start().starts_with(mark));
+        fence = if fence == mark { None } else { fence.or(mark) };
         let title = line.trim_start_matches('#');
         let level = line.len() - title.len();
-        if !in_code && level > 0 && title.starts_with(' ') {
+        if fence.is_none() && level > 0 && title.starts_with(' ') {
             let title = title.trim().trim_end_matches(':');
             let known = FOR_RUST_READERS.into_iter().find(|name| title.eq_ignore_ascii_case(name));
             section =
@@ -67,10 +96,7 @@ fn lines<'a>(docs: &[&'a str]) -> Vec<&'a str> {
                 .iter_mut()
                 .for_each(|line| *line = line.split_once('*').map_or("", |(_, text)| text));
         }
-        let indents = lines
-            .iter()
-            .filter(|line| !line.is_empty())
-            .map(|line| line.len() - line.trim_ascii_start().len());
+        let indents = lines.iter().filter(|line| !line.is_empty()).map(|line| indent(line));
         let indent = indents.min().unwrap_or(0);
         all.extend(lines.into_iter().map(|line| line.get(indent..).unwrap_or("")));
     }

@@ -9,24 +9,25 @@ mod docs;
 mod input;
 mod parameter;
 mod returns;
+mod state;
 
 use std::marker::PhantomData;
 use std::pin::Pin;
 use std::time::Duration;
 
 pub use constraints::{Constraints, KindOf};
-pub use defaults::{DefaultOf, HasDefault, borrowed_default, text_default};
+pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
 use docs::description;
 pub use input::{Input, Reader};
 pub use parameter::{Borrowed, Owned, Parameter};
 pub use returns::{ErrorOf, OutputOf, ShapeOf};
 pub use schemars::Schema;
-use schemars::SchemaGenerator;
+use schemars::{JsonSchema, SchemaGenerator};
+pub use state::{Shared, State};
 pub use std::option::Option::{None, Some};
 pub use std::result::Result::{Err, Ok};
 pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};
 
-pub use crate::schema::raw_input;
 pub use crate::tool::Running;
 use crate::{
     Context, ExecutableTool, Hints, NamedTool, ToolDescription, ToolError, ToolName, ToolOutput,
@@ -85,6 +86,28 @@ impl Declaration {
         // A string reaches the model as plain text, which needs no schema.
         (!matches!(schema::type_of(&output), Some("string" | "null"))).then(|| output.into())
     }
+}
+
+/// What `#[derive(ToolDescription)]` needs of its type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no input to describe",
+    label = "needs `ExecutableTool`, with an `Input` that has `JsonSchema`",
+    note = "write `#[async_trait] impl ExecutableTool for {Self}`, and add `#[derive(schemars::JsonSchema)]` to its `Input`"
+)]
+pub trait HasInput: Send + Sync {
+    fn input_schema() -> Schema;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: ExecutableTool<Input: JsonSchema>> HasInput for T {
+    fn input_schema() -> Schema {
+        schema::raw_input::<T::Input>()
+    }
+}
+
+/// By way of text, an `f32` keeps its short form.
+fn to_json(value: &impl serde::Serialize) -> Option<serde_json::Value> {
+    serde_json::from_str(&serde_json::to_string(value).ok()?).ok()
 }
 
 pub fn portable(raw: &Schema) -> Schema {

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::input::when_absent;
 use super::{Constraints, Declaration, Reader, docs};
-use crate::schema::{Node, input_generator};
+use crate::arguments::{FLAW, Rules};
+use crate::schema::{Node, exact_input, input_generator};
 
 pub struct Parameter {
     pub key: &'static str,
@@ -32,6 +33,12 @@ impl Parameter {
         constrain: None,
         flatten: false,
     };
+
+    fn constraints(&self) -> Constraints {
+        let mut constraints = Constraints::default();
+        self.constrain.inspect(|constrain| constrain(&mut constraints));
+        constraints
+    }
 }
 
 /// All bounds on a parameter go through one trait, so that a bad type gives one error. `Self` is
@@ -72,7 +79,7 @@ parameter_trait! {
         message = "a model cannot send a `{Self}`",
         label = "needs `Deserialize` and `JsonSchema`",
         note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type",
-        note = "if the host provides it, write `#[state] name: &Type`"
+        note = "if the host provides it, write `#[state] name: &Type` or `#[context] cx: &Context`"
     )]
     Owned
 }
@@ -112,15 +119,25 @@ pub(super) fn object_schema(declaration: &Declaration) -> Schema {
         _ => schemars::json_schema!({"allOf": whole}),
     };
     root.insert("$defs".into(), generator.take_definitions(true).into());
+    if let Some(flaw) = flaw(declaration.parameters, &root) {
+        root.insert(FLAW.into(), flaw.into());
+    }
     root
 }
 
+/// The compiler knows neither the JSON of an author's own type nor the value of an expression.
+fn flaw(parameters: &[Parameter], root: &Schema) -> Option<String> {
+    let mut constrained = parameters.iter().filter(|it| it.constrain.is_some()).peekable();
+    constrained.peek()?;
+    let rules = Rules::compile(&exact_input(root.as_value())).ok()?;
+    constrained.find_map(|it| {
+        let default = root.as_value()["properties"][it.key].get("default");
+        rules.flaw(it.key, &it.constraints().given, default)
+    })
+}
+
 fn property(parameter: &Parameter, schema: &Schema, function_docs: &[&str]) -> Node {
-    let mut constraints = Constraints::default();
-    if let Some(constrain) = parameter.constrain {
-        constrain(&mut constraints);
-    }
-    let mut property = constraints.0;
+    let mut property = parameter.constraints().keywords;
     property.insert("allOf".into(), json!([schema]));
     let description = match parameter.docs {
         [] => {

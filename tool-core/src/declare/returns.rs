@@ -8,6 +8,7 @@ use std::convert::Infallible;
 use std::error::Error;
 use std::marker::PhantomData;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
@@ -91,7 +92,10 @@ impl<T: Into<ToolOutput>> OutputOf<T> {
 pub trait HoldsResult {}
 
 impl<T, E> HoldsResult for Result<T, E> {}
-impl<T, E> HoldsResult for Option<Result<T, E>> {}
+impl<T: HoldsResult> HoldsResult for Option<T> {}
+impl<T: HoldsResult> HoldsResult for Box<T> {}
+impl<T: HoldsResult> HoldsResult for Arc<T> {}
+impl<T: HoldsResult> HoldsResult for &T {}
 
 #[diagnostic::on_unimplemented(
     message = "an `Err` inside `{Self}` would pass as a success",
@@ -160,7 +164,7 @@ pub trait Failure {
 #[diagnostic::do_not_recommend]
 impl<E: Error> Failure for E {
     fn into_error(self) -> ToolError {
-        ToolError::from_causes(self.to_string(), self.source())
+        ToolError::from_causes(self.to_string(), self.source(), None)
     }
 }
 

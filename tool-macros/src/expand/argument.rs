@@ -68,7 +68,8 @@ impl<'a> Expansion<'a> {
             }
             Passing::Owned => quote!({ let #typed: #held = #value; #typed }),
             Passing::Borrowed => {
-                quote_spanned!(span=> __tool::borrowed_default::<#written, _>(#value))
+                let from = if is_text { quote!(text) } else { quote!(value) };
+                quote_spanned!(span=> __tool::Lent::<#written>::TYPE.#from(#value))
             }
             Passing::OptionalBorrowed => {
                 quote!({ let #typed: ::core::option::Option<&#written> = #value; #typed.map(<__tool::Box<#written>>::from) })

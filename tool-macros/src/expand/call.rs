@@ -15,7 +15,7 @@ pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
         return quote!(__tool::never_runs());
     }
     let (cx, returned, this) = (local("cx"), local("returned"), local("this"));
-    let (function, arguments) = (&tool.function, arguments(tool));
+    let (function, arguments) = (&tool.function, arguments(tool, site));
     let owner = site.own_type.map(|own_type| quote!(<#own_type>::));
     let call = quote!(#owner #function(#(#arguments),*));
     let outcome = outcome(tool);
@@ -32,10 +32,11 @@ pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
     quote!(#prepare #boxed)
 }
 
-fn arguments(tool: &Tool) -> Vec<TokenStream> {
+fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
     let (values, this) = (local("values"), local("this"));
     let (mut value_fields, mut state_fields) = ((0..).map(Index::from), (0..).map(Index::from));
-    let receiver = tool.takes_self.then(|| quote!(&*#this.0));
+    let receiver = site.own_type.filter(|_| tool.takes_self);
+    let receiver = receiver.map(|own_type| quote!(<#own_type as __tool::State>::lend(&#this.0)));
     let parameters = tool.parameters.iter().map(|parameter| match &parameter.role {
         Role::Argument(argument) => {
             let field = value_fields.next();
@@ -48,9 +49,9 @@ fn arguments(tool: &Tool) -> Vec<TokenStream> {
                 ),
             }
         }
-        Role::State(_) => {
-            let field = state_fields.next();
-            quote!(&*#this.#field)
+        Role::State(state) => {
+            let (state, field) = (site.detach(state), state_fields.next());
+            quote!(<#state as __tool::State>::lend(&#this.#field))
         }
         Role::Context(ty) => respan(local("cx").into_token_stream(), ty.span()),
         Role::Mistake => TokenStream::new(),

@@ -1,0 +1,7 @@
+use tool_core::ToolDescription;
+
+/// Runs.
+#[derive(ToolDescription)]
+struct Run;
+
+fn main() {}

@@ -1,0 +1,9 @@
+use tool_core::tool;
+
+/// Runs.
+#[tool]
+async fn run(_words: std::collections::HashSet<&str>) {}
+
+fn main() {
+    tool_core::Registry::new().register_tool(Run).unwrap();
+}

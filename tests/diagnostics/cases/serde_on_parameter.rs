@@ -1,0 +1,9 @@
+use tool_core::tool;
+
+/// Runs.
+#[tool]
+async fn run(#[serde(default)] _count: u8) {}
+
+fn main() {
+    tool_core::Registry::new().register_tool(Run).unwrap();
+}

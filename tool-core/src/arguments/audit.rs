@@ -1,0 +1,54 @@
+//! Finds an author's mistakes that show only once a parameter's type has a schema.
+
+use serde_json::Value;
+
+use super::Rules;
+use super::aliases::Aliases;
+use super::check::Check;
+use super::rule::Kind;
+
+/// The keyword by which a schema says why it must not be used. Its rules then do not compile.
+pub(crate) const FLAW: &str = "x-flaw";
+
+/// An option of `#[arg(..)]` that narrows a parameter.
+#[derive(Clone, Copy)]
+pub(crate) enum Constraint {
+    Range,
+    Length,
+    Pattern,
+}
+
+impl Rules {
+    /// Why a value could reach the tool under `key` without meeting these constraints.
+    pub fn flaw(
+        &self,
+        key: &str,
+        constraints: &[Constraint],
+        default: Option<&Value>,
+    ) -> Option<String> {
+        let id = self.alternatives(self.root).find_map(|(_, root)| root.entry(key))?;
+        let takes = |kind| self.taking(id, kind).next().is_some();
+        let takes_any_text = self.taking(id, Kind::String).any(|(_, it)| it.choices.is_none());
+        let unsuited = constraints.iter().find_map(|constraint| match constraint {
+            Constraint::Range if !takes(Kind::Integer) => Some(("range", "is no number")),
+            // A decimal type takes "99" as well as 99.
+            Constraint::Range if takes_any_text => Some(("range", "can also be a string")),
+            Constraint::Length
+                if ![Kind::String, Kind::Array, Kind::Object].into_iter().any(takes) =>
+            {
+                Some(("length", "is no string, array or object"))
+            }
+            Constraint::Pattern if !takes(Kind::String) => Some(("pattern", "is no string")),
+            _ => None,
+        });
+        if let Some((option, reason)) = unsuited {
+            return Some(format!(
+                "`{option}` cannot hold for `{key}`, which {reason} in JSON; remove it, and check the value in the tool"
+            ));
+        }
+        let default = default.filter(|it| !Check::new(self, &Aliases::default()).admits(id, it))?;
+        Some(format!(
+            "the default of `{key}`, {default}, breaks its constraints; choose one that meets them, or make the parameter an `Option`"
+        ))
+    }
+}
