@@ -30,7 +30,7 @@ impl Handler {
     fn context(&self, request: &RequestContext<RoleServer>) -> Context {
         let http = request.extensions.get::<http::request::Parts>();
         let values = http.and_then(|http| http.extensions.get()).unwrap_or(&self.server.values);
-        Context::for_call(Some(values), "")
+        Context::for_call(Some(values), None)
     }
 
     /// A cancelled call is still awaited, so that the tool gets its grace.
