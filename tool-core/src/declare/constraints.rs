@@ -123,7 +123,7 @@ impl<T> Known for [T] {
     type Kind = Collection;
 }
 
-/// Gives the kind of a [`Known`] type, and by `Deref` [`Unknown`] for any other.
+/// Gives the kind of a `Known` type, and by `Deref` `Unknown` for any other.
 pub struct KindOf<T>(Of<T>);
 
 impl<T> KindOf<T> {
