@@ -31,7 +31,11 @@ fn child(project: &Project) -> Command {
 }
 
 fn run_child(project: &Project) {
-    let output = child(project).output().unwrap();
+    run(&mut child(project));
+}
+
+fn run(child: &mut Command) {
+    let output = child.output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && report.contains("1 passed"), "{}\n{report}", output.status);
 }
@@ -64,6 +68,38 @@ fn a_file_size_limit_fails_the_write_or_the_whole_patch_and_loses_nothing() {
     let before = project.snapshot();
     run_child(&project);
     assert_eq!(project.snapshot(), before);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_disk_that_fills_up_in_the_middle_of_a_write_loses_nothing() {
+    if let Some(project) = as_child() {
+        let large = "x".repeat(1 << 20);
+        project.put("a", "old\n");
+        project.put_and_read("z", "old\n");
+        let before = project.snapshot();
+        assert_has(project.write("z", &large).fails("write_error"), "Free some space");
+        let patch = "*** Begin Patch\n*** Update File: a\n-old\n+new\n*** Update File: z\n-old\n";
+        project.patch(&format!("{patch}+{large}\n*** End Patch")).fails("write_error");
+        assert_eq!(project.snapshot(), before);
+        project.write("z", "the space is free again").ok();
+        return;
+    }
+    let project = Project::new();
+    // The small disk exists only in the namespace of this command.
+    let on_small_disk = || {
+        let mut command = Command::new("unshare");
+        let script = format!(r#"mount -t tmpfs -o size=512k tmpfs "${CHILD_ROOT}" && "$@""#);
+        command.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh"]);
+        command.env(CHILD_ROOT, project.toolbox.root());
+        command
+    };
+    if !on_small_disk().arg("true").output().is_ok_and(|it| it.status.success()) {
+        eprintln!("skipped, since no disk can be mounted in a user namespace here");
+        return;
+    }
+    let test = child(&project);
+    run(on_small_disk().arg(test.get_program()).args(test.get_args()));
 }
 
 #[test]

@@ -36,6 +36,19 @@ fn tree(project: &Project) -> String {
     git(project, &["write-tree"]).trim().to_owned()
 }
 
+/// The files of a patch that are UTF-8 text, and those that only git can apply.
+fn split(patch: &[u8]) -> (String, Vec<u8>) {
+    let lines: Vec<_> = patch.split_inclusive(|&byte| byte == b'\n').collect();
+    let (mut text, mut binary) = (String::new(), Vec::new());
+    for file in lines.chunk_by(|_, next| !next.starts_with(b"diff --git ")).map(<[_]>::concat) {
+        match str::from_utf8(&file) {
+            Ok(file) if !file.contains("\nGIT binary patch\n") => text.push_str(file),
+            _ => binary.extend(file),
+        }
+    }
+    (text, binary)
+}
+
 /// Replays the newest commits of `source` in a clone, and returns how many it replayed.
 fn replay(source: &Path, newest: usize, diff_command: &[&str]) -> usize {
     let project = Project::new();
@@ -54,12 +67,10 @@ fn replay(source: &Path, newest: usize, diff_command: &[&str]) -> usize {
             &format!("--max-count={newest}"),
         ],
     );
-    let check_out = |commit| git(&project, &["read-tree", "--reset", "-u", commit]);
-    log.split('\n')
-        .next()
-        .and_then(|oldest| oldest.split(' ').nth(2))
-        .filter(|parent| !parent.is_empty())
-        .map(check_out);
+    let oldest = log.lines().next().unwrap();
+    if let Some(parent) = oldest.split_whitespace().nth(2) {
+        git(&project, &["read-tree", "--reset", "-u", parent]);
+    }
 
     let mut replayed = 0;
     for line in log.lines() {
@@ -67,23 +78,17 @@ fn replay(source: &Path, newest: usize, diff_command: &[&str]) -> usize {
             .split_once(' ')
             .map(|(commit, rest)| (commit, rest.split(' ').next().unwrap()))
             .unwrap();
-        let patch = try_git(project.toolbox.root(), &[diff_command, &[commit]].concat()).unwrap();
-        let is_text = |patch: &String| {
-            !patch.lines().any(|line| {
-                line.starts_with("Binary files ") && !line.ends_with("/dev/null differ")
-            })
-        };
-        if let Some(patch) = String::from_utf8(patch)
-            .ok()
-            .filter(is_text)
-            .filter(|patch| patch.contains("diff --git"))
-        {
-            let result = project.patch(&patch);
+        let arguments = [diff_command, &["--binary", commit]].concat();
+        let (text, binary) = split(&try_git(project.toolbox.root(), &arguments).unwrap());
+        if !binary.is_empty() {
+            project.put(".git/binary.patch", binary);
+            let prefixes = if diff_command.contains(&"--no-prefix") { "-p0" } else { "-p1" };
+            git(&project, &["apply", prefixes, ".git/binary.patch"]);
+        }
+        if text.contains("diff --git") {
+            let result = project.patch(&text);
             assert!(!result.is_error(), "{commit}: {}", result.text());
             replayed += 1;
-        } else {
-            eprintln!("{commit} is checked out instead: its diff is empty or is not UTF-8 text");
-            check_out(commit);
         }
         assert_eq!(tree(&project), expected, "{commit} with {diff_command:?}");
     }
@@ -119,6 +124,8 @@ const COMMITS: [fn(&Project); 6] = [
         it.put("file-then-folder", "one\n");
         it.put("folder-then-file/deep/inner", "two\n");
         it.put("empty", "");
+        it.put("binary", b"\0\xFF");
+        it.put("latin-1", b"na\xEFve\n");
         it.link("link", "crlf");
         it.link("link-then-folder", "folder-then-file");
         for name in ODD_NAMES {
@@ -195,6 +202,11 @@ fn awkward_commits_replay_byte_for_byte_in_every_form_that_git_prints() {
     for form in forms {
         assert_eq!(replay(source.toolbox.root(), COMMITS.len(), form), COMMITS.len());
     }
+
+    let (shallow, url) = (Project::new(), format!("file://{}", source.toolbox.root().display()));
+    git(&shallow, &["clone", "--quiet", "--depth=2", &url, "."]);
+    git(&shallow, &["checkout", "--quiet", "--detach"]);
+    assert_eq!(replay(shallow.toolbox.root(), COMMITS.len(), &["show"]), 2);
 }
 
 #[test]
