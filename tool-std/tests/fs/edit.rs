@@ -79,6 +79,7 @@ fn bytes_that_are_not_utf8_survive_and_get_no_utf8_beside_them() {
     assert_has(project.edit("a", "n=2", "n=é").fails("not_text"), "not Unicode");
     assert_has(project.edit("a", "naïve", "plain").fails("not_text"), "not Unicode");
     project.patch("--- a/a\n+++ b/a\n@@\n-n=2\n+n=é\n").fails("not_text");
+    project.patch("--- a/a\n+++ b/a\n@@\n-n=2\n+n=3\n na\u{FFFD}ve\n").fails("not_text");
     assert_eq!(project.bytes("a"), b"n=2\nna\xEFve\n");
 }
 
@@ -156,4 +157,19 @@ fn separate_toolboxes_on_one_root_take_turns() {
         }
     });
     assert_eq!(project.text("a"), numbered("new"));
+}
+
+#[test]
+fn the_second_byte_of_a_character_is_not_taken_for_ascii() {
+    // In Shift JIS, 95 5C is one character, and 5C alone is a backslash.
+    let project = Project::new();
+    project.put_and_read("a", b"a\\b\n\x95\\\n");
+    let all = json!({"path": "a", "old_string": "\\", "new_string": "/", "replace_all": true});
+    assert_has(project.call("edit_file", all.clone()).fails("not_text"), "line 2");
+    project.edit("a", "a\\b", "a/b").ok();
+    assert_eq!(project.bytes("a"), b"a/b\n\x95\\\n");
+
+    project.put_and_read("a", "表\\\n");
+    project.call("edit_file", all).ok();
+    assert_eq!(project.text("a"), "表/\n");
 }

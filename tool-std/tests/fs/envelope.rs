@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::patch::{check, refused};
+use crate::patch::{check, note, refused};
 use crate::support::{Outcome, Project, assert_has};
 
 fn envelope(sections: &str) -> String {
@@ -151,4 +151,41 @@ fn sections_build_on_each_other() {
         &envelope("*** Delete File: f\n*** Add File: f\n+b\n*** Update File: ./f\n b\n+c\n"),
         "b\nc\n",
     );
+}
+
+#[test]
+fn a_chunk_that_passed_over_a_nearer_place_says_so() {
+    let change = "-  return 1\n+  return 2\n";
+    let noted = |file, chunk: String| note(file, &update(&chunk));
+    for (file, chunk) in [
+        ("def f():\n  return 1 \ndef g():\n  return 1\n", format!("@@ def f():\n{change}")),
+        (" def f():\n  return 1\ndef f():\n  return 1\n", format!("@@ def f():\n{change}")),
+        ("def f():\n  return 1\ndef g():\n  return 1\n\n", format!("{change}\n")),
+    ] {
+        assert_has(noted(file, chunk), "applied at line 4, but fits at line 2");
+    }
+    assert_has(note(" [a]\n[a]\n", &update("@@ [a]\n+k\n")), "at line 3, but fits at line 2");
+    let file = "def f():\n  return 1\ndef g():\n  return 1\n";
+    for anchor in ["def f():", "def g():"] {
+        assert_eq!(noted(file, format!("@@ {anchor}\n{change}")), "");
+    }
+    assert_eq!(note("[a]\n[b]\n", &update("@@ [a]\n+k\n")), "");
+    assert_has(
+        note("a\nb\n", &update("@@\n a\n@@\n+k\n")),
+        "no context, and was inserted at line 3",
+    );
+}
+
+#[test]
+fn a_miss_names_the_rule_that_the_chunk_broke() {
+    for (chunks, cause) in [
+        ("-c\n+3\n@@\n-a\n+1\n", "It is at line 1, but a chunk must lie below"),
+        ("-a\n+1\n b\n@@\n b\n-c\n+3\n", "It is at line 2, but a chunk must lie below"),
+        ("-a\n+1\n b\n@@ b\n-c\n+3\n", "It is at line 2, but a chunk must lie below"),
+        ("-a\n+1\n*** End of File\n", "It is at line 1, but the hunk is marked as the end"),
+        ("@@ the top\n-a\n+1\n", "The text after `@@` must be a line of the file"),
+    ] {
+        assert_has(refused("a\nb\nc\n", &update(chunks), "no_match"), cause);
+    }
+    assert_has(refused("a\n", "*** Update File: f\n@@\n-a\n+b\n", "invalid_input"), "Begin Patch");
 }

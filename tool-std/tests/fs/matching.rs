@@ -172,3 +172,31 @@ fn replace_all_adapts_to_each_place() {
     assert_eq!(result.json()["replacements"], 2);
     assert_eq!(project.text("a"), " a\r\n x\r\n b\r\n\ta\n\tx\n\tb\n");
 }
+
+#[test]
+fn look_alikes_stay_in_the_unchanged_parts_of_a_changed_line() {
+    check(
+        "  s = \"say “hi”\u{A0}!\"\r\n",
+        "s = \"say \"hi\" !\"",
+        "text = \"say \"hi\" !\"",
+        "  text = \"say “hi”\u{A0}!\"\r\n",
+        "look_alikes",
+    );
+    check("it's 1\n", "it’s 1", "it’s 2", "it's 2\n", "look_alikes");
+    // Another line altogether takes nothing from the one that it replaces.
+    check("# see “a”\n", "# see \"a\"", "x = \"b\"", "x = \"b\"\n", "look_alikes");
+}
+
+#[test]
+fn an_edit_that_was_made_already_is_not_made_again() {
+    refused("if x:\n    a\n    b\n", "        a\n        b", "    a\n    b", "no_match");
+    refused("    a\n    b\n", "  a\n  b", "    a\n    b", "no_match");
+    assert_has(refused("it’s\n", "it's", "it’s", "invalid_input"), "as it is");
+}
+
+#[test]
+fn line_numbers_copied_from_a_read_are_named_as_the_cause() {
+    let message = refused("let a;\nlet b;\n", "1\tlet a;\n2\tlet b;", "x", "no_match");
+    assert_has(message, "Leave out the number and the tab");
+    assert!(!refused("let a;\n", "\tlet b;", "x", "no_match").contains("Leave out"));
+}

@@ -48,3 +48,19 @@ fn a_folder_is_removed_only_once_it_is_empty() {
     project.remove(".").fails("path_error");
     assert!(project.snapshot().is_empty());
 }
+
+#[test]
+fn a_file_never_takes_the_name_of_a_directory_that_was_meant() {
+    let project = Project::new();
+    project.put("a", "");
+    project.put("folder/b", "");
+    let before = project.snapshot();
+    project.rename("a", "new/").fails("path_error");
+    assert_has(project.rename("a", "folder").fails("already_exists"), "`folder/a`");
+    for section in ["*** Add File: new/", "*** Update File: a\n*** Move to: new/"] {
+        project.patch(&format!("*** Begin Patch\n{section}\n*** End Patch")).fails("path_error");
+    }
+    assert_eq!(project.snapshot(), before);
+    project.rename("folder/", "new/").ok();
+    assert!(project.exists("new/b"));
+}

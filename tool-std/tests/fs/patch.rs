@@ -22,6 +22,14 @@ pub fn refused(file: &str, patch: &str, code: &str) -> String {
     message
 }
 
+/// The note on a patch that lands, or nothing.
+#[track_caller]
+pub fn note(file: &str, patch: &str) -> String {
+    let project = Project::new();
+    project.put("f", file);
+    project.patch(patch).json()["note"].as_str().unwrap_or_default().to_owned()
+}
+
 fn diff(hunks: &str) -> String {
     format!("--- a/f\n+++ b/f\n{hunks}")
 }
@@ -148,4 +156,74 @@ fn what_a_text_patch_cannot_do_is_refused() {
     refused("a\n", "diff --git a/s b/s\nnew file mode 160000\n", "invalid_input");
     let link = "diff --git a/l b/l\nnew file mode 120000\n--- /dev/null\n+++ b/l\n@@ -0,0 +1 @@\n+../out\n\\ No newline at end of file\n";
     refused("a\n", link, "outside_root");
+}
+
+#[test]
+fn lines_that_lack_their_sign_are_never_dropped_as_prose() {
+    for patch in [
+        diff("@@ -1,2 +1,4 @@\n-a\n+x = (\n1,\n)\n z\n"),
+        diff("@@\n-a\n+x = (\n\n1)\n"),
+        "--- /dev/null\n+++ b/new\n@@ -0,0 +1,3 @@\n+a\nb\nc\n".to_owned(),
+    ] {
+        assert_has(refused("a\nz\n", &patch, "invalid_input"), "a line of a hunk starts with");
+    }
+    check("a\n", &diff("@@ -1 +1 @@\n-a\n+b\n\nThat is all.\n"), "b\n");
+    check("a\n", &diff("@@\n-a\n+b\n```\nThat is all.\n"), "b\n");
+}
+
+#[test]
+fn an_empty_line_in_a_new_file_is_part_of_it() {
+    let project = Project::new();
+    project.patch("--- /dev/null\n+++ b/f\n@@ -0,0 +1,3 @@\n+a\n\n+c\n\n").ok();
+    assert_eq!(project.text("f"), "a\n\nc\n");
+}
+
+#[test]
+fn after_one_wrong_number_no_other_is_believed() {
+    let (file, first) = ("new\nnew\nhead\nx\ngap\nx\n", "@@ -1 +1 @@\n-head\n+HEAD\n");
+    refused(file, &diff(&format!("{first}@@ -4 +4 @@\n-x\n+y\n")), "ambiguous_match");
+    refused(file, &diff(&format!("{first}@@ -3,0 +4 @@\n+after the gap\n")), "no_match");
+}
+
+#[test]
+fn a_stray_newline_mark_joins_no_lines_and_is_named_as_the_cause() {
+    const MARK: &str = "\\ No newline at end of file\n";
+    check("a\n", &diff(&format!("@@ -1 +1,2 @@\n-a\n+b\n{MARK}+c\n")), "b\nc\n");
+    assert_has(
+        refused("a\nz\n", &diff(&format!("@@ -1 +1 @@\n-a\n+b\n{MARK}")), "no_match"),
+        "It is at line 1, but the hunk is marked as the end",
+    );
+}
+
+#[test]
+fn a_file_that_diff_calls_absent_is_deleted_and_an_emptied_one_stays() {
+    for (day, stays) in [("1970-01-01", false), ("2020-01-01", true)] {
+        let project = Project::new();
+        project.put("f", "a\n");
+        project
+            .patch(&format!(
+                "--- old/f\t2020-01-01 00:00:00\n+++ new/f\t{day} 00:00:00\n@@ -1 +0,0 @@\n-a\n"
+            ))
+            .ok();
+        assert_eq!(project.exists("f"), stays);
+    }
+}
+
+#[test]
+fn a_tolerance_a_lack_of_context_and_a_lack_of_change_are_noted() {
+    assert_eq!(note("a\r\n", &diff("@@ -1 +1 @@\n-a\n+b\n")), "");
+    assert_has(
+        note("x\n  a\n", &diff("@@\n-a\n+b\n")),
+        "line 2 only with the tolerance `indentation`",
+    );
+    assert_has(
+        note("old\n", &diff("@@ -0,0 +1 @@\n+new\n")),
+        "no context, and was inserted at line 1",
+    );
+    assert_has(note("a\n", &diff("@@\n a\n")), "leaves `f` as it is");
+}
+
+#[test]
+fn a_change_of_indentation_that_was_made_already_is_not_made_again() {
+    refused("  a\n  b\n", &diff("@@\n-    a\n-    b\n+  a\n+  b\n"), "no_match");
 }

@@ -3,7 +3,7 @@ use std::time::SystemTime;
 
 use serde_json::json;
 
-use crate::support::{Outcome, Project, version_in};
+use crate::support::{Outcome, Project, assert_has, version_in};
 
 #[test]
 fn an_unread_file_is_not_changed_and_any_range_counts_as_a_read() {
@@ -90,4 +90,30 @@ fn a_read_follows_its_file_through_a_move() {
     project.rename("folder", "other").ok();
     project.rename("other/a", "b").ok();
     project.edit("b", "one", "two").ok();
+}
+
+#[test]
+fn an_edit_takes_a_version_too() {
+    let project = Project::new();
+    let edit = json!({"old_string": "old", "new_string": "new"});
+    for (tool, mut arguments) in
+        [("edit_file", edit.clone()), ("multi_edit_file", json!({"edits": [edit]}))]
+    {
+        project.put(tool, "old");
+        arguments["path"] = tool.into();
+        arguments["expected_version"] = "0000000000000000".into();
+        project.call(tool, arguments.clone()).fails("stale_read");
+        arguments["expected_version"] = version_in(project.other_agent().read(tool).ok()).into();
+        project.call(tool, arguments).ok();
+        assert_eq!(project.text(tool), "new");
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_read_has_a_way_to_be_replaced() {
+    let project = Project::new();
+    project.put("a", b"\0");
+    assert_has(project.write("a", "text").fails("not_read"), "remove_file");
+    project.remove("a").ok();
+    project.write("a", "text").ok();
 }

@@ -1,6 +1,8 @@
 use std::fs;
 
-use crate::support::{Outcome, Project, assert_has};
+use serde_json::json;
+
+use crate::support::{Outcome, Project, assert_has, version_in};
 
 #[test]
 fn each_call_goes_one_step_back() {
@@ -13,10 +15,13 @@ fn each_call_goes_one_step_back() {
 
     project.undo("b").ok();
     assert_eq!(project.text("b"), "two");
-    assert_eq!(project.undo("b").ok(), "Moved `b` back to `a`.");
+    assert_eq!(
+        project.undo("b").json(),
+        json!({"restored": "a", "removed": "b", "version": version_in(project.read("a").ok())})
+    );
     project.undo("a").ok();
     assert_eq!(project.text("a"), "one");
-    project.undo("a").ok();
+    assert_eq!(project.undo("a").json(), json!({"removed": "a"}));
     assert!(!project.exists("a") && project.exists("other"));
     project.undo("a").fails("not_found");
 }
@@ -94,4 +99,24 @@ fn without_a_budget_it_says_that_no_history_is_kept() {
     project.write("a", "one").ok();
     assert!(project.write("a", "two").json().get("note").is_none());
     assert_has(project.undo("a").fails("not_found"), "No history is kept");
+}
+
+#[test]
+fn a_move_by_a_patch_is_taken_back_whole_under_either_name() {
+    let patch = "*** Begin Patch\n*** Update File: old\n*** Move to: between\n-1\n+2\n\
+                 *** Update File: between\n*** Move to: new\n*** End Patch";
+    let project = Project::new();
+    project.put("old", "1\n");
+    project.set_mode("old", 0o750);
+    let before = project.snapshot();
+    for name in ["old", "new"] {
+        project.patch(patch).ok();
+        assert_eq!(project.undo(name).json()["restored"], "old");
+        assert_eq!(project.snapshot(), before);
+    }
+
+    project.patch(patch).ok();
+    project.put("old", "theirs");
+    project.undo("new").fails("already_exists");
+    assert_eq!((project.text("old"), project.text("new")), ("theirs".into(), "2\n".into()));
 }

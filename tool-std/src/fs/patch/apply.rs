@@ -4,8 +4,9 @@ use std::fmt::Display;
 
 use tool_core::Context;
 
+use super::doubts::doubts;
 use super::locate::{Locator, Placed, side};
-use super::view::{Needle, Views};
+use super::view::Views;
 use super::{Hunk, Place};
 use crate::fs::error::{Result, check_cancelled, refuse};
 use crate::fs::text::{Line, Mismatch, Op, Step, content, ending, rewrite};
@@ -20,24 +21,26 @@ pub(in crate::fs) fn apply(
 ) -> Result<Vec<u8>> {
     let views = Views::new(text);
     let mut placed: Vec<Placed<'_>> = Vec::new();
+    let mut numbers_hold = true;
     for (hunk, number) in hunks.iter().zip(1..) {
         check_cancelled(cx)?;
-        let locate = |script| Locator { views: &views, hunk, number, script }.locate(placed.last());
+        let locate = |script| {
+            Locator { views: &views, hunk, number, script }.locate(placed.last(), numbers_hold)
+        };
         let found = locate(&hunk.lines).or_else(|mismatch| match mismatch {
-            Mismatch::Missing(_) if hunk.empty_tail > 0 => {
-                locate(&hunk.lines[..hunk.lines.len() - hunk.empty_tail])
+            Mismatch::Missing(_) | Mismatch::Misplaced { .. } if hunk.empty_tail > 0 => {
+                locate(hunk.without_empty_tail())
             }
             _ => Err(mismatch),
         });
         let found = found.map_err(|mismatch| {
             mismatch.into_error(format_args!("`{path}`, hunk {number} of {}", hunks.len()), text)
         })?;
+        numbers_hold &=
+            !matches!(hunk.place, Place::Stated(Some(line)) if line != found.lines.start);
         placed.push(found);
     }
-    notes.extend(second_fit(&views, &placed).map(|(hunk, line)| {
-        let (number, taken) = (hunk.number, hunk.lines.start + 1);
-        format!("Hunk {number} of `{path}` was applied at line {taken}, but fits at line {} too. Check that the first was meant.", line + 1)
-    }));
+    notes.extend(doubts(path, &views, &placed));
 
     // Hunks may share context, and may come in any order.
     placed.iter_mut().for_each(Placed::drop_context);
@@ -52,20 +55,6 @@ pub(in crate::fs) fn apply(
         );
     }
     Ok(write(&views, &placed))
-}
-
-/// A chunk that took the first of several places with no anchor to choose by, and the next place.
-fn second_fit<'a>(views: &Views<'_>, placed: &'a [Placed<'a>]) -> Option<(&'a Placed<'a>, usize)> {
-    let limits = placed.iter().skip(1).map(|next| next.lines.start).chain([views.line_count()]);
-    placed.iter().zip(limits).find_map(|(hunk, limit)| {
-        let unguided = matches!(&hunk.hunk.place, Place::After(anchors) if anchors.is_empty())
-            && !hunk.lines.is_empty();
-        let find = || {
-            Needle::new(side(hunk.script, Op::Add), hunk.step)
-                .find(views, hunk.lines.start + 1..limit)
-        };
-        Some((hunk, unguided.then(find)??))
-    })
 }
 
 fn write(views: &Views<'_>, placed: &[Placed<'_>]) -> Vec<u8> {

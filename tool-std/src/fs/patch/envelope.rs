@@ -3,12 +3,19 @@
 use super::reader::Reader;
 use super::{Action, Hunk, Place, Section};
 use crate::fs::error::{Result, refuse};
-use crate::fs::text::Op;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
+const ADD: &str = "*** Add File:";
+const DELETE: &str = "*** Delete File:";
+const UPDATE: &str = "*** Update File:";
 
-pub(super) fn opens(line: &str) -> bool {
+/// Whether no other format has such a line.
+pub(super) fn is_marker(line: &str) -> bool {
+    opens(line) || [ADD, DELETE, UPDATE].iter().any(|start| line.starts_with(start))
+}
+
+fn opens(line: &str) -> bool {
     line.trim() == BEGIN
 }
 
@@ -37,11 +44,11 @@ pub(super) fn parse(mut reader: Reader<'_>) -> Result<Vec<Section<'_>>> {
 }
 
 fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
-    let (path, action, hunks) = if let Some(path) = reader.take_after("*** Add File:") {
+    let (path, action, hunks) = if let Some(path) = reader.take_after(ADD) {
         (path, Action::Add, vec![new_file(reader)?])
-    } else if let Some(path) = reader.take_after("*** Delete File:") {
+    } else if let Some(path) = reader.take_after(DELETE) {
         (path, Action::Delete { checked: false }, Vec::new())
-    } else if let Some(path) = reader.take_after("*** Update File:") {
+    } else if let Some(path) = reader.take_after(UPDATE) {
         let target = reader.take_after("*** Move to:");
         let hunks = chunks(reader)?;
         if hunks.is_empty() && target.is_none() {
@@ -55,9 +62,9 @@ fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
             hunks,
         )
     } else {
-        return Err(reader.error(format_args!(
-            "expected `*** Add File:`, `*** Update File:`, `*** Delete File:` or `{END}`"
-        )));
+        return Err(
+            reader.error(format_args!("expected `{ADD}`, `{UPDATE}`, `{DELETE}` or `{END}`"))
+        );
     };
     Ok(Section { path: path.trim().to_owned(), action, hunks, mode: None, by_git: false })
 }
@@ -75,8 +82,7 @@ fn new_file<'a>(reader: &mut Reader<'a>) -> Result<Hunk<'a>> {
         reader.next();
     }
     reader.take_after("*** End of File");
-    hunk.drop_empty_tail();
-    hunk.lines.iter_mut().for_each(|line| line.op = Op::Add);
+    hunk.add_empty_lines();
     Ok(hunk)
 }
 

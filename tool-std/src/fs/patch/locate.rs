@@ -7,6 +7,10 @@ use super::view::{Needle, Views};
 use super::{Hunk, Place};
 use crate::fs::text::{Line, Mismatch, Op, Reindent, Step, lines};
 
+const IN_ORDER: &str = "a chunk must lie below its `@@` line and below the whole of the chunk before. Put the chunks in the \
+                        file's order, and join those that share lines";
+const AT_THE_END: &str = "the hunk is marked as the end of the file. Leave out `*** End of File` or `\\ No newline at end of file`";
+
 /// A hunk at its place in the file.
 pub(super) struct Placed<'a> {
     pub(super) hunk: &'a Hunk<'a>,
@@ -30,10 +34,26 @@ pub(super) struct Locator<'a, 'v> {
     pub(super) script: &'a [Line<'a>],
 }
 
+/// The first of `within` that starts with `anchor` as whole words, however it is indented.
+pub(super) fn line_led_by(views: &Views<'_>, anchor: &[u8], within: Range<usize>) -> Option<usize> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let starts_with_it = |line: &[u8]| {
+        line.trim_ascii()
+            .strip_prefix(anchor.trim_ascii())
+            .is_some_and(|rest| !rest.first().is_some_and(is_word))
+    };
+    Some(within.start + lines(views.lines(within)).position(starts_with_it)?)
+}
+
 impl<'a> Locator<'a, '_> {
-    pub(super) fn locate(&self, previous: Option<&Placed<'_>>) -> Result<Placed<'a>, Mismatch> {
+    /// Once a hunk was not where it said, `numbers_hold` is false: a later one may fit by chance.
+    pub(super) fn locate(
+        &self,
+        previous: Option<&Placed<'_>>,
+        numbers_hold: bool,
+    ) -> Result<Placed<'a>, Mismatch> {
         match &self.hunk.place {
-            Place::Stated(line) => self.at_stated_or_only_place(*line),
+            Place::Stated(line) => self.at_stated_or_only_place(line.filter(|_| numbers_hold)),
             Place::After(anchors) => self.at_first_place(anchors, previous),
         }
     }
@@ -92,7 +112,12 @@ impl<'a> Locator<'a, '_> {
             match anchor_line {
                 Some(line) => from = line + 1,
                 None if is_repeated && self.height() > 0 => {}
-                None => return Err(Mismatch::Missing(anchor.as_bytes().to_vec())),
+                None => {
+                    return Err(match self.find_anchor(anchor.as_bytes(), 0) {
+                        Some(line) => Mismatch::Misplaced { line: line + 1, rule: IN_ORDER },
+                        None => Mismatch::NoAnchor(anchor.as_bytes().to_vec()),
+                    });
+                }
             }
         }
         if self.height() == 0 {
@@ -113,16 +138,9 @@ impl<'a> Locator<'a, '_> {
     /// A line that is the anchor, or else one that starts with it as whole words.
     fn find_anchor(&self, anchor: &[u8], from: usize) -> Option<usize> {
         let rest = from..self.views.line_count();
-        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-        let starts_with_it = |line: &[u8]| {
-            line.trim_ascii()
-                .strip_prefix(anchor.trim_ascii())
-                .is_some_and(|rest| !rest.first().is_some_and(is_word))
-        };
-        (self
-            .steps()
-            .find_map(|step| Needle::new(iter::once(anchor), step).find(self.views, rest.clone())))
-        .or_else(|| Some(from + lines(self.views.lines(rest)).position(starts_with_it)?))
+        self.steps()
+            .find_map(|step| Needle::new(iter::once(anchor), step).find(self.views, rest.clone()))
+            .or_else(|| line_led_by(self.views, anchor, rest))
     }
 
     fn at_end(&self, needle: &Needle, from: usize) -> Option<usize> {
@@ -145,7 +163,18 @@ impl<'a> Locator<'a, '_> {
                 None => {}
             }
         }
-        Err(misindented.unwrap_or_else(|| Mismatch::Missing(self.old_text())))
+        Err(misindented.unwrap_or_else(|| self.miss()))
+    }
+
+    /// Lines that are in the file after all need other advice than a look at the nearest block.
+    fn miss(&self) -> Mismatch {
+        let count = self.views.line_count();
+        let needle = self.needle(Step::LOOSEST);
+        let Some(line) = needle.find(self.views, 0..count) else {
+            return Mismatch::Missing(self.old_text());
+        };
+        let is_pinned = self.hunk.at_end_of_file && self.at_end(&needle, 0).is_none();
+        Mismatch::Misplaced { line: line + 1, rule: if is_pinned { AT_THE_END } else { IN_ORDER } }
     }
 
     /// An envelope says nothing of line endings, so for it they never tell two places apart.
@@ -156,11 +185,10 @@ impl<'a> Locator<'a, '_> {
     fn place(&self, line: usize, step: Step) -> Result<Placed<'a>, Mismatch> {
         let range = line..line + self.height();
         let reindent = if step.folds_indentation() {
-            let added = self.script.iter().filter(|line| line.op == Op::Add).map(|line| line.text);
             Reindent::between(
                 side(self.script, Op::Add),
                 lines(self.views.lines(range.clone())),
-                added,
+                side(self.script, Op::Remove),
             )
             .ok_or_else(|| Mismatch::Indentation { wanted: self.old_text(), line: line + 1 })?
         } else {

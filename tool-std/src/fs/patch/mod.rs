@@ -1,6 +1,7 @@
 //! Patches, as pure functions: two formats parse into one model, which applies to bytes.
 
 mod apply;
+mod doubts;
 mod envelope;
 mod locate;
 mod names;
@@ -79,6 +80,22 @@ impl<'a> Hunk<'a> {
         true
     }
 
+    fn without_empty_tail(&self) -> &[Line<'a>] {
+        &self.lines[..self.lines.len() - self.empty_tail]
+    }
+
+    /// In a new file, an empty line can only be one that lacks its `+`.
+    fn add_empty_lines(&mut self) {
+        self.drop_empty_tail();
+        for line in self
+            .lines
+            .iter_mut()
+            .filter(|line| line.op == Op::Keep && line.text.trim_ascii().is_empty())
+        {
+            line.op = Op::Add;
+        }
+    }
+
     fn drop_empty_tail(&mut self) {
         self.lines.truncate(self.lines.len() - self.empty_tail);
         self.empty_tail = 0;
@@ -107,7 +124,7 @@ pub(super) fn tidy(patch: &str) -> Cow<'_, str> {
 /// Parses a patch that [`tidy`] has seen.
 pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
     let is_envelope = patch.lines().find_map(|line| {
-        envelope::opens(line).then_some(true).or(unified::opens(line).then_some(false))
+        envelope::is_marker(line).then_some(true).or(unified::opens(line).then_some(false))
     });
     let sections = if is_envelope == Some(true) {
         envelope::parse(Reader::new(patch))?

@@ -10,6 +10,11 @@ const GIT_HEADER: &str = "diff --git ";
 const EMPTY_BLOBS: [&str; 2] = ["e69de29", "473a0f4"];
 /// What ends the diff in a mail by `git format-patch`.
 const SIGNATURE: &str = "-- \n";
+/// How a line starts that plainly ends a hunk, whatever its counts say.
+const AFTER_A_HUNK: [&str; 8] =
+    ["@@", "--- ", "diff ", "Index: ", "Only in ", "```", "EOF", "*** End Patch"];
+const HUNK_LINES: &str =
+    "a line of a hunk starts with a space, `-` or `+`, and a hunk starts with `@@`";
 
 pub(super) fn opens(line: &str) -> bool {
     line.starts_with(GIT_HEADER) || line.starts_with("+++ ")
@@ -33,9 +38,7 @@ pub(super) fn parse(mut reader: Reader<'_>) -> Result<Vec<Section<'_>>> {
         match &interruption {
             _ if line == SIGNATURE => interruption = None,
             Some(at) if line.starts_with(['+', '-']) || line.starts_with("@@") => {
-                return Err(at.error(
-                    "a line of a hunk starts with a space, `-` or `+`, and a hunk starts with `@@`",
-                ));
+                return Err(at.error(HUNK_LINES));
             }
             None if line.starts_with("@@") => {
                 return Err(reader.error("a hunk needs `--- a/PATH` and `+++ b/PATH` above it"));
@@ -74,14 +77,21 @@ fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
             from_file_names(names::from_header(old), names::from_header(new))
         {
             header.path.get_or_insert(path);
-            header.action.get_or_insert(action);
+            // `diff -N` writes a deleted file as an empty one from the start of 1970, in local time.
+            let is_gone = ["\t1970-01-01 ", "\t1969-12-31 "].iter().any(|day| new.contains(day))
+                && reader.peek().is_some_and(|ranges| ranges.contains(" +0,0 @@"));
+            header.action.get_or_insert(if is_gone {
+                Action::Delete { checked: true }
+            } else {
+                action
+            });
         }
     }
     let path = header.path.ok_or_else(|| start.error("no file name can be told from it"))?;
 
     let mut hunks = Vec::new();
     while let Some(ranges) = reader.take_after("@@") {
-        hunks.push(hunk(ranges, reader, header.hashes.is_some()));
+        hunks.push(hunk(ranges, reader, header.hashes.is_some())?);
     }
     let mut action = header.action.unwrap_or(Action::Update);
     match &mut action {
@@ -95,6 +105,7 @@ fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
             NOT_TEXT,
             "The patch changes the binary file `{path}`, which cannot be applied. Leave that file out."
         ),
+        Action::Add => hunks.iter_mut().for_each(Hunk::add_empty_lines),
         Action::Update if hunks.is_empty() && header.mode.is_none() => {
             return Err(reader.error("expected a hunk, which starts with `@@`"));
         }
@@ -166,7 +177,7 @@ fn range(ranges: &str, sign: char) -> Option<(usize, usize)> {
 }
 
 /// Counts are often wrong, so they decide only what the lines alone leave open.
-fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Hunk<'a> {
+fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Result<Hunk<'a>> {
     let (old, new) = (range(ranges, '-'), range(ranges, '+'));
     let stated = old.zip(new).map(|((_, old), (_, new))| (old, new));
     let mut hunk = Hunk { verbatim: by_git, ..Hunk::new(Place::Stated(None)) };
@@ -204,9 +215,15 @@ fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Hunk<'a> {
         hunk.empty_tail -= hunk.lines.len() - length;
         hunk.lines.truncate(length);
     }
+    // Short of its counts, a hunk that runs into other text has lost the sign of a line.
+    let is_whole = complete_at == Some(hunk.lines.len());
+    let runs_on = |line: &str| !AFTER_A_HUNK.iter().any(|start| line.starts_with(start));
+    if !is_whole && reader.peek().is_some_and(runs_on) {
+        return Err(reader.error(HUNK_LINES));
+    }
     // With no old lines, the number is that of the line before.
     let has_old_lines = hunk.lines.iter().any(|line| line.op != Op::Add);
     hunk.place =
         Place::Stated(old.map(|(first, _)| first.saturating_sub(usize::from(has_old_lines))));
-    hunk
+    Ok(hunk)
 }

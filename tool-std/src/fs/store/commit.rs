@@ -26,12 +26,7 @@ pub(super) struct Change {
 
 impl Change {
     pub(super) fn is_real(&self) -> bool {
-        match (&self.before, &self.after) {
-            (Some(Node::File(old)), Some(Node::File(new))) => {
-                old.version() != new.version() || old.attributes != new.attributes
-            }
-            (old, new) => Node::identity(old.as_ref()) != Node::identity(new.as_ref()),
-        }
+        !Node::same(self.before.as_ref(), self.after.as_ref())
     }
 }
 

@@ -24,8 +24,10 @@ pub(super) struct Step {
 
 #[derive(Clone)]
 pub(super) enum WayBack {
-    /// Put this at the path. A file keeps its present attributes unless the step changed them.
+    /// Put `node` back. A file keeps its present attributes unless the step changed them.
     Restore {
+        /// The step's own path, unless a patch moved the file.
+        at: RootPath,
         node: Option<Node>,
         with_attributes: bool,
     },
@@ -43,7 +45,7 @@ impl Step {
 
     fn touches(&self, path: &RootPath) -> bool {
         self.path.as_bytes() == path.as_bytes()
-            || matches!(&self.way_back, WayBack::MoveTo(from) if from == path)
+            || matches!(&self.way_back, WayBack::MoveTo(from) | WayBack::Restore { at: from, .. } if from.as_bytes() == path.as_bytes())
     }
 }
 

@@ -68,6 +68,12 @@ impl Node {
         }
     }
 
+    /// Whether putting one in place of the other would change nothing.
+    pub(in crate::fs) fn same(a: Option<&Self>, b: Option<&Self>) -> bool {
+        let attributes = |node: &Self| node.as_file().map(|file| file.attributes.clone());
+        Self::identity(a) == Self::identity(b) && a.and_then(attributes) == b.and_then(attributes)
+    }
+
     pub(super) fn as_file(&self) -> Option<&File> {
         if let Self::File(file) = self { Some(file) } else { None }
     }

@@ -21,6 +21,8 @@ pub(in crate::fs) struct Transaction<'a> {
     cx: &'a Context,
     /// Every path that was looked at, changed or not.
     plan: BTreeMap<RootPath, Change>,
+    /// Where the planned content of a path was moved from.
+    origins: BTreeMap<RootPath, RootPath>,
     prune: bool,
     _lock: Option<RootLock>,
 }
@@ -31,7 +33,15 @@ impl<'a> Transaction<'a> {
     pub(super) fn begin(store: &'a Store, cx: &'a Context) -> Result<Self> {
         let history = locked(&store.shared.history);
         let lock = RootLock::acquire(store.root(), cx)?;
-        Ok(Self { store, history, cx, plan: BTreeMap::new(), prune: false, _lock: lock })
+        Ok(Self {
+            store,
+            history,
+            cx,
+            plan: BTreeMap::new(),
+            origins: BTreeMap::new(),
+            prune: false,
+            _lock: lock,
+        })
     }
 
     /// Resolves a path that is to be changed.
@@ -51,6 +61,14 @@ impl<'a> Transaction<'a> {
             );
         }
         Ok(path)
+    }
+
+    /// Resolves the path of a file. A slash at its end would otherwise be dropped.
+    pub(in crate::fs) fn resolve_file(&self, asked: &str, last: LastLink) -> Result<RootPath> {
+        if asked.ends_with(std::path::is_separator) {
+            refuse!(PATH_ERROR, "`{}` names a directory. Add a file name.", excerpt(asked));
+        }
+        self.resolve(asked, last)
     }
 
     /// Whether the plan has taken away or replaced the file or link that is on disk at `path`.
@@ -112,6 +130,12 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
+    /// Makes a removal and a creation one step of the history, so that no undo does only half.
+    pub(in crate::fs) fn mark_moved(&mut self, from: &RootPath, to: &RootPath) {
+        let origin = self.origins.remove(from).unwrap_or_else(|| from.clone());
+        self.origins.insert(to.clone(), origin);
+    }
+
     /// A link to stand at `path`. One that leads out is refused, since other programs would follow it.
     pub(in crate::fs) fn link(&self, path: &RootPath, target: &str) -> Result<Node> {
         let leads_to = path.parent().0.join(target);
@@ -166,30 +190,40 @@ impl<'a> Transaction<'a> {
 
     /// Makes the planned changes, and returns what the model should know about them.
     pub(in crate::fs) fn commit(mut self) -> Result<Vec<String>> {
+        let mut changes = self.apply()?;
         let mut notes = Vec::new();
-        for (path, change) in self.apply()? {
-            let files =
-                [&change.before, &change.after].map(|node| node.as_ref().and_then(Node::as_file));
-            if files.iter().all(Option::is_some)
-                && change.metadata.as_ref().is_some_and(os::has_twins)
+        for (to, from) in std::mem::take(&mut self.origins) {
+            let is_plain_move = changes.get(&from).is_some_and(|it| it.after.is_none())
+                && changes.get(&to).is_some_and(|it| it.before.is_none());
+            if is_plain_move
+                && let (Some(old), Some(new)) = (changes.remove(&from), changes.remove(&to))
             {
-                notes.push(format!("`{path}` was a hard link. It is now a file of its own, and its other names keep the old content."));
-            }
-            let with_attributes =
-                !matches!(files, [Some(old), Some(new)] if old.attributes == new.attributes);
-            let left = Node::identity(change.after.as_ref());
-            let way_back = WayBack::Restore { node: change.before, with_attributes };
-            let kept = self.history.push(Step {
-                path: path.clone(),
-                agent: self.store.agent,
-                left,
-                way_back,
-            });
-            if !kept && self.store.settings().max_undo_bytes > 0 {
-                notes.push(format!("The earlier content of `{path}` could not be kept, so undo_change cannot bring it back."));
+                self.record(from, &to, Change { after: new.after, ..old }, &mut notes);
             }
         }
+        for (path, change) in changes {
+            self.record(path.clone(), &path, change, &mut notes);
+        }
         Ok(notes)
+    }
+
+    /// Puts in the history that what was at `from` became what is at `path`.
+    fn record(&mut self, from: RootPath, path: &RootPath, change: Change, notes: &mut Vec<String>) {
+        let files =
+            [&change.before, &change.after].map(|node| node.as_ref().and_then(Node::as_file));
+        if files.iter().all(Option::is_some) && change.metadata.as_ref().is_some_and(os::has_twins)
+        {
+            notes.push(format!("`{from}` was a hard link. It is now a file of its own, and its other names keep the old content."));
+        }
+        let with_attributes =
+            !matches!(files, [Some(old), Some(new)] if old.attributes == new.attributes);
+        let left = Node::identity(change.after.as_ref());
+        let way_back = WayBack::Restore { at: from, node: change.before, with_attributes };
+        let kept =
+            self.history.push(Step { path: path.clone(), agent: self.store.agent, left, way_back });
+        if !kept && self.store.settings().max_undo_bytes > 0 {
+            notes.push(format!("The earlier content of `{path}` could not be kept, so undo_change cannot bring it back."));
+        }
     }
 
     /// Makes the planned changes without recording them in the history.
@@ -229,8 +263,14 @@ impl<'a> Transaction<'a> {
 
     pub(super) fn move_on_disk(&self, from: &RootPath, to: &RootPath) -> Result<()> {
         let root = self.store.root();
-        if root.stat(to.on_disk())?.is_some() {
-            return Err(already_exists(to));
+        match (root.stat(to.on_disk())?, from.0.file_name()) {
+            (Some(taken), Some(name)) if taken.is_dir() && from != to => refuse!(
+                ALREADY_EXISTS,
+                "`{to}` is a directory that exists. To move into it, give the whole new path, `{}`.",
+                RootPath(to.0.join(name))
+            ),
+            (Some(_), _) => return Err(already_exists(to)),
+            (None, _) => {}
         }
         if to.0.starts_with(&from.0) {
             refuse!(PATH_ERROR, "`{from}` cannot be moved into itself. Choose a place outside it.");

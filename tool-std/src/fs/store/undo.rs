@@ -2,12 +2,19 @@
 
 use super::history::WayBack;
 use super::node::Identity;
-use super::{LastLink, Node, RootPath, Transaction};
-use crate::fs::error::{Result, refuse};
+use super::{File, LastLink, Node, RootPath, Transaction, Version};
+use crate::fs::error::{Result, already_exists, refuse};
+
+/// What an undo did. A move that is taken back restores one path and removes another.
+pub(in crate::fs) struct Undone {
+    pub(in crate::fs) restored: Option<RootPath>,
+    pub(in crate::fs) removed: Option<RootPath>,
+    pub(in crate::fs) version: Option<Version>,
+}
 
 impl Transaction<'_> {
     /// Takes back the last change to `asked`, and says what that did.
-    pub(in crate::fs) fn undo(mut self, asked: &str) -> Result<String> {
+    pub(in crate::fs) fn undo(mut self, asked: &str) -> Result<Undone> {
         if self.store.settings().max_undo_bytes == 0 {
             refuse!(
                 NOT_FOUND,
@@ -39,6 +46,7 @@ impl Transaction<'_> {
             self.check_read(&path, version, None)?;
         }
 
+        let version = |node: Option<&Node>| node.and_then(Node::as_file).map(File::version);
         let done = match way_back {
             WayBack::NotKept => refuse!(
                 TOO_LARGE,
@@ -47,22 +55,31 @@ impl Transaction<'_> {
             WayBack::MoveTo(from) => {
                 self.check_unmoved(&from)?;
                 self.move_on_disk(&path, &from)?;
-                format!("Moved `{path}` back to `{from}`.")
+                Undone {
+                    restored: Some(from),
+                    removed: Some(path),
+                    version: version(current.as_ref()),
+                }
             }
-            WayBack::Restore { mut node, with_attributes } => {
+            WayBack::Restore { at, mut node, with_attributes } => {
                 if let (Some(Node::File(old)), Some(Node::File(now)), false) =
                     (&mut node, &current, with_attributes)
                 {
                     old.attributes = now.attributes.clone();
                 }
-                let done = match &node {
-                    Some(Node::File(file)) => {
-                        format!("Restored `{path}` to version {}.", file.version())
+                if at != path {
+                    self.check_unmoved(&at)?;
+                    if self.get(&at)?.is_some() {
+                        return Err(already_exists(at));
                     }
-                    Some(_) => format!("Restored `{path}`."),
-                    None => format!("Removed `{path}`, which that change had created."),
+                    self.put(&path, None)?;
+                }
+                let done = Undone {
+                    restored: node.is_some().then(|| at.clone()),
+                    removed: (node.is_none() || at != path).then_some(path),
+                    version: version(node.as_ref()),
                 };
-                self.put(&path, node)?;
+                self.put(&at, node)?;
                 self.apply()?;
                 done
             }

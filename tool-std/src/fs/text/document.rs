@@ -71,9 +71,13 @@ impl<'a> Document<'a> {
         Body { bytes, bom, cr_endings }
     }
 
+    pub(in crate::fs) fn is_unicode(&self) -> bool {
+        self.encoding.is_some()
+    }
+
     /// Refuses text whose bytes in this file's encoding cannot be known.
     pub(in crate::fs) fn check_encodable(&self, path: &impl Display, text: &[u8]) -> Result<()> {
-        if self.encoding.is_none() && !text.is_ascii() {
+        if !self.is_unicode() && !text.is_ascii() {
             refuse!(
                 NOT_TEXT,
                 "`{path}` is not Unicode (neither valid UTF-8 nor marked by a BOM), so non-ASCII text cannot be found in \

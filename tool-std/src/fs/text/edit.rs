@@ -26,14 +26,15 @@ pub(in crate::fs) struct Edited {
     pub(in crate::fs) text: Vec<u8>,
     pub(in crate::fs) replacements: usize,
     pub(in crate::fs) step: Step,
+    /// The first line with a match whose first byte could end a character in Shift JIS, GBK or Big5.
+    pub(in crate::fs) line_after_high_byte: Option<usize>,
 }
 
 impl Edit<'_> {
     /// Stops early, with a text that is too long, once the result passes `max_bytes`.
     pub(in crate::fs) fn apply(&self, text: &[u8], max_bytes: usize) -> Result<Edited, Mismatch> {
         // Whitespace alone would match everywhere once whitespace is folded away.
-        let loosest =
-            if is_blank(self.old) { Step::LineEndings } else { Step::LookAlikesAndIndentation };
+        let loosest = if is_blank(self.old) { Step::LineEndings } else { Step::LOOSEST };
         let mut misindented = None;
         for step in Step::ALL.into_iter().filter(|&step| step <= loosest) {
             let haystack = if step == Step::Exact {
@@ -95,6 +96,7 @@ impl Edit<'_> {
         let mut out = Vec::with_capacity(text.len() + self.new.len());
         let mut original = unfold(text, step);
         let (mut copied, mut replacements, mut end_of_line, mut nearby) = (0, 0, 0, None);
+        let mut line_after_high_byte = None;
         for place in search.places() {
             let mut start =
                 original.offset(place.start, !search.needle.at_line_start).min(text.len());
@@ -102,6 +104,9 @@ impl Edit<'_> {
             let (end, past_the_end) = (end.min(text.len()), end > text.len());
             if text[start..].starts_with(b"\n") && text[copied..start].ends_with(b"\r") {
                 start -= 1;
+            }
+            if let ([.., 0x81..=0xFE], [0x40..=0x7E, ..]) = text.split_at(start) {
+                line_after_high_byte.get_or_insert_with(|| count_newlines(&text[..start]) + 1);
             }
             let found = &text[start..end];
             out.extend_from_slice(&text[copied..start]);
@@ -136,7 +141,7 @@ impl Edit<'_> {
             }
         }
         out.extend_from_slice(&text[copied..]);
-        Ok(Edited { text: out, replacements, step })
+        Ok(Edited { text: out, replacements, step, line_after_high_byte })
     }
 }
 

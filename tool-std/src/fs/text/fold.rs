@@ -9,6 +9,7 @@ use std::ops::Range;
 use memchr::memchr3_iter;
 
 use super::lines::{content, indentation, lines, trailing_space};
+use super::look_alike::look_alike;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::fs) enum Step {
@@ -29,6 +30,8 @@ impl Step {
         Self::LookAlikes,
         Self::LookAlikesAndIndentation,
     ];
+
+    pub(in crate::fs) const LOOSEST: Self = Self::LookAlikesAndIndentation;
 
     pub(in crate::fs) fn name(self) -> &'static str {
         match self {
@@ -76,25 +79,6 @@ fn folds(text: &[u8], step: Step) -> impl Iterator<Item = Fold> {
             .chain(fold(end..content.len(), None))
             .chain(crlf)
     })
-}
-
-/// The length of the typographic quote, dash or space that `text` starts with, and its ASCII twin.
-fn look_alike(text: &[u8]) -> Option<(usize, u8)> {
-    let first = text[..text.len().min(3)].utf8_chunks().next()?.valid().chars().next()?;
-    let plain = match first {
-        '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}' => b' ',
-        '\u{2010}'..='\u{2015}' | '\u{2212}' => b'-',
-        '\u{2018}'..='\u{201B}' => b'\'',
-        '\u{201C}'..='\u{201F}' => b'"',
-        _ => return None,
-    };
-    Some((first.len_utf8(), plain))
-}
-
-pub(in crate::fs) fn plain_punctuation(text: &str) -> String {
-    text.char_indices()
-        .map(|(at, c)| look_alike(&text.as_bytes()[at..]).map_or(c, |(_, plain)| plain.into()))
-        .collect()
 }
 
 fn fold_into(folded: &mut Vec<u8>, text: &[u8], step: Step) {

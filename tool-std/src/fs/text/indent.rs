@@ -20,11 +20,17 @@ pub(in crate::fs) enum Reindent {
 
 impl Reindent {
     /// The change that turns each `old` line into its `found` line and that suits each `new` line.
+    ///
+    /// There is none if `found` is `new` already: a repeated edit must not shift the lines again.
     pub(in crate::fs) fn between<'a>(
         old: impl Iterator<Item = &'a [u8]>,
         found: impl Iterator<Item = &'a [u8]>,
         new: impl Iterator<Item = &'a [u8]>,
     ) -> Option<Self> {
+        let (found, new): (Vec<_>, Vec<_>) = (found.collect(), new.collect());
+        if found.iter().map(|it| it.trim_ascii_end()).eq(new.iter().map(|it| it.trim_ascii_end())) {
+            return None;
+        }
         let pairs: Vec<_> = old
             .zip(found)
             .filter(|(old, _)| !is_blank(old))
@@ -54,7 +60,7 @@ impl Reindent {
         let suits = |line| {
             change.map(indentation(line)).is_some_and(|indent| file_mixes || !mixes(&indent))
         };
-        new.filter(|line| !is_blank(line)).all(suits).then_some(change)
+        new.into_iter().filter(|line| !is_blank(line)).all(suits).then_some(change)
     }
 
     fn map<'a>(&self, indent: &'a [u8]) -> Option<Cow<'a, [u8]>> {

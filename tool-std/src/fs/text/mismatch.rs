@@ -21,7 +21,14 @@ pub(in crate::fs) enum Mismatch {
         count: usize,
         lines: Vec<usize>,
     },
-    /// A hunk has neither old lines nor a line number that the file has.
+    /// A hunk's lines are at this line, where the rule does not let it apply.
+    Misplaced {
+        line: usize,
+        rule: &'static str,
+    },
+    /// A chunk's `@@` line is nowhere in the file.
+    NoAnchor(Vec<u8>),
+    /// A hunk has neither old lines nor a line number that can be right.
     NoContext,
 }
 
@@ -46,6 +53,15 @@ impl Mismatch {
                 "{MISSING} ({place}). Nothing was changed. The indentation differs, and no one change of it fits both the old and \
                  the new text. {}",
                 describe_nearest(text, &wanted, Some(line - 1))
+            ),
+            Self::Misplaced { line, rule } => error!(
+                NO_MATCH,
+                "{MISSING} ({place}). Nothing was changed. It is at line {line}, but {rule}."
+            ),
+            Self::NoAnchor(anchor) => error!(
+                NO_MATCH,
+                "{MISSING} ({place}). Nothing was changed. The text after `@@` must be a line of the file, or be left out. {}",
+                describe_nearest(text, &anchor, None)
             ),
             Self::NoContext => error!(
                 NO_MATCH,

@@ -11,6 +11,26 @@ const TABLE_BITS: u32 = 20;
 
 /// Shows the block that starts at line index `start`, or else the one most like `wanted`.
 pub(super) fn describe_nearest(text: &[u8], wanted: &[u8], start: Option<usize>) -> String {
+    if lines(wanted).all(is_numbered) {
+        let bare: Vec<_> = lines(wanted).flat_map(without_number).copied().collect();
+        let nearest = describe_block(text, &bare, start);
+        return format!(
+            "Leave out the number and the tab that a read puts before each line. {nearest}"
+        );
+    }
+    describe_block(text, wanted, start)
+}
+
+fn is_numbered(line: &[u8]) -> bool {
+    without_number(line).len() < line.len()
+}
+
+fn without_number(line: &[u8]) -> &[u8] {
+    let digits = line.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    line[digits..].strip_prefix(b"\t").filter(|_| digits > 0).unwrap_or(line)
+}
+
+fn describe_block(text: &[u8], wanted: &[u8], start: Option<usize>) -> String {
     let Some(start) = start.or_else(|| nearest(text, wanted)) else {
         return "No part of the file is like it. Read the file again, and copy the text from there.".to_owned();
     };

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::indent::Reindent;
 use super::lines::{content, ending, lines};
+use super::look_alike::keep_look_alikes;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::fs) enum Op {
@@ -36,7 +37,7 @@ pub(in crate::fs) fn rewrite(
     let mut replaced = VecDeque::new();
     let mut unended = false;
     for line in script {
-        // A file's last line may lack an ending, and is no longer the last.
+        // A line that lacks an ending is no longer the last.
         if unended && line.op != Op::Remove {
             out.extend_from_slice(current.unwrap_or(b"\n"));
             unended = false;
@@ -49,11 +50,16 @@ pub(in crate::fs) fn rewrite(
                 current = ending(kept).or(current);
                 replaced.clear();
             }
-            Op::Remove => replaced.push_back(found.next().and_then(ending).or(nearby)),
+            Op::Remove => replaced.push_back((line.text, found.next().unwrap_or_default())),
             Op::Add => {
-                current = replaced.pop_front().flatten().or(current);
-                reindent.push(out, content(line.text));
+                let mut restored = None;
+                if let Some((asked, old)) = replaced.pop_front() {
+                    current = ending(old).or(nearby).or(current);
+                    restored = keep_look_alikes(content(asked), content(old), content(line.text));
+                }
+                reindent.push(out, restored.as_deref().unwrap_or(content(line.text)));
                 let own = ending(line.text);
+                unended = own.is_none();
                 out.extend_from_slice(own.and(nearby).and(current).or(own).unwrap_or_default());
             }
         }

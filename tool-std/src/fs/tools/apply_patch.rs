@@ -75,9 +75,8 @@ impl Plan<'_> {
     fn add(&mut self, section: &Section<'_>) -> Result<()> {
         let through_link =
             matches!(section.action, Action::Update) && section.mode != Some(Mode::Link);
-        let path = self
-            .change
-            .resolve(&section.path, if through_link { LastLink::Follow } else { LastLink::Keep })?;
+        let last = if through_link { LastLink::Follow } else { LastLink::Keep };
+        let path = self.change.resolve_file(&section.path, last)?;
         match &section.action {
             Action::Add => self.create(&path, &path, None, section),
             // `diff -N` writes a new file as a change to an empty one.
@@ -89,8 +88,12 @@ impl Plan<'_> {
             }
             Action::Update => {
                 let old = self.change.existing(&path)?;
-                let new = self.patched(&path, Some(old), section)?;
-                if self.result.changed.last() != Some(&path.to_string()) {
+                let new = self.patched(&path, Some(old.clone()), section)?;
+                if Node::same(Some(&old), Some(&new)) {
+                    self.notes.push(format!(
+                        "The patch leaves `{path}` as it is. Lines to change start with `-` or `+`."
+                    ));
+                } else if self.result.changed.last() != Some(&path.to_string()) {
                     self.result.changed.push(path.to_string());
                 }
                 self.change.put(&path, Some(new))
@@ -110,12 +113,13 @@ impl Plan<'_> {
             Action::MoveTo(target) => {
                 let old = self.change.existing(&path)?;
                 self.change.put(&path, None)?;
-                let target = self.change.resolve(target, LastLink::Keep)?;
+                let target = self.change.resolve_file(target, LastLink::Keep)?;
+                self.change.mark_moved(&path, &target);
                 self.create(&path, &target, Some(old), section)
             }
             Action::CopyTo(target) => {
                 let old = self.change.original(&path)?;
-                let target = self.change.resolve(target, LastLink::Keep)?;
+                let target = self.change.resolve_file(target, LastLink::Keep)?;
                 self.create(&path, &target, Some(old), section)
             }
         }
@@ -190,9 +194,14 @@ impl Plan<'_> {
         for added in lines.clone().filter(|line| line.op == Op::Add) {
             document.check_encodable(path, added.text)?;
         }
-        let mut body = document.body(lines.filter(|line| line.op != Op::Add).map(|line| line.text));
-        body.bytes =
-            patch::apply(path, &body.bytes, &section.hunks, &mut self.notes, self.cx)?.into();
+        let mut quoted = lines.filter(|line| line.op != Op::Add).map(|line| line.text);
+        let mut body = document.body(quoted.clone());
+        body.bytes = patch::apply(path, &body.bytes, &section.hunks, &mut self.notes, self.cx)
+            .or_else(|error| {
+                quoted.try_for_each(|line| document.check_encodable(path, line))?;
+                Err(error)
+            })?
+            .into();
         if body.bytes.is_empty() && matches!(section.action, Action::Delete { .. }) {
             return Ok(Vec::new());
         }

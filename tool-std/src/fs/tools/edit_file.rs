@@ -20,11 +20,9 @@ pub(super) fn edit_file(
     /// Replace every occurrence.
     #[arg(default)]
     replace_all: bool,
+    /// Edit only if the file is at this version, as a read or a change reported it.
+    expected_version: Option<&str>,
 ) -> Result<Edited> {
-    edit(
-        store,
-        cx,
-        path,
-        &[Edit { old: old_string.as_bytes(), new: new_string.as_bytes(), replace_all }],
-    )
+    let only = Edit { old: old_string.as_bytes(), new: new_string.as_bytes(), replace_all };
+    edit(store, cx, path, &[only], expected_version)
 }

@@ -21,7 +21,13 @@ pub(super) struct Edited {
     note: Option<String>,
 }
 
-pub(super) fn edit(store: &Store, cx: &Context, path: &str, edits: &[Edit<'_>]) -> Result<Edited> {
+pub(super) fn edit(
+    store: &Store,
+    cx: &Context,
+    path: &str,
+    edits: &[Edit<'_>],
+    expected_version: Option<&str>,
+) -> Result<Edited> {
     let which = |index: usize| {
         if edits.len() > 1 {
             format!(", edit {} of {}", index + 1, edits.len())
@@ -51,7 +57,7 @@ pub(super) fn edit(store: &Store, cx: &Context, path: &str, edits: &[Edit<'_>]) 
     let path = change.resolve(path, LastLink::Follow)?;
     let file = change.file(&path)?;
     let document = Document::decode(&path, file.bytes())?;
-    change.check_read(&path, file.version(), None)?;
+    change.check_read(&path, file.version(), expected_version)?;
 
     let mut body = document.body(edits.iter().map(|edit| edit.old));
     let (mut replacements, mut loosest) = (0, Step::Exact);
@@ -67,6 +73,14 @@ pub(super) fn edit(store: &Store, cx: &Context, path: &str, edits: &[Edit<'_>]) 
                 error
             })
         })?;
+        if let Some(line) = edited.line_after_high_byte.filter(|_| !document.is_unicode()) {
+            refuse!(
+                NOT_TEXT,
+                "`{path}` is not Unicode, and the match in line {line}{} follows a non-ASCII byte, so it may be the second \
+                 half of a character. Nothing was changed. Start `old_string` elsewhere, or convert the file to UTF-8 first.",
+                which(index)
+            );
+        }
         if edited.text.len() > settings.max_edit_bytes {
             return Err(too_large(&path, settings.max_edit_bytes));
         }
@@ -75,6 +89,12 @@ pub(super) fn edit(store: &Store, cx: &Context, path: &str, edits: &[Edit<'_>]) 
     }
 
     let text = body.into_text();
+    if text == document.text() {
+        refuse!(
+            INVALID_INPUT,
+            "This would leave `{path}` as it is. Read the file: it may hold the new text already."
+        );
+    }
     let diff = unified_diff(&path.to_string(), document.text(), &text, settings.max_read_bytes);
     let edited = file.with_bytes(document.encode(text));
     let version = edited.version().to_string();

@@ -6,9 +6,9 @@ use super::count;
 use crate::fs::error::{Result, refuse};
 use crate::fs::store::{Entry, Kind, RootPath, Store, printable};
 
-/// Lists a directory, sorted: `PATH/` for a directory, `PATH (N bytes)` for a file, `PATH -> TARGET`
-/// for a link.
+/// Lists a directory, sorted.
 ///
+/// Shows `PATH/` for a directory, `PATH (N bytes)` for a file and `PATH -> TARGET` for a link.
 /// `.git` and what `.gitignore` names are marked as ignored and not entered.
 #[tool(read_only, idempotent, open_world = false)]
 pub(super) fn list_directory(

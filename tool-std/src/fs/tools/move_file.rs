@@ -3,7 +3,7 @@ use serde::Serialize;
 use tool_core::{Context, tool};
 
 use crate::fs::error::Result;
-use crate::fs::store::{LastLink, RootPath, Store};
+use crate::fs::store::{LastLink, Node, RootPath, Store};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Moved {
@@ -26,8 +26,12 @@ pub(super) fn move_file(
     /// The whole new path, in a directory that exists.
     to: &str,
 ) -> Result<Moved> {
-    let change = store.begin(cx)?;
-    let (from, to) = (change.resolve(from, LastLink::Keep)?, change.resolve(to, LastLink::Keep)?);
+    let mut change = store.begin(cx)?;
+    let from = change.resolve(from, LastLink::Keep)?;
+    let to = match change.existing(&from)? {
+        Node::Folder(_) => change.resolve(to, LastLink::Keep)?,
+        _ => change.resolve_file(to, LastLink::Keep)?,
+    };
     change.rename(&from, &to)?;
     Ok(Moved::new(&from, &to))
 }

@@ -24,6 +24,8 @@ pub(super) fn multi_edit_file(
     #[context] cx: &Context,
     path: &str,
     #[arg(length(min = 1))] edits: &[Replacement],
+    /// Edit only if the file is at this version, as a read or a change reported it.
+    expected_version: Option<&str>,
 ) -> Result<Edited> {
     let edits: Vec<_> = edits
         .iter()
@@ -33,5 +35,5 @@ pub(super) fn multi_edit_file(
             replace_all: it.replace_all,
         })
         .collect();
-    edit(store, cx, path, &edits)
+    edit(store, cx, path, &edits, expected_version)
 }

@@ -1,12 +1,13 @@
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tool_core::{Context, tool};
 
 use super::note;
-use crate::fs::error::{Result, excerpt, refuse};
+use crate::fs::error::{Result, extend, refuse};
 use crate::fs::store::{File, LastLink, Node, Store};
+use crate::fs::text::is_binary;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Written {
@@ -34,11 +35,8 @@ pub(super) fn write_file(
     /// Write only if the file is at this version, as a read or a change reported it.
     expected_version: Option<&str>,
 ) -> Result<Written> {
-    if path.ends_with(std::path::is_separator) {
-        refuse!(PATH_ERROR, "`{}` names a directory. Add a file name.", excerpt(path));
-    }
     let mut change = store.begin(cx)?;
-    let path = change.resolve(path, LastLink::Follow)?;
+    let path = change.resolve_file(path, LastLink::Follow)?;
     let created = change.get(&path)?.is_none();
     let (file, lost) = if created {
         if expected_version.is_some() {
@@ -56,7 +54,13 @@ pub(super) fn write_file(
         (File::new(content.into_bytes()), None)
     } else {
         let old = change.file(&path)?;
-        change.check_read(&path, old.version(), expected_version)?;
+        change.check_read(&path, old.version(), expected_version).map_err(|error| {
+            if is_binary(old.bytes(), UTF_8) {
+                extend(error, "It is binary, so a read may be refused; to replace it unseen, call remove_file first.")
+            } else {
+                error
+            }
+        })?;
         let lost = lost_form(old.bytes(), content.as_bytes());
         (old.with_bytes(content.into_bytes()), lost)
     };
