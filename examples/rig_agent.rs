@@ -16,7 +16,7 @@ async fn book_table(#[arg(range(min = 1, max = 8))] seats: u8) -> String {
 async fn main() -> anyhow::Result<()> {
     let mut tools = Registry::new();
     tools.register_tool(BookTable)?;
-    tools.set_result_hook(|result, _| println!("{} -> {}", result.name(), result.text()));
+    tools.add_result_hook(|result, _| println!("{} -> {}", result.name(), result.text()));
 
     // Any provider's model can stand here.
     let model = MockCompletionModel::from_turns([

@@ -270,3 +270,17 @@ async fn limits_of_size_and_depth_are_named_and_settable() {
     let result = call(Any, json!({"value": "x".repeat(16 << 20)})).await;
     assert!(refusal(&result).contains("over the limit of 16777216 bytes"));
 }
+
+#[tokio::test]
+async fn a_float_arrives_to_its_last_digit_also_beside_a_repair() {
+    /// Echoes.
+    #[tool]
+    async fn measure(x: f64, n: u8) -> (f64, u8) {
+        (x, n)
+    }
+
+    for n in ["1", r#""1""#] {
+        let result = call(Measure, format!(r#"{{"x":1.0715660391465826e-75,"n":{n}}}"#)).await;
+        assert_eq!(result.text(), "[1.0715660391465826e-75,1]");
+    }
+}

@@ -68,7 +68,7 @@ async fn no_write_starts_while_timed_out_blocking_work_runs() {
         registry.register_tool(stuck.with_timeout(Duration::from_millis(1))).unwrap();
         registry.limits_mut().grace = Duration::ZERO;
         if is_released {
-            registry.set_result_hook(move |_, _| {
+            registry.add_result_hook(move |_, _| {
                 let release = release.clone();
                 tokio::spawn(async move {
                     sleep(Duration::from_millis(50)).await;
@@ -77,7 +77,7 @@ async fn no_write_starts_while_timed_out_blocking_work_runs() {
             });
         } else {
             registry.limits_mut().timeout = Duration::from_millis(20);
-            registry.set_result_hook(move |_, _| _ = &release);
+            registry.add_result_hook(move |_, _| _ = &release);
         }
         let batch = [ToolCall::new("stuck", "{}"), calls(&[("write", 0)]).remove(0)];
         let results = registry.execute_all(&batch).await;

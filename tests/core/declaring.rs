@@ -106,7 +106,10 @@ fn unset_hints_mean_what_they_mean_in_mcp() {
 
 #[tokio::test]
 async fn the_function_stays_callable_and_so_do_both_trait_methods() {
-    assert_eq!(search_books(&[], &Context::default(), "a", 1, None).await, "0  a 1 None");
+    assert_eq!(
+        search_books(&[], &Context::default().with_call_id("id"), "a", 1, None).await,
+        "0 id a 1 None"
+    );
     let input = serde_json::from_value(json!({"query": "b"})).unwrap();
     assert_eq!(search().call(input).await.unwrap(), "1  b 10 None");
     let call = ToolCall::new("search_books", r#"{"query":"c","shelf":"science"}"#).with_id("id7");

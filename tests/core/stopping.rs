@@ -123,7 +123,7 @@ async fn the_context_carries_the_hosts_values_and_progress() {
     /// Says who asks.
     #[tool]
     async fn who(#[context] cx: &Context) -> Option<&'static str> {
-        cx.report_progress(Progress::new(1).with_total(2).with_message("half"));
+        cx.report_progress(Progress::new(1_usize).with_total(2.0).with_message("half"));
         cx.value::<User>().map(|user| user.0)
     }
 

@@ -147,7 +147,7 @@ async fn shutdown_returns_once_the_calls_have_wound_up() {
     for revision in [OLD, NEW] {
         let (results, finished) = std::sync::mpsc::channel();
         let mut tools = probes::registry();
-        tools.set_result_hook(move |result, _| results.send(result.text().to_owned()).unwrap());
+        tools.add_result_hook(move |result, _| results.send(result.text().to_owned()).unwrap());
         let server = Server::new(tools);
         let _stream = Client::connect(server.http_service(), revision).await.begin_waiting().await;
         timeout(PATIENCE, server.shutdown()).await.unwrap();
@@ -210,7 +210,7 @@ async fn redaction_reaches_an_attachment() {
     }
     let mut tools = tool_core::Registry::new();
     tools.register_tool(Export).unwrap();
-    tools.set_result_hook(|result, _| result.rewrite(|text| text.replace("hunter2", "***")));
+    tools.add_result_hook(|result, _| result.rewrite(|text| text.replace("hunter2", "***")));
     let client = Client::connect(Server::new(tools).http_service(), NEW).await;
     let answer = messages(client.send(client.calling(1, call("export", json!({})))).await).await;
     assert_eq!(

@@ -150,7 +150,7 @@ async fn a_tool_sees_the_values_of_the_host_and_of_the_run() {
 #[tokio::test]
 async fn rigs_hooks_can_tell_a_denial_and_a_cancellation() {
     let (mut tools, cx) = (hotel(), Context::new());
-    tools.set_approval_hook(|_| async { Approval::Deny("ask first".into()) });
+    tools.add_approval_hook(|_| async { Approval::Deny("ask first".into()) });
     let book = rig_0_44::tools_with(&tools, &cx).remove(0);
 
     let denial = book.execute(json!({"rooms": 1})).await.unwrap_err();

@@ -6,6 +6,8 @@ use std::{fmt, future, panic};
 
 use tokio::sync::{SetOnce, watch};
 
+use crate::Progress;
+
 /// `None` where the provider gave none.
 pub(crate) type CallId = Option<Arc<str>>;
 
@@ -61,6 +63,12 @@ impl Context {
     pub fn with_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.attached_mut().progress = Some(Arc::new(listener));
         self
+    }
+
+    /// Sets the call's id, for a test that calls a tool's function. A registry sets its own.
+    #[must_use]
+    pub fn with_call_id(self, id: &str) -> Self {
+        Self { call_id: Some(id.into()), ..self }
     }
 
     /// The id that the provider gave the call; empty if it gave none.
@@ -176,47 +184,5 @@ impl fmt::Debug for Context {
             .field("call_id", &self.call_id())
             .field("cancelled", &self.is_cancelled())
             .finish_non_exhaustive()
-    }
-}
-
-/// How far a call has come.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Progress {
-    done: f64,
-    total: Option<f64>,
-    message: Option<String>,
-}
-
-impl Progress {
-    /// `done` units of work, in any unit. It should grow from one report to the next.
-    pub fn new(done: impl Into<f64>) -> Self {
-        Self { done: done.into(), total: None, message: None }
-    }
-
-    /// Says how many units there are in all.
-    #[must_use]
-    pub fn with_total(self, total: impl Into<f64>) -> Self {
-        Self { total: Some(total.into()), ..self }
-    }
-
-    /// Says what is happening, for a person to read.
-    #[must_use]
-    pub fn with_message(self, message: impl Into<String>) -> Self {
-        Self { message: Some(message.into()), ..self }
-    }
-
-    /// The units done.
-    pub fn done(&self) -> f64 {
-        self.done
-    }
-
-    /// The units in all, if known.
-    pub fn total(&self) -> Option<f64> {
-        self.total
-    }
-
-    /// What is happening.
-    pub fn message(&self) -> Option<&str> {
-        self.message.as_deref()
     }
 }

@@ -51,6 +51,7 @@ mod error;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod output;
+mod progress;
 mod provider;
 mod registry;
 #[cfg(feature = "rig-0-44")]
@@ -60,9 +61,10 @@ mod tool;
 mod wording;
 
 pub use call::{Repair, ToolCall, ToolResult};
-pub use context::{Context, Progress};
+pub use context::Context;
 pub use error::ToolError;
 pub use output::{Attachment, Image, ToolOutput};
+pub use progress::Progress;
 pub use provider::{Definitions, Format, FormatError, Stop, Turn};
 pub use registry::{Approval, DynTool, IntoDynTool, Limits, PendingCall, Registry, RegistryError};
 pub use schema::input_schema;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::future::poll_fn;
-use std::sync::Arc;
+
 use std::task::{self, Poll};
 
 use tracing::Span;
@@ -79,7 +79,7 @@ impl Registry {
     /// Takes a call as far as it goes without waiting. Returns the rest, of which most have none.
     #[inline]
     fn begin<'a>(
-        &self,
+        &'a self,
         tool: &'a DynTool,
         json: &'a str,
         cx: &'a Context,
@@ -100,8 +100,8 @@ impl Registry {
             });
         let Decoded { input: mut running, json } = decoded.map_err(invalid_input)?;
         let (limit, grace) = (tool.timeout().unwrap_or(self.limits.timeout), self.limits.grace);
-        if let Some(hook) = &self.approval {
-            let approval = approve(Arc::clone(hook), tool, json, cx);
+        if !self.approval_hooks.is_empty() {
+            let approval = approve(&self.approval_hooks, tool, json, cx);
             return Ok(Some(Box::pin(async move {
                 approval.await?;
                 supervise(running, cx, limit, grace).await
@@ -119,9 +119,7 @@ impl Registry {
     /// The hook comes before the cut, which could otherwise split a secret that it looks for.
     #[inline]
     fn finish(&self, result: &mut ToolResult, cx: &Context, span: &Span) {
-        if let Some(hook) = &self.result_hook
-            && catch_panic(span, || hook(result, cx)).is_err()
-        {
+        if self.result_hooks.iter().any(|hook| catch_panic(span, || hook(result, cx)).is_err()) {
             let message = "the host's result hook panicked, so the result is withheld; the call may have had its effect";
             result.set_outcome(Err(ToolError::new(ToolError::PANIC, message)));
         }
@@ -158,18 +156,21 @@ fn with_task<T>(mut step: impl FnMut(&mut task::Context<'_>) -> T) -> impl Futur
 }
 
 async fn approve(
-    hook: ApprovalHook,
+    hooks: &[ApprovalHook],
     tool: &DynTool,
     json: Cow<'_, str>,
     cx: &Context,
 ) -> Result<(), ToolError> {
     let arguments = arguments::parse(&json, DEEPEST).map_err(invalid_input)?;
     let pending = PendingCall { tool: tool.clone(), arguments, context: cx.clone() };
-    match unless_cancelled(cx, hook(pending)).await.inspect_err(|_| cx.cancel())? {
-        Approval::Deny(reason) => Err(ToolError::new(ToolError::DENIED, reason)),
-        Approval::Allow if cx.is_cancelled() => Err(cancellation()),
-        Approval::Allow => Ok(()),
+    for hook in hooks {
+        let answer =
+            unless_cancelled(cx, hook(pending.clone())).await.inspect_err(|_| cx.cancel())?;
+        if let Approval::Deny(reason) = answer {
+            return Err(ToolError::new(ToolError::DENIED, reason));
+        }
     }
+    if cx.is_cancelled() { Err(cancellation()) } else { Ok(()) }
 }
 
 fn invalid_input(message: String) -> ToolError {

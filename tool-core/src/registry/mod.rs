@@ -32,8 +32,8 @@ pub struct Registry {
     limits: Limits,
     repairs: bool,
     trace_content: bool,
-    approval: Option<ApprovalHook>,
-    result_hook: Option<ResultHook>,
+    approval_hooks: Vec<ApprovalHook>,
+    result_hooks: Vec<ResultHook>,
 }
 
 #[derive(Clone, Default)]
@@ -57,8 +57,8 @@ impl Registry {
             limits: Limits::default(),
             repairs: true,
             trace_content: false,
-            approval: None,
-            result_hook: None,
+            approval_hooks: Vec::new(),
+            result_hooks: Vec::new(),
         }
     }
 
@@ -166,35 +166,37 @@ impl Registry {
     }
 
     /// Has `hook` allow or deny each call that has valid arguments. The wait is not the call's time.
+    /// Hooks are asked in the order added, and each must allow the call.
     ///
     /// ```
     /// use tool_core::{Approval, Registry};
     ///
-    /// Registry::new().set_approval_hook(|call| async move {
+    /// Registry::new().add_approval_hook(|call| async move {
     ///     if call.hints().read_only() { Approval::Allow } else { Approval::Deny("only look".into()) }
     /// });
     /// ```
-    pub fn set_approval_hook<F, R>(&mut self, hook: F) -> &mut Self
+    pub fn add_approval_hook<F, R>(&mut self, hook: F) -> &mut Self
     where
         F: Fn(PendingCall) -> R + Send + Sync + 'static,
         R: Future<Output = Approval> + Send + 'static,
     {
-        self.approval = Some(Arc::new(move |call| Box::pin(hook(call))));
+        self.approval_hooks.push(Arc::new(move |call| Box::pin(hook(call))));
         self
     }
 
-    /// Shows `hook` each result, failures too, before its text is cut or traced.
+    /// Shows `hook` each result, failures too, before its text is cut or traced. Hooks run in the
+    /// order added.
     ///
     /// ```
-    /// tool_core::Registry::new().set_result_hook(|result, _cx| {
+    /// tool_core::Registry::new().add_result_hook(|result, _cx| {
     ///     result.rewrite(|text| text.replace("hunter2", "[redacted]"));
     /// });
     /// ```
-    pub fn set_result_hook(
+    pub fn add_result_hook(
         &mut self,
         hook: impl Fn(&mut ToolResult, &Context) + Send + Sync + 'static,
     ) -> &mut Self {
-        self.result_hook = Some(Arc::new(hook));
+        self.result_hooks.push(Arc::new(hook));
         self
     }
 

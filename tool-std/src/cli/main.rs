@@ -95,7 +95,7 @@ fn parse() -> Cli {
 async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
     let lifetime =
         if matches!(command, Command::Call(_)) { Lifetime::OneCall } else { Lifetime::ManyCalls };
-    let session = Session::open(options, lifetime)?;
+    let session = Session::open(&options, lifetime)?;
     let outcome = command.run(&session).await;
     let closed = session.close().await;
     outcome.and_then(|code| closed.map(|()| code))

@@ -24,8 +24,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(options: Options, lifetime: Lifetime) -> anyhow::Result<Self> {
-        let mut builder = builder(&options);
+    pub fn open(options: &Options, lifetime: Lifetime) -> anyhow::Result<Self> {
+        let mut builder = builder(options);
         if lifetime == Lifetime::OneCall {
             builder = builder.read_before_write(false).max_undo_bytes(0).max_jobs(0);
         }
@@ -42,7 +42,7 @@ impl Session {
         }
         let stop = Context::new();
         cancel_on_signal(&stop)?;
-        Ok(Self { tools: registry(&toolbox, &options)?, stop, toolbox, event_log })
+        Ok(Self { tools: registry(&toolbox, options)?, stop, toolbox, event_log })
     }
 
     /// Ends every command that still runs, and writes the last events.

@@ -26,8 +26,8 @@ impl Console {
     /// Shows each call of `tools` as it starts and ends, and asks before one that changes anything.
     pub fn watch(self: &Arc<Self>, tools: &mut Registry) {
         let (before, after) = (Arc::clone(self), Arc::clone(self));
-        tools.set_approval_hook(move |call| Arc::clone(&before).approve(call));
-        tools.set_result_hook(move |result, _| after.show(result));
+        tools.add_approval_hook(move |call| Arc::clone(&before).approve(call));
+        tools.add_result_hook(move |result, _| after.show(result));
     }
 
     /// Whether a call was denied because nobody could be asked.
