@@ -12,5 +12,7 @@ pages! {
     readme: "README.md",
     declaring: "docs/declaring.md",
     calling: "docs/calling.md",
+    providers: "docs/providers.md",
+    agent_loop: "docs/agent-loop.md",
     standard_tools: "docs/standard-tools.md",
 }

@@ -11,10 +11,10 @@ const FLOATS: &[f64] = &[0.5, 2.0, 0.0, -1.25, 1e10];
 const STRINGS: &[&str] = &["red", "é", "ab", "", "null", "5", "true", "[1]", "a red one"];
 const FORMATTED: &[(&str, &str)] = &[
     ("date-time", "2026-03-01T10:00:00Z"),
-    ("partial-date-time", "2026-03-01T10:00:00"),
+    ("YYYY-MM-DDThh:mm:ss, without a time zone", "2026-03-01T10:00:00"),
     ("date", "2026-03-01"),
     ("uri", "urn:isbn:1"),
-    ("ip", "192.0.2.1"),
+    ("an IPv4 or IPv6 address", "192.0.2.1"),
     ("ipv4", "192.0.2.1"),
 ];
 

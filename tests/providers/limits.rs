@@ -1,14 +1,13 @@
-//! Budgets, limits and schemas that were written by hand.
+//! Budgets and limits.
 
 use serde_json::{Value, json};
 use tool_core::{DynTool, Format, Registry, ToolCall, ToolOutput};
 
 use crate::gallery::sent;
-use crate::rules::{Rules, violations};
 use crate::rules_fail::{holding, many};
 
 /// Tools named `t0`, `t1` and so on, which answer with their arguments.
-fn registry(schemas: impl IntoIterator<Item = Value>) -> Registry {
+pub fn registry(schemas: impl IntoIterator<Item = Value>) -> Registry {
     let mut tools = Registry::new();
     for (index, schema) in schemas.into_iter().enumerate() {
         let echo = |arguments: Value, _| async move { ToolOutput::json(&arguments) };
@@ -109,36 +108,5 @@ async fn a_constraint_that_moved_into_the_description_is_still_enforced() {
     for (a, refused) in [(3, false), (4, true), (10, true)] {
         let result = tools.execute(&ToolCall::from_value("t0", &json!({"a": a}))).await;
         assert_eq!(result.is_error(), refused, "{}", result.text());
-    }
-}
-
-#[tokio::test]
-async fn older_spellings_reach_every_provider_in_a_form_that_it_takes() {
-    for (schema, good, bad) in [
-        (json!({"type": "number", "minimum": 0, "exclusiveMinimum": true}), json!(1), json!(0)),
-        (json!({"type": "number", "maximum": 1, "exclusiveMaximum": false}), json!(1), json!(2)),
-        (json!({"type": "string", "nullable": true}), json!(null), json!([])),
-        (json!({"type": "array", "items": [{"type": "boolean"}]}), json!([true]), json!([1])),
-        (
-            json!({"type": "object", "properties": {}, "required": ["b"]}),
-            json!({"b": 1}),
-            json!({}),
-        ),
-    ] {
-        let tools = registry([holding(schema.clone())]);
-        for (format, rules) in [
-            (Format::Gemini, Rules::Gemini),
-            (Format::AnthropicStrict, Rules::AnthropicStrict),
-            (Format::OpenAiChatStrict, Rules::OpenAiStrict),
-        ] {
-            let (sent, strict) = sent(&tools, format);
-            let rules = if strict { rules } else { Rules::Gemini };
-            assert_eq!(violations(rules, &sent), [""; 0], "{sent}");
-            assert!(jsonschema::is_valid(&sent, &json!({"a": good})), "{sent}");
-        }
-        for (a, refused) in [(good, false), (bad, true)] {
-            let result = tools.execute(&ToolCall::from_value("t0", &json!({"a": a}))).await;
-            assert_eq!(result.is_error(), refused, "{schema} and {a}: {}", result.text());
-        }
     }
 }

@@ -1,6 +1,8 @@
 //! The wire formats, and the schemas that each provider gets.
 
+mod compatible;
 mod dialects;
+mod foreign;
 mod formats;
 mod gallery;
 mod generate;

@@ -60,6 +60,8 @@ fn everywhere(root: &Value, node: &Value, require: &mut impl FnMut(bool, &str)) 
     require(node.get("$schema").is_none(), "no $schema");
     require(node.get("default") != Some(&Value::Null), "no null default");
     require(node.get("format").is_none() || node["type"] == "string", "formats on strings only");
+    let is_standard = |name| name == "uri" || FORMATS.split_whitespace().any(|it| it == name);
+    require(node["format"].as_str().is_none_or(is_standard), "standard formats");
     let declared = |key: &Value| keys(node).any(|name| key == name);
     require(list(&node["required"]).iter().all(declared), "required keys declared");
     if node.get("$ref").is_some() {

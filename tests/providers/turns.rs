@@ -114,6 +114,16 @@ fn an_empty_turn_adds_nothing_to_the_history() {
             json!({"candidates": [{"content": {"role": "model"}, "finishReason": "STOP"}]}),
             Stop::Complete,
         ),
+        (
+            OpenAiChat,
+            json!({"choices": [{"message": {"content": null}, "finish_reason": "stop"}]}),
+            Stop::Complete,
+        ),
+        (
+            OpenAiResponses,
+            json!({"status": "incomplete", "output": [{"type": "reasoning", "id": "rs"}]}),
+            Stop::CutShort,
+        ),
         (Gemini, json!({"promptFeedback": {"blockReason": "OTHER"}}), Stop::Refused),
     ] {
         let turn = format.read_turn(&response).unwrap();
@@ -125,16 +135,6 @@ fn an_empty_turn_adds_nothing_to_the_history() {
 fn a_call_that_the_provider_runs_itself_is_not_ours() {
     let response = edited(Anthropic, "/content/4", "type", json!("server_tool_use"));
     assert_eq!(Anthropic.read_turn(&response).unwrap().calls().len(), 2);
-}
-
-#[test]
-fn the_habits_of_compatible_servers_are_read() {
-    let response = json!({"choices": [{"finish_reason": "stop", "message": {
-        "content": [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Yes."}],
-        "tool_calls": [{"function": {"name": "halve", "arguments": {"n": 4}}}],
-    }}]});
-    let turn = OpenAiChat.read_turn(&response).unwrap();
-    assert_eq!((turn.text(), turn.calls()), ("Yes.", &[ToolCall::new("halve", r#"{"n":4}"#)][..]));
 }
 
 #[test]
@@ -155,6 +155,11 @@ fn an_error_body_is_an_error_with_the_providers_words() {
         (json!({"status": "failed", "output": [], "error": {"message": "Oops"}}), "Oops"),
         (json!({"object": "error", "message": "Too long"}), "Too long"),
         (json!({"error": "no such model"}), "no such model"),
+        (
+            json!({"error": {"code": 400, "message": "Failed", "metadata": {"raw": "Too long"}}}),
+            "Failed: Too long",
+        ),
+        (json!({"choices": [{"message": {"content": ""}, "error": {"message": "Gone"}}]}), "Gone"),
     ] {
         for format in APIS {
             assert_eq!(
@@ -178,7 +183,9 @@ fn a_reply_in_another_format_is_named() {
         assert!(error(format, &json!("<html>")).ends_with(r#"instead of "<html>""#));
     }
     assert!(error(OpenAiChat, &json!({"choices": [{"delta": {}}]})).contains("not streamed"));
+    assert!(error(OpenAiChat, &json!({"choices": []})).ends_with("ask again"));
     assert!(error(Gemini, &json!({"candidates": []})).contains("no candidate"));
+    assert!(error(Gemini, &json!({"usageMetadata": {}})).contains("no candidate"));
 }
 
 /// Puts `junk` in the place of the value that `steps` lead to.

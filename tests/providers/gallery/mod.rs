@@ -88,6 +88,8 @@ pub fn cases() -> Vec<Case> {
         case::<One<types::Expression>>("recursive_enum"),
         case::<One<types::Pairs>>("recursive_tuple"),
         case::<One<types::Folder>>("mutual_recursion"),
+        case::<types::Edit>("shared_key_enum_at_the_root"),
+        case::<One<types::Pace>>("enums_in_an_enum"),
     ]
 }
 

@@ -66,6 +66,8 @@ inputs! {
         /// Within a week.
         Standard,
         /// By tomorrow.
+        ///
+        /// It costs more.
         #[serde(alias = "fast")]
         Express,
         Pickup,
@@ -137,6 +139,29 @@ inputs! {
 
     #[serde(untagged)]
     pub enum Pairs { Leaf(bool), Pair(Box<Pairs>, Box<Pairs>) }
+
+    #[serde(tag = "op", rename_all = "lowercase")]
+    pub enum Edit {
+        /// Makes a file.
+        ///
+        /// It must be new.
+        Make {
+            /// Where to make it.
+            path: String,
+        },
+        Drop {
+            /// What to drop.
+            path: String,
+        },
+    }
+
+    #[serde(untagged)]
+    pub enum Pace {
+        /// A named pace.
+        Named(Speed),
+        /// An id or a place.
+        Other(Untagged),
+    }
 
     pub struct Folder { entries: Vec<Entry> }
 

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{IMAGE_TYPES, Reading, Stop, Wire, call, content, items, of_type, text};
+use super::{
+    IMAGE_TYPES, Reading, Stop, Wire, call, content, items, of_type, said, supply_ids, text,
+};
 use crate::{DynTool, ToolResult};
 
 pub(super) struct Anthropic;
@@ -18,12 +20,14 @@ impl Wire for Anthropic {
     }
 
     fn recognizes(&self, response: &Value) -> bool {
-        response["content"].is_array() && response.get("stop_reason").is_some()
+        response["content"].is_array()
+            && (response.get("stop_reason").is_some() || response["type"] == "message")
     }
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
-        let (blocks, reason) = (&response["content"], text(&response["stop_reason"]));
-        let calls: Vec<_> = of_type(blocks, "tool_use")
+        let (mut blocks, reason) = (response["content"].clone(), text(&response["stop_reason"]));
+        supply_ids(&mut blocks, |block| block["type"] == "tool_use", "id", response);
+        let calls: Vec<_> = of_type(&blocks, "tool_use")
             .map(|block| call(&block["id"], &block["name"], &block["input"]))
             .collect();
         let stop = match reason {
@@ -36,10 +40,10 @@ impl Wire for Anthropic {
         };
         // The API refuses a message without content.
         let message =
-            (!items(blocks).is_empty()).then(|| json!({"role": "assistant", "content": blocks}));
+            (!items(&blocks).is_empty()).then(|| json!({"role": "assistant", "content": blocks}));
         Ok(Reading {
             messages: Vec::from_iter(message),
-            text: of_type(blocks, "text").map(|block| text(&block["text"])).collect(),
+            text: said(&blocks, "text"),
             calls,
             stop,
             reason: reason.into(),

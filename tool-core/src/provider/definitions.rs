@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Format;
 use crate::Registry;
-use crate::schema::strict::{self, AnthropicBudget};
+use crate::schema::dialect::{self, AnthropicBudget};
 
 /// The tools of a request. It serializes as the `tools` array.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,9 +38,9 @@ impl Registry {
         for tool in self.tools() {
             let (exact, portable) = (tool.exact_schema(), || tool.schema().as_value().clone());
             let lowered = match format {
-                Format::AnthropicStrict => Some(strict::anthropic(exact, &mut budget)),
+                Format::AnthropicStrict => Some(dialect::anthropic(exact, &mut budget)),
                 Format::OpenAiChatStrict | Format::OpenAiResponsesStrict => {
-                    Some(strict::openai(exact))
+                    Some(dialect::openai(exact))
                 }
                 _ => None,
             };
@@ -50,7 +50,7 @@ impl Registry {
                     non_strict.push((tool.name().to_owned(), reason));
                     (portable(), false)
                 }
-                None if format == Format::Gemini => (strict::gemini(portable()), false),
+                None if format == Format::Gemini => (dialect::gemini(portable()), false),
                 None => (portable(), false),
             };
             tools.push(format.wire().definition(tool, schema, strict));

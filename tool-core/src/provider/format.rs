@@ -140,12 +140,24 @@ impl Format {
 fn provider_error(response: &Value) -> Option<String> {
     // Gemini may wrap the body in an array, and some compatible servers leave out the outer object.
     let body = items(response).first().unwrap_or(response);
-    let error = if body["object"] == "error" { body } else { &body["error"] };
+    let outer = (body["object"] == "error").then_some(body);
+    // A gateway puts a failure that came halfway into the choice.
+    let mut places = outer.into_iter().chain([&body["error"], &body["choices"][0]["error"]]);
+    let error = places.find(|error| !is_unset(error))?;
+    let Some(message) = error["message"].as_str().or(error.as_str()) else {
+        return Some(error.to_string());
+    };
     let kind = ["code", "status", "type"].into_iter().find_map(|key| error[key].as_str());
-    match (kind, error["message"].as_str().or(error.as_str())) {
-        (Some(kind), Some(message)) => Some(format!("{kind}: {message}")),
-        (None, Some(message)) => Some(message.to_owned()),
-        (_, None) => (!error.is_null()).then(|| error.to_string()),
+    // A gateway's own message is often only that the provider behind it failed.
+    let words = [kind, Some(message), error["metadata"]["raw"].as_str()];
+    Some(words.into_iter().flatten().collect::<Vec<_>>().join(": "))
+}
+
+/// Some servers send the `error` field with every reply, and leave it empty for a success.
+fn is_unset(value: &Value) -> bool {
+    match value {
+        Value::Object(fields) => fields.values().all(is_unset),
+        _ => value.is_null() || *value == "" || *value == false || *value == 0,
     }
 }
 

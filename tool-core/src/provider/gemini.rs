@@ -25,7 +25,9 @@ impl Wire for Gemini {
     }
 
     fn recognizes(&self, response: &Value) -> bool {
-        response["candidates"].is_array() || response["promptFeedback"].is_object()
+        response["candidates"].is_array()
+            || response["promptFeedback"].is_object()
+            || response["usageMetadata"].is_object()
     }
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
@@ -37,10 +39,15 @@ impl Wire for Gemini {
         };
         let parts = items(&candidate["content"]["parts"]);
         let said = parts.iter().filter(|part| part["thought"] != true);
-        let calls = parts.iter().filter_map(|part| part.get("functionCall"));
+        let calls = parts.iter().map(|part| &part["functionCall"]).filter(|it| it.is_object());
+        // The API refuses a turn without parts, and takes one without a role as the user's.
+        let message = candidate["content"].as_object().filter(|_| !parts.is_empty()).map(|it| {
+            let mut content = it.clone();
+            content.entry("role").or_insert("model".into());
+            content.into()
+        });
         Ok(Reading {
-            // The API refuses a turn without parts.
-            messages: Vec::from_iter((!parts.is_empty()).then(|| candidate["content"].clone())),
+            messages: Vec::from_iter(message),
             text: said.map(|part| text(&part["text"])).collect(),
             calls: calls.map(|it| call(&it["id"], &it["name"], &it["args"])).collect(),
             stop,

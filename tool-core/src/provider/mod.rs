@@ -9,6 +9,7 @@ mod openai_responses;
 mod turn;
 
 use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use definitions::Definitions;
 pub use format::{Format, FormatError};
@@ -79,6 +80,29 @@ fn call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
         arguments => ToolCall::from_value(text(name), arguments),
     };
     call.with_id(text(id))
+}
+
+/// Gives an id to each call that a compatible server sent without one, so that its result can
+/// name it. The id comes from the whole `response`, and so differs from turn to turn.
+fn supply_ids(list: &mut Value, is_call: fn(&Value) -> bool, key: &str, response: &Value) {
+    let calls = list.as_array_mut().into_iter().flatten().filter(|item| is_call(item));
+    let mut seed = None;
+    for (index, call) in calls.filter(|call| text(&call[key]).is_empty()).enumerate() {
+        let seed = *seed.get_or_insert_with(|| {
+            let mut hasher = DefaultHasher::new();
+            response.hash(&mut hasher);
+            hasher.finish()
+        });
+        call[key] = format!("call_{seed:016x}_{index}").into();
+    }
+}
+
+/// The text of a message's content, which may be a string or a list of parts.
+fn said(content: &Value, kind: &str) -> String {
+    match content {
+        Value::String(said) => said.clone(),
+        parts => of_type(parts, kind).map(|part| text(&part["text"])).collect(),
+    }
 }
 
 fn text(value: &Value) -> &str {

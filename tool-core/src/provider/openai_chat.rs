@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{IMAGE_TYPES, Reading, Stop, Wire, call, content, data_url, items, of_type, text};
+use super::{
+    IMAGE_TYPES, Reading, Stop, Wire, call, content, data_url, items, said, supply_ids, text,
+};
 use crate::{DynTool, ToolResult};
 
 pub(super) struct OpenAiChat;
@@ -23,32 +25,40 @@ impl Wire for OpenAiChat {
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
         let choice = &response["choices"][0];
-        let message = &choice["message"];
-        if !message.is_object() {
-            return Err("has no `choices[0].message`; pass a reply that was not streamed");
+        let mut message = choice["message"].clone();
+        if choice["delta"].is_object() && !message.is_object() {
+            return Err("is one chunk of a stream; pass a reply that was not streamed");
         }
+        let fields = message.as_object_mut().ok_or("has no `choices[0].message`; ask again")?;
+        fields.entry("role").or_insert("assistant".into());
+        if let Some(calls) = fields.get_mut("tool_calls") {
+            supply_ids(calls, is_call, "id", response);
+        }
+        let calls: Vec<_> = items(&message["tool_calls"])
+            .iter()
+            .filter(|item| is_call(item))
+            .map(|it| call(&it["id"], &it["function"]["name"], &it["function"]["arguments"]))
+            .collect();
         let refusal = text(&message["refusal"]);
         let reason = if refusal.is_empty() { text(&choice["finish_reason"]) } else { "refusal" };
         let stop = match reason {
-            // A call that `tool_choice` forced ends with `stop`.
-            "stop" | "tool_calls" => Stop::Complete,
+            // A call that `tool_choice` forced ends with `stop`. Compatible servers use the rest.
+            "stop" | "tool_calls" | "tool_call" | "eos" | "eos_token" => Stop::Complete,
+            "function_call" if !calls.is_empty() => Stop::Complete,
+            // Neither of these shows that a call is whole.
+            "" | "stop_sequence" if calls.is_empty() => Stop::Complete,
             "refusal" | "content_filter" => Stop::Refused,
             _ => Stop::CutShort,
         };
-        let said: String = match &message["content"] {
-            Value::String(said) => said.clone(),
-            parts => of_type(parts, "text").map(|part| text(&part["text"])).collect(),
-        };
-        let calls = items(&message["tool_calls"]).iter().filter_map(|item| {
-            let function = item.get("function")?;
-            Some(call(&item["id"], &function["name"], &function["arguments"]))
-        });
+        // The API refuses a message that holds nothing.
+        let holds = |key| !message[key].is_null() && message[key] != json!([]);
+        let is_sent = ["content", "tool_calls", "refusal", "audio"].into_iter().any(holds);
         Ok(Reading {
-            messages: vec![message.clone()],
-            text: said + refusal,
-            calls: calls.collect(),
-            stop,
+            text: said(&message["content"], "text") + refusal,
             reason: reason.into(),
+            messages: Vec::from_iter(is_sent.then_some(message)),
+            calls,
+            stop,
         })
     }
 
@@ -74,4 +84,8 @@ impl Wire for OpenAiChat {
         }
         messages
     }
+}
+
+fn is_call(item: &Value) -> bool {
+    item["function"].is_object()
 }

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{IMAGE_TYPES, Reading, Stop, Wire, call, content, data_url, items, of_type, text};
+use super::{
+    IMAGE_TYPES, Reading, Stop, Wire, call, content, data_url, items, of_type, said, supply_ids,
+    text,
+};
 use crate::{DynTool, ToolResult};
 
 pub(super) struct OpenAiResponses;
@@ -24,23 +27,32 @@ impl Wire for OpenAiResponses {
     }
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
-        let output = &response["output"];
-        let calls = || of_type(output, "function_call");
-        let parts = || of_type(output, "message").flat_map(|message| items(&message["content"]));
+        let mut output = response["output"].clone();
+        supply_ids(&mut output, |item| item["type"] == "function_call", "call_id", response);
+        let calls = || of_type(&output, "function_call");
+        let contents = || of_type(&output, "message").map(|message| &message["content"]);
+        let refusals = || contents().flat_map(|content| of_type(content, "refusal"));
         let mut statuses = [response].into_iter().chain(calls()).map(|it| it["status"].as_str());
         let reason = response["incomplete_details"]["reason"]
             .as_str()
             .or_else(|| statuses.find_map(|status| status.filter(|it| *it != "completed")))
-            .or_else(|| parts().any(|part| part["type"] == "refusal").then_some("refusal"))
+            .or_else(|| refusals().next().map(|_| "refusal"))
             .unwrap_or("completed");
         let stop = match reason {
             "completed" => Stop::Complete,
             "refusal" | "content_filter" => Stop::Refused,
             _ => Stop::CutShort,
         };
+        let paragraphs: Vec<String> = contents()
+            .map(|content| said(content, "output_text"))
+            .chain(refusals().map(|part| text(&part["refusal"]).into()))
+            .filter(|paragraph| !paragraph.is_empty())
+            .collect();
+        // The API refuses a reasoning item without the item that it led to.
+        let last = items(&output).iter().rposition(|item| item["type"] != "reasoning");
         Ok(Reading {
-            messages: items(output).to_vec(),
-            text: parts().flat_map(|part| [text(&part["text"]), text(&part["refusal"])]).collect(),
+            messages: items(&output)[..last.map_or(0, |index| index + 1)].to_vec(),
+            text: paragraphs.join("\n\n"),
             calls: calls().map(|it| call(&it["call_id"], &it["name"], &it["arguments"])).collect(),
             stop,
             reason: reason.into(),

@@ -72,6 +72,9 @@ impl Turn {
     ///
     /// Give a result for each of [`calls`](Self::calls), in order. Where a turn ended early, the
     /// calls in it are answered with an error that says that they did not run.
+    ///
+    /// To store a complete turn before its calls run, add `reply(&[])` now and
+    /// [`Format::results`] later.
     pub fn reply(&self, results: &[ToolResult]) -> Vec<Value> {
         let results: Vec<&ToolResult> = results.iter().chain(&self.withheld).collect();
         self.messages.iter().cloned().chain(self.format.messages_for(&results)).collect()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Node, append_description, list, take, type_of};
+use super::{Node, append_bullet, append_description, list, take, type_of};
 
 /// One node for each type that `node` admits, or the node itself if it names none.
 pub(super) fn split_by_type(mut node: Node) -> Vec<Node> {
@@ -29,7 +29,7 @@ pub(super) fn split_by_type(mut node: Node) -> Vec<Node> {
 }
 
 /// The node that admits what both admit; `None` if no value fits both.
-pub(super) fn merge(mut node: Node, other: Node) -> Option<Node> {
+pub(super) fn merge(mut node: Node, mut other: Node) -> Option<Node> {
     let name = match (type_of(&node), type_of(&other)) {
         (Some("integer"), Some("number")) | (Some("number"), Some("integer")) => Some("integer"),
         (Some(ours), Some(theirs)) if ours != theirs => return None,
@@ -37,6 +37,12 @@ pub(super) fn merge(mut node: Node, other: Node) -> Option<Node> {
     };
     let name = name.map(str::to_owned);
     let mut clashes = Node::new();
+    // These mean something only together, so two sets of them must not mix.
+    for set in [&["if", "then", "else"][..], &["prefixItems", "items"]] {
+        if node.contains_key(set[0]) && other.contains_key(set[0]) {
+            clashes.extend(set.iter().filter_map(|it| Some(((*it).into(), take(&mut other, it)?))));
+        }
+    }
     for (keyword, theirs) in other {
         match node.get_mut(&keyword) {
             None => _ = node.insert(keyword, theirs),
@@ -75,7 +81,12 @@ fn combine(keyword: &str, ours: &mut Value, theirs: Value) -> Option<Value> {
             let closed = *ours == false || theirs == false;
             *ours = if closed { false.into() } else { json!({"allOf": [ours, theirs]}) };
         }
-        ("pattern" | "multipleOf" | "not" | "contains" | "propertyNames", _, theirs) => {
+        ("uniqueItems", ours, _) => *ours = true.into(),
+        (
+            "pattern" | "multipleOf" | "not" | "contains" | "propertyNames" | "dependentRequired",
+            _,
+            theirs,
+        ) => {
             return Some(theirs);
         }
         (_, ours, theirs) => {
@@ -164,7 +175,7 @@ pub(super) fn join(mut notes: Node, options: Vec<Node>) -> Node {
 }
 
 /// Turns the unit variants of an enum into one `enum`, with their docs as its description.
-fn fold_string_enums(mut options: Vec<Node>) -> Vec<Node> {
+pub(super) fn fold_string_enums(mut options: Vec<Node>) -> Vec<Node> {
     let is_variant = |option: &Node| {
         type_of(option) == Some("string")
             && option.contains_key("enum")
@@ -180,8 +191,9 @@ fn fold_string_enums(mut options: Vec<Node>) -> Vec<Node> {
         (Node::from_iter([("type".into(), "string".into())]), Vec::new());
     for variant in variants {
         let names = list(variant, "enum");
-        match (names, variant.get("description").and_then(Value::as_str)) {
-            ([name], Some(doc)) => append_description(&mut folded, &format!("- {name}: {doc}")),
+        let doc = variant.get("description").or(variant.get("title"));
+        match (names, doc.and_then(Value::as_str)) {
+            ([name], Some(doc)) => append_bullet(&mut folded, &format!("{name}: {doc}")),
             (_, Some(doc)) => append_description(&mut folded, doc),
             (_, None) => {}
         }

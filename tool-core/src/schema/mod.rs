@@ -4,11 +4,13 @@
 //! and objects are closed. Arguments are checked against it. The *portable* form is the exact one
 //! without what providers refuse or models do not need.
 
+pub(crate) mod dialect;
 mod merge;
 mod normalize;
+mod notes;
 mod portable;
 mod references;
-pub(crate) mod strict;
+mod spelling;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -43,7 +45,22 @@ pub(crate) fn into_portable(raw: &Schema) -> Schema {
 
 /// The schema of `T` as schemars gives it.
 pub fn raw_input<T: JsonSchema>() -> Schema {
-    input_generator().into_root_schema_for::<T>()
+    generate_input(&SchemaGenerator::into_root_schema_for::<T>)
+}
+
+/// What `describe` makes, with subschemas inlined unless the type is recursive.
+///
+/// Schemars drops a field's constraints where its type, a newtype say, stays behind a reference.
+/// But inlining types that refer to one another takes it factorial time.
+pub(crate) fn generate_input(describe: &dyn Fn(SchemaGenerator) -> Schema) -> Schema {
+    let schema = describe(input_generator());
+    let definitions = schema.get("$defs").and_then(Value::as_object);
+    if definitions.is_none_or(Map::is_empty) || exact_input(schema.as_value()).contains_key("$defs")
+    {
+        return schema;
+    }
+    let settings = input_generator().settings().clone();
+    describe(settings.with(|it| it.inline_subschemas = true).into_generator())
 }
 
 pub(crate) fn input_generator() -> SchemaGenerator {
@@ -77,6 +94,12 @@ pub(crate) fn append_description(node: &mut Node, text: &str) {
         None => text.to_owned(),
     };
     node.insert("description".into(), description.into());
+}
+
+/// Adds an item of a list to the description. It takes one line, so that the list stays clear.
+fn append_bullet(node: &mut Node, text: &str) {
+    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    append_description(node, &format!("- {}", lines.join(" ")));
 }
 
 /// The schemas directly inside `node`, each with the keyword that holds it.

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::merge::{join, merge, split_by_type};
+use super::merge::{fold_string_enums, join, merge, split_by_type};
 use super::references::References;
+use super::spelling::own_keywords;
 use super::{Node, list, subschemas_mut, take, type_of};
 
 // A schema from a server can be built to explode when inlined. Past these bounds, references stay
@@ -23,7 +24,13 @@ pub(crate) fn exact_output(raw: &Value) -> Node {
 }
 
 fn normalize(raw: &Value, close: bool) -> Node {
-    let mut normalizer = Normalizer { references: References::new(raw), close, nodes: 0, depth: 0 };
+    let mut normalizer = Normalizer {
+        references: References::new(raw),
+        around: Vec::new(),
+        close,
+        nodes: 0,
+        depth: 0,
+    };
     let Shape { mut notes, options } = normalizer.shape(raw);
     take(&mut notes, "title");
     let mut options: Vec<Node> = options.into_iter().flat_map(|it| normalizer.unfold(it)).collect();
@@ -32,6 +39,7 @@ fn normalize(raw: &Value, close: bool) -> Node {
         if close && (type_of(option) == Some("object") || option.contains_key("properties")) {
             option.insert("type".into(), "object".into());
             option.entry("properties").or_insert(json!({}));
+            option.entry("additionalProperties").or_insert(json!(false));
         }
     }
     let mut root = normalizer.finish(Shape { notes, options });
@@ -55,15 +63,24 @@ struct Shape {
 
 struct Normalizer<'a> {
     references: References<'a>,
+    /// The schemas around the one at hand.
+    around: Vec<Value>,
     close: bool,
     nodes: usize,
     depth: usize,
 }
 
 impl Normalizer<'_> {
-    fn node(&mut self, raw: &Value) -> Node {
-        let shape = self.shape(raw);
-        self.finish(shape)
+    fn node(&mut self, raw: Value) -> Node {
+        // A recursive reference with constraints beside it is unfolded, and so meets itself.
+        if self.around.contains(&raw) {
+            return Node::from_iter([("$ref".into(), self.references.keep_schema(raw).into())]);
+        }
+        let shape = self.shape(&raw);
+        self.around.push(raw);
+        let node = self.finish(shape);
+        self.around.pop();
+        node
     }
 
     fn shape(&mut self, raw: &Value) -> Shape {
@@ -73,7 +90,8 @@ impl Normalizer<'_> {
         };
         self.nodes += 1;
         self.depth += 1;
-        let mut shape = own_keywords(raw);
+        let (notes, body) = own_keywords(raw);
+        let mut shape = Shape { notes, options: split_by_type(body) };
         if let Some(reference) = raw.get("$ref").and_then(Value::as_str) {
             let target = self.follow(reference);
             self.intersect(&mut shape, target);
@@ -124,8 +142,9 @@ impl Normalizer<'_> {
             let Shape { notes, mut options } = self.shape(branch);
             if nullable {
                 union.notes.extend(notes);
-            } else if let [only] = options.as_mut_slice() {
-                *only = join(notes, vec![std::mem::take(only)]);
+            } else {
+                let described = |option| join(notes.clone(), vec![option]);
+                options = fold_string_enums(options).into_iter().map(described).collect();
             }
             union.options.extend(options);
         }
@@ -169,8 +188,11 @@ impl Normalizer<'_> {
                 let close = self.close;
                 self.close &=
                     !matches!(keyword, "allOf" | "not" | "if" | "then" | "else" | "contains");
-                *subschema = self.node(subschema).into();
+                *subschema = self.node(subschema.take()).into();
                 self.close = close;
+            }
+            if self.close && type_of(option) == Some("object") {
+                declare_named_keys(option);
             }
         }
         self.depth -= 1;
@@ -183,7 +205,8 @@ impl Normalizer<'_> {
             let places = list(option, "prefixItems").to_vec();
             if option.get("items") == Some(&Value::Bool(false)) {
                 take(option, "items");
-                option.insert("maxItems".into(), places.len().into());
+                let stated = option.get("maxItems").and_then(Value::as_u64).unwrap_or(u64::MAX);
+                option.insert("maxItems".into(), stated.min(places.len() as u64).into());
             }
             let is_tuple =
                 !places.is_empty() && option.get("maxItems") == Some(&places.len().into());
@@ -195,14 +218,13 @@ impl Normalizer<'_> {
         }
         if self.close && type_of(option) == Some("object") {
             let named =
-                option.contains_key("properties") || option.contains_key("patternProperties");
+                property_names(option).next().is_some() || option.contains_key("patternProperties");
             option.entry("properties").or_insert(json!({}));
             option.entry("additionalProperties").or_insert(if named {
                 json!(false)
             } else {
                 json!({})
             });
-            declare_required(option);
         }
         if list(option, "required").is_empty() {
             take(option, "required");
@@ -210,53 +232,30 @@ impl Normalizer<'_> {
     }
 }
 
-/// Gives each required key a property, without which a closed object would admit nothing.
-fn declare_required(object: &mut Node) {
+/// Gives a property to each key that the object asks for, which a closed one would else refuse.
+fn declare_named_keys(object: &mut Node) {
     if object.contains_key("patternProperties") {
         return;
     }
-    let required = list(object, "required").to_vec();
+    let keys = named_keys(object);
     let others = object.get("additionalProperties").filter(|it| it.is_object()).cloned();
     if let Some(Value::Object(properties)) = object.get_mut("properties") {
-        for key in required.iter().filter_map(Value::as_str) {
+        for key in keys {
             properties.entry(key).or_insert_with(|| others.clone().unwrap_or(json!({})));
         }
     }
 }
 
-/// The shape of a node apart from its combinators, in the spelling of draft 2020-12.
-fn own_keywords(raw: &Node) -> Shape {
-    let (mut notes, mut body) = (Node::new(), Node::new());
-    for (keyword, value) in raw {
-        let (target, keyword, value) = match keyword.as_str() {
-            "$schema" | "$id" | "$comment" | "$defs" | "definitions" | "$ref" | "allOf"
-            | "anyOf" | "oneOf" | "additionalItems" => continue,
-            "description" | "title" | "default" | "examples" | "deprecated" | "readOnly"
-            | "writeOnly" => (&mut notes, keyword.as_str(), value.clone()),
-            "const" => (&mut body, "enum", json!([value])),
-            "items" if value.is_array() => (&mut body, "prefixItems", value.clone()),
-            "unevaluatedProperties" => (&mut body, "additionalProperties", value.clone()),
-            other => (&mut body, other, value.clone()),
-        };
-        target.insert(keyword.to_owned(), value);
-    }
-    respell_openapi(&mut body);
-    Shape { notes, options: split_by_type(body) }
+/// The keys that a node describes or requires, always or on a condition.
+fn named_keys(node: &Node) -> Vec<String> {
+    let required = list(node, "required").iter().filter_map(Value::as_str);
+    let branches = ["then", "else"].into_iter().filter_map(|keyword| node.get(keyword));
+    let inner = branches.chain(list(node, "allOf")).chain(list(node, "anyOf"));
+    let own = property_names(node).chain(required).map(str::to_owned);
+    own.chain(inner.filter_map(Value::as_object).flat_map(named_keys)).collect()
 }
 
-/// Rewrites the flags that schemas taken from descriptions of web APIs still use.
-fn respell_openapi(node: &mut Node) {
-    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-        if node.get(flag).is_some_and(Value::is_boolean)
-            && take(node, flag) == Some(Value::Bool(true))
-            && let Some(limit) = take(node, bound)
-        {
-            node.insert(flag.into(), limit);
-        }
-    }
-    if take(node, "nullable") == Some(Value::Bool(true))
-        && let Some(name @ Value::String(_)) = node.get_mut("type")
-    {
-        *name = json!([name, "null"]);
-    }
+fn property_names(node: &Node) -> impl Iterator<Item = &str> {
+    let properties = node.get("properties").and_then(Value::as_object);
+    properties.into_iter().flat_map(Node::keys).map(String::as_str)
 }

@@ -3,7 +3,30 @@
 use serde_json::{Value, json};
 
 use super::merge::join;
-use super::{Node, append_description, list, subschemas_mut, take, type_of};
+use super::{Node, append_bullet, append_description, list, notes, subschemas_mut, take, type_of};
+
+/// The formats of JSON Schema itself. A strict validator throws on any other.
+const FORMATS: &[&str] = &[
+    "date",
+    "date-time",
+    "duration",
+    "email",
+    "hostname",
+    "idn-email",
+    "idn-hostname",
+    "ipv4",
+    "ipv6",
+    "iri",
+    "iri-reference",
+    "json-pointer",
+    "regex",
+    "relative-json-pointer",
+    "time",
+    "uri",
+    "uri-reference",
+    "uri-template",
+    "uuid",
+];
 
 /// The schema of arguments that any provider and MCP client takes as it is.
 pub(crate) fn portable_input(exact: &Node) -> Node {
@@ -13,9 +36,9 @@ pub(crate) fn portable_input(exact: &Node) -> Node {
     if !alternatives.is_empty() && alternatives.iter().all(|it| it["type"] == "object") {
         flatten_alternatives(&mut root);
     }
-    // Providers refuse these at the root. They are still enforced.
-    root.retain(|keyword, _| !matches!(keyword.as_str(), "not" | "enum" | "allOf"));
     tidy(&mut root);
+    // Providers refuse these at the root. They are still enforced.
+    notes::keep_only(&mut root, |keyword, _| !matches!(keyword, "not" | "enum" | "allOf"));
     root
 }
 
@@ -26,12 +49,17 @@ pub(crate) fn portable_output(mut exact: Node) -> Node {
 }
 
 fn tidy(node: &mut Node) {
-    if matches!(type_of(node), Some("integer" | "number")) {
+    if type_of(node).is_some_and(|name| name != "string") {
         take(node, "format");
     }
     if node.get("default").is_some_and(Value::is_null) {
         take(node, "default");
     }
+    notes::keep_only(node, |keyword, value| match (keyword, value) {
+        ("format", Value::String(name)) => FORMATS.contains(&name.as_str()),
+        ("pattern", Value::String(pattern)) => is_portable_pattern(pattern),
+        _ => true,
+    });
     for_each_subschema(node, tidy);
     // Several providers allow nothing beside a reference.
     if node.len() > 1
@@ -39,6 +67,14 @@ fn tidy(node: &mut Node) {
     {
         node.insert("anyOf".into(), json!([{"$ref": reference}]));
     }
+}
+
+/// Whether a pattern stays clear of the syntax that Rust's engine has and JavaScript's or Python's
+/// refuses or reads otherwise.
+fn is_portable_pattern(pattern: &str) -> bool {
+    let pattern = pattern.replace(r"\\", "").replace(r"\(", "").replace("(?:", "(");
+    let special = ["(?", "[:", r"\A", r"\z", r"\b{", r"\<", r"\>", r"\x{", r"\u{", r"\U"];
+    !special.iter().any(|syntax| pattern.contains(syntax))
 }
 
 fn drop_optional_nulls(node: &mut Node) {
@@ -83,25 +119,39 @@ fn flatten_alternatives(root: &mut Node) {
             }
         }
         let doc = alternative.get("description").and_then(Value::as_str).unwrap_or_default();
-        append_description(root, format!("- {{{}}} {doc}", form.join(", ")).trim_end());
+        append_bullet(root, &format!("{{{}}} {doc}", form.join(", ")));
     }
     let always = |name: &&Value| alternatives.iter().all(|it| list(it, "required").contains(name));
     let required: Vec<&Value> =
         alternatives.iter().take(1).flat_map(|it| list(it, "required")).filter(always).collect();
     let open =
         alternatives.iter().any(|it| it.get("additionalProperties") != Some(&Value::Bool(false)));
-    let properties = choices.into_iter().map(|(key, mut schemas)| {
-        if schemas.iter().all(|schema| *schema == schemas[0]) {
-            schemas.truncate(1);
-        }
-        (key.clone(), Value::from(join(Node::new(), schemas)))
-    });
+    let properties =
+        choices.into_iter().map(|(key, schemas)| (key.clone(), Value::from(any_of(schemas))));
     root.insert("type".into(), "object".into());
     root.insert("properties".into(), properties.collect());
     if !required.is_empty() {
         root.insert("required".into(), json!(required));
     }
     root.insert("additionalProperties".into(), if open { json!({}) } else { json!(false) });
+}
+
+/// One schema for a key that several forms have. Where they differ only in their docs, it has all.
+fn any_of(schemas: Vec<Node>) -> Node {
+    let (mut docs, mut bare) = (Vec::new(), schemas.clone());
+    for doc in bare.iter_mut().filter_map(|schema| take(schema, "description")) {
+        if !docs.contains(&doc) {
+            docs.push(doc);
+        }
+    }
+    if bare.iter().any(|schema| *schema != bare[0]) {
+        return join(Node::new(), schemas);
+    }
+    let mut notes = Node::new();
+    for doc in docs.iter().filter_map(Value::as_str) {
+        append_description(&mut notes, doc);
+    }
+    join(notes, bare)
 }
 
 fn take_options(node: &mut Node) -> Vec<Node> {

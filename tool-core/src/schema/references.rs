@@ -1,5 +1,6 @@
 //! Where a schema's `$ref`s lead, and which of them lead in a circle.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
@@ -7,13 +8,15 @@ use serde_json::Value;
 pub(super) struct References<'a> {
     root: &'a Value,
     recursive: HashMap<String, bool>,
-    /// The references that stay, each with its name under `$defs`.
-    kept: Vec<(String, String)>,
+    /// The schemas that stay behind a reference, each with its name under `$defs`.
+    kept: Vec<(String, Cow<'a, Value>)>,
+    /// What each reference to one of those has become.
+    renamed: HashMap<String, String>,
 }
 
 impl<'a> References<'a> {
     pub fn new(root: &'a Value) -> Self {
-        Self { root, recursive: HashMap::new(), kept: Vec::new() }
+        Self { root, recursive: HashMap::new(), kept: Vec::new(), renamed: HashMap::new() }
     }
 
     pub fn target(&self, reference: &str) -> Option<&'a Value> {
@@ -49,25 +52,36 @@ impl<'a> References<'a> {
 
     /// Gives `reference` a place under `$defs`, and returns the reference to that place.
     pub fn keep(&mut self, reference: &str) -> String {
-        if self.target(reference).is_none() {
-            return reference.to_owned();
+        if let Some(renamed) = self.renamed.get(reference) {
+            return renamed.clone();
         }
-        if let Some((_, name)) = self.kept.iter().find(|(kept, _)| kept == reference) {
-            return format!("#/$defs/{name}");
-        }
+        let Some(target) = self.target(reference) else { return reference.to_owned() };
         let last_step = reference.rsplit_once('/').map_or("Root", |(_, step)| step);
-        let mut name = last_step.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        while name.is_empty() || self.kept.iter().any(|(_, taken)| *taken == name) {
+        let renamed = self.add(last_step, Cow::Borrowed(target));
+        self.renamed.insert(reference.to_owned(), renamed.clone());
+        renamed
+    }
+
+    /// The same for a schema that has no reference of its own.
+    pub fn keep_schema(&mut self, schema: Value) -> String {
+        match self.kept.iter().find(|(_, kept)| **kept == schema) {
+            Some((name, _)) => format!("#/$defs/{name}"),
+            None => self.add("Nested", Cow::Owned(schema)),
+        }
+    }
+
+    fn add(&mut self, wish: &str, schema: Cow<'a, Value>) -> String {
+        let mut name = wish.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        while name.is_empty() || self.kept.iter().any(|(taken, _)| *taken == name) {
             name.push('_');
         }
-        self.kept.push((reference.to_owned(), name.clone()));
+        self.kept.push((name.clone(), schema));
         format!("#/$defs/{name}")
     }
 
-    /// The name and the schema of the `index`th kept reference.
-    pub fn kept(&self, index: usize) -> Option<(String, &'a Value)> {
-        let (reference, name) = self.kept.get(index)?;
-        Some((name.clone(), self.target(reference)?))
+    /// The name and the schema of the `index`th definition.
+    pub fn kept(&self, index: usize) -> Option<(String, Value)> {
+        self.kept.get(index).map(|(name, schema)| (name.clone(), Value::clone(schema)))
     }
 }
 

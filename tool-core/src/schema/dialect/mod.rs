@@ -5,7 +5,6 @@
 
 mod anthropic;
 mod gemini;
-mod notes;
 mod openai;
 
 pub(crate) use anthropic::{AnthropicBudget, anthropic};
@@ -13,7 +12,7 @@ pub(crate) use gemini::gemini;
 pub(crate) use openai::openai;
 use serde_json::Value;
 
-use super::{Node, append_description, list, portable_input, subschemas_mut, type_of};
+use super::{Node, list, notes, portable_input, subschemas_mut, type_of};
 
 /// The string formats that both strict modes know.
 const FORMATS: &[&str] =
@@ -37,30 +36,20 @@ fn lower_node(node: &mut Node, path: &str, carries: Carries) -> Result<(), Strin
         let place = if path.is_empty() { "its input".into() } else { format!("`{path}`") };
         return Err(format!("{place} {obstacle}"));
     }
-    let mut moved = Node::new();
-    node.retain(|keyword, value| {
-        let kept = match keyword.as_str() {
-            "type"
-            | "title"
-            | "description"
-            | "properties"
-            | "required"
-            | "items"
-            | "anyOf"
-            | "additionalProperties"
-            | "$ref"
-            | "$defs" => true,
-            "enum" => value.as_array().into_iter().flatten().all(is_scalar),
-            _ => carries(keyword, value),
-        };
-        if !kept {
-            moved.insert(keyword.clone(), value.take());
-        }
-        kept
+    notes::keep_only(node, |keyword, value| match keyword {
+        "type"
+        | "title"
+        | "description"
+        | "properties"
+        | "required"
+        | "items"
+        | "anyOf"
+        | "additionalProperties"
+        | "$ref"
+        | "$defs" => true,
+        "enum" => value.as_array().into_iter().flatten().all(is_scalar),
+        _ => carries(keyword, value),
     });
-    if let Some(notes) = notes::in_words(&moved) {
-        append_description(node, &notes);
-    }
     for (keyword, value) in node {
         let children: Vec<(String, &mut Value)> = match (keyword.as_str(), value) {
             ("properties" | "$defs", Value::Object(schemas)) => {
@@ -105,11 +94,10 @@ fn is_scalar(value: &Value) -> bool {
     !value.is_array() && !value.is_object()
 }
 
-/// Whether a pattern stays clear of the syntax that Rust's engine has and a provider's may lack.
+/// Whether a portable pattern does without word boundaries, which a grammar cannot express.
 fn is_plain_pattern(pattern: &str) -> bool {
-    let pattern = pattern.replace(r"\\", "").replace("(?:", "(");
-    let special = ["(?", "[:", r"\A", r"\z", r"\b", r"\B", r"\<", r"\>", r"\x{", r"\u{", r"\U"];
-    !special.iter().any(|syntax| pattern.contains(syntax))
+    let pattern = pattern.replace(r"\\", "");
+    !pattern.contains(r"\b") && !pattern.contains(r"\B")
 }
 
 /// Shows `visit` every node, inner ones first, with the number of objects and arrays around it.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{notes, walk};
-use crate::schema::{Node, append_description, list, take};
+use super::walk;
+use crate::schema::{Node, append_description, list, notes, take};
 
 /// The schema with a way out of every loop. What it no longer requires, it says in words.
 pub(crate) fn gemini(mut portable: Value) -> Value {
@@ -53,8 +53,7 @@ fn items_lead_to(node: &Node, names: &HashSet<String>) -> bool {
 
 fn loosen(node: &mut Node, looping: &HashSet<String>) {
     if items_lead_to(node, looping) {
-        let moved = Node::from_iter(take(node, "minItems").map(|min| ("minItems".into(), min)));
-        append_description(node, &notes::in_words(&moved).unwrap_or_default());
+        notes::keep_only(node, |keyword, _| keyword != "minItems");
     }
     let Some(properties) = node.get("properties") else { return };
     let (loose, kept): (Vec<Value>, Vec<Value>) = list(node, "required")

@@ -1,11 +1,26 @@
-//! Keywords in words, for a dialect that cannot carry them.
+//! Keywords in words, for a form of the schema that cannot carry them.
 
 use serde_json::Value;
 
-use crate::schema::Node;
+use super::{Node, append_description};
+
+/// Moves each keyword that is not `carried` into the description.
+pub(super) fn keep_only(node: &mut Node, carried: impl Fn(&str, &Value) -> bool) {
+    let mut moved = Node::new();
+    node.retain(|keyword, value| {
+        let kept = carried(keyword, value);
+        if !kept {
+            moved.insert(keyword.clone(), value.take());
+        }
+        kept
+    });
+    if let Some(words) = in_words(&moved) {
+        append_description(node, &words);
+    }
+}
 
 /// The sentences that tell a model what `keywords` ask; `None` if they ask nothing.
-pub(super) fn in_words(keywords: &Node) -> Option<String> {
+fn in_words(keywords: &Node) -> Option<String> {
     let counts = [
         ("minimum", "maximum", ""),
         ("minLength", "maxLength", " character"),
@@ -35,7 +50,7 @@ fn sentence(keyword: &str, value: &Value) -> Option<String> {
         ("exclusiveMaximum", _) => format!("Below {value}."),
         ("multipleOf", _) => format!("A multiple of {value}."),
         ("pattern", Value::String(pattern)) => format!("Must match `{pattern}`."),
-        ("format", Value::String(name)) => format!("Format: {name}."),
+        ("format", Value::String(name)) => format!("Format: {}.", format_in_words(name)),
         ("contentEncoding", Value::String(name)) => format!("Encoding: {name}."),
         ("contentMediaType", Value::String(name)) => format!("Media type: {name}."),
         ("uniqueItems", Value::Bool(true)) => "No item twice.".into(),
@@ -49,11 +64,22 @@ fn sentence(keyword: &str, value: &Value) -> Option<String> {
         }
         (
             "allOf" | "not" | "if" | "then" | "else" | "contains" | "minContains" | "maxContains"
-            | "propertyNames" | "dependentRequired" | "dependentSchemas",
+            | "propertyNames" | "dependentRequired",
             _,
         ) => format!("JSON Schema `{keyword}`: {value}."),
         _ => return None,
     })
+}
+
+/// Only schemars knows these names, so a model would have to guess.
+fn format_in_words(name: &str) -> &str {
+    match name {
+        "ip" => "an IPv4 or IPv6 address",
+        "partial-time" => "hh:mm:ss",
+        "partial-date-time" => "YYYY-MM-DDThh:mm:ss, without a time zone",
+        "zoned-date-time" => "YYYY-MM-DDThh:mm:ss+hh:mm[Area/City]",
+        other => other,
+    }
 }
 
 /// A place in a tuple: its type, or its whole schema if that says more.
