@@ -89,7 +89,9 @@ fn a_reply_that_is_no_turn_is_explained() {
         (answer(200, "", &format!("\"{}{KEY}\"", "a".repeat(70))), "a[key]"),
         (answer(404, "", ""), "/v1/messages: the reply is empty; check --model"),
         (answer(422, "", r#"{"detail":"Odd"}"#), r#"{"detail":"Odd"}"#),
-        (error(200, "", "Late failure"), "Late failure"),
+        (error(200, "", "Late failure"), "an error: Late failure\n"),
+        (answer(400, "", r#"[{"error":{"message":"No"}}]"#), "an error: No\n"),
+        (answer(400, "", "<p>\n  Bad\n</p>"), ": <p> Bad </p>\n"),
         (answer(200, "", &" ".repeat((64 << 20) + 1)), "is over 64 MiB"),
     ] {
         Exec::new(&Provider::new([reply]), "anthropic", &[]).run().assert(1, &[words]);

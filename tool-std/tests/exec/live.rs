@@ -24,8 +24,10 @@ async fn masked_tool_use(base_url: &str, key: &str) -> Value {
         "messages": [Format::Anthropic.user_message("List the files in the current folder.")],
     });
     let tls = tls::config(base_url.starts_with("https")).unwrap();
-    let client = reqwest::Client::builder().tls_backend_preconfigured(tls).no_proxy().build();
+    let client = reqwest::Client::builder().tls_backend_preconfigured(tls);
+    let client = if base_url.starts_with("https") { client } else { client.no_proxy() };
     let response = client
+        .build()
         .unwrap()
         .post(format!("{base_url}/v1/messages"))
         .bearer_auth(key)
@@ -44,6 +46,7 @@ async fn masked_tool_use(base_url: &str, key: &str) -> Value {
     block
 }
 
+/// A key that happens to be set must not make an ordinary test run spend money.
 #[tokio::test]
 #[ignore = "calls Anthropic's API, and needs ANTHROPIC_API_KEY"]
 async fn claude_lists_files_with_the_shell() {

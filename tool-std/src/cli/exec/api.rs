@@ -44,16 +44,27 @@ impl Api {
             Format::Gemini => Kind::Gemini,
             other => bail!("`exec` does not speak the format `{other}`"),
         };
-        let (home, names): (_, &[&str]) = match kind {
-            Kind::Messages => ("https://api.anthropic.com", &["ANTHROPIC_API_KEY"]),
-            Kind::Chat | Kind::Responses => ("https://api.openai.com/v1", &["OPENAI_API_KEY"]),
-            Kind::Gemini => {
-                ("https://generativelanguage.googleapis.com", &["GOOGLE_API_KEY", "GEMINI_API_KEY"])
+        let (home, url_variable, names): (_, _, &[&str]) = match kind {
+            Kind::Messages => {
+                ("https://api.anthropic.com", "ANTHROPIC_BASE_URL", &["ANTHROPIC_API_KEY"])
             }
+            Kind::Chat | Kind::Responses => {
+                ("https://api.openai.com/v1", "OPENAI_BASE_URL", &["OPENAI_API_KEY"])
+            }
+            Kind::Gemini => (
+                "https://generativelanguage.googleapis.com",
+                "GOOGLE_GEMINI_BASE_URL",
+                &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
+            ),
+        };
+        // Whoever set this for an SDK has a key for that server, which must not go elsewhere.
+        let (source, base_url) = match &exec.base_url {
+            Some(url) => ("--base-url", Some(url.clone())),
+            None => (url_variable, variable(url_variable).filter(|url| !url.trim().is_empty())),
         };
         let mut keys = names.iter().filter_map(|name| Some((*name, Key::new(&variable(name)?))));
         let found = keys.find(|(_, key)| key.expose().is_some());
-        if found.is_none() && exec.base_url.is_none() {
+        if found.is_none() && base_url.is_none() {
             bail!(
                 "set {} to your key, or give the --base-url of a local server",
                 names.join(" or ")
@@ -63,8 +74,9 @@ impl Api {
         Ok(Self {
             format: exec.format,
             // The URL may hold a password, so it is not quoted.
-            url: url(kind, exec.base_url.as_deref().unwrap_or(home), &exec.model)
-                .context("--base-url is not an HTTP URL; write it as `http://localhost:8080/v1`")?,
+            url: url(kind, base_url.as_deref().unwrap_or(home), &exec.model).with_context(
+                || format!("{source} is not an HTTP URL; write it as `http://localhost:8080/v1`"),
+            )?,
             headers: headers(kind, &key).with_context(|| {
                 format!("{key_variable} holds a character that no key has; set it again")
             })?,
@@ -144,10 +156,28 @@ mod tests {
         exec: Exec,
     }
 
-    fn url(format: &str, key: &str) -> Result<String, String> {
-        let line = Line::parse_from(["exec", "-p", "hi", "--model", "m", "--format", format]);
-        let api = Api::new(&line.exec, |_| Some(key.into()));
+    /// `variables` gives the value of those whose names end so.
+    fn url(format: &str, flags: &[&str], variables: &[(&str, &str)]) -> Result<String, String> {
+        let line = [&["exec", "-p", "hi", "--model", "m", "--format", format], flags].concat();
+        let api = Api::new(&Line::parse_from(line).exec, |name| {
+            variables.iter().find(|(end, _)| name.ends_with(end)).map(|(_, it)| (*it).into())
+        });
         api.map(|api| api.url.into()).map_err(|error| error.to_string())
+    }
+
+    #[test]
+    fn the_sdks_variable_gives_the_address_unless_the_flag_does() {
+        for (format, variable) in [
+            ("anthropic", "ANTHROPIC_BASE_URL"),
+            ("openai-chat", "OPENAI_BASE_URL"),
+            ("gemini", "GOOGLE_GEMINI_BASE_URL"),
+        ] {
+            let set = [(variable, "http://localhost:1")];
+            assert!(url(format, &[], &set).unwrap().starts_with("http://localhost:1/"));
+            let flag = ["--base-url", "http://localhost:2"];
+            assert!(url(format, &flag, &set).unwrap().starts_with("http://localhost:2/"));
+            assert!(url(format, &[], &[(variable, "?")]).unwrap_err().starts_with(variable));
+        }
     }
 
     #[test]
@@ -159,8 +189,8 @@ mod tests {
             ("openai-responses", "https://api.openai.com/v1/responses", "OPENAI_API_KEY"),
             ("gemini", gemini, "GEMINI_API_KEY"),
         ] {
-            assert_eq!(url(format, "key").unwrap(), address);
-            assert!(url(format, " ").unwrap_err().contains(variable));
+            assert_eq!(url(format, &[], &[("KEY", "key"), ("URL", "")]).unwrap(), address);
+            assert!(url(format, &[], &[("KEY", " ")]).unwrap_err().contains(variable));
         }
     }
 }

@@ -83,11 +83,16 @@ impl Client {
             )));
         }
         let body = self.read(&mut response).await?;
-        let reply = serde_json::from_str(&body).ok().filter(|_| status.is_success());
-        if let Some(Ok(turn)) = reply.map(|reply| self.api.format.read_turn(&reply)) {
+        let reply: Option<Value> = serde_json::from_str(&body).ok();
+        if status.is_success()
+            && let Some(Ok(turn)) = reply.as_ref().map(|reply| self.api.format.read_turn(reply))
+        {
             return Ok(turn);
         }
-        let (words, advice) = (self.explain(&body, status), self.advice(status));
+        // A gateway reports a late failure with 200, and that says nothing against the flags.
+        let failed_late = status.is_success() && reply.as_ref().is_some_and(is_error_body);
+        let advice = if failed_late { String::new() } else { self.advice(status) };
+        let words = self.explain(&body, status);
         Err(Failure {
             message: format!("HTTP {} from {place}: {words}{advice}", status.as_u16()),
             worth_retrying: retry::is_worthwhile(status, response.headers()),
@@ -112,14 +117,15 @@ impl Client {
     fn explain(&self, body: &str, status: StatusCode) -> String {
         let body = self.api.key.hide_in(body);
         let json = serde_json::from_str::<Value>(&body).ok();
-        let json = json.filter(|json| status.is_success() || !json["error"].is_null());
+        let json = json.filter(|json| status.is_success() || is_error_body(json));
         let words = match json.map(|json| self.api.format.read_turn(&json)) {
             Some(Err(error)) => self.api.key.hide_in(&error.to_string()),
             _ if body.trim().is_empty() => "the reply is empty".into(),
             _ if status.is_success() => format!("the reply is not JSON: {body}"),
             _ => body,
         };
-        shorten(words.trim(), 1000)
+        // An error page has many lines, and a note has one.
+        shorten(&words.split_whitespace().collect::<Vec<_>>().join(" "), 1000)
     }
 
     fn advice(&self, status: StatusCode) -> String {
@@ -142,6 +148,11 @@ impl Client {
     fn place(&self) -> String {
         format!("{}{}", self.api.url.origin().ascii_serialization(), self.api.url.path())
     }
+}
+
+fn is_error_body(reply: &Value) -> bool {
+    let places = ["/error", "/0/error", "/choices/0/error"];
+    places.iter().filter_map(|place| reply.pointer(place)).any(|error| !error.is_null())
 }
 
 /// A proxy from the environment could not reach a server on this machine.

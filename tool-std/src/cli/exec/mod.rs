@@ -37,7 +37,7 @@ pub struct Exec {
     #[arg(long, default_value = "anthropic")]
     format: Format,
 
-    /// Where the API is, as the provider's SDK would take it [default: the provider's own]
+    /// Where the API is, as the provider's SDK would take it [default: the SDK's variable, else the provider's own]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
 
@@ -97,6 +97,9 @@ impl Exec {
                 turn = client.ask(&history, &definitions) => turn?,
             };
             if turn.stop() == Stop::Complete && turn.calls().is_empty() {
+                if turn.text().trim().is_empty() {
+                    console.note("note: the model ended without an answer");
+                }
                 return console.answer(turn.text());
             }
             console.note(turn.text());
