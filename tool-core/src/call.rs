@@ -180,8 +180,10 @@ impl ToolResult {
         }
     }
 
-    /// Rewrites every string that a model could see: the text, the strings and keys of the data,
-    /// and an error's message. This is the way to redact a secret.
+    /// Rewrites the text, the strings and keys of the data, an error's message, and each
+    /// attachment's URI and UTF-8 content. This is the way to redact a secret.
+    ///
+    /// Images and [`ToolError::original`] stay as they are.
     pub fn rewrite(&mut self, mut rewrite: impl FnMut(&str) -> String) {
         match &mut self.outcome {
             Outcome::Output(output) => output.rewrite(&mut rewrite),

@@ -88,7 +88,7 @@ impl Context {
         }
     }
 
-    /// Asks every call that was given this context to stop.
+    /// Asks every call that was given this context to stop. It stays cancelled, for later calls too.
     pub fn cancel(&self) {
         let _already_cancelled = self.signal().set(());
     }

@@ -37,7 +37,7 @@ impl ToolError {
     pub const TIMEOUT: &str = "timeout";
     /// The host cancelled the call.
     pub const CANCELLED: &str = "cancelled";
-    /// The approval hook refused the call.
+    /// An approval hook refused the call.
     pub const DENIED: &str = "denied";
     /// The tool or a hook panicked.
     pub const PANIC: &str = "panic";

@@ -10,7 +10,7 @@ use crate::{Context, DynTool, Hints};
 pub(super) type ApprovalHook =
     Arc<dyn Fn(PendingCall) -> Pin<Box<dyn Future<Output = Approval> + Send>> + Send + Sync>;
 
-/// A call that has valid arguments and waits for the approval hook.
+/// A call that has valid arguments and waits for an approval hook.
 #[derive(Clone, Debug)]
 pub struct PendingCall {
     pub(super) tool: DynTool,
@@ -40,7 +40,7 @@ impl PendingCall {
     }
 }
 
-/// The answer of the approval hook.
+/// The answer of an approval hook.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Approval {

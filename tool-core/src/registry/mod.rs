@@ -24,8 +24,8 @@ type ResultHook = Arc<dyn Fn(&mut ToolResult, &Context) + Send + Sync>;
 
 /// A set of tools, and the one way to call them. Clones share the tools.
 ///
-/// A call's arguments are repaired and checked, the approval hook is asked, the tool runs under
-/// its [`Limits`], and the result hook sees the result. The [crate's page](crate) has an example.
+/// A call's arguments are repaired and checked, the approval hooks are asked, the tool runs under
+/// its [`Limits`], and the result hooks see the result. The [crate's page](crate) has an example.
 #[derive(Clone)]
 pub struct Registry {
     table: Arc<Table>,
