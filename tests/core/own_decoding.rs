@@ -328,3 +328,22 @@ async fn the_refusal_of_a_type_quotes_little_of_a_long_value() {
     refuses(&tool, json!("ab"), r#"v: no code AB; got "ab""#).await;
     refuses(&tool, json!("x".repeat(999)), &format!("v: no code {}…", "X".repeat(72))).await;
 }
+
+#[tokio::test]
+async fn a_fields_constraint_reaches_through_a_newtype() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Metres(f64);
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Jump {
+        #[schemars(range(max = 9))]
+        length: Metres,
+    }
+
+    refuses(
+        &echo!(Jump),
+        json!({"length": 10}),
+        "v.length: expected a number of at most 9, got 10",
+    )
+    .await;
+}

@@ -63,8 +63,10 @@ async fn the_rarer_keywords_are_enforced() {
 }
 
 #[tokio::test]
-async fn a_bare_object_schema_takes_any_keys() {
-    assert_eq!(call(echo(json!({"type": "object"})), r#"{"a":1}"#).await.text(), r#"{"a":1}"#);
+async fn a_schema_that_names_no_keys_takes_any() {
+    for schema in [json!({}), json!({"type": "object", "description": "Anything."})] {
+        assert_eq!(call(echo(schema), r#"{"a":1}"#).await.text(), r#"{"a":1}"#);
+    }
 }
 
 #[tokio::test]

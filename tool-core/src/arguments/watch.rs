@@ -150,7 +150,7 @@ impl<'a> Observer<'a> for &Inside<'a> {
     fn see(self, scalar: Scalar<'_>) {
         let key = match scalar {
             Scalar::String(key) => key,
-            Scalar::Number(Number::Whole(key)) => return self.look_up(&key.to_string()),
+            Scalar::Number(Number::Whole(key)) => return self.look_up_integer(key),
             _ => return self.at.doubt(),
         };
         // Models mostly write keys in the order of the schema.
@@ -163,6 +163,11 @@ impl<'a> Observer<'a> for &Inside<'a> {
 }
 
 impl<'a> Inside<'a> {
+    #[cold]
+    fn look_up_integer(&self, key: i128) {
+        self.look_up(&key.to_string());
+    }
+
     fn look_up(&self, key: &str) {
         self.property.set(self.rule.properties.iter().position(|property| property.key == key));
         if self.property.get().is_none() {

@@ -75,6 +75,7 @@ impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
             .ok()?
     }
 
+    #[inline]
     fn value<T: DeserializeOwned>(&mut self, index: usize, slot: &mut Option<T>) {
         if slot.is_some() {
             self.error = Some(Error::duplicate_field(self.parameters[index].key));
@@ -103,6 +104,7 @@ struct Key(&'static [Parameter]);
 impl<'de> DeserializeSeed<'de> for Key {
     type Value = usize;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
         deserializer.deserialize_identifier(self)
     }
@@ -117,10 +119,17 @@ impl Visitor<'_> for Key {
 
     #[inline]
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
-        let index = self
-            .0
-            .iter()
-            .position(|parameter| parameter.key == key || parameter.aliases.contains(&key));
+        match self.0.iter().position(|parameter| parameter.key == key) {
+            Some(index) => Ok(index),
+            None => self.alias(key),
+        }
+    }
+}
+
+impl Key {
+    #[cold]
+    fn alias<E: Error>(self, key: &str) -> Result<usize, E> {
+        let index = self.0.iter().position(|parameter| parameter.aliases.contains(&key));
         index.ok_or_else(|| E::custom(format_args!("unknown key `{}`", crate::wording::clip(key))))
     }
 }

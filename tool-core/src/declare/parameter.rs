@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::input::when_absent;
 use super::{Constraints, Declaration, Reader, docs};
 use crate::arguments::{FLAW, Rules};
-use crate::schema::{Node, exact_input, input_generator};
+use crate::schema::{Node, exact_input, generate_input};
 
 pub struct Parameter {
     pub key: &'static str,
@@ -96,7 +96,14 @@ parameter_trait! {
 }
 
 pub(super) fn object_schema(declaration: &Declaration) -> Schema {
-    let mut generator = input_generator();
+    let mut root = generate_input(&|generator| describe_all(declaration, generator));
+    if let Some(flaw) = flaw(declaration.parameters, &root) {
+        root.insert(FLAW.into(), flaw.into());
+    }
+    root
+}
+
+fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Schema {
     let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
     for parameter in declaration.parameters {
         let (schema, optional) = (parameter.describe)(&mut generator);
@@ -119,9 +126,6 @@ pub(super) fn object_schema(declaration: &Declaration) -> Schema {
         _ => schemars::json_schema!({"allOf": whole}),
     };
     root.insert("$defs".into(), generator.take_definitions(true).into());
-    if let Some(flaw) = flaw(declaration.parameters, &root) {
-        root.insert(FLAW.into(), flaw.into());
-    }
     root
 }
 

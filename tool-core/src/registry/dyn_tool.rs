@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::Schema;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::arguments::{Rules, Watch};
 use crate::schema::{self, Node};
@@ -80,9 +80,21 @@ impl DynTool {
         R: Future<Output = Result<ToolOutput, ToolError>> + Send,
     {
         let mut schema = schema.into();
-        // Written by hand, this means any object. Only a derived one means no keys.
-        if schema == json!({"type": "object"}) {
-            schema["additionalProperties"] = true.into();
+        // Written by hand, a schema that names no keys means any object. A derived one means no keys.
+        let shaping = [
+            "properties",
+            "patternProperties",
+            "additionalProperties",
+            "allOf",
+            "anyOf",
+            "oneOf",
+            "$ref",
+        ];
+        if let Some(root) =
+            schema.as_object_mut().filter(|root| !shaping.iter().any(|it| root.contains_key(*it)))
+        {
+            root.entry("type").or_insert("object".into());
+            root.insert("additionalProperties".into(), true.into());
         }
         Self::assemble(ToolName::new(name), description.into(), &schema, Arc::new(Closure(run)))
     }

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::future::poll_fn;
 
+use std::ops::ControlFlow;
+use std::pin::Pin;
 use std::task::{self, Poll};
 
 use tracing::Span;
@@ -43,31 +45,65 @@ impl Registry {
         mut refusal: Option<ToolError>,
     ) -> ToolResult {
         let cx = Context::for_call(host, call.id.clone());
+        let mut rest = None;
+        poll_fn(|task| {
+            if rest.is_none() {
+                match self.begin(call, &cx, refusal.take(), task) {
+                    ControlFlow::Break(result) => return Poll::Ready(result),
+                    ControlFlow::Continue(waiting) => rest = Some(waiting),
+                }
+            }
+            rest.as_mut().map_or(Poll::Pending, |rest| rest.as_mut().poll(task))
+        })
+        .await
+    }
+
+    /// Takes a call as far as it goes without waiting. For most calls, that is to the end.
+    #[inline]
+    fn begin<'a>(
+        &'a self,
+        call: &'a ToolCall,
+        cx: &'a Context,
+        refusal: Option<ToolError>,
+        task: &mut task::Context<'_>,
+    ) -> ControlFlow<ToolResult, Pin<Box<dyn Future<Output = ToolResult> + Send + 'a>>> {
         let span = self.span(call);
         let tool = self.get(call.name());
         let name = tool.map_or_else(|| ToolName::new(call.name()), |tool| tool.tool_name().clone());
         // Filled in place: moving a result from step to step would cost more than most tools do.
         let mut result = ToolResult::of_tool(name, call, Ok(ToolOutput::default()));
-        let begin = |task: &mut task::Context<'_>| match (tool, refusal.take()) {
+        let started = match (tool, refusal) {
             (_, Some(refusal)) => Err(refusal),
             (None, _) => Err(self.unknown_tool(call.name())),
             (Some(tool), _) => {
-                catch_panic(&span, || self.begin(tool, call.arguments(), &cx, &mut result, task))
+                catch_panic(&span, || self.start(tool, call.arguments(), cx, &mut result, task))
                     .flatten()
             }
         };
-        match with_task(begin).await {
+        match started {
             Ok(None) => {}
-            Ok(Some(mut rest)) => {
-                let step = poll_fn(|task| {
-                    catch_panic(&span, || rest.as_mut().poll(task))
-                        .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
-                });
-                result.set_outcome(step.await);
+            Ok(Some(rest)) => {
+                return ControlFlow::Continue(Box::pin(self.wait(rest, result, cx, span)));
             }
             Err(error) => result.set_outcome(Err(error)),
         }
-        self.finish(&mut result, &cx, &span);
+        self.finish(&mut result, cx, &span);
+        ControlFlow::Break(result)
+    }
+
+    async fn wait(
+        &self,
+        mut rest: Running<'_>,
+        mut result: ToolResult,
+        cx: &Context,
+        span: Span,
+    ) -> ToolResult {
+        let outcome = poll_fn(|task| {
+            catch_panic(&span, || rest.as_mut().poll(task))
+                .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
+        });
+        result.set_outcome(outcome.await);
+        self.finish(&mut result, cx, &span);
         result
     }
 
@@ -76,9 +112,9 @@ impl Registry {
         ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(name))
     }
 
-    /// Takes a call as far as it goes without waiting. Returns the rest, of which most have none.
+    /// Decodes the arguments and gives the tool its first turn. Returns what is left to wait for.
     #[inline]
-    fn begin<'a>(
+    fn start<'a>(
         &'a self,
         tool: &'a DynTool,
         json: &'a str,
@@ -148,11 +184,6 @@ impl Registry {
             "error.type" = Empty,
         )
     }
-}
-
-/// Runs `step` once, with the waker of the current task.
-fn with_task<T>(mut step: impl FnMut(&mut task::Context<'_>) -> T) -> impl Future<Output = T> {
-    poll_fn(move |task| Poll::Ready(step(task)))
 }
 
 async fn approve(

@@ -63,7 +63,7 @@ pub(crate) fn generate_input(describe: &dyn Fn(SchemaGenerator) -> Schema) -> Sc
     describe(settings.with(|it| it.inline_subschemas = true).into_generator())
 }
 
-pub(crate) fn input_generator() -> SchemaGenerator {
+fn input_generator() -> SchemaGenerator {
     SchemaSettings::draft2020_12().for_deserialize().into_generator()
 }
 

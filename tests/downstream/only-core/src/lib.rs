@@ -12,7 +12,7 @@
 
 /// Tools beside names that mean something else here.
 pub mod shadowed {
-    use tool_core::{Context, tool, toolset};
+    use tool_core::{tool, toolset, Context};
 
     macro_rules! shadow {
         ($($name:ident)*) => {$(
