@@ -11,10 +11,12 @@ use tool_core::Context;
 use tool_core::mcp::{HttpBody, HttpService, Server};
 use tower::ServiceExt;
 
+use crate::asking::{asking, declaring, logging};
 use crate::client::{
     NEW, OLD, PATIENCE, call, cancellation, opening, request, text, with_progress,
 };
 use crate::probes::{self, Caller};
+use crate::tools::odd_calls;
 
 struct Client {
     service: HttpService,
@@ -24,8 +26,12 @@ struct Client {
 
 impl Client {
     async fn connect(service: HttpService, revision: &'static str) -> Self {
+        Self::open(service, revision, &opening(revision)).await
+    }
+
+    async fn open(service: HttpService, revision: &'static str, opening: &Value) -> Self {
         let mut client = Self { service, revision, session: None };
-        let response = client.send(client.post(&opening(revision))).await;
+        let response = client.send(client.post(opening)).await;
         client.session = response.headers().get("mcp-session-id").cloned();
         assert!(messages(response).await[0]["result"].is_object());
         client
@@ -40,8 +46,10 @@ impl Client {
             .header("host", "localhost:8080")
             .header("accept", "application/json, text/event-stream")
             .header("content-type", "application/json")
-            .header("mcp-protocol-version", self.revision)
-            .header("mcp-method", message["method"].as_str().unwrap());
+            .header("mcp-protocol-version", self.revision);
+        if let Some(method) = message["method"].as_str() {
+            post = post.header("mcp-method", method);
+        }
         if let Some(name) = message["params"]["name"].as_str() {
             post = post.header("mcp-name", name);
         }
@@ -67,17 +75,24 @@ impl Client {
     async fn begin_waiting(&self) -> HttpBody {
         let waiting = self.calling(1, with_progress(call("wait", json!({}))));
         let mut body = self.send(waiting).await.into_body();
-        loop {
-            let frame = timeout(PATIENCE, poll_fn(|task| Pin::new(&mut body).poll_frame(task)));
-            let event = frame.await.unwrap().unwrap().unwrap().into_data().unwrap();
-            if String::from_utf8_lossy(&event).contains("notifications/progress") {
-                return body;
-            }
-        }
+        assert_eq!(next_message(&mut body).await["method"], "notifications/progress");
+        body
     }
 
     async fn assert_wound_up(&self) {
         assert_eq!(self.text_of(self.calling(2, call("await_wind_up", json!({})))).await, "ok");
+    }
+}
+
+async fn next_message(stream: &mut HttpBody) -> Value {
+    loop {
+        let frame = timeout(PATIENCE, poll_fn(|task| Pin::new(&mut *stream).poll_frame(task)));
+        let event = frame.await.unwrap().unwrap().unwrap().into_data().unwrap();
+        let mut data =
+            str::from_utf8(&event).unwrap().lines().filter_map(|it| it.strip_prefix("data: "));
+        if let Some(json) = data.find(|it| it.starts_with('{')) {
+            return serde_json::from_str(json).unwrap();
+        }
     }
 }
 
@@ -115,6 +130,61 @@ async fn progress_is_streamed_before_the_result() {
         assert_eq!(stream[1]["params"]["progress"], 2.0);
         assert_eq!(text(&stream[2]["result"]), "ok");
     }
+}
+
+#[tokio::test]
+async fn arguments_that_are_not_an_object_reach_the_registry() {
+    for revision in [OLD, NEW] {
+        let client = Client::new(revision).await;
+        for (id, (params, start)) in (1..).zip(odd_calls()) {
+            let said = client.text_of(client.calling(id, params)).await;
+            assert!(said.starts_with(start), "{said}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_tools_request_comes_on_the_stream_of_its_call() {
+    let service = Server::new(probes::registry()).http_service();
+    let client = Client::open(service, OLD, &declaring(json!({"roots": {}}))).await;
+    let call = client.calling(1, asking("roots/list", &Value::Null));
+    let mut stream = client.send(call).await.into_body();
+    let id = next_message(&mut stream).await["id"].take();
+    client.send(client.post(&json!({"jsonrpc": "2.0", "id": id, "result": {"roots": []}}))).await;
+    assert_eq!(text(&next_message(&mut stream).await["result"]), r#"{"roots":[]}"#);
+}
+
+#[tokio::test]
+async fn without_a_session_a_tool_can_neither_ask_nor_log() {
+    let service = Server::new(probes::registry()).http_service().without_sessions();
+    let client = Client::open(service, OLD, &declaring(json!({"roots": {}}))).await;
+    let client = Client { session: Some(HeaderValue::from_static("of-another-server")), ..client };
+    for method in ["roots/list", "ping"] {
+        let said = client.text_of(client.calling(1, asking(method, &Value::Null))).await;
+        assert!(said.starts_with("client_unsupported: ") && said.contains("session"), "{said}");
+    }
+    assert_eq!(client.text_of(client.calling(2, logging(&["error"]))).await, "ok");
+}
+
+#[tokio::test]
+async fn each_session_has_its_own_log_level() {
+    let quiet = Client::new(OLD).await;
+    let other = Client::connect(quiet.service.clone(), OLD).await;
+    let errors_only = request(OLD, 1, "logging/setLevel", json!({"level": "error"}));
+    messages(quiet.send(quiet.post(&errors_only)).await).await;
+    for (client, first) in [(quiet, "error"), (other, "info")] {
+        let mut listen = client.post(&cancellation(1)).map(|_| Body::empty());
+        *listen.method_mut() = Method::GET;
+        let mut stream = client.send(listen).await.into_body();
+        assert_eq!(client.text_of(client.calling(2, logging(&["info", "error"]))).await, "ok");
+        assert_eq!(next_message(&mut stream).await["params"]["level"], first);
+    }
+}
+
+#[tokio::test]
+async fn logs_that_nobody_listens_to_do_not_hold_up_a_call() {
+    let client = Client::new(OLD).await;
+    assert_eq!(client.text_of(client.calling(1, logging(&["error"; 200]))).await, "ok");
 }
 
 #[tokio::test]

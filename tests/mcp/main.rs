@@ -1,5 +1,6 @@
 //! The MCP server, as a client of each revision sees it on the wire.
 
+mod asking;
 mod client;
 mod framing;
 mod http;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::client::{Client, NEW, OLD, call, cancellation, opening, text, with_progress};
 
 #[test]
-fn the_server_introduces_itself_and_offers_only_tools() {
+fn the_server_introduces_itself_and_offers_tools_and_logging() {
     for revision in [OLD, NEW] {
         let mut client = Client::start(revision);
         client.send(&opening(revision));
@@ -16,7 +16,7 @@ fn the_server_introduces_itself_and_offers_only_tools() {
         };
         assert_eq!(*name, json!({"name": "fixture", "version": "1.2.3"}));
         assert_eq!(result["instructions"], "For tests only.");
-        assert_eq!(result["capabilities"], json!({"tools": {}}));
+        assert_eq!(result["capabilities"], json!({"logging": {}, "tools": {}}));
     }
 }
 
@@ -101,6 +101,27 @@ fn arguments_are_repaired_and_the_context_is_filled() {
         assert_eq!(text(&client.result("report", json!({"steps": "[1]"}))), "ok");
         let without_arguments = client.ask("tools/call", json!({"name": "whoami"}));
         assert_eq!(text(&without_arguments["result"]), "the host in 1000");
+    }
+}
+
+/// Calls whose arguments are not an object, and how each result starts.
+pub fn odd_calls() -> [(Value, &'static str); 5] {
+    [
+        (call("rows", Value::Null), r#"{"rows":2}"#),
+        (call("echo", json!(r#"{"text":"hi"}"#)), "hi"),
+        (call("echo", Value::Null), "invalid_input: "),
+        (call("echo", json!([1, 2])), "invalid_input: "),
+        (call("echo", json!(7)), "invalid_input: "),
+    ]
+}
+
+#[test]
+fn arguments_that_are_not_an_object_reach_the_registry() {
+    for mut client in Client::of_each_revision() {
+        for (params, start) in odd_calls() {
+            let answer = client.ask("tools/call", params);
+            assert!(text(&answer["result"]).starts_with(start), "{answer}");
+        }
     }
 }
 

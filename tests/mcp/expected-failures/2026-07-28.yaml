@@ -1,6 +1,6 @@
 # What the conformance suite requires and this server does not offer. An entry that passes is an error.
 server:
-  # A tool cannot ask the client for anything during a call.
+  # The server returns no `input_required`, so a tool cannot ask a client of this revision.
   - input-required-result-basic-elicitation
   - input-required-result-basic-sampling
   - input-required-result-basic-list-roots
@@ -16,8 +16,6 @@ server:
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
-  # Tools log through `tracing`, so the fixture has no tool that logs to the client.
-  - server-stateless:sep-2575-server-no-log-without-loglevel
   # The server has tools only.
   - completion-complete
   - prompts-list

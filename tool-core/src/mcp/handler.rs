@@ -1,36 +1,48 @@
 //! Answers MCP requests from the registry, on any transport.
 
 use std::pin::pin;
+use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, Tool,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{Server, progress, translate};
+use super::logging::{Level, Threshold};
+use super::odd_arguments::OddArguments;
+use super::{Client, Server, progress, translate};
 use crate::{Context, ToolCall, ToolResult};
 
 /// Keeps rmcp's trait off the public [`Server`].
 pub(super) struct Handler {
-    server: Server,
-    definitions: Vec<Tool>,
+    server: Arc<Server>,
+    definitions: Arc<[Tool]>,
+    session_log_level: Arc<Threshold>,
 }
 
 impl Handler {
     pub(super) fn new(server: &Server) -> Self {
         let definitions = server.tools.tools().iter().map(translate::definition).collect();
-        Self { server: server.clone(), definitions }
+        Self::of(Arc::new(server.clone()), definitions)
     }
 
-    /// The host's values, with a signal that belongs to this request alone.
+    pub(super) fn for_another_client(&self) -> Self {
+        Self::of(Arc::clone(&self.server), Arc::clone(&self.definitions))
+    }
+
+    fn of(server: Arc<Server>, definitions: Arc<[Tool]>) -> Self {
+        Self { server, definitions, session_log_level: Threshold::new(Some(Level::INFO)).into() }
+    }
+
+    /// The host's values and the client, with a signal that belongs to this request alone.
     fn context(&self, request: &RequestContext<RoleServer>) -> Context {
-        let http = request.extensions.get::<http::request::Parts>();
-        let values = http.and_then(|http| http.extensions.get()).unwrap_or(&self.server.values);
-        Context::for_call(Some(values), None)
+        let values = extension(request).unwrap_or(&self.server.values);
+        let client = Client::new(request, &self.session_log_level);
+        Context::for_call(Some(values), None).with_value(client)
     }
 
     /// A cancelled call is still awaited, so that the tool gets its grace.
@@ -53,11 +65,20 @@ impl Handler {
     }
 }
 
+/// What a transport or an HTTP layer attached to the request.
+fn extension<T: Send + Sync + 'static>(request: &RequestContext<RoleServer>) -> Option<&T> {
+    let attached = &request.extensions;
+    attached.get().or_else(|| attached.get::<http::request::Parts>()?.extensions.get())
+}
+
+#[expect(deprecated, reason = "logging is, in 2026-07-28, but clients of each revision use it")]
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let Server { name, version, instructions, .. } = &self.server;
-        let mut info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new(name, version));
+        let Server { name, version, instructions, .. } = &*self.server;
+        let mut info = ServerConfig::new(
+            ServerCapabilities::builder().enable_logging().enable_tools().build(),
+        )
+        .with_server_info(Implementation::new(name, version));
         info.instructions.clone_from(instructions);
         info
     }
@@ -66,12 +87,21 @@ impl ServerHandler for Handler {
         self.definitions.iter().find(|tool| tool.name == name).cloned()
     }
 
+    async fn set_level(
+        &self,
+        params: rmcp::model::SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.session_log_level.set(Level::named(&json!(params.level)));
+        Ok(())
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.definitions.clone()))
+        Ok(ListToolsResult::with_all_items(self.definitions.to_vec()))
     }
 
     async fn call_tool(
@@ -79,17 +109,20 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call =
-            ToolCall::from_value(params.name, &Value::Object(params.arguments.unwrap_or_default()))
-                .with_id(request.id.to_string());
+        let call = match extension(&request) {
+            Some(OddArguments(arguments)) => ToolCall::from_value(params.name, arguments),
+            None => ToolCall::from_value(
+                params.name,
+                &Value::Object(params.arguments.unwrap_or_default()),
+            ),
+        };
+        let call = call.with_id(request.id.to_string());
         let execute = |cx| self.execute(&call, cx, &request.ct);
         let result = progress::relay(&request, self.context(&request), execute).await;
         let Some(tool) = self.server.tools.get(call.name()) else {
             return Err(ErrorData::invalid_params(result.text().to_owned(), None));
         };
-        let objects_only = request
-            .protocol_version()
-            .is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str());
+        let objects_only = !translate::is_modern(&request);
         Ok(translate::result(tool, &result, objects_only).into())
     }
 }

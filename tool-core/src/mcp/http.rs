@@ -2,19 +2,22 @@
 
 use std::convert::Infallible;
 use std::fmt;
-use std::pin::Pin;
-use std::sync::Arc;
+use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use bytes::Bytes;
+use bytes::{BufMut, Bytes};
 use http::{Method, Request, Response, StatusCode, Uri};
 use http_body::{Body, Frame, SizeHint};
+use http_body_util::{BodyExt, Full};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::Server;
 use super::handler::Handler;
+use super::odd_arguments::OddArguments;
+
+pub(super) const SESSION_HEADER: &str = "mcp-session-id";
 
 const LOOPBACK_HOSTS: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
@@ -32,7 +35,7 @@ const RESUME_WINDOW: Duration = Duration::from_secs(5);
 /// asking by putting a [`Context`](crate::Context) into the request's extensions, whose values the
 /// call then gets in place of the server's.
 #[derive(Clone)]
-pub struct HttpService(StreamableHttpService<Arc<Handler>, LocalSessionManager>);
+pub struct HttpService(StreamableHttpService<Handler, LocalSessionManager>);
 
 impl HttpService {
     pub(super) fn new(server: &Server) -> Self {
@@ -45,8 +48,12 @@ impl HttpService {
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_IDLE_LIMIT);
         sessions.session_config.completed_cache_ttl = RESUME_WINDOW;
-        let handler = Arc::new(Handler::new(server));
-        Self(StreamableHttpService::new(move || Ok(Arc::clone(&handler)), sessions.into(), config))
+        let handler = Handler::new(server);
+        Self(StreamableHttpService::new(
+            move || Ok(handler.for_another_client()),
+            sessions.into(),
+            config,
+        ))
     }
 
     /// Also answers requests for this `HOST` on any port, or for this `HOST:PORT`.
@@ -66,7 +73,8 @@ impl HttpService {
     }
 
     /// Keeps no session for clients before 2026-07-28, so that any replica can answer any request.
-    /// Such a client then cancels a call only by closing its connection.
+    /// Such a client then cancels a call only by closing its connection, and gets neither requests
+    /// nor log messages from a tool.
     #[must_use]
     pub fn without_sessions(mut self) -> Self {
         self.0.config.legacy_session_mode = false;
@@ -98,11 +106,16 @@ where
         Poll::Ready(Ok(()))
     }
 
-    fn call(&mut self, request: Request<B>) -> Self::Future {
+    fn call(&mut self, mut request: Request<B>) -> Self::Future {
         let ends_session = request.method() == Method::DELETE;
-        let response = self.0.call(request);
+        if !self.0.config.legacy_session_mode {
+            // The handler takes this header as proof of a session.
+            request.headers_mut().remove(SESSION_HEADER);
+        }
+        let service = self.0.clone();
         Box::pin(async move {
-            let mut response = response.await?;
+            let request = buffered(request, service.config.max_request_body_bytes).await;
+            let mut response = service.handle(request).await;
             // The official Python client reports rmcp's 202 as a failure.
             if ends_session && response.status() == StatusCode::ACCEPTED {
                 *response.status_mut() = StatusCode::NO_CONTENT;
@@ -110,6 +123,26 @@ where
             Ok(response.map(|body| HttpBody(Box::pin(body))))
         })
     }
+}
+
+/// Reads the body, to take odd arguments out of it. rmcp refuses one that is too long or broke off.
+async fn buffered<B: Body>(request: Request<B>, limit: usize) -> Request<Full<Bytes>> {
+    let (mut head, body) = request.into_parts();
+    let (mut body, mut json) = (pin!(body), Vec::new());
+    while json.len() <= limit {
+        match body.frame().await {
+            Some(Ok(frame)) => frame.into_data().into_iter().for_each(|data| json.put(data)),
+            Some(Err(_)) => return Request::from_parts(head, Full::default()),
+            None => {
+                if let Some((arguments, rest)) = OddArguments::split_off(&json) {
+                    head.extensions.insert(arguments);
+                    json = rest.to_string().into();
+                }
+                break;
+            }
+        }
+    }
+    Request::from_parts(head, json.into())
 }
 
 impl fmt::Debug for HttpService {

@@ -7,8 +7,12 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
 use rmcp::ErrorData;
-use rmcp::model::{ClientJsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use super::odd_arguments::OddArguments;
 
 /// How far an oversized line is searched for its id, as a multiple of the limit.
 const SEARCH_FACTOR: u64 = 8;
@@ -35,7 +39,7 @@ pub(super) fn read(input: &mut impl BufRead, limit: usize) -> io::Result<Line> {
             format!("the message is over the limit of {limit} bytes; send less in one call");
         return Ok(refused(ErrorData::invalid_request(cause, None), id));
     }
-    Ok(match serde_json::from_slice(json) {
+    Ok(match parse(json) {
         Ok(message) => Line::Message(message),
         Err(_) if json.is_empty() => Line::Blank,
         Err(error) if error.is_data() => {
@@ -47,6 +51,19 @@ pub(super) fn read(input: &mut impl BufRead, limit: usize) -> io::Result<Line> {
             refused(ErrorData::parse_error(cause, None), find_id(json))
         }
     })
+}
+
+fn parse(json: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    let mut message: ClientJsonRpcMessage = serde_json::from_slice(json)?;
+    // rmcp takes a call that it cannot read for a request of an unknown kind.
+    if let JsonRpcMessage::Request(request) = &message
+        && matches!(request.request, ClientRequest::CustomRequest(_))
+        && let Some((arguments, rest)) = OddArguments::split_off(json)
+    {
+        message = serde_json::from_value(rest)?;
+        message.insert_extension(arguments);
+    }
+    Ok(message)
 }
 
 /// Skips the other members without building them, so their size and depth do not matter.

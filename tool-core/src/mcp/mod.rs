@@ -7,9 +7,12 @@
 //! # }
 //! ```
 
+mod client;
 mod handler;
 mod http;
 mod lines;
+mod logging;
+mod odd_arguments;
 mod progress;
 mod stdio;
 mod translate;
@@ -20,6 +23,7 @@ use std::{fmt, io};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use self::client::Client;
 pub use self::http::{HttpBody, HttpService};
 use crate::{Context, Registry};
 

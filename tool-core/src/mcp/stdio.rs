@@ -57,6 +57,8 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
         client_left: client_left.clone(),
         room: Arc::new(Semaphore::new(MAX_UNANSWERED)),
         unanswered: HashMap::new(),
+        next: None,
+        has_asked: false,
     };
     let outcome = tokio::select! {
         outcome = run(server, transport) => outcome,
@@ -93,9 +95,7 @@ fn read_messages(
     let mut input = io::stdin().lock();
     while !to_server.is_closed() {
         match lines::read(&mut input, limit)? {
-            // This server asks nothing, and before the handshake rmcp would end on a stray answer.
-            Line::Message(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) | Line::Blank => {
-            }
+            Line::Blank => {}
             Line::Message(message) => drop(to_server.blocking_send(message)),
             Line::Refused(error) => {
                 let Some(to_client) = to_client.upgrade() else { break };
@@ -124,6 +124,9 @@ struct Channels {
     client_left: CancellationToken,
     room: Arc<Semaphore>,
     unanswered: HashMap<RequestId, OwnedSemaphorePermit>,
+    /// Kept here while it waits for a place, since rmcp may drop `receive` at any time.
+    next: Option<ClientJsonRpcMessage>,
+    has_asked: bool,
 }
 
 impl Transport<RoleServer> for Channels {
@@ -133,6 +136,7 @@ impl Transport<RoleServer> for Channels {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.has_asked |= matches!(message, JsonRpcMessage::Request(_));
         let answered = match &message {
             JsonRpcMessage::Response(response) => Some(&response.id),
             JsonRpcMessage::Error(error) => error.id.as_ref(),
@@ -147,24 +151,34 @@ impl Transport<RoleServer> for Channels {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        let place = Arc::clone(&self.room).acquire_owned().await.ok()?;
-        let message = self.incoming.recv().await;
-        match &message {
-            Some(JsonRpcMessage::Request(request)) => {
-                self.unanswered.insert(request.id.clone(), place);
+        loop {
+            if self.next.is_none() {
+                self.next = self.incoming.recv().await;
             }
-            // A cancelled request is never answered.
-            Some(JsonRpcMessage::Notification(notice)) => {
-                if let ClientNotification::CancelledNotification(cancelled) = &notice.notification
-                    && let Some(id) = &cancelled.params.request_id
-                {
-                    self.unanswered.remove(id);
+            match &self.next {
+                Some(JsonRpcMessage::Request(request)) => {
+                    let place = Arc::clone(&self.room).acquire_owned().await.ok()?;
+                    self.unanswered.insert(request.id.clone(), place);
                 }
+                // A cancelled request is never answered.
+                Some(JsonRpcMessage::Notification(notice)) => {
+                    if let ClientNotification::CancelledNotification(cancelled) =
+                        &notice.notification
+                        && let Some(id) = &cancelled.params.request_id
+                    {
+                        self.unanswered.remove(id);
+                    }
+                }
+                // Before the handshake, rmcp would end on a stray answer.
+                Some(_) if !self.has_asked => {
+                    self.next = None;
+                    continue;
+                }
+                Some(_) => {}
+                None => self.client_left.cancel(),
             }
-            Some(_) => {}
-            None => self.client_left.cancel(),
+            return self.next.take();
         }
-        message
     }
 
     async fn close(&mut self) -> io::Result<()> {

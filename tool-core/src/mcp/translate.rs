@@ -3,11 +3,20 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool, ToolAnnotations};
+use rmcp::RoleServer;
+use rmcp::model::{
+    CallToolResult, ContentBlock, ProtocolVersion, ResourceContents, Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
 use serde_json::Value;
 
 use crate::schema::{Node, type_of};
 use crate::{Attachment, DynTool, ToolOutput, ToolResult};
+
+/// Whether the request is of 2026-07-28 or later.
+pub(super) fn is_modern(request: &RequestContext<RoleServer>) -> bool {
+    request.protocol_version().is_some_and(|version| version >= ProtocolVersion::V_2026_07_28)
+}
 
 /// For a client before 2026-07-28, rmcp takes out an output schema that is not an object's.
 pub(super) fn definition(tool: &DynTool) -> Tool {

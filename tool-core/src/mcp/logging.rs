@@ -1,0 +1,46 @@
+//! Which log messages a client wants.
+
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::Value;
+
+use crate::ToolError;
+
+const NAMES: [&str; 8] =
+    ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+
+/// A place in [`NAMES`].
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Level(usize);
+
+impl Level {
+    pub(super) const INFO: Self = Self(1);
+
+    pub(super) fn named(name: &Value) -> Option<Self> {
+        NAMES.iter().position(|known| name == known).map(Self)
+    }
+
+    pub(super) fn of(message: &Value) -> Result<Self, ToolError> {
+        Self::named(&message["level"]).ok_or_else(|| {
+            let cause = format!("a log message needs a `level`, one of {}", NAMES.join(", "));
+            ToolError::new(ToolError::TOOL_ERROR, cause)
+        })
+    }
+}
+
+/// The lowest level that is sent, if any is. A session can change it while its calls run.
+pub(super) struct Threshold(Mutex<Option<Level>>);
+
+impl Threshold {
+    pub(super) fn new(lowest: Option<Level>) -> Self {
+        Self(Mutex::new(lowest))
+    }
+
+    pub(super) fn set(&self, lowest: Option<Level>) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = lowest;
+    }
+
+    pub(super) fn admits(&self, level: Level) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|lowest| level >= lowest)
+    }
+}
