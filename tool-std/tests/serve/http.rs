@@ -71,6 +71,22 @@ fn an_unusable_address_is_named() {
 }
 
 #[test]
+fn a_host_or_origin_that_could_never_match_is_refused() {
+    for (flag, value) in [
+        ("--http-host", "https://tools.example"),
+        ("--http-host", "tools.example:port"),
+        ("--http-host", "*.example"),
+        ("--http-origin", "app.example"),
+        ("--http-origin", "https://app.example/page"),
+        ("--http-origin", "https://*.example"),
+        ("--http-origin", "*"),
+    ] {
+        let message = refusal(&["--http", "127.0.0.1:0", flag, value], Some(TOKEN));
+        assert!(message.contains(value) && message.contains("such as"), "{message}");
+    }
+}
+
+#[test]
 fn only_the_whole_token_is_let_in() {
     let with = |credentials: &str| format!("Host: localhost\r\nAuthorization: {credentials}");
     let cases = [

@@ -4,6 +4,8 @@ mod token;
 
 use std::process::ExitCode;
 
+use axum::http::Uri;
+use axum::http::uri::Authority;
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use clap::Args;
@@ -26,12 +28,30 @@ pub struct Serve {
     http: Option<String>,
 
     /// Answer requests for this host too, besides loopback names and ADDR (repeatable)
-    #[arg(long, value_name = "HOST[:PORT]", requires = "http")]
+    #[arg(long, value_name = "HOST[:PORT]", requires = "http", value_parser = host)]
     http_host: Vec<String>,
 
     /// Answer requests with this Origin too, besides loopback ones (repeatable)
-    #[arg(long, value_name = "ORIGIN", requires = "http")]
+    #[arg(long, value_name = "ORIGIN", requires = "http", value_parser = origin)]
     http_origin: Vec<String>,
+}
+
+/// What could match no request is refused now, rather than each request later.
+fn host(text: &str) -> Result<String, &'static str> {
+    let is_host = |it: Authority| it == it.host() || it.port().is_some();
+    (text.parse().is_ok_and(is_host) && !text.contains('*'))
+        .then(|| text.to_owned())
+        .ok_or("give one name, with no scheme or path, such as tools.example.com")
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let is_origin = |it: Uri| {
+        it.scheme().is_some() && it.path() == "/" && it.host().is_some_and(|it| !it.contains('*'))
+    };
+    text.parse()
+        .is_ok_and(is_origin)
+        .then(|| text.to_owned())
+        .ok_or("give a scheme and one name, with no path, such as https://app.example.com")
 }
 
 impl Serve {
