@@ -50,10 +50,14 @@ async def over_http(command: list[str], mode: str) -> AsyncIterator[Client]:
         greeting = (await server.stderr.readline()).decode()
         assert greeting.startswith("Serving MCP at "), greeting
         url = greeting.split()[-1]
-        async with httpx2.AsyncClient(trust_env=False, timeout=PATIENCE_SECONDS) as http:
+        async with httpx2.AsyncClient(
+            trust_env=False, timeout=PATIENCE_SECONDS
+        ) as http:
             assert (await http.post(url)).status_code == httpx2.codes.UNAUTHORIZED
             http.headers["Authorization"] = f"Bearer {token}"
-            async with Client(streamable_http_client(url, http_client=http), mode=mode) as client:
+            async with Client(
+                streamable_http_client(url, http_client=http), mode=mode
+            ) as client:
                 yield client
     finally:
         if server.returncode is None:
@@ -62,7 +66,9 @@ async def over_http(command: list[str], mode: str) -> AsyncIterator[Client]:
     assert status == 0, status
 
 
-async def call(client: Client, name: str, *, fails: bool = False, **arguments: object) -> str:
+async def call(
+    client: Client, name: str, *, fails: bool = False, **arguments: object
+) -> str:
     result = await client.call_tool(name, arguments)
     assert result.is_error == fails, result
     assert isinstance(result.content[0], TextContent), result
@@ -81,7 +87,9 @@ async def check_definitions(client: Client) -> None:
 
 
 async def check_files(client: Client, root: Path) -> None:
-    written = await client.call_tool("write_file", {"path": "a.txt", "content": "naïve\n"})
+    written = await client.call_tool(
+        "write_file", {"path": "a.txt", "content": "naïve\n"}
+    )
     assert written.structured_content["bytes"] == len("naïve\n".encode()), written
     await call(client, "edit_file", path="a.txt", old_string="naïve", new_string="wise")
     edits = [{"old_string": "wise", "new_string": "old"}]
@@ -108,8 +116,12 @@ async def check_files(client: Client, root: Path) -> None:
 
 
 async def check_failures(client: Client) -> None:
-    assert (await call(client, "read_file", fails=True, path="no")).startswith("not_found: ")
-    assert (await call(client, "read_file", fails=True, pth="a")).startswith("invalid_input: ")
+    assert (await call(client, "read_file", fails=True, path="no")).startswith(
+        "not_found: "
+    )
+    assert (await call(client, "read_file", fails=True, pth="a")).startswith(
+        "invalid_input: "
+    )
     try:
         await client.call_tool("read_fiel")
     except MCPError as error:
@@ -124,7 +136,9 @@ async def check_cancellation(client: Client, root: Path) -> None:
     await appearance_of(root / "begun")
     running.cancel()
     await appearance_of(root / "ended")
-    assert "still here" in await call(client, "run_shell_command", command="echo still here")
+    assert "still here" in await call(
+        client, "run_shell_command", command="echo still here"
+    )
 
 
 async def appearance_of(file: Path) -> None:
@@ -135,7 +149,10 @@ async def appearance_of(file: Path) -> None:
 async def check(program: str, connect: Connect, revision: str) -> None:
     with tempfile.TemporaryDirectory() as root:
         command = [program, "--root", root, "--shell", "host", "serve"]
-        async with asyncio.timeout(PATIENCE_SECONDS), connect(command, MODES[revision]) as client:
+        async with (
+            asyncio.timeout(PATIENCE_SECONDS),
+            connect(command, MODES[revision]) as client,
+        ):
             assert client.protocol_version == revision, client.protocol_version
             await check_definitions(client)
             await check_files(client, Path(root))
