@@ -39,7 +39,7 @@ async fn editor(mut events: Receiver<Event>) -> anyhow::Result<()> {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
     let (subscriber, events) = mpsc::channel(16);
-    let toolbox = Toolbox::builder(".").events(subscriber).build()?;
+    let toolbox = Toolbox::builder(".").subscribe(subscriber).build()?;
     tokio::try_join!(writer(toolbox), editor(events))?;
     Ok(())
 }

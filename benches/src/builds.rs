@@ -14,6 +14,8 @@ const STRUCT: &str =
 const PARAMETERS: &str =
     "\n/// Words.\nquery: String,\n/// Most hits.\nlimit: u32,\n/// Exact.\nexact: Option<bool>,\n";
 
+const TOOL: &str = "/// Searches.\n#[tool_core::tool] pub async fn search$(PARAMETERS) -> String { format!(\"{query}{limit}{exact:?}\") }";
+
 /// A way to declare tools. In its templates, `$` stands for a tool's number.
 struct Library {
     name: &'static str,
@@ -23,12 +25,18 @@ struct Library {
     method: Option<&'static str>,
 }
 
-const LIBRARIES: [Library; 4] = [
+const LIBRARIES: [Library; 5] = [
     Library { name: "derived-structs", dependencies: &[DERIVES], item: STRUCT, method: None },
     Library {
         name: "tool-core",
         dependencies: &["tool-core = { path = 'PROJECT/tool-core' }"],
-        item: "/// Searches.\n#[tool_core::tool] pub async fn search$(PARAMETERS) -> String { format!(\"{query}{limit}{exact:?}\") }",
+        item: TOOL,
+        method: None,
+    },
+    Library {
+        name: "tool-core-with-mcp",
+        dependencies: &["tool-core = { path = 'PROJECT/tool-core', features = ['mcp'] }"],
+        item: TOOL,
         method: None,
     },
     Library {

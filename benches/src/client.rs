@@ -53,10 +53,10 @@ impl Client {
     }
 
     /// Calls a tool, which must fail or succeed as `fails` says.
-    pub fn call(&mut self, name: &str, arguments: &Value, fails: bool) -> Result<()> {
+    pub fn call(&mut self, name: &str, arguments: &Value, fails: bool) -> Result<Value> {
         let result = self.request("tools/call", &json!({"name": name, "arguments": arguments}))?;
         ensure!((result["isError"] == true) == fails, "{name} gave {result}");
-        Ok(())
+        Ok(result)
     }
 
     /// A figure of the server's from proc(5), such as `VmRSS`, in MiB.

@@ -72,8 +72,11 @@ fn measure(command: &mut Command, read_tool: &str, root: &Path) -> Result<[f64; 
     std::thread::sleep(Duration::from_millis(300));
     let idle = client.memory("VmRSS")?;
     let arguments = json!({"path": root.join("page.txt")});
-    let mut read_many =
-        || seconds(|| (0..READS).try_for_each(|_| client.call(read_tool, &arguments, false)));
+    let text = client.call(read_tool, &arguments, false)?["content"][0]["text"].to_string();
+    anyhow::ensure!(text.matches('x').count() >= 63 * 64, "{read_tool} gave {text}");
+    let mut read_many = || {
+        seconds(|| (0..READS).try_for_each(|_| client.call(read_tool, &arguments, false).map(drop)))
+    };
     let _warm_up = read_many()?;
     Ok([start, idle, f64::from(READS) / read_many()?])
 }

@@ -66,7 +66,7 @@ fn the_derive_takes_the_options_of_the_attribute() {
     );
     assert!(Derived.hints().read_only());
     assert_eq!(Derived.timeout().unwrap().as_secs(), 3);
-    assert_eq!(Derived.schema(), tool_core::input_schema::<Input>());
+    assert_eq!(&Derived.schema(), DynTool::new(Derived).schema());
 }
 
 #[tokio::test]

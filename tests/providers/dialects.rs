@@ -52,19 +52,3 @@ fn openai_strict() {
 fn gemini() {
     insta::assert_snapshot!(gallery(Format::Gemini, Rules::Gemini));
 }
-
-#[test]
-fn a_constraint_on_a_field_reaches_through_a_newtype() {
-    #[derive(schemars::JsonSchema)]
-    #[expect(dead_code, reason = "only the schema is used")]
-    struct Count(u32);
-
-    #[derive(schemars::JsonSchema)]
-    #[expect(dead_code, reason = "only the schema is used")]
-    struct Order {
-        #[schemars(range(max = 9))]
-        count: Option<Count>,
-    }
-
-    assert_eq!(tool_core::input_schema::<Order>().as_value()["properties"]["count"]["maximum"], 9);
-}

@@ -67,8 +67,8 @@ impl Context {
 
     /// Sets the call's id, for a test that calls a tool's function. A registry sets its own.
     #[must_use]
-    pub fn with_call_id(self, id: &str) -> Self {
-        Self { call_id: Some(id.into()), ..self }
+    pub fn with_call_id(self, id: impl Into<String>) -> Self {
+        Self { call_id: Some(id.into().into()), ..self }
     }
 
     /// The id that the provider gave the call; empty if it gave none.

@@ -64,10 +64,10 @@ pub use call::{Repair, ToolCall, ToolResult};
 pub use context::Context;
 pub use error::ToolError;
 pub use output::{Attachment, Image, ToolOutput};
-pub use progress::Progress;
+pub use progress::{Amount, Progress};
 pub use provider::{Definitions, Format, FormatError, Stop, Turn};
 pub use registry::{Approval, DynTool, IntoDynTool, Limits, PendingCall, Registry, RegistryError};
-pub use schema::input_schema;
+
 pub use tool::{ExecutableTool, Hints, NamedTool, ToolDescription, ToolName};
 pub use tool_macros::{ToolDescription, tool, toolset};
 pub use {anyhow, async_trait::async_trait, schemars, serde_json};

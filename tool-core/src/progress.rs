@@ -43,13 +43,19 @@ impl Progress {
 }
 
 /// Any primitive number. `Into<f64>` would leave out `usize` and `u64`, which most counts are.
-pub trait Amount {
-    fn into_f64(self) -> f64;
+pub trait Amount: sealed::IntoF64 {}
+
+mod sealed {
+    pub trait IntoF64 {
+        fn into_f64(self) -> f64;
+    }
 }
 
 macro_rules! amounts {
     ($($type:ty)*) => {$(
-        impl Amount for $type {
+        impl Amount for $type {}
+
+        impl sealed::IntoF64 for $type {
             #[allow(clippy::cast_lossless, clippy::cast_precision_loss)]
             fn into_f64(self) -> f64 {
                 self as f64

@@ -23,7 +23,8 @@ pub trait ToolDescription: Send + Sync {
     /// What the tool does and when to choose it, written for a model.
     fn description(&self) -> String;
 
-    /// The JSON Schema of the arguments. A registry brings it into the portable form.
+    /// The JSON Schema of the arguments, such as `schemars::schema_for!(Input)`. A registry
+    /// brings it into the portable form.
     fn schema(&self) -> Schema;
 
     /// The JSON Schema of the data that a successful call returns.
@@ -138,7 +139,7 @@ impl PartialEq<&str> for ToolName {
 }
 
 /// What a tool does to the world, in MCP's terms and with MCP's defaults.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "MCP defines four independent flags")]
 pub struct Hints {
     read_only: bool,
@@ -195,6 +196,13 @@ impl Hints {
     /// Whether the tool reaches beyond a closed domain.
     pub const fn open_world(self) -> bool {
         self.open_world
+    }
+}
+
+impl PartialEq for Hints {
+    fn eq(&self, other: &Self) -> bool {
+        let flags = |it: &Self| (it.read_only, it.destructive(), it.idempotent, it.open_world);
+        flags(self) == flags(other)
     }
 }
 

@@ -33,7 +33,7 @@ impl ToolboxBuilder {
     ///
     /// ```
     /// let (sender, mut events) = tokio::sync::mpsc::channel(64);
-    /// let toolbox = tool_std::Toolbox::builder(".").events(sender).build()?;
+    /// let toolbox = tool_std::Toolbox::builder(".").subscribe(sender).build()?;
     /// # let _host = async {
     /// while let Some(event) = events.recv().await {
     ///     println!("{}: {}", event.name(), event.payload());
@@ -42,7 +42,7 @@ impl ToolboxBuilder {
     /// # Ok::<(), tool_std::BuildError>(())
     /// ```
     #[must_use]
-    pub fn events(mut self, subscriber: Sender<Event>) -> Self {
+    pub fn subscribe(mut self, subscriber: Sender<Event>) -> Self {
         self.events.0.push(subscriber);
         self
     }

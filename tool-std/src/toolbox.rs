@@ -158,7 +158,7 @@ impl ToolboxBuilder {
     }
 }
 
-/// Why a toolbox, or a choice of its tools, could not be set up.
+/// Why a toolbox, one of its settings or a choice of its tools was refused.
 #[derive(Clone, Debug)]
 pub struct BuildError(String);
 

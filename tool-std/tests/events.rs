@@ -30,7 +30,7 @@ async fn dispatch_is_offered_only_to_a_host_that_subscribes() {
 #[tokio::test]
 async fn every_subscriber_gets_the_event_and_is_counted() {
     let ((first, mut firsts), (second, mut seconds)) = (channel(4), channel(4));
-    let toolbox = Toolbox::builder(".").events(first).events(second).build().unwrap();
+    let toolbox = Toolbox::builder(".").subscribe(first).subscribe(second).build().unwrap();
     let event = json!({"name": "built", "payload": {"files": [1, 2]}});
     let result = call(&toolbox.for_agent(), "dispatch_event", event.clone()).await;
     assert_eq!(result.text(), "Sent to 2 subscribers.");
@@ -52,7 +52,7 @@ async fn every_subscriber_gets_the_event_and_is_counted() {
 #[tokio::test]
 async fn a_full_queue_is_an_error_and_nobody_gets_the_event() {
     let ((roomy, roomy_queue), (tight, mut tight_queue)) = (channel(4), channel(1));
-    let toolbox = Toolbox::builder(".").events(roomy).events(tight).build().unwrap();
+    let toolbox = Toolbox::builder(".").subscribe(roomy).subscribe(tight).build().unwrap();
     let send = || call(&toolbox, "dispatch_event", json!({"name": "tick"}));
     assert!(!send().await.is_error());
     assert_eq!(send().await.error().map(ToolError::code), Some("queue_full"));

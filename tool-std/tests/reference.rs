@@ -13,7 +13,7 @@ const HEAD: &str = "# Tool reference\n\nEach standard tool as a model sees it. T
 #[test]
 fn the_reference_matches_the_definitions() {
     let (events, _receiver) = tokio::sync::mpsc::channel(1);
-    let toolbox = Toolbox::builder(".").shell(ShellMode::Host).events(events).build().unwrap();
+    let toolbox = Toolbox::builder(".").shell(ShellMode::Host).subscribe(events).build().unwrap();
     let page = HEAD.to_owned() + &toolbox.all_tools().iter().map(section).collect::<String>();
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(PAGE, &page).unwrap();

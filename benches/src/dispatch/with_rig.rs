@@ -10,16 +10,25 @@ use super::{Item, Speed, weigh};
 
 /// Adds two integers.
 #[rig_tool]
-async fn add(a: i64, b: i64) -> Result<i64, ToolExecutionError> {
+async fn add(
+    /// The first number.
+    a: i64,
+    /// The second number.
+    b: i64,
+) -> Result<i64, ToolExecutionError> {
     Ok(a + b)
 }
 
 /// Places an order.
 #[rig_tool]
 async fn order(
+    /// Who orders.
     customer: String,
+    /// What is ordered.
     items: Vec<Item>,
+    /// How urgent it is.
     priority: u8,
+    /// How it is sent.
     speed: Option<Speed>,
 ) -> Result<usize, ToolExecutionError> {
     Ok(weigh(&customer, &items, priority, speed.as_ref()))
@@ -27,7 +36,12 @@ async fn order(
 
 /// Saves a file.
 #[rig_tool]
-async fn save(path: String, content: String) -> Result<usize, ToolExecutionError> {
+async fn save(
+    /// Where to save.
+    path: String,
+    /// What to save.
+    content: String,
+) -> Result<usize, ToolExecutionError> {
     Ok(path.len() + content.len())
 }
 

@@ -8,16 +8,22 @@ use super::{Item, Speed, weigh};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Add {
+    /// The first number.
     pub a: i64,
+    /// The second number.
     pub b: i64,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Order {
+    /// Who orders.
     customer: String,
+    /// What is ordered.
     items: Vec<Item>,
+    /// How urgent it is.
     #[schemars(range(min = 1, max = 10))]
     priority: u8,
+    /// How it is sent.
     speed: Option<Speed>,
 }
 
@@ -29,7 +35,9 @@ impl Order {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Save {
+    /// Where to save.
     pub path: String,
+    /// What to save.
     #[schemars(length(min = 1))]
     pub content: String,
 }

@@ -7,16 +7,26 @@ use super::{Item, Speed, weigh};
 
 /// Adds two integers.
 #[tool]
-pub async fn add(a: i64, b: i64) -> i64 {
+pub async fn add(
+    /// The first number.
+    a: i64,
+    /// The second number.
+    b: i64,
+) -> i64 {
     a + b
 }
 
 /// Places an order.
 #[tool]
 async fn order(
+    /// Who orders.
     customer: String,
+    /// What is ordered.
     items: Vec<Item>,
-    #[arg(range(min = 1, max = 10))] priority: u8,
+    /// How urgent it is.
+    #[arg(range(min = 1, max = 10))]
+    priority: u8,
+    /// How it is sent.
     speed: Option<Speed>,
 ) -> usize {
     weigh(&customer, &items, priority, speed.as_ref())
@@ -24,7 +34,13 @@ async fn order(
 
 /// Saves a file.
 #[tool]
-async fn save(path: String, #[arg(length(min = 1))] content: String) -> usize {
+async fn save(
+    /// Where to save.
+    path: String,
+    /// What to save.
+    #[arg(length(min = 1))]
+    content: String,
+) -> usize {
     path.len() + content.len()
 }
 

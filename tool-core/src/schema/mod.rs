@@ -22,29 +22,12 @@ pub(crate) use portable::{portable_input, portable_output};
 /// The keywords of one schema.
 pub(crate) type Node = Map<String, Value>;
 
-/// The portable schema of `T` as a tool's arguments, for a hand-written `ToolDescription`.
-///
-/// ```
-/// use tool_core::serde_json::json;
-///
-/// #[derive(schemars::JsonSchema)]
-/// struct Lookup {
-///     word: Option<String>,
-/// }
-///
-/// let schema = tool_core::input_schema::<Lookup>();
-/// assert_eq!(schema.as_value()["properties"], json!({"word": {"type": "string"}}));
-/// ```
-pub fn input_schema<T: JsonSchema>() -> Schema {
-    into_portable(&raw_input::<T>())
-}
-
 pub(crate) fn into_portable(raw: &Schema) -> Schema {
     portable_input(&exact_input(raw.as_value())).into()
 }
 
 /// The schema of `T` as schemars gives it.
-pub fn raw_input<T: JsonSchema>() -> Schema {
+pub(crate) fn raw_input<T: JsonSchema>() -> Schema {
     generate_input(&SchemaGenerator::into_root_schema_for::<T>)
 }
 

@@ -33,7 +33,7 @@ impl Session {
         if let Some(path) = &options.events {
             let (log, events) =
                 EventLog::open(path).map_err(|error| wrong_usage(format!("{error:#}")))?;
-            builder = builder.events(events);
+            builder = builder.subscribe(events);
             event_log = Some(log);
         }
         let toolbox = builder.build().map_err(wrong_usage)?;
