@@ -43,8 +43,8 @@ fn search(binary: &Path) -> Result<()> {
         (
             "A rare word",
             "search_files",
-            json!({"pattern": "fn floor_char_boundary"}),
-            &["-n", "fn floor_char_boundary"],
+            json!({"pattern": "fn to_ascii_lowercase"}),
+            &["-n", "fn to_ascii_lowercase"],
         ),
         (
             "A regular expression",

@@ -233,6 +233,9 @@ async fn a_layer_can_say_who_is_asking() {
         let mut signed_in = client.calling(1, call("whoami", json!({})));
         signed_in.extensions_mut().insert(Context::new().with_value(Caller("ada")));
         assert_eq!(client.text_of(signed_in).await, "ada in 1");
+        let mut tagged = client.calling(3, call("whoami", json!({})));
+        tagged.extensions_mut().insert(Context::new().with_value("a value of another type"));
+        assert_eq!(client.text_of(tagged).await, "the host in 3");
         let anonymous = client.calling(2, call("whoami", json!({})));
         assert_eq!(client.text_of(anonymous).await, "the host in 2");
     }

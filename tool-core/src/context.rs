@@ -144,6 +144,16 @@ impl Context {
         }
     }
 
+    /// A context with a signal of its own, and the values of both; those of `other` win.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn overlaid_with(&self, other: Option<&Self>) -> Self {
+        let mut both = Self { attached: self.attached.clone(), ..Self::default() };
+        if let Some(theirs) = other.and_then(|other| other.attached.as_ref()) {
+            both.attached_mut().values.extend(theirs.values.iter().cloned());
+        }
+        both
+    }
+
     /// Completes when the host cancels this call.
     pub(crate) async fn cancelled_by_host(&self) {
         match &self.host_signal {

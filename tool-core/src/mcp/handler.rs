@@ -40,9 +40,9 @@ impl Handler {
 
     /// The host's values and the client, with a signal that belongs to this request alone.
     fn context(&self, request: &RequestContext<RoleServer>) -> Context {
-        let values = extension(request).unwrap_or(&self.server.values);
+        let values = self.server.values.overlaid_with(extension(request));
         let client = Client::new(request, &self.session_log_level);
-        Context::for_call(Some(values), None).with_value(client)
+        values.with_value(client)
     }
 
     /// A cancelled call is still awaited, so that the tool gets its grace.

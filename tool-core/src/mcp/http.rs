@@ -33,7 +33,7 @@ const RESUME_WINDOW: Duration = Duration::from_secs(5);
 /// Against DNS rebinding, it refuses a request whose `Host` or `Origin` is neither a loopback name
 /// nor allowed. It authenticates nobody: put a layer in front for that. The layer can say who is
 /// asking by putting a [`Context`](crate::Context) into the request's extensions, whose values the
-/// call then gets in place of the server's.
+/// call then gets beside the server's. Of two values of one type, the request's wins.
 #[derive(Clone)]
 pub struct HttpService(StreamableHttpService<Handler, LocalSessionManager>);
 
