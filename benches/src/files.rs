@@ -73,9 +73,11 @@ fn search(binary: &Path) -> Result<()> {
                     .current_dir(&tree),
             )
         };
-        // The tools print one page, but their last line counts all that they found.
+        // The tools print one page. Where that is not all, a last line in brackets has the count.
         let (page, found) = (ours()?, ripgrep(flags)?.lines().count());
-        let totals = page.lines().next_back().unwrap_or_default();
+        let last = page.lines().next_back().unwrap_or_default();
+        let totals =
+            if last.starts_with('[') { last.to_owned() } else { page.lines().count().to_string() };
         let mut numbers = totals.split(|c: char| !c.is_ascii_digit());
         ensure!(numbers.any(|it| it == found.to_string()), "ripgrep found {found}, but: {totals}");
         let times = race(

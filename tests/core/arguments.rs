@@ -284,3 +284,22 @@ async fn a_float_arrives_to_its_last_digit_also_beside_a_repair() {
         assert_eq!(result.text(), "[1.0715660391465826e-75,1]");
     }
 }
+
+#[tokio::test]
+async fn a_tool_of_plain_parameters_is_held_to_the_same_rules() {
+    /// Echoes.
+    #[tool]
+    async fn plain(a: u8, b: Option<String>) -> Value {
+        json!([a, b])
+    }
+
+    let mut registry = registry_with(Plain);
+    for arguments in [r#"{"a":1,"b":"2"}"#, r#"{"b":"2","a":1}"#, r#"{"a":"1","b":2}"#] {
+        assert_eq!(call_in(&registry, arguments).await.text(), r#"[1,"2"]"#);
+    }
+    for arguments in [r#"{"a":256}"#, r#"{"a":1,"c":1}"#, r#"{"a":1,"a":2}"#, "[1,null]", "{}"] {
+        refusal(&call_in(&registry, arguments).await);
+    }
+    registry.limits_mut().max_argument_bytes = 6;
+    assert!(refusal(&call_in(&registry, r#"{"a":1}"#).await).contains("limit of 6 bytes"));
+}

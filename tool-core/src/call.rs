@@ -1,7 +1,7 @@
 //! A model's request to run a tool, and the answer to it.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -54,30 +54,8 @@ impl ToolCall {
 pub struct ToolResult {
     id: CallId,
     name: ToolName,
-    outcome: Outcome,
+    outcome: Result<ToolOutput, ToolError>,
     pub(crate) repairs: Vec<Repair>,
-}
-
-#[derive(Clone, Debug)]
-enum Outcome {
-    Output(ToolOutput),
-    Failure(Box<Failure>),
-}
-
-#[derive(Clone, Debug)]
-struct Failure {
-    error: ToolError,
-    text: OnceLock<String>,
-}
-
-impl From<Result<ToolOutput, ToolError>> for Outcome {
-    #[inline]
-    fn from(outcome: Result<ToolOutput, ToolError>) -> Self {
-        match outcome {
-            Ok(output) => Self::Output(output),
-            Err(error) => Self::Failure(Box::new(Failure { error, text: OnceLock::new() })),
-        }
-    }
 }
 
 impl ToolResult {
@@ -92,7 +70,7 @@ impl ToolResult {
         call: &ToolCall,
         outcome: Result<ToolOutput, ToolError>,
     ) -> Self {
-        Self { id: call.id.clone(), name, outcome: outcome.into(), repairs: Vec::new() }
+        Self { id: call.id.clone(), name, outcome, repairs: Vec::new() }
     }
 
     /// The id of the call; empty if it had none.
@@ -106,19 +84,19 @@ impl ToolResult {
     }
 
     /// Whether the call failed.
+    #[inline]
     pub fn is_error(&self) -> bool {
         self.error().is_some()
     }
 
     /// The output or the error.
+    #[inline]
     pub fn outcome(&self) -> Result<&ToolOutput, &ToolError> {
-        match &self.outcome {
-            Outcome::Output(output) => Ok(output),
-            Outcome::Failure(failure) => Err(&failure.error),
-        }
+        self.outcome.as_ref()
     }
 
     /// The error, if the call failed.
+    #[inline]
     pub fn error(&self) -> Option<&ToolError> {
         self.outcome().err()
     }
@@ -126,10 +104,7 @@ impl ToolResult {
     /// What the model reads. For a failure, that is `code: message`.
     #[inline]
     pub fn text(&self) -> &str {
-        match &self.outcome {
-            Outcome::Output(output) => output.text(),
-            Outcome::Failure(failure) => failure.text.get_or_init(|| failure.error.to_string()),
-        }
+        self.outcome().map_or_else(ToolError::text, ToolOutput::text)
     }
 
     /// The structured data of a successful call, whole even where the text was cut.
@@ -166,17 +141,14 @@ impl ToolResult {
     /// Replaces the output or the error.
     #[inline]
     pub fn set_outcome(&mut self, outcome: Result<ToolOutput, ToolError>) {
-        self.outcome = outcome.into();
+        self.outcome = outcome;
     }
 
     /// Replaces the text of an output, or the message of an error. Data and images stay.
     pub fn set_text(&mut self, text: impl Into<String>) {
         match &mut self.outcome {
-            Outcome::Output(output) => output.set_text(text.into()),
-            Outcome::Failure(failure) => {
-                failure.error.set_message(text.into());
-                failure.text.take();
-            }
+            Ok(output) => output.set_text(text.into()),
+            Err(error) => error.set_message(text.into()),
         }
     }
 
@@ -186,11 +158,8 @@ impl ToolResult {
     /// Images and [`ToolError::original`] stay as they are.
     pub fn rewrite(&mut self, mut rewrite: impl FnMut(&str) -> String) {
         match &mut self.outcome {
-            Outcome::Output(output) => output.rewrite(&mut rewrite),
-            Outcome::Failure(failure) => {
-                let message = rewrite(failure.error.message());
-                self.set_text(message);
-            }
+            Ok(output) => output.rewrite(&mut rewrite),
+            Err(error) => error.set_message(rewrite(error.message())),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::convert::Infallible;
 use std::error::Error;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, io, iter};
 
 /// A failure with a stable code and a message that tells a model how to recover.
@@ -25,6 +25,8 @@ pub struct ToolError(Box<Parts>);
 struct Parts {
     code: Cow<'static, str>,
     message: String,
+    /// `code: message`, once someone has asked for it.
+    text: OnceLock<String>,
     original: Option<Arc<anyhow::Error>>,
 }
 
@@ -46,7 +48,12 @@ impl ToolError {
 
     /// An error with a code of your choice, by convention in `snake_case`.
     pub fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        Self(Box::new(Parts { code: code.into(), message: message.into(), original: None }))
+        Self(Box::new(Parts {
+            code: code.into(),
+            message: message.into(),
+            text: OnceLock::new(),
+            original: None,
+        }))
     }
 
     /// Keeps `original` for the host. The model does not see it.
@@ -73,6 +80,11 @@ impl ToolError {
 
     pub(crate) fn set_message(&mut self, message: String) {
         self.0.message = message;
+        self.0.text.take();
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.0.text.get_or_init(|| self.to_string())
     }
 
     fn from_chain(error: &(dyn Error + 'static)) -> Self {

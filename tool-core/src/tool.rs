@@ -53,6 +53,12 @@ pub trait ToolDescription: Send + Sync {
     fn exact_schema(&self) -> Schema {
         self.schema()
     }
+
+    /// Whether the input only decodes from arguments that the schema admits, and needs no watch.
+    #[doc(hidden)]
+    fn input_checks_itself(&self) -> bool {
+        false
+    }
 }
 
 /// A tool whose type knows its name.

@@ -1,4 +1,5 @@
 //! Reads a declared function's arguments from a JSON object.
+#![expect(clippy::inline_always, reason = "these calls would cost a tenth of a small tool's time")]
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -34,8 +35,10 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
         f.write_str("an object")
     }
 
+    #[inline(always)]
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Input<T>, A::Error> {
-        let mut reader = MapReader { map, parameters: T::DECLARATION.parameters, error: None };
+        let mut reader =
+            MapReader { map, parameters: T::DECLARATION.parameters, expected: 0, error: None };
         match (T::read(&mut reader), reader.error) {
             (Some(values), None) => Ok(Input(values)),
             (_, error) => Err(error.unwrap_or_else(|| Error::custom("incomplete arguments"))),
@@ -60,23 +63,26 @@ pub trait Reader {
 struct MapReader<'de, A: MapAccess<'de>> {
     map: A,
     parameters: &'static [Parameter],
+    /// Models mostly write keys in order, so this one is tried first.
+    expected: usize,
     error: Option<A::Error>,
 }
 
 impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
-    #[inline]
+    #[inline(always)]
     fn next_key(&mut self) -> Option<usize> {
         if self.error.is_some() {
             return None;
         }
         self.map
-            .next_key_seed(Key(self.parameters))
+            .next_key_seed(Key(self.parameters, self.expected))
             .map_err(|error| self.error = Some(error))
             .ok()?
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<T: DeserializeOwned>(&mut self, index: usize, slot: &mut Option<T>) {
+        self.expected = index + 1;
         if slot.is_some() {
             self.error = Some(Error::duplicate_field(self.parameters[index].key));
         } else {
@@ -99,12 +105,12 @@ impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
     }
 }
 
-struct Key(&'static [Parameter]);
+struct Key(&'static [Parameter], usize);
 
 impl<'de> DeserializeSeed<'de> for Key {
     type Value = usize;
 
-    #[inline]
+    #[inline(always)]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
         deserializer.deserialize_identifier(self)
     }
@@ -117,19 +123,22 @@ impl Visitor<'_> for Key {
         f.write_str("a key")
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
-        match self.0.iter().position(|parameter| parameter.key == key) {
-            Some(index) => Ok(index),
-            None => self.alias(key),
+        if self.0.get(self.1).is_some_and(|expected| expected.key == key) {
+            Ok(self.1)
+        } else {
+            self.look_up(key)
         }
     }
 }
 
 impl Key {
-    #[cold]
-    fn alias<E: Error>(self, key: &str) -> Result<usize, E> {
-        let index = self.0.iter().position(|parameter| parameter.aliases.contains(&key));
+    fn look_up<E: Error>(self, key: &str) -> Result<usize, E> {
+        let index = self
+            .0
+            .iter()
+            .position(|parameter| parameter.key == key || parameter.aliases.contains(&key));
         index.ok_or_else(|| E::custom(format_args!("unknown key `{}`", crate::wording::clip(key))))
     }
 }

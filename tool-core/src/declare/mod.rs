@@ -170,6 +170,10 @@ impl<T: Declared> ToolDescription for T {
     fn exact_schema(&self) -> Schema {
         parameter::object_schema(T::DECLARATION)
     }
+
+    fn input_checks_itself(&self) -> bool {
+        T::DECLARATION.parameters.iter().all(Parameter::checks_itself)
+    }
 }
 
 #[diagnostic::do_not_recommend]

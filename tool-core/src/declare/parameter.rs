@@ -1,5 +1,7 @@
 //! One parameter of a declared function, and the schema of them all.
 
+use std::any::type_name;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,20 +17,38 @@ pub struct Parameter {
     pub name: Option<&'static str>,
     pub aliases: &'static [&'static str],
     pub docs: &'static [&'static str],
-    /// The type's schema, and whether the type itself may be omitted.
-    pub describe: fn(&mut SchemaGenerator) -> (Schema, bool),
+    pub describe: fn(&mut SchemaGenerator) -> TypeFacts,
     pub default: Option<fn() -> Option<Value>>,
     pub constrain: Option<fn(&mut Constraints)>,
     pub flatten: bool,
 }
 
+#[derive(Default)]
+pub struct TypeFacts {
+    schema: Schema,
+    /// Whether the type itself may be omitted.
+    optional: bool,
+    name: &'static str,
+}
+
 impl Parameter {
+    /// Whether decoding alone enforces all that the schema says of this parameter.
+    pub(super) fn checks_itself(&self) -> bool {
+        macro_rules! names {
+            ($($type:ty),*) => { [$(type_name::<$type>(), type_name::<Option<$type>>()),*] };
+        }
+        let primitives =
+            names!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f64, String, Box<str>);
+        let name = (self.describe)(&mut SchemaGenerator::default()).name;
+        primitives.contains(&name) && self.constrain.is_none() && self.aliases.is_empty()
+    }
+
     pub const PLAIN: Self = Self {
         key: "",
         name: None,
         aliases: &[],
         docs: &[],
-        describe: |_| (Schema::default(), true),
+        describe: |_| TypeFacts::default(),
         default: None,
         constrain: None,
         flatten: false,
@@ -47,7 +67,7 @@ macro_rules! parameter_trait {
     ($(#[$diagnostic:meta])* $name:ident) => {
         $(#[$diagnostic])*
         pub trait $name<T> {
-            fn describe(generator: &mut SchemaGenerator) -> (Schema, bool);
+            fn describe(generator: &mut SchemaGenerator) -> TypeFacts;
             fn read(reader: &mut impl Reader, index: usize, slot: &mut Option<T>);
             fn take(reader: &mut impl Reader, index: usize, slot: Option<T>) -> Option<T>;
             fn whole(reader: &mut impl Reader) -> Option<T>;
@@ -55,10 +75,15 @@ macro_rules! parameter_trait {
 
         #[diagnostic::do_not_recommend]
         impl<Written: ?Sized, T: DeserializeOwned + JsonSchema> $name<T> for Written {
-            fn describe(generator: &mut SchemaGenerator) -> (Schema, bool) {
-                (generator.subschema_for::<T>(), when_absent::<T>().is_some())
+            fn describe(generator: &mut SchemaGenerator) -> TypeFacts {
+                TypeFacts {
+                    schema: generator.subschema_for::<T>(),
+                    optional: when_absent::<T>().is_some(),
+                    name: type_name::<T>(),
+                }
             }
 
+            #[inline]
             fn read(reader: &mut impl Reader, index: usize, slot: &mut Option<T>) {
                 reader.value(index, slot);
             }
@@ -106,7 +131,7 @@ pub(super) fn object_schema(declaration: &Declaration) -> Schema {
 fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Schema {
     let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
     for parameter in declaration.parameters {
-        let (schema, optional) = (parameter.describe)(&mut generator);
+        let TypeFacts { schema, optional, .. } = (parameter.describe)(&mut generator);
         if parameter.flatten {
             whole.push(schema);
             continue;

@@ -123,12 +123,14 @@ pub trait Returnable {
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize> Returnable for T {
+    #[inline]
     fn into_output(self) -> Result<ToolOutput, ToolError> {
         ToolOutput::json(&self)
     }
 }
 
 impl<T> Serialized<T> {
+    #[inline]
     pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError>
     where
         T: Returnable,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::Schema;
 use serde_json::Value;
 
+use super::start::{Closure, Start, Typed};
 use crate::arguments::{Rules, Watch};
 use crate::schema::{self, Node};
 use crate::tool::Running;
@@ -36,6 +37,7 @@ struct Parts {
     timeout: Option<Duration>,
     output_schema: Option<Schema>,
     input: Arc<InputSchema>,
+    checks_itself: bool,
     start: Arc<dyn Start>,
 }
 
@@ -112,6 +114,7 @@ impl DynTool {
         let tool =
             Self::assemble(name, about.description(), about.exact_schema().as_value(), start).edit(
                 |parts| {
+                    parts.checks_itself = about.input_checks_itself();
                     parts.title = about.title();
                     parts.hints = about.hints();
                     parts.timeout = about.timeout();
@@ -143,6 +146,7 @@ impl DynTool {
             timeout: None,
             output_schema: None,
             input: Arc::new(input),
+            checks_itself: false,
             start,
         }))
     }
@@ -230,6 +234,7 @@ impl DynTool {
         self.0.timeout
     }
 
+    #[inline]
     pub(crate) fn tool_name(&self) -> &ToolName {
         &self.0.name
     }
@@ -239,14 +244,20 @@ impl DynTool {
         &self.0.input.exact
     }
 
+    #[inline]
+    pub(super) fn checks_itself(&self) -> bool {
+        self.0.checks_itself
+    }
+
     pub(super) fn rules(&self) -> Result<&Rules, &str> {
         self.0.input.rules.as_ref().map_err(String::as_str)
     }
 
+    #[inline]
     pub(super) fn start<'a>(
         &'a self,
         json: &str,
-        watch: &Watch<'_>,
+        watch: Option<&Watch<'_>>,
         cx: &'a Context,
     ) -> serde_json::Result<Running<'a>> {
         self.0.start.start(json, watch, cx)
@@ -285,46 +296,5 @@ impl<T: ExecutableTool + NamedTool + 'static> IntoDynTool for T {
 impl IntoDynTool for DynTool {
     fn into_dyn_tool(self) -> DynTool {
         self
-    }
-}
-
-/// Decodes arguments into a future that runs the tool. Nothing runs until it is polled.
-trait Start: Send + Sync {
-    fn start<'a>(
-        &'a self,
-        json: &str,
-        watch: &Watch<'_>,
-        cx: &'a Context,
-    ) -> serde_json::Result<Running<'a>>;
-}
-
-struct Typed<T>(T);
-
-impl<T: ExecutableTool> Start for Typed<T> {
-    fn start<'a>(
-        &'a self,
-        json: &str,
-        watch: &Watch<'_>,
-        cx: &'a Context,
-    ) -> serde_json::Result<Running<'a>> {
-        Ok(self.0.call_with(watch.decode(json)?, cx))
-    }
-}
-
-struct Closure<F>(F);
-
-impl<F, R> Start for Closure<F>
-where
-    F: Fn(Value, Context) -> R + Send + Sync,
-    R: Future<Output = Result<ToolOutput, ToolError>> + Send,
-{
-    fn start<'a>(
-        &'a self,
-        json: &str,
-        watch: &Watch<'_>,
-        cx: &'a Context,
-    ) -> serde_json::Result<Running<'a>> {
-        let arguments = watch.decode(json)?;
-        Ok(Box::pin(async move { (self.0)(arguments, cx.clone()).await }))
     }
 }

@@ -13,7 +13,7 @@ use tracing::field::Empty;
 use super::approval::ApprovalHook;
 use super::limits::DEEPEST;
 use super::supervise::{cancellation, catch_panic, supervise, unless_cancelled};
-use crate::arguments::{self, Decoded, Settings};
+use crate::arguments::{self, Decoded, Settings, Watch};
 use crate::tool::Running;
 use crate::{
     Approval, Context, DynTool, PendingCall, Registry, ToolCall, ToolError, ToolName, ToolOutput,
@@ -125,22 +125,20 @@ impl Registry {
         if cx.is_cancelled() {
             return Err(cancellation());
         }
-        let settings = Settings {
-            repairs: self.repairs,
-            max_bytes: self.limits.max_argument_bytes,
-            max_depth: self.limits.max_argument_depth.min(DEEPEST),
+        let is_plain = tool.checks_itself() && json.len() <= self.limits.max_argument_bytes;
+        let Decoded { input: mut running, json } =
+            match is_plain.then(|| tool.start(json, None, cx)) {
+                Some(Ok(input)) => Decoded { input, json: json.into() },
+                _ => self.decode(tool, json, cx, result)?,
+            };
+        let supervised = move |running| {
+            supervise(running, cx, tool.timeout().unwrap_or(self.limits.timeout), self.limits.grace)
         };
-        let decoded =
-            arguments::decode(tool.rules()?, settings, json, &mut result.repairs, |json, watch| {
-                tool.start(json, watch, cx)
-            });
-        let Decoded { input: mut running, json } = decoded.map_err(invalid_input)?;
-        let (limit, grace) = (tool.timeout().unwrap_or(self.limits.timeout), self.limits.grace);
         if !self.approval_hooks.is_empty() {
             let approval = approve(&self.approval_hooks, tool, json, cx);
             return Ok(Some(Box::pin(async move {
                 approval.await?;
-                supervise(running, cx, limit, grace).await
+                supervised(running).await
             })));
         }
         match running.as_mut().poll(task) {
@@ -148,13 +146,38 @@ impl Registry {
                 result.set_outcome(outcome);
                 Ok(None)
             }
-            Poll::Pending => Ok(Some(Box::pin(supervise(running, cx, limit, grace)))),
+            Poll::Pending => Ok(Some(Box::pin(supervised(running)))),
         }
     }
 
-    /// The hook comes before the cut, which could otherwise split a secret that it looks for.
+    fn decode<'a>(
+        &self,
+        tool: &'a DynTool,
+        json: &'a str,
+        cx: &'a Context,
+        result: &mut ToolResult,
+    ) -> Result<Decoded<'a, Running<'a>>, ToolError> {
+        let settings = Settings {
+            repairs: self.repairs,
+            max_bytes: self.limits.max_argument_bytes,
+            max_depth: self.limits.max_argument_depth.min(DEEPEST),
+        };
+        let typed = |json: &str, watch: &Watch<'_>| tool.start(json, Some(watch), cx);
+        arguments::decode(tool.rules()?, settings, json, &mut result.repairs, typed)
+            .map_err(invalid_input)
+    }
+
     #[inline]
     fn finish(&self, result: &mut ToolResult, cx: &Context, span: &Span) {
+        let is_untouched = self.result_hooks.is_empty() && !self.trace_content;
+        if !is_untouched || result.is_error() || result.text().len() > self.limits.max_result_bytes
+        {
+            self.finish_in_full(result, cx, span);
+        }
+    }
+
+    /// The hooks come before the cut, which could otherwise split a secret that they look for.
+    fn finish_in_full(&self, result: &mut ToolResult, cx: &Context, span: &Span) {
         if self.result_hooks.iter().any(|hook| catch_panic(span, || hook(result, cx)).is_err()) {
             let message = "the host's result hook panicked, so the result is withheld; the call may have had its effect";
             result.set_outcome(Err(ToolError::new(ToolError::PANIC, message)));

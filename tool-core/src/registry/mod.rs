@@ -5,6 +5,7 @@ mod batch;
 mod dyn_tool;
 mod execute;
 mod limits;
+mod start;
 mod supervise;
 
 use std::fmt;

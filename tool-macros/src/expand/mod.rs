@@ -59,6 +59,7 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
                 output: #output,
             };
 
+            #[inline]
             fn read(#reader: &mut impl __tool::Reader) -> ::core::option::Option<Self::Values> {
                 #read
             }
