@@ -14,9 +14,11 @@ const STRUCT: &str =
 const PARAMETERS: &str =
     "\n/// Words.\nquery: String,\n/// Most hits.\nlimit: u32,\n/// Exact.\nexact: Option<bool>,\n";
 
-const TOOL: &str = "/// Searches.\n#[tool_core::tool] pub async fn search$(PARAMETERS) -> String { format!(\"{query}{limit}{exact:?}\") }";
+const TOOL: &str =
+    "/// Searches.\n#[tool_core::tool] pub async fn search$(PARAMETERS) -> String { query }";
 
-/// A way to declare tools. In its templates, `$` stands for a tool's number.
+/// A way to declare tools. Their bodies are as good as empty, since the structs have none.
+/// In its templates, `$` stands for a tool's number.
 struct Library {
     name: &'static str,
     dependencies: &'static [&'static str],
@@ -48,7 +50,7 @@ const LIBRARIES: [Library; 5] = [
         item: STRUCT,
         method: Some(
             "/// Searches.\n#[rmcp::tool] pub async fn search$(&self, Parameters(Input$ { query, limit, exact }): Parameters<Input$>) \
-             -> String { format!(\"{query}{limit}{exact:?}\") }",
+             -> String { query }",
         ),
     },
     Library {
@@ -57,7 +59,7 @@ const LIBRARIES: [Library; 5] = [
             "rig-core = { version = \"0.44\", default-features = false, features = [\"derive\"] }",
         ],
         item: "/// Searches.\n#[rig_core::rig_tool] pub async fn search$(PARAMETERS) -> Result<String, rig_core::tool::ToolExecutionError> \
-               { Ok(format!(\"{query}{limit}{exact:?}\")) }",
+               { Ok(query) }",
         method: None,
     },
 ];
@@ -74,7 +76,8 @@ impl Library {
             let head = "use rmcp::handler::server::wrapper::Parameters; pub struct Tools; #[rmcp::tool_router(vis = \"pub\")]";
             format!("{head} impl Tools {{\n{}}}", repeat(method))
         });
-        repeat(self.item) + &router.unwrap_or_default()
+        // Printing a warning for each unread field or parameter would be timed too.
+        format!("#![allow(unused)]\n{}{}", repeat(self.item), router.unwrap_or_default())
     }
 
     fn write_crate(&self, tools: usize) -> Result<PathBuf> {

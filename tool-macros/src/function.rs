@@ -128,15 +128,12 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
     let definition = if parameters.is_empty() {
         quote! {
             #[doc = #doc]
-            #[derive(::core::clone::Clone, ::core::marker::Copy, ::core::fmt::Debug, ::core::default::Default)]
             #lints
             #visibility struct #name;
         }
     } else {
-        let label = name.to_string();
         quote! {
             #[doc = #doc]
-            #[derive(::core::clone::Clone)]
             #lints
             #visibility struct #name(#(#fields),*);
 
@@ -145,13 +142,6 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
                 /// Gives the tool the state that its calls share.
                 #visibility fn new(#(#parameters),*) -> Self {
                     Self(#(#values),*)
-                }
-            }
-
-            #[automatically_derived]
-            impl ::core::fmt::Debug for #name {
-                fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-                    f.debug_struct(#label).finish_non_exhaustive()
                 }
             }
         }
