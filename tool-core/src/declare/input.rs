@@ -37,8 +37,14 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
 
     #[inline(always)]
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Input<T>, A::Error> {
-        let mut reader =
-            MapReader { map, parameters: T::DECLARATION.parameters, expected: 0, error: None };
+        let mut reader = MapReader {
+            map,
+            parameters: T::DECLARATION.parameters,
+            next: 0,
+            filled: 0,
+            has_ended: false,
+            error: None,
+        };
         match (T::read(&mut reader), reader.error) {
             (Some(values), None) => Ok(Input(values)),
             (_, error) => Err(error.unwrap_or_else(|| Error::custom("incomplete arguments"))),
@@ -48,13 +54,11 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
 
 /// A JSON object, key by key. It keeps its first error, so generated code need not pass one on.
 pub trait Reader {
-    /// The index of the parameter that the next key names.
+    /// The index of the parameter that the next key names. If keys are missing at the end, each
+    /// parameter comes round once more, to be told so.
     fn next_key(&mut self) -> Option<usize>;
 
-    fn value<T: DeserializeOwned>(&mut self, index: usize, slot: &mut Option<T>);
-
-    /// The value of a parameter whose key did not come.
-    fn absent<T: DeserializeOwned>(&mut self, index: usize) -> Option<T>;
+    fn value<T: DeserializeOwned>(&mut self, slot: &mut Option<T>);
 
     /// The whole object as one value.
     fn whole<T: DeserializeOwned>(&mut self) -> Option<T>;
@@ -63,8 +67,10 @@ pub trait Reader {
 struct MapReader<'de, A: MapAccess<'de>> {
     map: A,
     parameters: &'static [Parameter],
-    /// Models mostly write keys in order, so this one is tried first.
-    expected: usize,
+    /// The index after that of the current parameter. Models mostly write keys in order.
+    next: usize,
+    filled: usize,
+    has_ended: bool,
     error: Option<A::Error>,
 }
 
@@ -74,34 +80,45 @@ impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
         if self.error.is_some() {
             return None;
         }
-        self.map
-            .next_key_seed(Key(self.parameters, self.expected))
-            .map_err(|error| self.error = Some(error))
-            .ok()?
+        if !self.has_ended {
+            let key = self.map.next_key_seed(Key(self.parameters, self.next));
+            let index = key.map_err(|error| self.error = Some(error)).ok()?;
+            self.has_ended = index.is_none();
+            self.next = index.unwrap_or(0);
+        }
+        let is_done = self.filled == self.parameters.len() || self.next == self.parameters.len();
+        if self.has_ended && is_done {
+            return None;
+        }
+        self.next += 1;
+        Some(self.next - 1)
     }
 
     #[inline(always)]
-    fn value<T: DeserializeOwned>(&mut self, index: usize, slot: &mut Option<T>) {
-        self.expected = index + 1;
-        if slot.is_some() {
-            self.error = Some(Error::duplicate_field(self.parameters[index].key));
-        } else {
-            *slot = self.map.next_value().map_err(|error| self.error = Some(error)).ok();
+    fn value<T: DeserializeOwned>(&mut self, slot: &mut Option<T>) {
+        if self.has_ended || slot.is_some() {
+            return self.absent_or_repeated(slot);
         }
-    }
-
-    fn absent<T: DeserializeOwned>(&mut self, index: usize) -> Option<T> {
-        let value = when_absent();
-        if value.is_none() {
-            self.error.get_or_insert_with(|| Error::missing_field(self.parameters[index].key));
-        }
-        value
+        self.filled += 1;
+        *slot = self.map.next_value().map_err(|error| self.error = Some(error)).ok();
     }
 
     fn whole<T: DeserializeOwned>(&mut self) -> Option<T> {
         T::deserialize(MapAccessDeserializer::new(&mut self.map))
             .map_err(|error| self.error = Some(error))
             .ok()
+    }
+}
+
+impl<'de, A: MapAccess<'de>> MapReader<'de, A> {
+    fn absent_or_repeated<T: DeserializeOwned>(&mut self, slot: &mut Option<T>) {
+        let Parameter { key, default, .. } = self.parameters[self.next - 1];
+        if !self.has_ended {
+            self.error = Some(Error::duplicate_field(key));
+        } else if slot.is_none() && default.is_none() {
+            *slot = when_absent();
+            self.error = slot.is_none().then(|| Error::missing_field(key));
+        }
     }
 }
 

@@ -68,8 +68,7 @@ macro_rules! parameter_trait {
         $(#[$diagnostic])*
         pub trait $name<T> {
             fn describe(generator: &mut SchemaGenerator) -> TypeFacts;
-            fn read(reader: &mut impl Reader, index: usize, slot: &mut Option<T>);
-            fn take(reader: &mut impl Reader, index: usize, slot: Option<T>) -> Option<T>;
+            fn read(reader: &mut impl Reader, slot: &mut Option<T>);
             fn whole(reader: &mut impl Reader) -> Option<T>;
         }
 
@@ -84,12 +83,8 @@ macro_rules! parameter_trait {
             }
 
             #[inline]
-            fn read(reader: &mut impl Reader, index: usize, slot: &mut Option<T>) {
-                reader.value(index, slot);
-            }
-
-            fn take(reader: &mut impl Reader, index: usize, slot: Option<T>) -> Option<T> {
-                slot.or_else(|| reader.absent(index))
+            fn read(reader: &mut impl Reader, slot: &mut Option<T>) {
+                reader.value(slot);
             }
 
             fn whole(reader: &mut impl Reader) -> Option<T> {

@@ -2,7 +2,7 @@
 
 use darling::util::Override;
 use proc_macro2::{Literal, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -129,7 +129,7 @@ impl<'a> Expansion<'a> {
     }
 }
 
-/// The body of `Declared::read`.
+/// The body of `Declared::read`. The `true` keeps its last arm reachable where no slot can be empty.
 pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
     let (reader, index) = (local("reader"), local("index"));
     let marker = site.own_type.map(|_| quote!(::core::marker::PhantomData));
@@ -139,17 +139,22 @@ pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
         let bounded = only.bounded();
         return quote!(__tool::Some(__Values(#bounded::whole(#reader)?, #marker)));
     }
-    let (mut slots, mut arms, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut slots, mut arms, mut patterns, mut values) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (position, argument) in arguments.iter().enumerate() {
         let (slot, bounded) = (local(&format!("slot{position}")), argument.bounded());
         let position = Literal::usize_unsuffixed(position);
-        arms.push(quote!(#position => #bounded::read(#reader, #position, &mut #slot),));
-        values.push(if let Some(default) = argument.default() {
-            quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default })
+        arms.push(quote!(#position => #bounded::read(#reader, &mut #slot),));
+        if let Some(default) = argument.default() {
+            patterns.push(quote!(#slot));
+            values.push(
+                quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default }),
+            );
         } else {
-            quote!(#bounded::take(#reader, #position, #slot)?)
-        });
-        slots.push(slot.into_token_stream());
+            patterns.push(quote!(__tool::Some(#slot)));
+            values.push(quote!(#slot));
+        }
+        slots.push(slot);
     }
     quote! {
         #(let mut #slots = __tool::None;)*
@@ -159,6 +164,9 @@ pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
                 _ => {}
             }
         }
-        __tool::Some(__Values(#(#values,)* #marker))
+        match (#(#slots,)* true) {
+            (#(#patterns,)* true) => __tool::Some(__Values(#(#values,)* #marker)),
+            _ => __tool::None,
+        }
     }
 }
