@@ -125,6 +125,11 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
         values.push(quote!(<#written as #krate::__private::State>::share(::core::convert::Into::into(#parameter))));
         fields.push(quote!(#krate::__private::Shared<#written>));
     }
+    // With a `pub` of the author's, lints such as `missing_debug_implementations` would blame them.
+    let visibility = match visibility {
+        Visibility::Public(_) => quote!(pub),
+        other => other.to_token_stream(),
+    };
     let definition = if parameters.is_empty() {
         quote! {
             #[doc = #doc]
