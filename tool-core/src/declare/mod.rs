@@ -64,6 +64,9 @@ pub struct About {
 }
 
 impl About {
+    pub const PLAIN: Self =
+        Self { docs: &[], description: None, title: None, hints: Hints::new(), timeout_secs: None };
+
     pub fn description(&self) -> String {
         self.description.map_or_else(|| description(self.docs), |describe| describe())
     }

@@ -66,7 +66,7 @@ impl Parameter {
 macro_rules! parameter_trait {
     ($(#[$diagnostic:meta])* $name:ident) => {
         $(#[$diagnostic])*
-        pub trait $name<T> {
+        pub trait $name<T = Self> {
             fn describe(generator: &mut SchemaGenerator) -> TypeFacts;
             fn read(reader: &mut impl Reader, slot: &mut Option<T>);
             fn whole(reader: &mut impl Reader) -> Option<T>;

@@ -33,9 +33,12 @@ impl<'a> Expansion<'a> {
     /// Every use of the type's bounds starts like this. They then fail alike, and print once.
     fn bounded(&self) -> TokenStream {
         let Self { written, held, .. } = self;
-        let bounds =
-            if self.argument.passing == Passing::Owned { quote!(Owned) } else { quote!(Borrowed) };
-        quote!(<#written as __tool::#bounds<#held>>)
+        let bounds = if self.argument.passing == Passing::Owned {
+            quote!(Owned)
+        } else {
+            quote!(Borrowed<#held>)
+        };
+        quote!(<#written as __tool::#bounds>)
     }
 
     pub fn table_entry(&self) -> TokenStream {

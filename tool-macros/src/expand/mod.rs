@@ -74,29 +74,26 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
 /// The `About` of a tool. It needs `__tool` in scope.
 pub fn about(options: &ToolOptions, docs: &[Expr], site: &Site<'_>) -> TokenStream {
     let krate = site.krate;
-    let description = optional(options.description.as_ref().map(|text| {
-        let text = site.detach(text);
-        quote!(|| ::core::convert::Into::<__tool::String>::into(#text))
-    }));
-    let title = optional(options.title.as_ref().map(|it| site.detach(it)));
-    let timeout = optional(options.timeout_secs.as_ref().map(|it| site.detach(it)));
+    let description = options.description.as_ref().map(|it| site.detach(it)).map(|text| {
+        quote!(description: __tool::Some(|| ::core::convert::Into::<__tool::String>::into(#text)),)
+    });
+    let title = options
+        .title
+        .as_ref()
+        .map(|it| site.detach(it))
+        .map(|it| quote!(title: __tool::Some(#it),));
+    let timeout = options
+        .timeout_secs
+        .as_ref()
+        .map(|it| site.detach(it))
+        .map(|it| quote!(timeout_secs: __tool::Some(#it),));
     let hints = [
         options.read_only.as_deref().map(|it| quote!(.with_read_only(#it))),
         options.destructive.as_deref().map(|it| quote!(.with_destructive(#it))),
         options.idempotent.map(|it| quote!(.with_idempotent(#it))),
         options.open_world.map(|it| quote!(.with_open_world(#it))),
     ];
-    quote! {
-        __tool::About {
-            docs: &[#(#docs),*],
-            description: #description,
-            title: #title,
-            hints: #krate::Hints::new() #(#hints)*,
-            timeout_secs: #timeout,
-        }
-    }
-}
-
-fn optional(value: Option<TokenStream>) -> TokenStream {
-    value.map_or_else(|| quote!(__tool::None), |value| quote!(__tool::Some(#value)))
+    let hints =
+        hints.iter().any(Option::is_some).then(|| quote!(hints: #krate::Hints::new() #(#hints)*,));
+    quote!(__tool::About { docs: &[#(#docs),*], #description #title #hints #timeout ..__tool::About::PLAIN })
 }
