@@ -35,6 +35,7 @@ async fn a_call_is_a_span_that_holds_content_only_on_request() {
     let writer = capture.clone();
     tracing_subscriber::fmt()
         .with_writer(move || writer.clone())
+        .with_ansi(false)
         .with_span_events(FmtSpan::CLOSE)
         .init();
 
