@@ -136,12 +136,9 @@ impl Context {
     /// The context of one call. It has its own signal, so a timeout leaves other calls alone.
     #[inline]
     pub(crate) fn for_call(host: Option<&Self>, call_id: CallId) -> Self {
-        Self {
-            call_id,
-            signal: OnceLock::new(),
-            host_signal: host.map(|host| Arc::clone(host.signal())),
-            attached: host.and_then(|host| host.attached.clone()),
-        }
+        let host_signal = host.map(|host| Arc::clone(host.signal()));
+        let attached = host.and_then(|host| host.attached.clone());
+        Self { call_id, signal: OnceLock::new(), host_signal, attached }
     }
 
     /// A context with a signal of its own, and the values of both; those of `other` win.

@@ -1,5 +1,4 @@
 //! Reads a declared function's arguments from a JSON object.
-#![expect(clippy::inline_always, reason = "these calls would cost a tenth of a small tool's time")]
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,6 +9,7 @@ use serde::de::{
 };
 
 use super::{Declared, Of, Parameter};
+use crate::wording::clip;
 
 /// The arguments of a `#[tool]` function. It can only be deserialized.
 pub struct Input<T: Declared>(pub(super) T::Values);
@@ -35,11 +35,11 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
         f.write_str("an object")
     }
 
-    #[inline(always)]
+    #[inline]
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Input<T>, A::Error> {
         let mut reader = MapReader {
             map,
-            parameters: T::DECLARATION.parameters,
+            tool: Of::<T>::default(),
             next: 0,
             filled: 0,
             has_ended: false,
@@ -64,43 +64,46 @@ pub trait Reader {
     fn whole<T: DeserializeOwned>(&mut self) -> Option<T>;
 }
 
-struct MapReader<'de, A: MapAccess<'de>> {
+struct MapReader<'de, D, A: MapAccess<'de>> {
     map: A,
-    parameters: &'static [Parameter],
-    /// The index after that of the current parameter. Models mostly write keys in order.
+    tool: Of<D>,
+    /// The index after that of the current parameter.
     next: usize,
     filled: usize,
     has_ended: bool,
     error: Option<A::Error>,
 }
 
-impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
-    #[inline(always)]
+impl<'de, D: Declared, A: MapAccess<'de>> Reader for MapReader<'de, D, A> {
+    #[inline]
     fn next_key(&mut self) -> Option<usize> {
         if self.error.is_some() {
             return None;
         }
         if !self.has_ended {
-            let key = self.map.next_key_seed(Key(self.parameters, self.next));
-            let index = key.map_err(|error| self.error = Some(error)).ok()?;
-            self.has_ended = index.is_none();
-            self.next = index.unwrap_or(0);
-        }
-        let is_done = self.filled == self.parameters.len() || self.next == self.parameters.len();
-        if self.has_ended && is_done {
+            let key = self.map.next_key_seed(Key(self.tool));
+            match key.map_err(|error| self.error = Some(error)).ok()? {
+                Some(index) => self.next = index,
+                None if self.filled == D::DECLARATION.parameters.len() => return None,
+                None => (self.has_ended, self.next) = (true, 0),
+            }
+        } else if self.next == D::DECLARATION.parameters.len() {
             return None;
         }
         self.next += 1;
         Some(self.next - 1)
     }
 
-    #[inline(always)]
+    #[inline]
     fn value<T: DeserializeOwned>(&mut self, slot: &mut Option<T>) {
-        if self.has_ended || slot.is_some() {
-            return self.absent_or_repeated(slot);
+        if self.has_ended {
+            self.error = fill_in(&D::DECLARATION.parameters[self.next - 1], slot).err();
+        } else if slot.is_some() {
+            self.error = Some(Error::duplicate_field(D::DECLARATION.parameters[self.next - 1].key));
+        } else {
+            self.filled += 1;
+            *slot = self.map.next_value().map_err(|error| self.error = Some(error)).ok();
         }
-        self.filled += 1;
-        *slot = self.map.next_value().map_err(|error| self.error = Some(error)).ok();
     }
 
     fn whole<T: DeserializeOwned>(&mut self) -> Option<T> {
@@ -110,53 +113,44 @@ impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapReader<'de, A> {
-    fn absent_or_repeated<T: DeserializeOwned>(&mut self, slot: &mut Option<T>) {
-        let Parameter { key, default, .. } = self.parameters[self.next - 1];
-        if !self.has_ended {
-            self.error = Some(Error::duplicate_field(key));
-        } else if slot.is_none() && default.is_none() {
-            *slot = when_absent();
-            self.error = slot.is_none().then(|| Error::missing_field(key));
-        }
+/// Settles a parameter once the object has ended. Generated code supplies the defaults.
+fn fill_in<T: DeserializeOwned, E: Error>(
+    parameter: &Parameter,
+    slot: &mut Option<T>,
+) -> Result<(), E> {
+    if slot.is_none() && parameter.default.is_none() {
+        *slot = Some(when_absent().ok_or_else(|| E::missing_field(parameter.key))?);
     }
+    Ok(())
 }
 
-struct Key(&'static [Parameter], usize);
+/// Generic over the tool, so that a key is compared with constants.
+struct Key<T>(Of<T>);
 
-impl<'de> DeserializeSeed<'de> for Key {
+impl<'de, T: Declared> DeserializeSeed<'de> for Key<T> {
     type Value = usize;
 
-    #[inline(always)]
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
         deserializer.deserialize_identifier(self)
     }
 }
 
-impl Visitor<'_> for Key {
+impl<T: Declared> Visitor<'_> for Key<T> {
     type Value = usize;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a key")
     }
 
-    #[inline(always)]
+    #[inline]
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
-        if self.0.get(self.1).is_some_and(|expected| expected.key == key) {
-            Ok(self.1)
-        } else {
-            self.look_up(key)
+        for (index, parameter) in T::DECLARATION.parameters.iter().enumerate() {
+            if parameter.key == key || parameter.aliases.contains(&key) {
+                return Ok(index);
+            }
         }
-    }
-}
-
-impl Key {
-    fn look_up<E: Error>(self, key: &str) -> Result<usize, E> {
-        let index = self
-            .0
-            .iter()
-            .position(|parameter| parameter.key == key || parameter.aliases.contains(&key));
-        index.ok_or_else(|| E::custom(format_args!("unknown key `{}`", crate::wording::clip(key))))
+        Err(E::custom(format_args!("unknown key `{}`", clip(key))))
     }
 }
 

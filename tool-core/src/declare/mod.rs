@@ -118,6 +118,7 @@ pub fn portable(raw: &Schema) -> Schema {
 }
 
 /// The bound is alone on its line because the compiler quotes that line.
+#[inline]
 pub fn boxed<'a, F>(call: F) -> Running<'a>
 where
     F: Future<Output = Result<ToolOutput, ToolError>> + 'a,
@@ -196,6 +197,7 @@ impl<T: Declared> ExecutableTool for T {
     }
 
     // Spelt out, since `async fn` would put the box in a second box.
+    #[inline]
     fn call_with<'tool, 'cx, 'call>(
         &'tool self,
         input: Input<T>,

@@ -17,15 +17,14 @@ pub struct Parameter {
     pub name: Option<&'static str>,
     pub aliases: &'static [&'static str],
     pub docs: &'static [&'static str],
-    pub describe: fn(&mut SchemaGenerator) -> TypeFacts,
+    pub describe: fn() -> TypeFacts,
     pub default: Option<fn() -> Option<Value>>,
     pub constrain: Option<fn(&mut Constraints)>,
     pub flatten: bool,
 }
 
-#[derive(Default)]
 pub struct TypeFacts {
-    schema: Schema,
+    schema: fn(&mut SchemaGenerator) -> Schema,
     /// Whether the type itself may be omitted.
     optional: bool,
     name: &'static str,
@@ -39,7 +38,7 @@ impl Parameter {
         }
         let primitives =
             names!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f64, String, Box<str>);
-        let name = (self.describe)(&mut SchemaGenerator::default()).name;
+        let name = (self.describe)().name;
         primitives.contains(&name) && self.constrain.is_none() && self.aliases.is_empty()
     }
 
@@ -48,7 +47,7 @@ impl Parameter {
         name: None,
         aliases: &[],
         docs: &[],
-        describe: |_| TypeFacts::default(),
+        describe: <() as Owned>::describe,
         default: None,
         constrain: None,
         flatten: false,
@@ -67,16 +66,16 @@ macro_rules! parameter_trait {
     ($(#[$diagnostic:meta])* $name:ident) => {
         $(#[$diagnostic])*
         pub trait $name<T = Self> {
-            fn describe(generator: &mut SchemaGenerator) -> TypeFacts;
+            fn describe() -> TypeFacts;
             fn read(reader: &mut impl Reader, slot: &mut Option<T>);
             fn whole(reader: &mut impl Reader) -> Option<T>;
         }
 
         #[diagnostic::do_not_recommend]
         impl<Written: ?Sized, T: DeserializeOwned + JsonSchema> $name<T> for Written {
-            fn describe(generator: &mut SchemaGenerator) -> TypeFacts {
+            fn describe() -> TypeFacts {
                 TypeFacts {
-                    schema: generator.subschema_for::<T>(),
+                    schema: SchemaGenerator::subschema_for::<T>,
                     optional: when_absent::<T>().is_some(),
                     name: type_name::<T>(),
                 }
@@ -126,7 +125,8 @@ pub(super) fn object_schema(declaration: &Declaration) -> Schema {
 fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Schema {
     let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
     for parameter in declaration.parameters {
-        let TypeFacts { schema, optional, .. } = (parameter.describe)(&mut generator);
+        let TypeFacts { schema, optional, .. } = (parameter.describe)();
+        let schema = schema(&mut generator);
         if parameter.flatten {
             whole.push(schema);
             continue;

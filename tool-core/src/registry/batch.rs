@@ -25,8 +25,10 @@ impl Registry {
         for group in calls.chunk_by(|a, b| self.changes_nothing(a) && self.changes_nothing(b)) {
             match group {
                 [call] if !self.changes_nothing(call) => {
-                    let refusal = self.wait_for(&blocking_work, &cx).await.err();
-                    results.push(self.run(call, Some(&cx), refusal).await);
+                    results.push(match self.wait_for(&blocking_work, &cx).await {
+                        Ok(()) => self.execute_with(call, &cx).await,
+                        Err(refusal) => self.refuse(call, Some(&cx), refusal),
+                    });
                 }
                 _ => results.extend(self.side_by_side(group, &cx).await),
             }
@@ -57,7 +59,7 @@ impl Registry {
         let mut waiting = calls
             .iter()
             .enumerate()
-            .map(|(index, call)| (index, Box::pin(self.run(call, Some(cx), None))));
+            .map(|(index, call)| (index, Box::pin(self.execute_with(call, cx))));
         let (mut running, mut done) = (Vec::new(), Vec::new());
         poll_fn(|task| {
             loop {

@@ -1,17 +1,18 @@
 //! A tool with its type erased.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use schemars::Schema;
 use serde_json::Value;
 
-use super::start::{Closure, Start, Typed};
-use crate::arguments::{Rules, Watch};
+use super::start::{Closure, Start};
+use crate::arguments::Rules;
 use crate::schema::{self, Node};
-use crate::tool::Running;
-use crate::{Context, ExecutableTool, Hints, NamedTool, ToolError, ToolName, ToolOutput};
+use crate::{
+    Context, ExecutableTool, Hints, NamedTool, ToolDescription, ToolError, ToolName, ToolOutput,
+};
 
 /// Any tool, with its type erased. It is cheap to clone.
 ///
@@ -35,8 +36,8 @@ struct Parts {
     description: String,
     hints: Hints,
     timeout: Option<Duration>,
-    output_schema: Option<Schema>,
-    input: Arc<InputSchema>,
+    output_schema: Lazy<Option<Schema>>,
+    input: Lazy<InputSchema>,
     checks_itself: bool,
     start: Arc<dyn Start>,
 }
@@ -45,6 +46,26 @@ struct InputSchema {
     portable: Schema,
     exact: Node,
     rules: Result<Rules, String>,
+}
+
+/// Schemas are most of what a tool costs to set up, and a host may use only a few of its tools.
+type Lazy<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
+
+fn lazy<T>(make: impl FnOnce() -> T + Send + 'static) -> Lazy<T> {
+    Arc::new(LazyLock::new(Box::new(make)))
+}
+
+fn input_schema(raw: &Value) -> InputSchema {
+    let exact = schema::exact_input(raw);
+    InputSchema {
+        portable: schema::portable_input(&exact).into(),
+        rules: Rules::compile(&exact),
+        exact,
+    }
+}
+
+fn output_schema(raw: &Value) -> Schema {
+    schema::portable_output(schema::exact_output(raw)).into()
 }
 
 impl DynTool {
@@ -98,55 +119,35 @@ impl DynTool {
             root.entry("type").or_insert("object".into());
             root.insert("additionalProperties".into(), true.into());
         }
-        Self::assemble(ToolName::new(name), description.into(), &schema, Arc::new(Closure(run)))
+        Self(Arc::new(Parts {
+            name: ToolName::new(name),
+            title: None,
+            description: description.into(),
+            hints: Hints::new(),
+            timeout: None,
+            output_schema: lazy(|| None),
+            input: lazy(move || input_schema(&schema)),
+            checks_itself: false,
+            start: Arc::new(Closure(run)),
+        }))
     }
 
     fn erase<T: ExecutableTool + 'static>(name: ToolName, tool: T) -> Self {
-        let tool = Arc::new(Typed(tool));
-        Self::described(name, &tool.0, Arc::clone(&tool) as _)
+        let tool = Arc::new(tool);
+        Self::described(name, Arc::clone(&tool) as _, tool)
     }
 
-    fn described(
-        name: ToolName,
-        about: &dyn crate::ToolDescription,
-        start: Arc<dyn Start>,
-    ) -> Self {
-        let tool =
-            Self::assemble(name, about.description(), about.exact_schema().as_value(), start).edit(
-                |parts| {
-                    parts.checks_itself = about.input_checks_itself();
-                    parts.title = about.title();
-                    parts.hints = about.hints();
-                    parts.timeout = about.timeout();
-                },
-            );
-        match about.output_schema() {
-            Some(schema) => tool.with_output_schema(schema),
-            None => tool,
-        }
-    }
-
-    fn assemble(
-        name: ToolName,
-        description: String,
-        schema: &Value,
-        start: Arc<dyn Start>,
-    ) -> Self {
-        let exact = schema::exact_input(schema);
-        let input = InputSchema {
-            portable: schema::portable_input(&exact).into(),
-            rules: Rules::compile(&exact),
-            exact,
-        };
+    fn described(name: ToolName, about: Arc<dyn ToolDescription>, start: Arc<dyn Start>) -> Self {
+        let of_output = Arc::clone(&about);
         Self(Arc::new(Parts {
             name,
-            title: None,
-            description,
-            hints: Hints::new(),
-            timeout: None,
-            output_schema: None,
-            input: Arc::new(input),
-            checks_itself: false,
+            title: about.title(),
+            description: about.description(),
+            hints: about.hints(),
+            timeout: about.timeout(),
+            checks_itself: about.input_checks_itself(),
+            output_schema: lazy(move || Some(output_schema(of_output.output_schema()?.as_value()))),
+            input: lazy(move || input_schema(about.exact_schema().as_value())),
             start,
         }))
     }
@@ -195,8 +196,8 @@ impl DynTool {
     /// The same tool with this schema for the data that it returns.
     #[must_use]
     pub fn with_output_schema(self, schema: impl Into<Value>) -> Self {
-        let schema = schema::portable_output(schema::exact_output(&schema.into()));
-        self.edit(|parts| parts.output_schema = Some(schema.into()))
+        let raw = schema.into();
+        self.edit(|parts| parts.output_schema = lazy(move || Some(output_schema(&raw))))
     }
 
     /// The name that a model calls the tool by.
@@ -221,7 +222,7 @@ impl DynTool {
 
     /// The schema of the data that a successful call returns.
     pub fn output_schema(&self) -> Option<&Schema> {
-        self.0.output_schema.as_ref()
+        Option::as_ref(&self.0.output_schema)
     }
 
     /// What the tool does to the world.
@@ -254,13 +255,8 @@ impl DynTool {
     }
 
     #[inline]
-    pub(super) fn start<'a>(
-        &'a self,
-        json: &str,
-        watch: Option<&Watch<'_>>,
-        cx: &'a Context,
-    ) -> serde_json::Result<Running<'a>> {
-        self.0.start.start(json, watch, cx)
+    pub(super) fn starter(&self) -> &dyn Start {
+        &*self.0.start
     }
 }
 

@@ -2,9 +2,6 @@
 
 use std::borrow::Cow;
 use std::future::poll_fn;
-
-use std::ops::ControlFlow;
-use std::pin::Pin;
 use std::task::{self, Poll};
 
 use tracing::Span;
@@ -12,12 +9,12 @@ use tracing::field::Empty;
 
 use super::approval::ApprovalHook;
 use super::limits::DEEPEST;
+use super::start::{Started, poll_once};
 use super::supervise::{cancellation, catch_panic, supervise, unless_cancelled};
 use crate::arguments::{self, Decoded, Settings, Watch};
 use crate::tool::Running;
 use crate::{
-    Approval, Context, DynTool, PendingCall, Registry, ToolCall, ToolError, ToolName, ToolOutput,
-    ToolResult,
+    Approval, Context, DynTool, PendingCall, Registry, ToolCall, ToolError, ToolOutput, ToolResult,
 };
 
 impl Registry {
@@ -25,7 +22,7 @@ impl Registry {
     ///
     /// A tool that waits, or an approval hook, needs a tokio runtime with its timer enabled.
     pub fn execute(&self, call: &ToolCall) -> impl Future<Output = ToolResult> + Send {
-        self.run(call, None, None)
+        self.run(call, None)
     }
 
     /// Runs a call with the host's cancellation signal, progress listener and values.
@@ -34,85 +31,47 @@ impl Registry {
         call: &ToolCall,
         cx: &Context,
     ) -> impl Future<Output = ToolResult> + Send {
-        self.run(call, Some(cx), None)
+        self.run(call, Some(cx))
     }
 
-    /// With a `refusal`, the call does not run but is still traced and shown to the result hook.
-    pub(super) async fn run(
-        &self,
-        call: &ToolCall,
-        host: Option<&Context>,
-        mut refusal: Option<ToolError>,
-    ) -> ToolResult {
-        let cx = Context::for_call(host, call.id.clone());
-        let mut rest = None;
-        poll_fn(|task| {
-            if rest.is_none() {
-                match self.begin(call, &cx, refusal.take(), task) {
-                    ControlFlow::Break(result) => return Poll::Ready(result),
-                    ControlFlow::Continue(waiting) => rest = Some(waiting),
-                }
-            }
-            rest.as_mut().map_or(Poll::Pending, |rest| rest.as_mut().poll(task))
-        })
-        .await
-    }
-
-    /// Takes a call as far as it goes without waiting. For most calls, that is to the end.
     #[inline]
-    fn begin<'a>(
-        &'a self,
-        call: &'a ToolCall,
-        cx: &'a Context,
-        refusal: Option<ToolError>,
-        task: &mut task::Context<'_>,
-    ) -> ControlFlow<ToolResult, Pin<Box<dyn Future<Output = ToolResult> + Send + 'a>>> {
-        let span = self.span(call);
-        let tool = self.get(call.name());
-        let name = tool.map_or_else(|| ToolName::new(call.name()), |tool| tool.tool_name().clone());
-        // Filled in place: moving a result from step to step would cost more than most tools do.
-        let mut result = ToolResult::of_tool(name, call, Ok(ToolOutput::default()));
-        let started = match (tool, refusal) {
-            (_, Some(refusal)) => Err(refusal),
-            (None, _) => Err(self.unknown_tool(call.name())),
-            (Some(tool), _) => {
-                catch_panic(&span, || self.start(tool, call.arguments(), cx, &mut result, task))
-                    .flatten()
-            }
+    async fn run(&self, call: &ToolCall, host: Option<&Context>) -> ToolResult {
+        let Some(tool) = self.get(call.name()) else {
+            let unknown = ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(call.name()));
+            return self.refuse(call, host, unknown);
         };
-        match started {
-            Ok(None) => {}
-            Ok(Some(rest)) => {
-                return ControlFlow::Continue(Box::pin(self.wait(rest, result, cx, span)));
-            }
+        let cx = Context::for_call(host, call.id.clone());
+        let span = self.span(call);
+        // Filled in place: moving a result from step to step would cost more than most tools do.
+        let mut result =
+            ToolResult::of_tool(tool.tool_name().clone(), call, Ok(ToolOutput::default()));
+        let started = poll_fn(|task| {
+            let start = || self.start(tool, call.arguments(), &cx, &mut result, task);
+            Poll::Ready(catch_panic(&span, start).flatten())
+        });
+        match started.await {
+            Ok(Started::Done) => {}
+            Ok(Started::Waiting(rest)) => result.set_outcome(wait(rest, &span).await),
             Err(error) => result.set_outcome(Err(error)),
         }
-        self.finish(&mut result, cx, &span);
-        ControlFlow::Break(result)
-    }
-
-    async fn wait(
-        &self,
-        mut rest: Running<'_>,
-        mut result: ToolResult,
-        cx: &Context,
-        span: Span,
-    ) -> ToolResult {
-        let outcome = poll_fn(|task| {
-            catch_panic(&span, || rest.as_mut().poll(task))
-                .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
-        });
-        result.set_outcome(outcome.await);
-        self.finish(&mut result, cx, &span);
+        self.finish(&mut result, &cx, &span);
         result
     }
 
+    /// Answers a call that does not run. It is still traced and shown to the result hooks.
     #[cold]
-    fn unknown_tool(&self, name: &str) -> ToolError {
-        ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(name))
+    pub(super) fn refuse(
+        &self,
+        call: &ToolCall,
+        host: Option<&Context>,
+        error: ToolError,
+    ) -> ToolResult {
+        let mut result = ToolResult::new(call, Err(error));
+        self.finish(&mut result, &Context::for_call(host, call.id.clone()), &self.span(call));
+        result
     }
 
-    /// Decodes the arguments and gives the tool its first turn. Returns what is left to wait for.
+    /// Decodes the arguments and gives the tool its first turn.
     #[inline]
     fn start<'a>(
         &'a self,
@@ -121,33 +80,29 @@ impl Registry {
         cx: &'a Context,
         result: &mut ToolResult,
         task: &mut task::Context<'_>,
-    ) -> Result<Option<Running<'a>>, ToolError> {
+    ) -> Result<Started<'a>, ToolError> {
         if cx.is_cancelled() {
             return Err(cancellation());
         }
-        let is_plain = tool.checks_itself() && json.len() <= self.limits.max_argument_bytes;
-        let Decoded { input: mut running, json } =
-            match is_plain.then(|| tool.start(json, None, cx)) {
-                Some(Ok(input)) => Decoded { input, json: json.into() },
-                _ => self.decode(tool, json, cx, result)?,
-            };
         let supervised = move |running| {
             supervise(running, cx, tool.timeout().unwrap_or(self.limits.timeout), self.limits.grace)
         };
         if !self.approval_hooks.is_empty() {
-            let approval = approve(&self.approval_hooks, tool, json, cx);
-            return Ok(Some(Box::pin(async move {
-                approval.await?;
+            let Decoded { input: running, json } = self.decode(tool, json, cx, result)?;
+            return Ok(Started::Waiting(Box::pin(async move {
+                approve(&self.approval_hooks, tool, json, cx).await?;
                 supervised(running).await
             })));
         }
-        match running.as_mut().poll(task) {
-            Poll::Ready(outcome) => {
-                result.set_outcome(outcome);
-                Ok(None)
-            }
-            Poll::Pending => Ok(Some(Box::pin(supervised(running)))),
-        }
+        let is_plain = tool.checks_itself() && json.len() <= self.limits.max_argument_bytes;
+        let started = match is_plain.then(|| tool.starter().run_plain(json, cx, result, task)) {
+            Some(Some(started)) => started,
+            _ => poll_once(self.decode(tool, json, cx, result)?.input, result, task),
+        };
+        Ok(match started {
+            Started::Done => Started::Done,
+            Started::Waiting(running) => Started::Waiting(Box::pin(supervised(running))),
+        })
     }
 
     fn decode<'a>(
@@ -162,7 +117,7 @@ impl Registry {
             max_bytes: self.limits.max_argument_bytes,
             max_depth: self.limits.max_argument_depth.min(DEEPEST),
         };
-        let typed = |json: &str, watch: &Watch<'_>| tool.start(json, Some(watch), cx);
+        let typed = |json: &str, watch: &Watch<'_>| tool.starter().start(json, watch, cx);
         arguments::decode(tool.rules()?, settings, json, &mut result.repairs, typed)
             .map_err(invalid_input)
     }
@@ -207,6 +162,14 @@ impl Registry {
             "error.type" = Empty,
         )
     }
+}
+
+async fn wait(mut rest: Running<'_>, span: &Span) -> Result<ToolOutput, ToolError> {
+    poll_fn(|task| {
+        catch_panic(span, || rest.as_mut().poll(task))
+            .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
+    })
+    .await
 }
 
 async fn approve(
