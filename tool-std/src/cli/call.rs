@@ -13,7 +13,7 @@ use crate::session::Session;
 #[derive(Args)]
 pub struct Call {
     /// The tool, as `list` names it
-    name: String,
+    pub name: String,
 
     /// The arguments as a JSON object, or - to read them from standard input
     #[arg(value_name = "JSON", default_value = "{}")]

@@ -93,8 +93,10 @@ fn parse() -> Cli {
 }
 
 async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
-    let lifetime =
-        if matches!(command, Command::Call(_)) { Lifetime::OneCall } else { Lifetime::ManyCalls };
+    let lifetime = match &command {
+        Command::Call(call) => Lifetime::OneCall(&call.name),
+        _ => Lifetime::ManyCalls,
+    };
     let session = Session::open(&options, lifetime)?;
     let outcome = command.run(&session).await;
     let closed = session.close().await;

@@ -8,10 +8,10 @@ use crate::options::Options;
 use crate::output::{note, wrong_usage};
 use crate::signals::cancel_on_signal;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lifetime {
-    /// The process ends with the call, so it can remember nothing.
-    OneCall,
+#[derive(Clone, Copy)]
+pub enum Lifetime<'a> {
+    /// The process ends with a call of this tool, so it can remember nothing.
+    OneCall(&'a str),
     ManyCalls,
 }
 
@@ -24,9 +24,9 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(options: &Options, lifetime: Lifetime) -> anyhow::Result<Self> {
+    pub fn open(options: &Options, lifetime: Lifetime<'_>) -> anyhow::Result<Self> {
         let mut builder = builder(options);
-        if lifetime == Lifetime::OneCall {
+        if let Lifetime::OneCall(_) = lifetime {
             builder = builder.read_before_write(false).max_undo_bytes(0).max_jobs(0);
         }
         let mut event_log = None;
@@ -42,7 +42,16 @@ impl Session {
         }
         let stop = Context::new();
         cancel_on_signal(&stop)?;
-        Ok(Self { tools: registry(&toolbox, options)?, stop, toolbox, event_log })
+        let mut offered = offered(&toolbox, options)?;
+        // Registering a tool builds its schema. The others serve only to explain a wrong name.
+        if let Lifetime::OneCall(name) = lifetime
+            && offered.iter().any(|tool| tool.name() == name)
+        {
+            offered.retain(|tool| tool.name() == name);
+        }
+        let mut tools = Registry::new();
+        tools.register_all(offered)?;
+        Ok(Self { tools, stop, toolbox, event_log })
     }
 
     /// Ends every command that still runs, and writes the last events.
@@ -64,23 +73,17 @@ fn builder(options: &Options) -> ToolboxBuilder {
     options.allow_host.iter().fold(builder, ToolboxBuilder::allow_host)
 }
 
-fn registry(toolbox: &Toolbox, options: &Options) -> anyhow::Result<Registry> {
-    let mut tools = Registry::new();
-    tools.register_all(toolbox.all_tools())?;
-    if !options.tools.is_empty() {
-        tools = tools
-            .subset(&options.tools)
-            .map_err(|error| wrong_usage(format!("--tools: {error}")))?;
+fn offered(toolbox: &Toolbox, options: &Options) -> anyhow::Result<Vec<DynTool>> {
+    if options.tools.is_empty() {
+        return Ok(if options.read_only { toolbox.read_only_tools() } else { toolbox.all_tools() });
     }
-    if options.read_only {
-        let named = |tool: &&DynTool| !options.tools.is_empty() && !tool.hints().read_only();
-        if let Some(tool) = tools.tools().iter().find(named) {
-            let name = tool.name();
-            return Err(wrong_usage(format!(
-                "`{name}` is not read-only; take it out of --tools, or drop --read-only"
-            )));
-        }
-        tools.retain(|tool| tool.hints().read_only());
+    let tools =
+        toolbox.tools(&options.tools).map_err(|error| wrong_usage(format!("--tools: {error}")))?;
+    match tools.iter().find(|tool| options.read_only && !tool.hints().read_only()) {
+        None => Ok(tools),
+        Some(tool) => Err(wrong_usage(format!(
+            "`{}` is not read-only; take it out of --tools, or drop --read-only",
+            tool.name()
+        ))),
     }
-    Ok(tools)
 }

@@ -3,6 +3,7 @@
 //! The rules are `ignore`'s, but its walker is not used: that opens folders and ignore files by
 //! path, so a link could lead it out of the root. Here everything is opened through the handle.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::iter;
 use std::path::{Path, PathBuf};
@@ -96,7 +97,7 @@ struct Folder {
 
 enum Job {
     List(Folder),
-    Visit(Arc<Folder>, Vec<DirEntry>),
+    Visit(Arc<Folder>, Vec<(OsString, DirEntry)>),
 }
 
 impl<'a> Walk<'a> {
@@ -148,13 +149,11 @@ impl<'a> Walk<'a> {
         let (folder, entries) = match job {
             Job::Visit(folder, entries) => (folder, entries),
             Job::List(mut folder) => {
-                let listing = self.root.dir.read_dir(super::path::or_dot(&folder.path));
-                let Ok(mut entries) = listing.and_then(Iterator::collect::<io::Result<Vec<_>>>)
-                else {
+                let Ok(mut entries) = self.list(&folder.path) else {
                     self.unreadable.fetch_add(1, Ordering::Relaxed);
                     return;
                 };
-                if entries.iter().any(|entry| entry.file_name() == IGNORE_FILE) {
+                if entries.iter().any(|(name, _)| name == IGNORE_FILE) {
                     folder.rules = self.add_rules(&folder.path, folder.rules);
                 }
                 let folder = Arc::new(folder);
@@ -169,10 +168,9 @@ impl<'a> Walk<'a> {
                 (folder, entries)
             }
         };
-        for listed in &entries {
-            let name = listed.file_name();
+        for (name, listed) in &entries {
             let mut path = PathBuf::with_capacity(folder.path.as_os_str().len() + 1 + name.len());
-            path.extend([folder.path.as_os_str(), &name]);
+            path.extend([folder.path.as_os_str(), name]);
             let kind = kind_of(listed);
             let ignored = name == ".git" || is_ignored(folder.rules.as_deref(), &path, kind);
             if kind == Kind::Folder && !ignored && folder.depth < self.max_depth {
@@ -191,6 +189,11 @@ impl<'a> Walk<'a> {
                 listed: Some(listed),
             });
         }
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, DirEntry)>> {
+        let listing = self.root.dir.read_dir(super::path::or_dot(folder))?;
+        listing.map(|entry| entry.map(|entry| (entry.file_name(), entry))).collect()
     }
 
     /// As in git, an ignore file that is a link or cannot be read counts for nothing.
