@@ -118,7 +118,8 @@ impl ServerHandler for Handler {
         };
         let call = call.with_id(request.id.to_string());
         let execute = |cx| self.execute(&call, cx, &request.ct);
-        let result = progress::relay(&request, self.context(&request), execute).await;
+        // Boxed, since rmcp moves the future of each request several times.
+        let result = Box::pin(progress::relay(&request, self.context(&request), execute)).await;
         let Some(tool) = self.server.tools.get(call.name()) else {
             return Err(ErrorData::invalid_params(result.text().to_owned(), None));
         };

@@ -8,7 +8,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    CallToolRequest, ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, JsonRpcRequest,
+    RequestId, ServerJsonRpcMessage,
 };
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
@@ -54,6 +55,10 @@ pub(super) fn read(input: &mut impl BufRead, limit: usize) -> io::Result<Line> {
 }
 
 fn parse(json: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+    // Most messages are calls, and rmcp would try a dozen other kinds of request first.
+    if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(json) {
+        return Ok(JsonRpcMessage::request(call.request.into(), call.id));
+    }
     let mut message: ClientJsonRpcMessage = serde_json::from_slice(json)?;
     // rmcp takes a call that it cannot read for a request of an unknown kind.
     if let JsonRpcMessage::Request(request) = &message

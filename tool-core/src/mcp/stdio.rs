@@ -108,11 +108,14 @@ fn read_messages(
 }
 
 fn write_messages(mut messages: mpsc::Receiver<ServerJsonRpcMessage>) -> io::Result<()> {
-    let mut output = io::stdout();
-    while let Some(message) = messages.blocking_recv() {
-        let mut line = serde_json::to_vec(&message)?;
-        line.push(b'\n');
-        output.write_all(&line)?;
+    let (mut output, mut waiting) = (io::stdout(), Vec::new());
+    while messages.blocking_recv_many(&mut waiting, QUEUE) > 0 {
+        let mut lines = Vec::with_capacity(8 << 10);
+        for message in waiting.drain(..) {
+            serde_json::to_writer(&mut lines, &message)?;
+            lines.push(b'\n');
+        }
+        output.write_all(&lines)?;
         output.flush()?;
     }
     Ok(())

@@ -72,9 +72,9 @@ struct Builder {
 
 #[derive(Default)]
 struct OpenLine {
-    /// Only as much as can be shown.
+    /// At least as much as can be shown.
     start: String,
-    chars: usize,
+    chars_after_start: usize,
     ends_with_cr: bool,
     begun: bool,
 }
@@ -108,14 +108,16 @@ impl Builder {
         if text.is_empty() || !self.is_showing() {
             return;
         }
-        let room = self.limits.max_line_chars.saturating_sub(self.line.chars);
-        let end = if text.len() <= room {
-            text.len()
-        } else {
-            text.char_indices().nth(room).map_or(text.len(), |(end, _)| end)
+        let room = match self.line.chars_after_start {
+            0 => {
+                self.limits.max_line_chars.saturating_mul(char::MAX_LEN_UTF8)
+                    - self.line.start.len()
+            }
+            _ => 0,
         };
-        self.line.start.push_str(&text[..end]);
-        self.line.chars += text.chars().count();
+        let (kept, rest) = text.split_at(text.floor_char_boundary(room));
+        self.line.start.push_str(kept);
+        self.line.chars_after_start += rest.chars().count();
         self.line.ends_with_cr = text.ends_with('\r');
     }
 
@@ -125,21 +127,25 @@ impl Builder {
         }
         self.page.total_lines += 1;
         self.line.start.clear();
-        (self.line.chars, self.line.ends_with_cr) = (0, false);
+        (self.line.chars_after_start, self.line.ends_with_cr) = (0, false);
     }
 
     fn show_line(&mut self, crlf: bool) {
         let Self { page, limits, line, .. } = self;
-        if crlf && line.chars <= limits.max_line_chars {
+        if crlf && line.chars_after_start > 0 {
+            line.chars_after_start -= 1;
+        } else if crlf {
             line.start.pop();
         }
-        let chars = line.chars - usize::from(crlf);
+        let is_long = line.start.len() > limits.max_line_chars;
+        let cut = is_long.then(|| line.start.char_indices().nth(limits.max_line_chars)).flatten();
         // The first line is shown whatever its size, or no offset would get past it.
-        let shown = &line.start[..line.start.floor_char_boundary(limits.max_bytes)];
-        let left_out = chars - shown.chars().count();
+        let end = cut.map_or(limits.max_bytes, |(end, _)| end.min(limits.max_bytes));
+        let (shown, rest) = line.start.split_at(line.start.floor_char_boundary(end));
+        let left_out = rest.chars().count() + line.chars_after_start;
 
         let before = page.text.len();
-        let _infallible = write!(page.text, "{}\t{shown}", page.total_lines + 1);
+        page.text.extend([itoa::Buffer::new().format(page.total_lines + 1), "\t", shown]);
         if left_out > 0 {
             let _infallible = write!(page.text, "[… {left_out} more characters]");
         }
