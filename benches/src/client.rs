@@ -41,15 +41,23 @@ impl Client {
             .write_all(format!("{message}\n").as_bytes())?)
     }
 
-    fn request(&mut self, method: &str, params: &Value) -> Result<Value> {
+    fn ask(&mut self, method: &str, params: &Value) -> Result<()> {
         self.requests += 1;
         self.send(
             &json!({"jsonrpc": "2.0", "id": self.requests, "method": method, "params": params}),
-        )?;
+        )
+    }
+
+    fn next_result(&mut self) -> Result<Value> {
         let mut line = String::new();
         self.replies.read_line(&mut line)?;
         let mut reply: Value = serde_json::from_str(&line)?;
-        Ok(reply.get_mut("result").with_context(|| format!("{method} gave {line}"))?.take())
+        Ok(reply.get_mut("result").with_context(|| format!("the server said {line}"))?.take())
+    }
+
+    fn request(&mut self, method: &str, params: &Value) -> Result<Value> {
+        self.ask(method, params)?;
+        self.next_result()
     }
 
     /// Calls a tool, which must fail or succeed as `fails` says.
@@ -57,6 +65,27 @@ impl Client {
         let result = self.request("tools/call", &json!({"name": name, "arguments": arguments}))?;
         ensure!((result["isError"] == true) == fails, "{name} gave {result}");
         Ok(result)
+    }
+
+    /// Makes a call that must succeed `times` times, with `at_once` of them under way.
+    pub fn repeat(
+        &mut self,
+        name: &str,
+        arguments: &Value,
+        times: u32,
+        at_once: u32,
+    ) -> Result<()> {
+        let params = json!({"name": name, "arguments": arguments});
+        for step in 0..times + at_once {
+            if step >= at_once {
+                let result = self.next_result()?;
+                ensure!(result["isError"] != true, "{name} gave {result}");
+            }
+            if step < times {
+                self.ask("tools/call", &params)?;
+            }
+        }
+        Ok(())
     }
 
     /// A figure of the server's from proc(5), such as `VmRSS`, in MiB.

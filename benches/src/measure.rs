@@ -9,7 +9,9 @@ use anyhow::{Context, Result, ensure};
 /// Something to time. It returns the seconds that it took.
 pub type Contender<'a> = Box<dyn FnMut() -> Result<f64> + 'a>;
 
-/// The median time of each contender. They take turns, so a busy spell hits all of them alike.
+/// The time of each contender: the first one's median, times the median ratio to it in a round.
+///
+/// The machine's speed drifts, so contenders take turns and only neighbouring times are compared.
 pub fn race(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<f64>> {
     let mut times = vec![Vec::new(); contenders.len()];
     for round in 0..=rounds {
@@ -18,7 +20,8 @@ pub fn race(rounds: usize, contenders: &mut [Contender<'_>]) -> Result<Vec<f64>>
             times.extend((round > 0).then_some(seconds));
         }
     }
-    Ok(times.into_iter().map(median).collect())
+    let ratio = |own: &Vec<f64>| median(own.iter().zip(&times[0]).map(|(a, b)| a / b).collect());
+    Ok(times.iter().map(|own| ratio(own) * median(times[0].clone())).collect())
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {

@@ -5,15 +5,18 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::client::Client;
-use crate::measure::{duration, median, output, seconds, table, tool_std, workplace};
+use crate::measure::{
+    Contender, duration, median, output, race, seconds, table, tool_std, workplace,
+};
 
 const PEER: &str = "@modelcontextprotocol/server-filesystem";
 const PEER_VERSION: &str = "2026.8.31";
-const READS: u32 = 2_000;
+const READS: u32 = 1_000;
+const WARM_UP: u32 = 10_000;
 
 pub fn run() -> Result<()> {
     let (binary, root, packages) = (tool_std()?, workplace("served")?, workplace("npm")?);
@@ -29,56 +32,71 @@ pub fn run() -> Result<()> {
     let mut theirs = Command::new("node");
     theirs.arg(packages.join("node_modules").join(PEER).join("dist/index.js")).arg(&root);
 
-    let mut runs = [Vec::new(), Vec::new()];
-    for _ in 0..5 {
-        runs[0].push(measure(&mut ours, "read_file", &root)?);
-        runs[1].push(measure(&mut theirs, "read_text_file", &root)?);
-    }
-    let [start, idle, reads] = [0, 1, 2].map(|figure| {
-        runs.each_ref().map(|runs| median(runs.iter().map(|it| it[figure]).collect()))
-    });
     table(&[
         "Over stdio",
         "`tool-std serve`",
         &format!("server-filesystem {PEER_VERSION}"),
         "Ratio",
     ]);
-    println!(
-        "| Start to first `tools/list` | {} | {} | {:.3}x |",
-        duration(start[0]),
-        duration(start[1]),
-        start[0] / start[1]
-    );
-    println!(
-        "| Idle memory | {:.1} MiB | {:.1} MiB | {:.2}x |",
-        idle[0],
-        idle[1],
-        idle[0] / idle[1]
-    );
-    println!(
-        "| 4 KB reads a second, one at a time | {:.0} | {:.0} | {:.1}x |",
-        reads[0],
-        reads[1],
-        reads[0] / reads[1]
-    );
+    start_and_idle(&mut [&mut ours, &mut theirs])?;
+    reads([(&mut ours, "read_file"), (&mut theirs, "read_text_file")], &root.join("page.txt"))?;
     soak(Client::start(&mut ours)?)
 }
 
-/// Seconds to start, idle MiB, and reads a second.
-fn measure(command: &mut Command, read_tool: &str, root: &Path) -> Result<[f64; 3]> {
-    let begun = Instant::now();
-    let mut client = Client::start(command)?;
-    let start = begun.elapsed().as_secs_f64();
-    std::thread::sleep(Duration::from_millis(300));
-    let idle = client.memory("VmRSS")?;
-    let arguments = json!({"path": root.join("page.txt")});
-    let text = client.call(read_tool, &arguments, false)?["content"][0]["text"].to_string();
-    anyhow::ensure!(text.matches('x').count() >= 63 * 64, "{read_tool} gave {text}");
-    let mut read_many = || {
-        seconds(|| (0..READS).try_for_each(|_| client.call(read_tool, &arguments, false).map(drop)))
-    };
-    let _warm_up = read_many()?;
-    Ok([start, idle, f64::from(READS) / read_many()?])
+fn start_and_idle(servers: &mut [&mut Command; 2]) -> Result<()> {
+    let (mut start, mut idle) = ([Vec::new(), Vec::new()], [Vec::new(), Vec::new()]);
+    for side in [0, 1].repeat(5) {
+        let begun = Instant::now();
+        let client = Client::start(&mut *servers[side])?;
+        start[side].push(begun.elapsed().as_secs_f64());
+        std::thread::sleep(Duration::from_millis(300));
+        idle[side].push(client.memory("VmRSS")?);
+    }
+    let [ours, theirs] = start.map(median);
+    println!(
+        "| Start to first `tools/list` | {} | {} | {:.3}x |",
+        duration(ours),
+        duration(theirs),
+        ours / theirs
+    );
+    let [ours, theirs] = idle.map(median);
+    println!("| Idle memory | {ours:.1} MiB | {theirs:.1} MiB | {:.2}x |", ours / theirs);
+    Ok(())
+}
+
+fn reads(mut servers: [(&mut Command, &str); 2], file: &Path) -> Result<()> {
+    let arguments = &json!({"path": file});
+    // Node compiles as it goes, so its speed depends on how long it has run.
+    for (label, warm_up, at_once) in [
+        ("from the start", None, 1),
+        ("once warm", Some(WARM_UP), 1),
+        ("once warm, 8 at a time", Some(WARM_UP), 8),
+    ] {
+        let mut contenders = Vec::new();
+        for (command, tool) in &mut servers {
+            let mut ready = move || -> Result<(Client, &str)> {
+                let mut client = Client::start(command)?;
+                let text = client.call(tool, arguments, false)?["content"][0]["text"].to_string();
+                ensure!(text.matches('x').count() >= 63 * 64, "{tool} gave {text}");
+                client.repeat(tool, arguments, warm_up.unwrap_or(0), at_once)?;
+                Ok((client, *tool))
+            };
+            let (mut client, tool) = ready()?;
+            contenders.push(Box::new(move || {
+                if warm_up.is_none() {
+                    client = ready()?.0;
+                }
+                seconds(|| client.repeat(tool, arguments, READS, at_once))
+            }) as Contender<'_>);
+        }
+        let times = race(21, &mut contenders)?;
+        let [ours, theirs] = [0, 1].map(|side| f64::from(READS) / times[side]);
+        println!(
+            "| 4 KB reads a second, {label} | {ours:.0} | {theirs:.0} | {:.1}x |",
+            ours / theirs
+        );
+    }
+    Ok(())
 }
 
 fn soak(mut client: Client) -> Result<()> {

@@ -36,6 +36,7 @@ fn weigh(customer: &str, items: &[Item], priority: u8, speed: Option<&Speed>) ->
     customer.len() + goods + usize::from(priority) + usize::from(speed.is_some())
 }
 
+const ROUNDS: usize = 101;
 const ADD: &str = r#"{"a":1200,"b":34}"#;
 
 pub fn run() -> Result<()> {
@@ -121,7 +122,7 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
     ]
     .into_iter()
     .unzip();
-    let times = race(31, &mut contenders)?;
+    let times = race(ROUNDS, &mut contenders)?;
     table(&[&format!("`{name}`, {} bytes", arguments.len()), "A call", "Against serde"]);
     for (label, time) in labels.iter().zip(&times) {
         println!("| {label} | {} | {:.2}x |", duration(*time), time / times[0]);
@@ -155,7 +156,7 @@ fn scale() -> Result<()> {
         Box::new(move || Ok(seconds(together)? / f64::from(CALLS * threads)))
     };
     let times =
-        race(31, &mut [on_threads(&one, 1), on_threads(&thousand, 1), on_threads(&one, 2)])?;
+        race(ROUNDS, &mut [on_threads(&one, 1), on_threads(&thousand, 1), on_threads(&one, 2)])?;
     table(&["`add` at scale", "Against one tool on one thread"]);
     println!("| 1,000 tools registered | {:.2}x the time |", times[1] / times[0]);
     println!("| Two threads, one registry | {:.2}x the calls a second |", times[0] / times[2]);
