@@ -156,3 +156,12 @@ fn anchors_mean_the_same_with_any_line_ending() {
         }
     }
 }
+
+#[test]
+fn a_search_and_a_read_count_the_same_lines_in_a_progress_log() {
+    let project = Project::new();
+    project.put("log", "10%..\r".repeat(2000) + "done\nERROR here\n");
+    assert_has(project.search(json!({"pattern": "ERROR"})), "log:2002:ERROR here");
+    let page = project.call("read_file", json!({"path": "log", "offset": 2002}));
+    assert_has(page.text(), "2002\tERROR here");
+}

@@ -28,8 +28,9 @@ pub(in crate::fs) fn is_binary(start: &[u8], declared: &'static Encoding) -> boo
 
 /// Whether lines end in CR alone, as old Mac programs save them.
 pub(in crate::fs) fn ends_lines_with_cr(start: &[u8], declared: &'static Encoding) -> bool {
+    let start = head(start);
     // The last byte may be half of a CRLF.
-    let Some((_, known)) = head(start).split_last() else { return false };
+    let Some((_, known)) = start.split_last() else { return false };
     memchr(b'\n', start).is_none() && memchr(b'\r', known).is_some() && !is_utf16(start, declared)
 }
 
