@@ -106,3 +106,42 @@ async fn a_generic_tool_needs_no_bounds_on_its_struct() {
 
     assert_eq!(call(DynTool::named("show", Show(7)), "{}").await.text(), "7");
 }
+
+/// Passes a call on to a tool, as a cache or a log would.
+struct Wrapper<T>(T);
+
+impl<T: ToolDescription> ToolDescription for Wrapper<T> {
+    fn description(&self) -> String {
+        self.0.description()
+    }
+
+    fn schema(&self) -> schemars::Schema {
+        self.0.schema()
+    }
+
+    fn exact_schema(&self) -> schemars::Schema {
+        self.0.exact_schema()
+    }
+}
+
+#[async_trait]
+impl<T: ExecutableTool> ExecutableTool for Wrapper<T> {
+    type Input = T::Input;
+
+    async fn call(&self, input: T::Input) -> anyhow::Result<String> {
+        self.0.call(input).await
+    }
+}
+
+#[tokio::test]
+async fn a_wrapper_keeps_a_constraint_that_the_portable_schema_only_describes() {
+    /// Takes a word.
+    #[tool_core::tool]
+    async fn word(#[arg(pattern = "(?i)^[a-z]+$")] text: String) -> String {
+        text
+    }
+
+    let wrapped = tool_core::DynTool::named("word", Wrapper(Word));
+    assert_eq!(call(wrapped.clone(), r#"{"text":"Ada"}"#).await.text(), "Ada");
+    assert!(refusal(&call(wrapped, r#"{"text":"../x"}"#).await).starts_with("text: "));
+}

@@ -166,3 +166,26 @@ fn an_error_of_serde_json_converts_and_stays_reachable() {
     assert_eq!(error.code(), "tool_error");
     assert!(error.original().unwrap().is::<serde_json::Error>());
 }
+
+#[tokio::test]
+async fn a_type_that_makes_its_own_output_promises_no_schema() {
+    #[derive(Serialize, JsonSchema)]
+    struct Report {
+        rows: u32,
+    }
+
+    impl From<Report> for ToolOutput {
+        fn from(report: Report) -> Self {
+            Self::new(format!("{} rows", report.rows))
+        }
+    }
+
+    /// Counts rows.
+    #[tool]
+    async fn count() -> Result<Report, ToolError> {
+        Ok(Report { rows: 2 })
+    }
+
+    assert_eq!(call(Count, "{}").await.into_outcome(), Ok(ToolOutput::new("2 rows")));
+    assert_eq!(Count.output_schema(), None);
+}

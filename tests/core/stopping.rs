@@ -136,3 +136,20 @@ async fn the_context_carries_the_hosts_values_and_progress() {
     assert_eq!((report.done(), report.total(), report.message()), (1.0, Some(2.0), Some("half")));
     assert_eq!(call(Who, "{}").await.text(), "null");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_context_that_outlives_its_call_still_hears_the_host() {
+    /// Leaves its context behind, as for a background task.
+    #[tool]
+    async fn keep(#[state] kept: &std::sync::OnceLock<Context>, #[context] cx: &Context) {
+        kept.set(cx.clone()).unwrap();
+    }
+
+    let (kept, host) = (Arc::new(std::sync::OnceLock::new()), Context::new());
+    let tools = registry_with(Keep::new(Arc::clone(&kept)));
+    assert!(!tools.execute_with(&ToolCall::new("keep", "{}"), &host).await.is_error());
+    let heard = || tokio::time::timeout(Duration::from_secs(1), kept.get().unwrap().cancelled());
+    assert!(heard().await.is_err());
+    host.cancel();
+    assert!(heard().await.is_ok());
+}

@@ -50,6 +50,15 @@ impl ToolCall {
 }
 
 /// The answer to a [`ToolCall`]: an output or an error.
+///
+/// ```
+/// use tool_core::{ToolCall, ToolError, ToolResult};
+///
+/// let call = ToolCall::new("book_seat", "{}").with_id("call_1");
+/// let result = ToolResult::new(&call, Err(ToolError::new("sold_out", "try another date")));
+/// assert_eq!((result.id(), result.text()), ("call_1", "sold_out: try another date"));
+/// assert_eq!(result.error().map(ToolError::code), Some("sold_out"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct ToolResult {
     id: CallId,
@@ -95,6 +104,11 @@ impl ToolResult {
         self.outcome.as_ref()
     }
 
+    /// The output or the error, without a copy.
+    pub fn into_outcome(self) -> Result<ToolOutput, ToolError> {
+        self.outcome
+    }
+
     /// The error, if the call failed.
     #[inline]
     pub fn error(&self) -> Option<&ToolError> {
@@ -107,7 +121,7 @@ impl ToolResult {
         self.outcome().map_or_else(ToolError::text, ToolOutput::text)
     }
 
-    /// The structured data of a successful call, whole even where the text was cut.
+    /// The [structured data](ToolOutput::data) of a successful call, whole even where the text was cut.
     pub fn data(&self) -> Option<Value> {
         self.outcome().ok()?.data()
     }

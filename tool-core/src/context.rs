@@ -1,7 +1,10 @@
 //! What a tool knows about the call that it serves.
 
 use std::any::Any;
+use std::future::poll_fn;
+use std::pin::pin;
 use std::sync::{Arc, OnceLock};
+use std::task::Poll;
 use std::{fmt, future, panic};
 
 use tokio::sync::{SetOnce, watch};
@@ -101,8 +104,12 @@ impl Context {
 
     /// Completes when the call is cancelled, runs out of time or is dropped.
     pub async fn cancelled(&self) {
-        // The registry passes the host's signal on to this one.
-        self.signal().wait().await;
+        let (mut own, mut host) = (pin!(self.signal().wait()), pin!(self.cancelled_by_host()));
+        poll_fn(|task| match own.as_mut().poll(task) {
+            Poll::Ready(()) => Poll::Ready(()),
+            Poll::Pending => host.as_mut().poll(task),
+        })
+        .await;
     }
 
     /// Runs `work` on tokio's blocking pool, as part of this call.

@@ -131,6 +131,15 @@ impl fmt::Display for ToolError {
 
 impl Error for ToolError {}
 
+/// Compares what a model reads: the code and the message.
+impl PartialEq for ToolError {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code(), self.message()) == (other.code(), other.message())
+    }
+}
+
+impl Eq for ToolError {}
+
 impl From<anyhow::Error> for ToolError {
     fn from(error: anyhow::Error) -> Self {
         let mut worded =

@@ -90,6 +90,8 @@ impl ToolOutput {
     }
 
     /// The structured data, whole even where the text was cut. Plain text has none.
+    ///
+    /// Each call builds the value anew, so that a host that reads only the text never pays for it.
     pub fn data(&self) -> Option<Value> {
         match self.text_is {
             TextIs::Plain => self.extras.as_ref()?.data.clone(),
@@ -146,6 +148,16 @@ impl ToolOutput {
         }
     }
 }
+
+impl PartialEq for ToolOutput {
+    fn eq(&self, other: &Self) -> bool {
+        (self.text(), self.images(), self.attachments())
+            == (other.text(), other.images(), other.attachments())
+            && self.data() == other.data()
+    }
+}
+
+impl Eq for ToolOutput {}
 
 fn unwritable(error: serde_json::Error) -> ToolError {
     anyhow::Error::new(error)

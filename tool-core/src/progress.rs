@@ -64,4 +64,4 @@ macro_rules! amounts {
     )*};
 }
 
-amounts!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+amounts!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);

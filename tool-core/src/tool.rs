@@ -47,9 +47,11 @@ pub trait ToolDescription: Send + Sync {
         None
     }
 
-    /// The schema with what the portable form leaves out and decoding needs: which optional
-    /// values take `null`, how wide integers are, and the alternatives of the root.
-    #[doc(hidden)]
+    /// The schema that a registry enforces, and from which it makes the portable form.
+    ///
+    /// A macro's [`schema`](Self::schema) is portable already, and so no longer says which optional
+    /// values take `null`, or holds a pattern that only Rust reads. **A type that wraps a tool must
+    /// forward this method**, or those constraints are lost.
     fn exact_schema(&self) -> Schema {
         self.schema()
     }
@@ -69,8 +71,25 @@ pub trait NamedTool: ToolDescription {
 
 /// A tool that can be called with typed input.
 ///
-/// Calling these methods directly skips what a registry adds: repairs, the schema's constraints,
-/// limits and hooks.
+/// `#[tool]` implements this, and [`ToolDescription`](macro@crate::ToolDescription) shows a tool
+/// written by hand. Calling these methods directly skips what a registry adds: repairs, the
+/// schema's constraints, limits and hooks.
+///
+/// ```
+/// use tool_core::{ExecutableTool, serde_json, tool};
+///
+/// /// Doubles a number.
+/// #[tool]
+/// async fn double(n: u32) -> u32 {
+///     n * 2
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> anyhow::Result<()> {
+/// assert_eq!(Double.call(serde_json::from_str(r#"{"n": 4}"#)?).await?, "8");
+/// # Ok(())
+/// # }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be called as a tool",
     note = "implement `ExecutableTool` for it, or put `#[tool]` on a function"

@@ -24,6 +24,7 @@ pub struct Toolbox {
 
 impl Toolbox {
     /// Starts to set up tools that work in the folder `root`.
+    #[must_use]
     pub fn builder(root: impl Into<PathBuf>) -> ToolboxBuilder {
         ToolboxBuilder {
             root: root.into(),
@@ -66,8 +67,14 @@ impl Toolbox {
         &self,
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Vec<DynTool>, BuildError> {
-        let mut all = Registry::new();
-        let chosen = all.register_all(self.all_tools()).and_then(|()| all.subset(names));
+        let names: Vec<String> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        let mut tools = self.all_tools();
+        // Registering builds schemas, so the others go first, unless a wrong name needs them.
+        if names.iter().all(|name| tools.iter().any(|tool| tool.name() == name)) {
+            tools.retain(|tool| names.iter().any(|name| name == tool.name()));
+        }
+        let mut registry = Registry::new();
+        let chosen = registry.register_all(tools).and_then(|()| registry.subset(names));
         Ok(chosen.map_err(|error| BuildError::new(error.to_string()))?.tools().to_vec())
     }
 
@@ -117,6 +124,13 @@ impl fmt::Debug for Toolbox {
 }
 
 /// The settings of a [`Toolbox`].
+///
+/// ```
+/// let (sender, _events) = tokio::sync::mpsc::channel(64);
+/// let toolbox = tool_std::Toolbox::builder(".").subscribe(sender).build()?;
+/// assert_eq!(toolbox.tools(["think", "dispatch_event"])?.len(), 2);
+/// # Ok::<(), tool_std::BuildError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct ToolboxBuilder {
     root: PathBuf,
@@ -159,7 +173,7 @@ impl ToolboxBuilder {
 }
 
 /// Why a toolbox, one of its settings or a choice of its tools was refused.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BuildError(String);
 
 impl BuildError {

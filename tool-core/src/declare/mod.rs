@@ -86,8 +86,7 @@ impl Declaration {
         let mut raw = (self.output)(&mut generator)?;
         raw.insert("$defs".into(), generator.take_definitions(true).into());
         let output = schema::portable_output(schema::exact_output(raw.as_value()));
-        // A string reaches the model as plain text, which needs no schema.
-        (!matches!(schema::type_of(&output), Some("string" | "null"))).then(|| output.into())
+        (!schema::is_only_text(&output)).then(|| output.into())
     }
 }
 

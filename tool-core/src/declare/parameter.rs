@@ -1,6 +1,6 @@
 //! One parameter of a declared function, and the schema of them all.
 
-use std::any::type_name;
+use std::any::TypeId;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
@@ -27,19 +27,19 @@ pub struct TypeFacts {
     schema: fn(&mut SchemaGenerator) -> Schema,
     /// Whether the type itself may be omitted.
     optional: bool,
-    name: &'static str,
+    id: TypeId,
 }
 
 impl Parameter {
     /// Whether decoding alone enforces all that the schema says of this parameter.
     pub(super) fn checks_itself(&self) -> bool {
-        macro_rules! names {
-            ($($type:ty),*) => { [$(type_name::<$type>(), type_name::<Option<$type>>()),*] };
+        macro_rules! ids {
+            ($($type:ty),*) => { [$(TypeId::of::<$type>(), TypeId::of::<Option<$type>>()),*] };
         }
         let primitives =
-            names!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f64, String, Box<str>);
-        let name = (self.describe)().name;
-        primitives.contains(&name) && self.constrain.is_none() && self.aliases.is_empty()
+            ids!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f64, String, Box<str>);
+        let id = (self.describe)().id;
+        primitives.contains(&id) && self.constrain.is_none() && self.aliases.is_empty()
     }
 
     pub const PLAIN: Self = Self {
@@ -72,12 +72,12 @@ macro_rules! parameter_trait {
         }
 
         #[diagnostic::do_not_recommend]
-        impl<Written: ?Sized, T: DeserializeOwned + JsonSchema> $name<T> for Written {
+        impl<Written: ?Sized, T: DeserializeOwned + JsonSchema + 'static> $name<T> for Written {
             fn describe() -> TypeFacts {
                 TypeFacts {
                     schema: SchemaGenerator::subschema_for::<T>,
                     optional: when_absent::<T>().is_some(),
-                    name: type_name::<T>(),
+                    id: TypeId::of::<T>(),
                 }
             }
 

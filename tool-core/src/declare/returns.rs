@@ -66,9 +66,16 @@ impl<T> NoResult<T> {
     }
 }
 
-probes!(SchemaOf => NoSchema);
+probes!(SchemaOf => DerivedSchema => NoSchema);
 
-impl<T: JsonSchema> SchemaOf<T> {
+/// A type that makes its own output is not serialized, so its schema would promise the wrong data.
+impl<T: Into<ToolOutput>> SchemaOf<T> {
+    pub fn schema(&self, _: &mut SchemaGenerator) -> Option<Schema> {
+        None
+    }
+}
+
+impl<T: JsonSchema> DerivedSchema<T> {
     pub fn schema(&self, generator: &mut SchemaGenerator) -> Option<Schema> {
         Some(generator.subschema_for::<T>())
     }

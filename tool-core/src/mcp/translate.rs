@@ -10,7 +10,7 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use serde_json::Value;
 
-use crate::schema::{Node, type_of};
+use crate::schema::{Node, is_only_text};
 use crate::{Attachment, DynTool, ToolOutput, ToolResult};
 
 /// Whether the request is of 2026-07-28 or later.
@@ -34,10 +34,8 @@ pub(super) fn definition(tool: &DynTool) -> Tool {
     )
 }
 
-/// A plain string, or nothing at all, is said in full by the text, and is not sent twice.
 fn output_schema(tool: &DynTool) -> Option<&Node> {
-    let schema = tool.output_schema()?.as_object()?;
-    (!matches!(type_of(schema), Some("string" | "null"))).then_some(schema)
+    tool.output_schema()?.as_object().filter(|schema| !is_only_text(schema))
 }
 
 /// Before 2026-07-28, structured content can be `objects_only`.

@@ -8,6 +8,16 @@ use crate::Registry;
 use crate::schema::dialect::{self, AnthropicBudget};
 
 /// The tools of a request. It serializes as the `tools` array.
+///
+/// To send a provider's own tools too, iterate over it:
+///
+/// ```
+/// use tool_core::serde_json::{Value, json};
+/// use tool_core::{Format, Registry};
+///
+/// let ours = Registry::new().definitions(Format::OpenAiResponses);
+/// let all: Vec<Value> = ours.into_iter().chain([json!({"type": "web_search"})]).collect();
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definitions {
     tools: Vec<Value>,
@@ -18,6 +28,15 @@ impl Definitions {
     /// The name of each tool that a strict format sends non-strict, and why.
     pub fn non_strict(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         self.non_strict.iter().map(|(name, reason)| (name.as_str(), reason.as_str()))
+    }
+}
+
+impl IntoIterator for Definitions {
+    type Item = Value;
+    type IntoIter = std::vec::IntoIter<Value>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.tools.into_iter()
     }
 }
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::{Context, DynTool, Hints};
+use super::supervise::{cancellation, unless_cancelled};
+use crate::{Context, DynTool, Hints, ToolError};
 
 pub(super) type ApprovalHook =
     Arc<dyn Fn(PendingCall) -> Pin<Box<dyn Future<Output = Approval> + Send>> + Send + Sync>;
@@ -13,9 +14,9 @@ pub(super) type ApprovalHook =
 /// A call that has valid arguments and waits for an approval hook.
 #[derive(Clone, Debug)]
 pub struct PendingCall {
-    pub(super) tool: DynTool,
-    pub(super) arguments: Value,
-    pub(super) context: Context,
+    tool: DynTool,
+    arguments: Value,
+    context: Context,
 }
 
 impl PendingCall {
@@ -48,4 +49,22 @@ pub enum Approval {
     Allow,
     /// Do not run it. The model reads this reason, under the code `denied`.
     Deny(String),
+}
+
+/// Asks each hook in turn. The first refusal, or a cancellation, ends the call.
+pub(super) async fn approve(
+    hooks: &[ApprovalHook],
+    tool: &DynTool,
+    arguments: Value,
+    cx: &Context,
+) -> Result<(), ToolError> {
+    let pending = PendingCall { tool: tool.clone(), arguments, context: cx.clone() };
+    for hook in hooks {
+        let answer =
+            unless_cancelled(cx, hook(pending.clone())).await.inspect_err(|_| cx.cancel())?;
+        if let Approval::Deny(reason) = answer {
+            return Err(ToolError::new(ToolError::DENIED, reason));
+        }
+    }
+    if cx.is_cancelled() { Err(cancellation()) } else { Ok(()) }
 }

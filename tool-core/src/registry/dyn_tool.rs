@@ -1,15 +1,16 @@
 //! A tool with its type erased.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::Schema;
 use serde_json::Value;
 
+use super::schemas::{InputSchema, Lazy, lazy, output_schema};
 use super::start::{Closure, Start};
 use crate::arguments::Rules;
-use crate::schema::{self, Node};
+use crate::schema::Node;
 use crate::{
     Context, ExecutableTool, Hints, NamedTool, ToolDescription, ToolError, ToolName, ToolOutput,
 };
@@ -40,32 +41,6 @@ struct Parts {
     input: Lazy<InputSchema>,
     checks_itself: bool,
     start: Arc<dyn Start>,
-}
-
-struct InputSchema {
-    portable: Schema,
-    exact: Node,
-    rules: Result<Rules, String>,
-}
-
-/// Schemas are most of what a tool costs to set up, and a host may use only a few of its tools.
-type Lazy<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
-
-fn lazy<T>(make: impl FnOnce() -> T + Send + 'static) -> Lazy<T> {
-    Arc::new(LazyLock::new(Box::new(make)))
-}
-
-fn input_schema(raw: &Value) -> InputSchema {
-    let exact = schema::exact_input(raw);
-    InputSchema {
-        portable: schema::portable_input(&exact).into(),
-        rules: Rules::compile(&exact),
-        exact,
-    }
-}
-
-fn output_schema(raw: &Value) -> Schema {
-    schema::portable_output(schema::exact_output(raw)).into()
 }
 
 impl DynTool {
@@ -102,23 +77,7 @@ impl DynTool {
         F: Fn(Value, Context) -> R + Send + Sync + 'static,
         R: Future<Output = Result<ToolOutput, ToolError>> + Send,
     {
-        let mut schema = schema.into();
-        // Written by hand, a schema that names no keys means any object. A derived one means no keys.
-        let shaping = [
-            "properties",
-            "patternProperties",
-            "additionalProperties",
-            "allOf",
-            "anyOf",
-            "oneOf",
-            "$ref",
-        ];
-        if let Some(root) =
-            schema.as_object_mut().filter(|root| !shaping.iter().any(|it| root.contains_key(*it)))
-        {
-            root.entry("type").or_insert("object".into());
-            root.insert("additionalProperties".into(), true.into());
-        }
+        let schema = schema.into();
         Self(Arc::new(Parts {
             name: ToolName::new(name),
             title: None,
@@ -126,7 +85,7 @@ impl DynTool {
             hints: Hints::new(),
             timeout: None,
             output_schema: lazy(|| None),
-            input: lazy(move || input_schema(&schema)),
+            input: lazy(move || InputSchema::written_by_hand(schema)),
             checks_itself: false,
             start: Arc::new(Closure(run)),
         }))
@@ -147,7 +106,7 @@ impl DynTool {
             timeout: about.timeout(),
             checks_itself: about.input_checks_itself(),
             output_schema: lazy(move || Some(output_schema(of_output.output_schema()?.as_value()))),
-            input: lazy(move || input_schema(about.exact_schema().as_value())),
+            input: lazy(move || InputSchema::new(about.exact_schema().as_value())),
             start,
         }))
     }

@@ -1,21 +1,18 @@
 //! The one path that every call takes.
 
-use std::borrow::Cow;
 use std::future::poll_fn;
 use std::task::{self, Poll};
 
 use tracing::Span;
 use tracing::field::Empty;
 
-use super::approval::ApprovalHook;
+use super::approval::approve;
 use super::limits::DEEPEST;
 use super::start::{Started, poll_once};
-use super::supervise::{cancellation, catch_panic, supervise, unless_cancelled};
+use super::supervise::{cancellation, catch_panic, supervise};
 use crate::arguments::{self, Decoded, Settings, Watch};
 use crate::tool::Running;
-use crate::{
-    Approval, Context, DynTool, PendingCall, Registry, ToolCall, ToolError, ToolOutput, ToolResult,
-};
+use crate::{Context, DynTool, Registry, ToolCall, ToolError, ToolOutput, ToolResult};
 
 impl Registry {
     /// Runs a call. Whatever goes wrong, a panic included, comes back as a result for the model.
@@ -90,7 +87,8 @@ impl Registry {
         if !self.approval_hooks.is_empty() {
             let Decoded { input: running, json } = self.decode(tool, json, cx, result)?;
             return Ok(Started::Waiting(Box::pin(async move {
-                approve(&self.approval_hooks, tool, json, cx).await?;
+                let arguments = arguments::parse(&json, DEEPEST).map_err(invalid_input)?;
+                approve(&self.approval_hooks, tool, arguments, cx).await?;
                 supervised(running).await
             })));
         }
@@ -170,24 +168,6 @@ async fn wait(mut rest: Running<'_>, span: &Span) -> Result<ToolOutput, ToolErro
             .unwrap_or_else(|panic| Poll::Ready(Err(panic)))
     })
     .await
-}
-
-async fn approve(
-    hooks: &[ApprovalHook],
-    tool: &DynTool,
-    json: Cow<'_, str>,
-    cx: &Context,
-) -> Result<(), ToolError> {
-    let arguments = arguments::parse(&json, DEEPEST).map_err(invalid_input)?;
-    let pending = PendingCall { tool: tool.clone(), arguments, context: cx.clone() };
-    for hook in hooks {
-        let answer =
-            unless_cancelled(cx, hook(pending.clone())).await.inspect_err(|_| cx.cancel())?;
-        if let Approval::Deny(reason) = answer {
-            return Err(ToolError::new(ToolError::DENIED, reason));
-        }
-    }
-    if cx.is_cancelled() { Err(cancellation()) } else { Ok(()) }
 }
 
 fn invalid_input(message: String) -> ToolError {

@@ -5,6 +5,7 @@ mod batch;
 mod dyn_tool;
 mod execute;
 mod limits;
+mod schemas;
 mod start;
 mod supervise;
 
@@ -72,10 +73,13 @@ impl Registry {
     /// Adds all of the tools, or none if one is refused.
     pub fn register_all(
         &mut self,
-        tools: impl IntoIterator<Item = DynTool>,
+        tools: impl IntoIterator<Item = impl IntoDynTool>,
     ) -> Result<(), RegistryError> {
         let before = Arc::clone(&self.table);
-        tools.into_iter().try_for_each(|tool| self.add(tool)).inspect_err(|_| self.table = before)
+        tools
+            .into_iter()
+            .try_for_each(|tool| self.register_tool(tool))
+            .inspect_err(|_| self.table = before)
     }
 
     fn add(&mut self, tool: DynTool) -> Result<(), RegistryError> {
@@ -85,6 +89,8 @@ impl Registry {
                 tool.name()
             )));
         }
+        // An author's code that panics should do so now, and not when a client lists the tools.
+        tool.output_schema();
         Arc::make_mut(&mut self.table).push(tool);
         Ok(())
     }

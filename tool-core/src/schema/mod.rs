@@ -58,6 +58,11 @@ pub(crate) fn type_of(node: &Node) -> Option<&str> {
     node.get("type")?.as_str()
 }
 
+/// Whether an output of this schema is said in full by its text: a plain string, or nothing.
+pub(crate) fn is_only_text(output: &Node) -> bool {
+    matches!(type_of(output), Some("string" | "null"))
+}
+
 /// The members of the array under `keyword`; none if there is no such array.
 pub(crate) fn list<'a>(node: &'a Node, keyword: &str) -> &'a [Value] {
     node.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)

@@ -40,7 +40,7 @@ impl ToolboxBuilder {
     /// Lets `fetch_url` reach `HOST[:PORT]` although its address is not public.
     ///
     /// The host is a name, an IPv4 address or an IPv6 address (in brackets before a port). Without
-    /// a port, every port is allowed. Public addresses need no entry.
+    /// a port, every port is allowed. Public addresses need no entry. Commands are not affected.
     #[must_use]
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
         self.fetch.allowed_hosts.push(host.into());

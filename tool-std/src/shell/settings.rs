@@ -83,6 +83,8 @@ impl ToolboxBuilder {
     }
 
     /// Lets confined commands use TCP and UDP, with any address. It is off by default.
+    ///
+    /// It does not govern `fetch_url`. To keep an agent offline, leave that tool out.
     #[must_use]
     pub fn allow_network(mut self, allow: bool) -> Self {
         self.shell.network = allow;
