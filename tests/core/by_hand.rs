@@ -115,11 +115,11 @@ impl<T: ToolDescription> ToolDescription for Wrapper<T> {
         self.0.description()
     }
 
-    fn schema(&self) -> schemars::Schema {
+    fn schema(&self) -> Schema {
         self.0.schema()
     }
 
-    fn exact_schema(&self) -> schemars::Schema {
+    fn exact_schema(&self) -> Schema {
         self.0.exact_schema()
     }
 }
@@ -141,7 +141,7 @@ async fn a_wrapper_keeps_a_constraint_that_the_portable_schema_only_describes() 
         text
     }
 
-    let wrapped = tool_core::DynTool::named("word", Wrapper(Word));
+    let wrapped = DynTool::named("word", Wrapper(Word));
     assert_eq!(call(wrapped.clone(), r#"{"text":"Ada"}"#).await.text(), "Ada");
     assert!(refusal(&call(wrapped, r#"{"text":"../x"}"#).await).starts_with("text: "));
 }

@@ -148,7 +148,7 @@ async fn a_context_that_outlives_its_call_still_hears_the_host() {
     let (kept, host) = (Arc::new(std::sync::OnceLock::new()), Context::new());
     let tools = registry_with(Keep::new(Arc::clone(&kept)));
     assert!(!tools.execute_with(&ToolCall::new("keep", "{}"), &host).await.is_error());
-    let heard = || tokio::time::timeout(Duration::from_secs(1), kept.get().unwrap().cancelled());
+    let heard = || timeout(Duration::from_secs(1), kept.get().unwrap().cancelled());
     assert!(heard().await.is_err());
     host.cancel();
     assert!(heard().await.is_ok());
