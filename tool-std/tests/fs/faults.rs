@@ -172,15 +172,19 @@ fn a_call_cancelled_while_it_waits_for_its_turn_changes_nothing() {
     let project = Project::new();
     let lock = File::open(project.toolbox.root()).unwrap();
     lock.lock().unwrap();
-    let cx = Context::new();
-    thread::scope(|scope| {
-        let call = scope.spawn(|| {
-            project.call_with("write_file", &json!({"path": "late", "content": ""}), &cx)
-        });
-        thread::sleep(Duration::from_millis(50));
-        cx.cancel();
-        call.join().unwrap().fails("cancelled");
-    });
+    let cancel_after = |wait| {
+        let cx = Context::new();
+        thread::scope(|scope| {
+            let call = scope.spawn(|| {
+                project.call_with("write_file", &json!({"path": "late", "content": ""}), &cx)
+            });
+            thread::sleep(Duration::from_millis(wait));
+            cx.cancel();
+            call.join().unwrap().fails("cancelled").contains("`flock` on the root")
+        })
+    };
+    // On a busy machine, the call may not have come to the lock yet.
+    assert!([50, 500, 5000].into_iter().any(cancel_after));
     lock.unlock().unwrap();
     project.write("next", "").ok();
     assert!(!project.exists("late"));

@@ -65,6 +65,22 @@ fn hidden_files_are_included_and_only_ignore_files_inside_the_root_count() {
 }
 
 #[test]
+fn a_folder_whose_whole_content_is_ignored_is_entered_when_it_is_named() {
+    let project = tree(&[".venv/lib/a.py", "vendor/x/b.py", "src/c.py", "src/made.py"]);
+    project.put(".gitignore", "vendor/**\nmade.py\n");
+    project.put(".venv/.gitignore", "*\n!.gitignore\n");
+    for (path, found) in [
+        (".", "src/c.py"),
+        ("src", "src/c.py"),
+        (".venv", ".venv/lib/a.py"),
+        (".venv/lib", ".venv/lib/a.py"),
+        ("vendor", "vendor/x/b.py"),
+    ] {
+        assert_eq!(find(&project, json!({"pattern": "*.py", "path": path})), [found]);
+    }
+}
+
+#[test]
 fn no_link_is_followed_and_no_pipe_opened_not_even_as_an_ignore_file() {
     let project = tree(&["real/a", "piped/b"]);
     project.put("../rules", "*\n");

@@ -7,9 +7,10 @@ use std::time::Duration;
 use tool_core::Context;
 
 use super::root::Root;
-use crate::fs::error::{Result, check_cancelled};
+use crate::fs::error::{Result, check_cancelled, extend};
 
 const RETRY: Duration = Duration::from_millis(2);
+const HELD: &str = "It was waiting for another program's `flock` on the root folder. Try again when that has ended.";
 
 /// An advisory lock on the root folder itself, so it leaves no file behind.
 pub(super) struct RootLock(File);
@@ -22,12 +23,12 @@ impl RootLock {
         };
         loop {
             // A blocking wait could not be cancelled.
-            check_cancelled(cx)?;
             match folder.try_lock() {
                 Ok(()) => return Ok(Some(Self(folder))),
                 Err(TryLockError::WouldBlock) => thread::sleep(RETRY),
                 Err(TryLockError::Error(_)) => return Ok(None),
             }
+            check_cancelled(cx).map_err(|stopped| extend(stopped, HELD))?;
         }
     }
 }

@@ -95,6 +95,15 @@ struct Folder {
     rules: Option<Arc<Rules>>,
 }
 
+impl Folder {
+    fn ignores_all(&self, entries: &[(OsString, DirEntry)]) -> bool {
+        entries.iter().all(|(name, listed)| {
+            name == IGNORE_FILE
+                || is_ignored(self.rules.as_deref(), &self.path.join(name), kind_of(listed))
+        })
+    }
+}
+
 enum Job {
     List(Folder),
     Visit(Arc<Folder>, Vec<(OsString, DirEntry)>),
@@ -155,6 +164,11 @@ impl<'a> Walk<'a> {
                 };
                 if entries.iter().any(|(name, _)| name == IGNORE_FILE) {
                     folder.rules = self.add_rules(&folder.path, folder.rules);
+                }
+                // Whoever names a folder whose whole content is ignored wants to see that content.
+                let is_named = folder.depth == 1 && !folder.path.as_os_str().is_empty();
+                if is_named && folder.ignores_all(&entries) {
+                    folder.rules = None;
                 }
                 let folder = Arc::new(folder);
                 if entries.len() > BATCH {
