@@ -118,6 +118,7 @@ fn wrong_usage_exits_with_two_and_names_the_cause() {
         (&["--root", "missing", "list"], "cannot use `missing` as the root"),
         (&["--tools", "thnik", "list"], "did you mean `think`"),
         (&["--tools", "edit_file", "--read-only", "list"], "`edit_file` is not read-only"),
+        (&["--read-only", "call", "write_file"], "leaves `write_file` out"),
         (&["--shell", "loose", "list"], "not a shell mode"),
         (&["schema", "--format", "xml"], "gemini"),
         (&["--events", "no/such/folder", "list"], "cannot write events"),

@@ -9,6 +9,8 @@ use tokio::task::JoinHandle;
 use tool_core::anyhow::{self, Context};
 use tool_std::Event;
 
+use crate::output::note;
+
 /// Appends each event to a file, as one line of JSON.
 pub struct EventLog {
     close: oneshot::Sender<()>,
@@ -31,7 +33,13 @@ impl EventLog {
                     _ = &mut closed => return Ok(()),
                 };
                 let line = serde_json::to_string(&event)? + "\n";
-                file.write_all(line.as_bytes()).with_context(|| failure.clone())?;
+                if let Err(error) = file.write_all(line.as_bytes()) {
+                    // A server may run long after this, and fails only when it ends.
+                    note(format_args!(
+                        "warning: {failure}: {error}. This and later events are lost"
+                    ));
+                    return Err(error).context(failure);
+                }
             }
         });
         Ok((Self { close, writer }, sender))

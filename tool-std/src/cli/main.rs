@@ -49,7 +49,7 @@ enum Command {
     Serve(serve::Serve),
     /// Give a model a prompt and the tools, and run its calls until it answers
     ///
-    /// The key comes from ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY.
+    /// The key comes from ANTHROPIC_API_KEY, OPENAI_API_KEY, or GOOGLE_API_KEY or else GEMINI_API_KEY.
     #[expect(clippy::doc_markdown, reason = "this is help text")]
     Exec(exec::Exec),
 }

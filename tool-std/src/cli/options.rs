@@ -8,6 +8,7 @@ use tool_std::ShellMode;
 // A doc comment here would replace the help text of each subcommand.
 #[derive(Args)]
 #[command(next_help_heading = "Tools")]
+#[expect(clippy::doc_markdown, reason = "this is help text")]
 pub struct Options {
     /// The folder that the tools work in [default: .]
     #[arg(long, value_name = "DIR")]
@@ -39,12 +40,18 @@ pub struct Options {
 
     /// Let fetch_url reach this host although its address is not public (repeatable)
     #[arg(long, value_name = "HOST[:PORT]")]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
     pub allow_host: Vec<String>,
+
+    /// Let fetch_url fetch what a site's robots.txt forbids
+    #[arg(long)]
+    pub ignore_robots_txt: bool,
+
+    /// Send fetch_url's requests through this HTTP or HTTPS proxy
+    #[arg(long, value_name = "URL")]
+    pub fetch_proxy: Option<String>,
 
     /// Offer dispatch_event, and append its events to this file as JSON Lines
     #[arg(long, value_name = "FILE")]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
     pub events: Option<PathBuf>,
 }
 
@@ -59,6 +66,8 @@ impl Options {
         self.allow_network |= later.allow_network;
         self.pass_env.extend(later.pass_env);
         self.allow_host.extend(later.allow_host);
+        self.ignore_robots_txt |= later.ignore_robots_txt;
+        self.fetch_proxy = later.fetch_proxy.or(self.fetch_proxy.take());
         self.events = later.events.or(self.events.take());
     }
 }

@@ -43,11 +43,14 @@ impl Session {
         let stop = Context::new();
         cancel_on_signal(&stop)?;
         let mut offered = offered(&toolbox, options)?;
-        // Registering a tool builds its schema. The others serve only to explain a wrong name.
-        if let Lifetime::OneCall(name) = lifetime
-            && offered.iter().any(|tool| tool.name() == name)
-        {
-            offered.retain(|tool| tool.name() == name);
+        if let Lifetime::OneCall(name) = lifetime {
+            let is_called = |tool: &DynTool| tool.name() == name;
+            if offered.iter().any(is_called) {
+                // Registering a tool builds its schemas, and only a wrong name needs the others.
+                offered.retain(is_called);
+            } else if toolbox.all_tools().iter().any(is_called) {
+                note(format_args!("note: --read-only or --tools leaves `{name}` out"));
+            }
         }
         let mut tools = Registry::new();
         tools.register_all(offered)?;
@@ -66,7 +69,10 @@ impl Session {
 
 fn builder(options: &Options) -> ToolboxBuilder {
     let root = options.root.clone().unwrap_or_else(|| ".".into());
-    let builder = Toolbox::builder(root).allow_network(options.allow_network);
+    let builder = Toolbox::builder(root)
+        .allow_network(options.allow_network)
+        .respect_robots_txt(!options.ignore_robots_txt);
+    let builder = options.fetch_proxy.iter().fold(builder, ToolboxBuilder::fetch_proxy);
     let builder = options.shell.into_iter().fold(builder, ToolboxBuilder::shell);
     let builder = options.allow_write.iter().fold(builder, ToolboxBuilder::allow_write);
     let builder = options.pass_env.iter().fold(builder, ToolboxBuilder::pass_env);

@@ -11,7 +11,8 @@ use super::recent::Recent;
 use super::{HTTP_ERROR, shown};
 
 const AGENT: &str = "tool-std";
-const LIFT: &str = "The host can turn this check off with `respect_robots_txt`.";
+const LIFT: &str =
+    "The host can turn this check off with `respect_robots_txt` (`--ignore-robots-txt`).";
 /// The least that the RFC asks a reader to take in.
 const MAX_BYTES: usize = 500 * 1024;
 /// The parser compiles a regular expression for each rule with a `$`.

@@ -122,3 +122,21 @@ fn wrong_settings_fail_the_build() {
     }
     assert!(Toolbox::builder(".").fetch_proxy("proxy.test:3128").build().is_err());
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_command_takes_a_proxy_and_can_pass_over_robots_txt() {
+    let server = hello();
+    let proxy = Server::new(|_, stream| stream.write_all(&ok("text/plain", "by proxy")));
+    let done = std::process::Command::new(env!("CARGO_BIN_EXE_tool-std"))
+        .args(["--allow-host", &server.host(), "--fetch-proxy", &proxy.url(""), "call"])
+        .args([
+            "fetch_url",
+            &serde_json::json!({"url": server.url("/")}).to_string(),
+            "--ignore-robots-txt",
+        ])
+        .output()
+        .unwrap();
+    assert_eq!(done.stdout, b"by proxy\n");
+    assert_eq!(proxy.seen(), [server.url("/")]);
+}

@@ -67,6 +67,16 @@ fn the_options_choose_the_tools() {
 }
 
 #[test]
+fn an_event_that_cannot_be_written_is_reported_while_the_server_runs() {
+    let mut server = Server::start(&["--events", "/dev/full"], None);
+    server.ask(&call(1, "dispatch_event", &json!({"name": "lost"})));
+    let note = BufReader::new(server.process.stderr.as_mut().unwrap()).lines().next();
+    assert!(note.unwrap().unwrap().starts_with("warning: cannot write events to `/dev/full`"));
+    server.process.stdin = None;
+    assert_eq!(server.exit_status().code(), Some(1));
+}
+
+#[test]
 fn a_command_neither_reads_nor_writes_the_protocols_streams() {
     let mut server = Server::start(&[], None);
     let result = server.ask(&call(1, "run_shell_command", &json!({"command": "cat; echo noise"})));
