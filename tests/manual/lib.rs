@@ -13,6 +13,7 @@ pages! {
     declaring: "docs/declaring.md",
     calling: "docs/calling.md",
     providers: "docs/providers.md",
-    agent_loop: "docs/agent-loop.md",
+    shell_and_fetch: "docs/shell-and-fetch.md",
+    mcp_and_rig: "docs/mcp-and-rig.md",
     standard_tools: "docs/standard-tools.md",
 }
