@@ -2,6 +2,7 @@
 
 mod commit;
 mod history;
+mod listing;
 mod lock;
 mod node;
 mod os;
@@ -23,6 +24,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tool_core::Context;
 
 use self::history::History;
+pub(super) use self::listing::Kind;
 pub(super) use self::node::{File, Node};
 pub(super) use self::path::{RootPath, printable};
 use self::reads::Reads;
@@ -31,7 +33,7 @@ use self::root::Root;
 pub(super) use self::transaction::Transaction;
 use self::version::Hashing;
 pub(super) use self::version::Version;
-pub(super) use self::walk::{Entry, Kind, MAX_GLOB_BYTES, Walk};
+pub(super) use self::walk::{Entry, MAX_GLOB_BYTES, Walk};
 use super::Settings;
 use super::error::{Result, cannot_read, check_cancelled};
 

@@ -3,17 +3,19 @@
 //! The rules are `ignore`'s, but its walker is not used: that opens folders and ignore files by
 //! path, so a link could lead it out of the root. Here everything is opened through the handle.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io::{self, Read};
 use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use cap_std::fs::{DirEntry, FileType, OpenOptions};
+use cap_std::fs::{Dir, OpenOptions};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use tool_core::Context;
 
+use super::listing::{Kind, Names, list};
+use super::path::or_dot;
 use super::root::Root;
 use super::{RootPath, os, queue};
 use crate::fs::error::{Result, cannot_read, check_cancelled};
@@ -25,25 +27,6 @@ const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
 /// A large folder is shared among the threads in parts of this many entries.
 const BATCH: usize = 32;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::fs) enum Kind {
-    File,
-    Folder,
-    Link,
-    Special,
-}
-
-impl From<FileType> for Kind {
-    fn from(kind: FileType) -> Self {
-        match kind {
-            _ if kind.is_file() => Self::File,
-            _ if kind.is_dir() => Self::Folder,
-            _ if kind.is_symlink() => Self::Link,
-            _ => Self::Special,
-        }
-    }
-}
-
 pub(in crate::fs) struct Entry<'a> {
     pub(in crate::fs) path: RootPath,
     pub(in crate::fs) kind: Kind,
@@ -52,20 +35,21 @@ pub(in crate::fs) struct Entry<'a> {
     /// 1 for what is directly in the folder where the walk starts.
     pub(in crate::fs) depth: usize,
     walk: &'a Walk<'a>,
-    /// `None` for a start that is no folder.
-    listed: Option<&'a DirEntry>,
+    /// Its folder and its name there; `None` for a start that is no folder.
+    listed: Option<(&'a Dir, &'a OsStr)>,
 }
 
 impl Entry<'_> {
     pub(in crate::fs) fn open(&self) -> io::Result<impl Read + use<>> {
         match self.listed {
-            Some(listed) => listed.open_with(&self.walk.read_options),
+            Some((folder, name)) => folder.open_with(name, &self.walk.read_options),
             None => self.walk.root.dir.open_with(&self.path.0, &self.walk.read_options),
         }
     }
 
     pub(in crate::fs) fn size(&self) -> Option<u64> {
-        Some(self.listed?.metadata().ok()?.len())
+        let (folder, name) = self.listed?;
+        Some(folder.symlink_metadata(name).ok()?.len())
     }
 
     pub(in crate::fs) fn link_target(&self) -> Option<PathBuf> {
@@ -96,17 +80,16 @@ struct Folder {
 }
 
 impl Folder {
-    fn ignores_all(&self, entries: &[(OsString, DirEntry)]) -> bool {
-        entries.iter().all(|(name, listed)| {
-            name == IGNORE_FILE
-                || is_ignored(self.rules.as_deref(), &self.path.join(name), kind_of(listed))
+    fn ignores_all(&self, entries: &Names) -> bool {
+        entries.iter().all(|(name, kind)| {
+            name == IGNORE_FILE || is_ignored(self.rules.as_deref(), &self.path.join(name), *kind)
         })
     }
 }
 
 enum Job {
     List(Folder),
-    Visit(Arc<Folder>, Vec<(OsString, DirEntry)>),
+    Visit(Arc<(Folder, Dir)>, Names),
 }
 
 impl<'a> Walk<'a> {
@@ -155,10 +138,10 @@ impl<'a> Walk<'a> {
         if self.cx.is_cancelled() {
             return;
         }
-        let (folder, entries) = match job {
-            Job::Visit(folder, entries) => (folder, entries),
+        let (opened, entries) = match job {
+            Job::Visit(opened, entries) => (opened, entries),
             Job::List(mut folder) => {
-                let Ok(mut entries) = self.list(&folder.path) else {
+                let Ok((dir, mut entries)) = list(&self.root.dir, or_dot(&folder.path)) else {
                     self.unreadable.fetch_add(1, Ordering::Relaxed);
                     return;
                 };
@@ -170,22 +153,22 @@ impl<'a> Walk<'a> {
                 if is_named && folder.ignores_all(&entries) {
                     folder.rules = None;
                 }
-                let folder = Arc::new(folder);
+                let opened = Arc::new((folder, dir));
                 if entries.len() > BATCH {
                     while !entries.is_empty() {
                         jobs.push(Job::Visit(
-                            Arc::clone(&folder),
+                            Arc::clone(&opened),
                             entries.split_off(entries.len().saturating_sub(BATCH)),
                         ));
                     }
                 }
-                (folder, entries)
+                (opened, entries)
             }
         };
-        for (name, listed) in &entries {
+        let (folder, dir) = &*opened;
+        for &(ref name, kind) in &entries {
             let mut path = PathBuf::with_capacity(folder.path.as_os_str().len() + 1 + name.len());
             path.extend([folder.path.as_os_str(), name]);
-            let kind = kind_of(listed);
             let ignored = name == ".git" || is_ignored(folder.rules.as_deref(), &path, kind);
             if kind == Kind::Folder && !ignored && folder.depth < self.max_depth {
                 jobs.push(Job::List(Folder {
@@ -200,14 +183,9 @@ impl<'a> Walk<'a> {
                 ignored,
                 depth: folder.depth,
                 walk: self,
-                listed: Some(listed),
+                listed: Some((dir, name)),
             });
         }
-    }
-
-    fn list(&self, folder: &Path) -> io::Result<Vec<(OsString, DirEntry)>> {
-        let listing = self.root.dir.read_dir(super::path::or_dot(folder))?;
-        listing.map(|entry| entry.map(|entry| (entry.file_name(), entry))).collect()
     }
 
     /// As in git, an ignore file that is a link or cannot be read counts for nothing.
@@ -231,16 +209,6 @@ impl<'a> Walk<'a> {
             Some(own) => Some(Arc::new(Rules { own, above })),
             None => above,
         }
-    }
-}
-
-/// Some file systems do not give the kind with the name.
-fn kind_of(entry: &DirEntry) -> Kind {
-    match entry.file_type().map(Kind::from) {
-        Ok(Kind::Special) | Err(_) => {
-            entry.metadata().map_or(Kind::Special, |it| it.file_type().into())
-        }
-        Ok(kind) => kind,
     }
 }
 
