@@ -104,12 +104,7 @@ impl Context {
 
     /// Completes when the call is cancelled, runs out of time or is dropped.
     pub async fn cancelled(&self) {
-        let (mut own, mut host) = (pin!(self.signal().wait()), pin!(self.cancelled_by_host()));
-        poll_fn(|task| match own.as_mut().poll(task) {
-            Poll::Ready(()) => Poll::Ready(()),
-            Poll::Pending => host.as_mut().poll(task),
-        })
-        .await;
+        self.unless_host_cancels(self.signal().wait()).await;
     }
 
     /// Runs `work` on tokio's blocking pool, as part of this call.
@@ -158,12 +153,15 @@ impl Context {
         both
     }
 
-    /// Completes when the host cancels this call.
-    pub(crate) async fn cancelled_by_host(&self) {
-        match &self.host_signal {
-            Some(signal) => *signal.wait().await,
-            None => future::pending().await,
-        }
+    /// What `work` gives, or `None` once the host has cancelled this call, even if `work` is done too.
+    pub(crate) async fn unless_host_cancels<F: Future>(&self, work: F) -> Option<F::Output> {
+        let Some(signal) = &self.host_signal else { return Some(work.await) };
+        let (mut work, mut cancelled) = (pin!(work), pin!(signal.wait()));
+        poll_fn(|task| match cancelled.as_mut().poll(task) {
+            Poll::Ready(()) => Poll::Ready(None),
+            Poll::Pending => work.as_mut().poll(task).map(Some),
+        })
+        .await
     }
 
     /// Makes blocking work keep `tracker` open while it runs.

@@ -1,10 +1,7 @@
 //! Watches over a running tool: its time, its cancellation and its panics.
 
 use std::any::Any;
-use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
-use std::task::Poll;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -62,12 +59,7 @@ pub(super) async fn unless_cancelled<F: Future>(
     cx: &Context,
     work: F,
 ) -> Result<F::Output, ToolError> {
-    let (mut work, mut cancelled) = (pin!(work), pin!(cx.cancelled_by_host()));
-    poll_fn(|task| match cancelled.as_mut().poll(task) {
-        Poll::Ready(()) => Poll::Ready(Err(cancellation())),
-        Poll::Pending => work.as_mut().poll(task).map(Ok),
-    })
-    .await
+    cx.unless_host_cancels(work).await.ok_or_else(cancellation)
 }
 
 pub(super) fn cancellation() -> ToolError {
