@@ -85,7 +85,7 @@ impl Declaration {
         let mut generator = schema::output_generator();
         let mut raw = (self.output)(&mut generator)?;
         raw.insert("$defs".into(), generator.take_definitions(true).into());
-        let output = schema::portable_output(schema::exact_output(raw.as_value()));
+        let output = schema::portable_output(raw.as_value());
         (!schema::is_only_text(&output)).then(|| output.into())
     }
 }
@@ -113,7 +113,7 @@ fn to_json(value: &impl serde::Serialize) -> Option<serde_json::Value> {
 }
 
 pub fn portable(raw: &Schema) -> Schema {
-    schema::into_portable(raw)
+    schema::portable_input(&schema::exact_input(raw.as_value())).into()
 }
 
 /// The bound is alone on its line because the compiler quotes that line.

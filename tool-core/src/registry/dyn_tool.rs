@@ -7,10 +7,10 @@ use std::time::Duration;
 use schemars::Schema;
 use serde_json::Value;
 
-use super::schemas::{InputSchema, Lazy, lazy, output_schema};
+use super::schemas::{InputSchema, Lazy, lazy};
 use super::start::{Closure, Start};
 use crate::arguments::Rules;
-use crate::schema::Node;
+use crate::schema::{Node, portable_output};
 use crate::{
     Context, ExecutableTool, Hints, NamedTool, ToolDescription, ToolError, ToolName, ToolOutput,
 };
@@ -105,7 +105,9 @@ impl DynTool {
             hints: about.hints(),
             timeout: about.timeout(),
             checks_itself: about.input_checks_itself(),
-            output_schema: lazy(move || Some(output_schema(of_output.output_schema()?.as_value()))),
+            output_schema: lazy(move || {
+                Some(portable_output(of_output.output_schema()?.as_value()).into())
+            }),
             input: lazy(move || InputSchema::new(about.exact_schema().as_value())),
             start,
         }))
@@ -156,7 +158,7 @@ impl DynTool {
     #[must_use]
     pub fn with_output_schema(self, schema: impl Into<Value>) -> Self {
         let raw = schema.into();
-        self.edit(|parts| parts.output_schema = lazy(move || Some(output_schema(&raw))))
+        self.edit(|parts| parts.output_schema = lazy(move || Some(portable_output(&raw).into())))
     }
 
     /// The name that a model calls the tool by.

@@ -51,7 +51,3 @@ impl InputSchema {
         Self::new(&raw)
     }
 }
-
-pub(super) fn output_schema(raw: &Value) -> Schema {
-    schema::portable_output(schema::exact_output(raw)).into()
-}

@@ -16,15 +16,11 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-pub(crate) use normalize::{exact_input, exact_output};
+pub(crate) use normalize::exact_input;
 pub(crate) use portable::{portable_input, portable_output};
 
 /// The keywords of one schema.
 pub(crate) type Node = Map<String, Value>;
-
-pub(crate) fn into_portable(raw: &Schema) -> Schema {
-    portable_input(&exact_input(raw.as_value())).into()
-}
 
 /// The schema of `T` as schemars gives it.
 pub(crate) fn raw_input<T: JsonSchema>() -> Schema {

@@ -19,7 +19,7 @@ pub(crate) fn exact_input(raw: &Value) -> Node {
 }
 
 /// The exact form of a schema of output, whose objects stay as open as they were.
-pub(crate) fn exact_output(raw: &Value) -> Node {
+pub(super) fn exact_output(raw: &Value) -> Node {
     normalize(raw, false)
 }
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::merge::join;
+use super::normalize::exact_output;
 use super::{Node, append_bullet, append_description, list, notes, subschemas_mut, take, type_of};
 
 /// The formats of JSON Schema itself. A strict validator throws on any other.
@@ -42,8 +43,9 @@ pub(crate) fn portable_input(exact: &Node) -> Node {
     root
 }
 
-/// The schema of output, which keeps its nulls.
-pub(crate) fn portable_output(mut exact: Node) -> Node {
+/// Any schema of output in the portable form, which keeps its nulls.
+pub(crate) fn portable_output(raw: &Value) -> Node {
+    let mut exact = exact_output(raw);
     tidy(&mut exact);
     exact
 }
