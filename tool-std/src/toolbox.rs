@@ -69,13 +69,14 @@ impl Toolbox {
     ) -> Result<Vec<DynTool>, BuildError> {
         let names: Vec<String> = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
         let mut tools = self.all_tools();
-        // Registering builds schemas, so the others go first, unless a wrong name needs them.
-        if names.iter().all(|name| tools.iter().any(|tool| tool.name() == name)) {
-            tools.retain(|tool| names.iter().any(|name| name == tool.name()));
+        if !names.iter().all(|name| tools.iter().any(|tool| tool.name() == name)) {
+            // A registry words the refusal, with the nearest names.
+            let mut all = Registry::new();
+            let refusal = all.register_all(tools.clone()).and_then(|()| all.subset(&names));
+            refusal.map_err(|error| BuildError::new(error.to_string()))?;
         }
-        let mut registry = Registry::new();
-        let chosen = registry.register_all(tools).and_then(|()| registry.subset(names));
-        Ok(chosen.map_err(|error| BuildError::new(error.to_string()))?.tools().to_vec())
+        tools.retain(|tool| names.iter().any(|name| name == tool.name()));
+        Ok(tools)
     }
 
     /// The same tools for another agent, with its own record of reads and the same locks.
