@@ -13,7 +13,11 @@ pages! {
     declaring: "docs/declaring.md",
     calling: "docs/calling.md",
     providers: "docs/providers.md",
-    shell_and_fetch: "docs/shell-and-fetch.md",
+    files: "docs/files.md",
+    shell: "docs/shell.md",
+    fetch: "docs/fetch.md",
+    events: "docs/events.md",
+    security: "docs/security.md",
     mcp_and_rig: "docs/mcp-and-rig.md",
     standard_tools: "docs/standard-tools.md",
 }

@@ -14,6 +14,10 @@ mod events;
 mod think;
 pub use events::Event;
 
+#[cfg(any(feature = "fetch", feature = "shell"))]
+#[cfg_attr(not(feature = "fetch"), allow(dead_code))]
+mod address;
+
 #[cfg(feature = "fetch")]
 mod fetch;
 
@@ -28,6 +32,11 @@ mod shell;
 #[cfg(feature = "shell")]
 pub use shell::ShellMode;
 
+mod build_error;
+mod results;
+mod roots;
 mod toolbox;
 
-pub use toolbox::{BuildError, Toolbox, ToolboxBuilder};
+pub use build_error::{BuildError, BuildErrorKind};
+pub use results::ResultStyle;
+pub use toolbox::{Toolbox, ToolboxBuilder};

@@ -7,11 +7,13 @@ use tool_core::{DynTool, Registry};
 
 #[cfg(feature = "fs")]
 use crate::fs;
+use crate::roots::Roots;
+use crate::{BuildError, BuildErrorKind, ResultStyle};
 
 /// The standard tools, bound to one root folder.
 #[derive(Clone)]
 pub struct Toolbox {
-    root: PathBuf,
+    roots: Roots,
     #[cfg(feature = "fs")]
     files: fs::Files,
     #[cfg(feature = "shell")]
@@ -28,6 +30,7 @@ impl Toolbox {
     pub fn builder(root: impl Into<PathBuf>) -> ToolboxBuilder {
         ToolboxBuilder {
             root: root.into(),
+            results: ResultStyle::default(),
             #[cfg(feature = "fs")]
             fs: fs::Settings::default(),
             #[cfg(feature = "shell")]
@@ -73,7 +76,8 @@ impl Toolbox {
             // A registry words the refusal, with the nearest names.
             let mut all = Registry::new();
             let refusal = all.register_all(tools.clone()).and_then(|()| all.subset(&names));
-            refusal.map_err(|error| BuildError::new(error.to_string()))?;
+            refusal
+                .map_err(|error| BuildError::new(BuildErrorKind::UnknownTool, error.to_string()))?;
         }
         tools.retain(|tool| names.iter().any(|name| name == tool.name()));
         Ok(tools)
@@ -114,13 +118,13 @@ impl Toolbox {
 
     /// The root, as an absolute path without links.
     pub fn root(&self) -> &Path {
-        &self.root
+        self.roots.main()
     }
 }
 
 impl fmt::Debug for Toolbox {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Toolbox").field("root", &self.root).finish_non_exhaustive()
+        f.debug_struct("Toolbox").field("root", &self.root()).finish_non_exhaustive()
     }
 }
 
@@ -135,6 +139,7 @@ impl fmt::Debug for Toolbox {
 #[derive(Clone, Debug)]
 pub struct ToolboxBuilder {
     root: PathBuf,
+    pub(crate) results: ResultStyle,
     #[cfg(feature = "fs")]
     pub(crate) fs: fs::Settings,
     #[cfg(feature = "shell")]
@@ -147,46 +152,19 @@ pub struct ToolboxBuilder {
 impl ToolboxBuilder {
     /// Opens the root and sets the tools up. It needs no async runtime.
     pub fn build(self) -> Result<Toolbox, BuildError> {
-        let refuse = |cause: &dyn fmt::Display| {
-            let root = self.root.display();
-            BuildError::new(format!(
-                "cannot use `{root}` as the root: {cause}. Name a folder that exists."
-            ))
-        };
-        let root = self.root.canonicalize().map_err(|error| refuse(&error))?;
-        if !root.is_dir() {
-            return Err(refuse(&"it is not a folder"));
-        }
+        let roots = Roots::open(&self.root)?;
         #[cfg_attr(not(feature = "shell"), expect(unused_mut))]
         let mut warnings = Vec::new();
         Ok(Toolbox {
             #[cfg(feature = "fs")]
-            files: fs::Files::new(&root, self.fs)?,
+            files: fs::Files::new(roots.main(), self.fs.clone())?,
             #[cfg(feature = "shell")]
-            shell: crate::shell::Shell::new(&root, &self.shell, &mut warnings)?,
+            shell: crate::shell::Shell::new(&roots, &self, &mut warnings)?,
             #[cfg(feature = "fetch")]
-            fetch: crate::fetch::Fetch::new(&self.fetch)?,
+            fetch: crate::fetch::Fetch::new(&self)?,
             events: self.events,
             warnings,
-            root,
+            roots,
         })
     }
 }
-
-/// Why a toolbox, one of its settings or a choice of its tools was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct BuildError(String);
-
-impl BuildError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
-
-impl fmt::Display for BuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for BuildError {}

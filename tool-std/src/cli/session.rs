@@ -1,7 +1,7 @@
 //! The tools that the options ask for, from start to clean end.
 
 use tool_core::{Context, DynTool, Registry, anyhow};
-use tool_std::{Toolbox, ToolboxBuilder};
+use tool_std::Toolbox;
 
 use crate::event_log::EventLog;
 use crate::options::Options;
@@ -25,7 +25,7 @@ pub struct Session {
 
 impl Session {
     pub fn open(options: &Options, lifetime: Lifetime<'_>) -> anyhow::Result<Self> {
-        let mut builder = builder(options);
+        let mut builder = options.builder();
         if let Lifetime::OneCall(_) = lifetime {
             builder = builder.read_before_write(false).max_undo_bytes(0).max_jobs(0);
         }
@@ -65,18 +65,6 @@ impl Session {
             None => Ok(()),
         }
     }
-}
-
-fn builder(options: &Options) -> ToolboxBuilder {
-    let root = options.root.clone().unwrap_or_else(|| ".".into());
-    let builder = Toolbox::builder(root)
-        .allow_network(options.allow_network)
-        .respect_robots_txt(!options.ignore_robots_txt);
-    let builder = options.fetch_proxy.iter().fold(builder, ToolboxBuilder::fetch_proxy);
-    let builder = options.shell.into_iter().fold(builder, ToolboxBuilder::shell);
-    let builder = options.allow_write.iter().fold(builder, ToolboxBuilder::allow_write);
-    let builder = options.pass_env.iter().fold(builder, ToolboxBuilder::pass_env);
-    options.allow_host.iter().fold(builder, ToolboxBuilder::allow_host)
 }
 
 fn offered(toolbox: &Toolbox, options: &Options) -> anyhow::Result<Vec<DynTool>> {

@@ -12,9 +12,9 @@ use tokio::sync::OnceCell;
 use tool_core::{Context, ToolError};
 use url::{Host, Url};
 
-use super::address::{AllowedHost, is_public};
 use super::{HTTP_ERROR, Settings, shown, tls};
-use crate::BuildError;
+use crate::address::{AllowedHost, is_public};
+use crate::{BuildError, BuildErrorKind};
 
 pub(super) const MAX_REDIRECTS: usize = 10;
 const USER_AGENT: &str = concat!("tool-std/", env!("CARGO_PKG_VERSION"));
@@ -38,7 +38,10 @@ impl Connector {
         let parse_proxy = |url: &str| {
             // The URL may hold a password, so it is not quoted.
             let advice = "cannot use the fetch proxy. Write it as `http://HOST:PORT`.";
-            Url::parse(url).ok().filter(is_http).ok_or_else(|| BuildError::new(advice))
+            Url::parse(url)
+                .ok()
+                .filter(is_http)
+                .ok_or_else(|| BuildError::new(BuildErrorKind::Setting, advice))
         };
         Ok(Self {
             allowed: settings

@@ -1,6 +1,5 @@
 //! The `fetch_url` tool: the public web as text, and nothing behind the host's firewall.
 
-mod address;
 mod charset;
 mod connect;
 mod content;
@@ -23,7 +22,7 @@ use self::download::Downloader;
 use self::fetch_url::FetchUrl;
 use self::recent::Recent;
 pub(crate) use self::settings::Settings;
-use crate::BuildError;
+use crate::{BuildError, ToolboxBuilder};
 
 const HTTP_ERROR: &str = "http_error";
 const TOO_LARGE: &str = "too_large";
@@ -36,7 +35,8 @@ pub(crate) struct Fetch {
 }
 
 impl Fetch {
-    pub(crate) fn new(settings: &Settings) -> Result<Self, BuildError> {
+    pub(crate) fn new(builder: &ToolboxBuilder) -> Result<Self, BuildError> {
+        let settings = &builder.fetch;
         Ok(Self { downloader: Arc::new(Downloader::new(settings)?), documents: Arc::default() })
     }
 

@@ -17,7 +17,7 @@ use tool_core::DynTool;
 
 pub(crate) use self::settings::Settings;
 use self::store::Store;
-use crate::BuildError;
+use crate::{BuildError, BuildErrorKind};
 
 /// One agent's file tools.
 #[derive(Clone)]
@@ -27,7 +27,10 @@ impl Files {
     pub(crate) fn new(root: &Path, settings: Settings) -> Result<Self, BuildError> {
         settings.check()?;
         let store = Store::open(root, settings).map_err(|error| {
-            BuildError::new(format!("cannot open the root `{}`: {error}", root.display()))
+            BuildError::new(
+                BuildErrorKind::Folder,
+                format!("cannot open the root `{}`: {error}", root.display()),
+            )
         })?;
         Ok(Self(Arc::new(store)))
     }

@@ -1,6 +1,6 @@
 //! What a host can set about the file tools.
 
-use crate::{BuildError, ToolboxBuilder};
+use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -44,7 +44,10 @@ impl Settings {
             ("max_search_hits", self.max_search_hits),
         ];
         match bounds.into_iter().find(|&(_, bound)| bound == 0) {
-            Some((name, _)) => Err(BuildError::new(format!("`{name}` must be at least 1"))),
+            Some((name, _)) => Err(BuildError::new(
+                BuildErrorKind::Setting,
+                format!("`{name}` must be at least 1"),
+            )),
             None => Ok(()),
         }
     }

@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 
-use crate::BuildError;
+use crate::{BuildError, BuildErrorKind};
 
 /// Taken from the host, as is every `LC_*`.
 const INHERITED: &[&str] = &[
@@ -50,10 +50,13 @@ pub(super) fn variables(passed: &[String]) -> Result<Vec<(OsString, OsString)>, 
     if let Some(wrong) = passed.iter().find(|name| name.is_empty() || name.contains(['=', '\0'])) {
         // Whatever follows the `=` may be a secret.
         let name = wrong.split(['=', '\0']).next().unwrap_or_default();
-        return Err(BuildError::new(format!(
-            "cannot pass on the variable `{name}`: give its name alone, and set its value in the \
+        return Err(BuildError::new(
+            BuildErrorKind::Setting,
+            format!(
+                "cannot pass on the variable `{name}`: give its name alone, and set its value in the \
              host's environment."
-        )));
+            ),
+        ));
     }
     let allowed = |name: &str| {
         INHERITED.contains(&name) || name.starts_with("LC_") || passed.iter().any(|it| it == name)

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,9 +16,10 @@ use super::process::{Launch, Process};
 use super::scratch::Scratch;
 use super::{Settings, ShellMode, environment};
 use crate::BuildError;
+use crate::roots::Roots;
 
 pub(super) struct Launcher {
-    pub(super) root: PathBuf,
+    pub(super) roots: Roots,
     pub(super) mode: ShellMode,
     pub(super) network: bool,
     environment: Vec<(OsString, OsString)>,
@@ -27,13 +28,13 @@ pub(super) struct Launcher {
 
 impl Launcher {
     pub(super) fn new(
-        root: &Path,
+        roots: &Roots,
         mode: ShellMode,
         settings: &Settings,
     ) -> Result<Self, BuildError> {
-        let sandbox = || Sandbox::new(root, &settings.writable, settings.network);
+        let sandbox = || Sandbox::new(roots.main(), &settings.writable, settings.network);
         Ok(Self {
-            root: root.to_owned(),
+            roots: roots.clone(),
             mode,
             network: settings.network,
             environment: environment::variables(&settings.passed_env)?,

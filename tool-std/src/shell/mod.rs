@@ -14,7 +14,6 @@ mod scratch;
 mod settings;
 mod shell_job;
 
-use std::path::Path;
 use std::sync::Arc;
 
 use tool_core::{DynTool, ToolDescription};
@@ -27,7 +26,8 @@ use self::run_shell_command::RunShellCommand;
 pub(crate) use self::settings::Settings;
 pub use self::settings::ShellMode;
 use self::shell_job::ShellJob;
-use crate::BuildError;
+use crate::roots::Roots;
+use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
 
 const NO_SANDBOX: &str = "this system cannot confine commands, which takes Linux 6.7 or later with \
                           Landlock enabled. To run them without a sandbox, set the shell mode to \
@@ -46,21 +46,26 @@ struct Agent {
 
 impl Shell {
     pub(crate) fn new(
-        root: &Path,
-        settings: &Settings,
+        roots: &Roots,
+        builder: &ToolboxBuilder,
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
+        let settings = &builder.shell;
         let mode = match settings.mode {
             Some(ShellMode::Off) => return Ok(Self(None)),
             Some(ShellMode::Host) if cfg!(unix) => ShellMode::Host,
             Some(ShellMode::Host) => {
                 return Err(BuildError::new(
+                    BuildErrorKind::Unsupported,
                     "the shell needs a Unix system. Set its mode to `off`.",
                 ));
             }
             mode if Sandbox::is_available() => mode.unwrap_or(ShellMode::Confined),
             Some(mode) => {
-                return Err(BuildError::new(format!("the shell cannot be `{mode}`: {NO_SANDBOX}")));
+                return Err(BuildError::new(
+                    BuildErrorKind::Unsupported,
+                    format!("the shell cannot be `{mode}`: {NO_SANDBOX}"),
+                ));
             }
             None => {
                 let warning = format!("the shell tools are left out: {NO_SANDBOX}");
@@ -70,7 +75,7 @@ impl Shell {
             }
         };
         Ok(Self(Some(Arc::new(Agent {
-            launcher: Arc::new(Launcher::new(root, mode, settings)?),
+            launcher: Arc::new(Launcher::new(roots, mode, settings)?),
             jobs: Jobs::new(settings.max_jobs),
             lifetime: Lifetime::new(),
         }))))

@@ -1,7 +1,6 @@
 //! The `run_shell_command` tool.
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::json;
@@ -35,7 +34,7 @@ pub(super) async fn run_shell_command(
     background: bool,
 ) -> Result<ToolOutput, ToolError> {
     let Agent { launcher, jobs, lifetime } = agent;
-    let folder = working_folder(&launcher.root, cwd.unwrap_or(Path::new("")))?;
+    let folder = launcher.roots.working_folder(cwd.unwrap_or(Path::new("")))?;
     let time_limit = timeout_secs.map(Duration::from_secs);
     let lease = lifetime.lease().ok_or_else(|| {
         ToolError::new(ToolError::CANCELLED, "The host has shut the shell down. Nothing was run.")
@@ -68,21 +67,4 @@ pub(super) async fn run_shell_command(
         Some(Ending::Stopped) | None => ToolError::CANCELLED,
     };
     Err(ToolError::new(code, text))
-}
-
-fn working_folder(root: &Path, cwd: &Path) -> Result<PathBuf, ToolError> {
-    let refuse = |code, cause: &str| {
-        let cwd = cwd.to_string_lossy();
-        let advice = "Name a folder inside the root, or leave `cwd` out.";
-        Err(ToolError::new(code, format!("Cannot run in `{cwd:.200}`: {cause}. {advice}")))
-    };
-    match root.join(cwd).canonicalize() {
-        Ok(folder) if !folder.starts_with(root) => refuse("outside_root", "it is outside the root"),
-        Ok(folder) if !folder.is_dir() => refuse("path_error", "it is not a folder"),
-        Ok(folder) => Ok(folder),
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            refuse("not_found", "it does not exist")
-        }
-        Err(error) => refuse("path_error", &error.to_string()),
-    }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::{BuildError, ToolboxBuilder};
+use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
 
 /// How far shell commands are confined. It parses from, and displays as, its name in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +38,10 @@ impl FromStr for ShellMode {
         let modes = [Self::Confined, Self::Restricted, Self::Host, Self::Off];
         modes.into_iter().find(|mode| mode.to_string() == name).ok_or_else(|| {
             let modes = "`confined`, `restricted`, `host` or `off`";
-            BuildError::new(format!("`{name}` is not a shell mode. Choose {modes}."))
+            BuildError::new(
+                BuildErrorKind::Setting,
+                format!("`{name}` is not a shell mode. Choose {modes}."),
+            )
         })
     }
 }

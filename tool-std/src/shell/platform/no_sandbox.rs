@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 
-use crate::BuildError;
+use crate::{BuildError, BuildErrorKind};
 
 pub(crate) enum Sandbox {}
 
@@ -15,7 +15,7 @@ impl Sandbox {
     }
 
     pub(crate) fn new(_: &Path, _: &[PathBuf], _: bool) -> Result<Self, BuildError> {
-        Err(BuildError::new("this system cannot confine commands"))
+        Err(BuildError::new(BuildErrorKind::Unsupported, "this system cannot confine commands"))
     }
 
     pub(crate) fn confine(&self, _: &mut Command, _: &Path) -> io::Result<()> {

@@ -13,7 +13,7 @@ use landlock::{
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 use tokio::process::Command;
 
-use crate::BuildError;
+use crate::{BuildError, BuildErrorKind};
 
 /// Linux 6.7, the first that can close TCP.
 const REQUIRED: ABI = ABI::V4;
@@ -43,9 +43,10 @@ impl Sandbox {
     pub(crate) fn new(root: &Path, more: &[PathBuf], network: bool) -> Result<Self, BuildError> {
         let open = |folder: &Path| {
             PathFd::new(folder).map_err(|error| {
-                BuildError::new(format!(
-                    "cannot let commands write: {error}. Name a folder that exists."
-                ))
+                BuildError::new(
+                    BuildErrorKind::Folder,
+                    format!("cannot let commands write: {error}. Name a folder that exists."),
+                )
             })
         };
         let folders = more.iter().map(PathBuf::as_path).chain([root]);

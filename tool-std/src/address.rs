@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use url::Host;
 
-use crate::BuildError;
+use crate::{BuildError, BuildErrorKind};
 
 /// The blocks that IANA sets aside from the public internet, as first address and prefix length.
 const SPECIAL_V4: &[(Ipv4Addr, u32)] = &[
@@ -25,7 +25,7 @@ const SPECIAL_V4: &[(Ipv4Addr, u32)] = &[
     (Ipv4Addr::new(224, 0, 0, 0), 3),     // multicast, reserved and broadcast
 ];
 
-pub(super) fn is_public(address: IpAddr) -> bool {
+pub(crate) fn is_public(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => !SPECIAL_V4.iter().any(|(first, prefix)| {
             (address.to_bits() ^ first.to_bits()).leading_zeros() >= *prefix
@@ -46,14 +46,14 @@ pub(super) fn is_public(address: IpAddr) -> bool {
 
 /// One `HOST[:PORT]` that the host allows.
 #[derive(Debug)]
-pub(super) struct AllowedHost {
+pub(crate) struct AllowedHost {
     host: Host,
     port: Option<u16>,
 }
 
 impl AllowedHost {
     /// Whether this covers a connection to `address`, which the URL calls `name`.
-    pub(super) fn covers(&self, name: Option<&str>, address: SocketAddr) -> bool {
+    pub(crate) fn covers(&self, name: Option<&str>, address: SocketAddr) -> bool {
         let same_host = match &self.host {
             Host::Domain(allowed) => {
                 name.is_some_and(|name| name.trim_end_matches('.') == allowed.trim_end_matches('.'))
@@ -78,10 +78,13 @@ impl FromStr for AllowedHost {
         };
         match (Host::parse(host), port.map(str::parse).transpose()) {
             (Ok(host), Ok(port)) if !text.contains(['*', ',']) => Ok(Self { host, port }),
-            _ => Err(BuildError::new(format!(
-                "cannot allow the host `{text}`. Write one HOST or HOST:PORT, such as \
+            _ => Err(BuildError::new(
+                BuildErrorKind::Setting,
+                format!(
+                    "cannot allow the host `{text}`. Write one HOST or HOST:PORT, such as \
                  `localhost:3000` or `[::1]:3000`, with no scheme, path or wildcard."
-            ))),
+                ),
+            )),
         }
     }
 }
