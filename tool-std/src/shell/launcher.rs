@@ -10,6 +10,7 @@ use tokio::process::Command;
 use tokio::sync::OwnedSemaphorePermit;
 use tool_core::ToolError;
 
+use super::kept::OutputFolder;
 use super::lifetime::Lease;
 use super::platform::Sandbox;
 use super::process::{Launch, Process};
@@ -22,6 +23,7 @@ pub(super) struct Launcher {
     pub(super) roots: Roots,
     pub(super) mode: ShellMode,
     pub(super) network: bool,
+    pub(super) output: Option<OutputFolder>,
     environment: Vec<(OsString, OsString)>,
     sandbox: Option<Sandbox>,
 }
@@ -37,6 +39,7 @@ impl Launcher {
             roots: roots.clone(),
             mode,
             network: settings.network,
+            output: OutputFolder::new(&[&settings.writable[..], &[roots.main().into()]].concat()),
             environment: environment::variables(&settings.passed_env)?,
             sandbox: (mode != ShellMode::Host).then(sandbox).transpose()?,
         })
@@ -69,7 +72,7 @@ impl Launcher {
             return Err(ToolError::new(ToolError::INVALID_INPUT, message));
         }
         let start = || {
-            let scratch = Scratch::new()?;
+            let scratch = Scratch::new(&std::env::temp_dir(), "tool-std-")?;
             let command = self.command(script, folder, scratch.path())?;
             Process::start(Launch { command, scratch, lease, time_limit, job_slot })
         };

@@ -4,6 +4,7 @@ mod advice;
 mod capture;
 mod environment;
 mod jobs;
+mod kept;
 mod launcher;
 mod lifetime;
 mod platform;
@@ -14,6 +15,7 @@ mod scratch;
 mod settings;
 mod shell_job;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tool_core::{DynTool, ToolDescription};
@@ -90,6 +92,12 @@ impl Shell {
                 lifetime: parent.lifetime.child(),
             })
         }))
+    }
+
+    /// The private folder of the files that results name as `output_file`, without links.
+    #[allow(dead_code, reason = "only the file tools ask for it")]
+    pub(crate) fn output_folder(&self) -> Option<&Path> {
+        Some(self.0.as_ref()?.launcher.output.as_ref()?.path())
     }
 
     pub(crate) fn tools(&self) -> Vec<DynTool> {

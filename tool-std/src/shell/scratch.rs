@@ -8,11 +8,11 @@ use std::{fs, io};
 pub(super) struct Scratch(PathBuf);
 
 impl Scratch {
-    pub(super) fn new() -> io::Result<Self> {
+    pub(super) fn new(parent: &Path, prefix: &str) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self(builder.prefix("tool-std-").tempdir()?.keep()))
+        Ok(Self(builder.prefix(prefix).tempdir_in(parent)?.keep()))
     }
 
     pub(super) fn path(&self) -> &Path {
