@@ -30,6 +30,8 @@ impl Toolbox {
     pub fn builder(root: impl Into<PathBuf>) -> ToolboxBuilder {
         ToolboxBuilder {
             root: root.into(),
+            added_roots: Vec::new(),
+            read_roots: Vec::new(),
             results: ResultStyle::default(),
             #[cfg(feature = "fs")]
             fs: fs::Settings::default(),
@@ -139,6 +141,8 @@ impl fmt::Debug for Toolbox {
 #[derive(Clone, Debug)]
 pub struct ToolboxBuilder {
     root: PathBuf,
+    pub(crate) added_roots: Vec<PathBuf>,
+    pub(crate) read_roots: Vec<PathBuf>,
     pub(crate) results: ResultStyle,
     #[cfg(feature = "fs")]
     pub(crate) fs: fs::Settings,
@@ -152,7 +156,7 @@ pub struct ToolboxBuilder {
 impl ToolboxBuilder {
     /// Opens the root and sets the tools up. It needs no async runtime.
     pub fn build(self) -> Result<Toolbox, BuildError> {
-        let roots = Roots::open(&self.root)?;
+        let roots = Roots::open(&self.root, &self.added_roots, &self.read_roots)?;
         #[cfg_attr(not(feature = "shell"), expect(unused_mut))]
         let mut warnings = Vec::new();
         Ok(Toolbox {

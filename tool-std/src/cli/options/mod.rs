@@ -6,7 +6,7 @@ mod shell;
 use std::path::PathBuf;
 
 use clap::Args;
-use tool_std::{Toolbox, ToolboxBuilder};
+use tool_std::{ResultStyle, Toolbox, ToolboxBuilder};
 
 // A doc comment here would replace the help text of each subcommand.
 #[derive(Args)]
@@ -16,6 +16,18 @@ pub struct Options {
     /// The folder that the tools work in [default: .]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
+
+    /// Let the tools read and change this folder too (repeatable)
+    #[arg(long, value_name = "DIR")]
+    add_root: Vec<PathBuf>,
+
+    /// Let the tools read this folder too (repeatable)
+    #[arg(long, value_name = "DIR")]
+    read_root: Vec<PathBuf>,
+
+    /// How results are written: json for a program, or text for a model [default: json; text for exec]
+    #[arg(long, value_name = "STYLE")]
+    pub results: Option<ResultStyle>,
 
     /// Offer only the tools that change nothing
     #[arg(long)]
@@ -40,6 +52,9 @@ impl Options {
     /// Adds the options that stand after the subcommand.
     pub fn extend(&mut self, later: Self) {
         self.root = later.root.or(self.root.take());
+        self.add_root.extend(later.add_root);
+        self.read_root.extend(later.read_root);
+        self.results = later.results.or(self.results);
         self.read_only |= later.read_only;
         self.tools.extend(later.tools);
         self.shell.extend(later.shell);
@@ -50,6 +65,9 @@ impl Options {
     /// A toolbox's settings, as far as the options decide them.
     pub fn builder(&self) -> ToolboxBuilder {
         let builder = Toolbox::builder(self.root.clone().unwrap_or_else(|| ".".into()));
+        let builder = self.add_root.iter().fold(builder, ToolboxBuilder::add_root);
+        let builder = self.read_root.iter().fold(builder, ToolboxBuilder::read_root);
+        let builder = builder.results(self.results.unwrap_or_default());
         self.fetch.apply(self.shell.apply(builder))
     }
 }

@@ -1,0 +1,132 @@
+//! The folders that the tools work in.
+
+#[cfg(any(feature = "fs", feature = "shell"))]
+#[cfg_attr(not(feature = "shell"), expect(dead_code))]
+mod resolve;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
+
+/// The roots of a toolbox, as absolute paths without links.
+#[derive(Clone, Debug)]
+pub(crate) struct Roots {
+    /// The main root comes first.
+    writable: Vec<PathBuf>,
+    read_only: Vec<PathBuf>,
+    /// Read-only folders of the toolbox's own, which a model learns of from results.
+    #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(dead_code))]
+    unlisted: Vec<PathBuf>,
+}
+
+impl Roots {
+    pub(crate) fn open(
+        main: &Path,
+        added: &[PathBuf],
+        read_only: &[PathBuf],
+    ) -> Result<Self, BuildError> {
+        let writable = vec![existing_folder(main, "the root")?];
+        let mut roots = Self { writable, read_only: Vec::new(), unlisted: Vec::new() };
+        for folder in added {
+            let folder = existing_folder(folder, "a root")?;
+            if !roots.is_writable(&folder) {
+                roots.writable.push(folder);
+            }
+        }
+        for folder in read_only {
+            let folder = existing_folder(folder, "a read-only root")?;
+            // The sandbox can grant a folder, but cannot take a part of it back.
+            if roots.is_writable(&folder) {
+                let message = format!(
+                    "cannot keep `{}` read-only, since it lies in a writable root. Leave it out, or narrow that root.",
+                    folder.display()
+                );
+                return Err(BuildError::new(BuildErrorKind::Folder, message));
+            }
+            if !roots.read_only.contains(&folder) {
+                roots.read_only.push(folder);
+            }
+        }
+        Ok(roots)
+    }
+
+    /// The root that relative paths start from.
+    pub(crate) fn main(&self) -> &Path {
+        &self.writable[0]
+    }
+
+    /// Whether an absolute path without links lies in a writable root.
+    pub(crate) fn is_writable(&self, path: &Path) -> bool {
+        self.writable.iter().any(|root| path.starts_with(root))
+    }
+}
+
+#[cfg(any(feature = "fs", feature = "shell"))]
+#[allow(dead_code, reason = "the file tools and the shell each use a part")]
+impl Roots {
+    /// The roots whose files may be changed. The main root is the first.
+    pub(crate) fn writable(&self) -> &[PathBuf] {
+        &self.writable
+    }
+
+    /// The read-only roots that the host named. One may hold a writable root.
+    pub(crate) fn read_only(&self) -> &[PathBuf] {
+        &self.read_only
+    }
+
+    /// Every root, the writable ones first.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &PathBuf> {
+        self.writable.iter().chain(&self.read_only).chain(&self.unlisted)
+    }
+
+    /// Adds a read-only root that no description names.
+    pub(crate) fn add_unlisted(&mut self, folder: &Path) -> Result<(), BuildError> {
+        self.unlisted.push(existing_folder(folder, "a read-only root")?);
+        Ok(())
+    }
+
+    /// Sentences that name the roots to a model, where there is more than one.
+    pub(crate) fn description(&self) -> Option<String> {
+        let others = [("Also writable", &self.writable[1..]), ("Read-only", &self.read_only[..])];
+        let sentences: Vec<_> = others
+            .into_iter()
+            .filter(|(_, folders)| !folders.is_empty())
+            .map(|(access, folders)| {
+                let names: Vec<_> =
+                    folders.iter().map(|folder| format!("`{}`", folder.display())).collect();
+                format!("{access}, by absolute path: {}.", names.join(", "))
+            })
+            .collect();
+        (!sentences.is_empty())
+            .then(|| format!("The root is `{}`. {}", self.main().display(), sentences.join(" ")))
+    }
+}
+
+fn existing_folder(path: &Path, role: &str) -> Result<PathBuf, BuildError> {
+    let refuse = |cause: &dyn fmt::Display| {
+        let path = path.display();
+        let message = format!("cannot use `{path}` as {role}: {cause}. Name a folder that exists.");
+        BuildError::new(BuildErrorKind::Folder, message)
+    };
+    let folder = path.canonicalize().map_err(|error| refuse(&error))?;
+    if folder.is_dir() { Ok(folder) } else { Err(refuse(&"it is not a folder")) }
+}
+
+/// Further roots. A model names their files by absolute paths.
+impl ToolboxBuilder {
+    /// Lets the file tools and commands read and change this folder too.
+    #[must_use]
+    pub fn add_root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.added_roots.push(folder.into());
+        self
+    }
+
+    /// Lets the file tools read this folder, and commands start in it. It may hold a writable root,
+    /// but not lie in one.
+    #[must_use]
+    pub fn read_root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.read_roots.push(folder.into());
+        self
+    }
+}
