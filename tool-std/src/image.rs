@@ -1,23 +1,187 @@
-//! Which image some bytes are. Providers refuse an image under the wrong type, so neither a file's
-//! name nor a server's word is trusted.
+//! Makes an image fit for any provider. One that a provider refuses fails the request that carries
+//! it, and every later one with the same history.
+
+use std::fmt;
+use std::io::Cursor;
+
+use image::codecs::gif::GifDecoder;
+use image::codecs::jpeg::JpegEncoder;
+use image::codecs::webp::WebPDecoder;
+use image::metadata::Orientation;
+use image::{
+    AnimationDecoder, DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat,
+    ImageReader, Limits, Rgb, RgbImage,
+};
+use tool_core::{Image, ToolError};
 
 /// How much is looked at to tell an image from a text.
 const HEAD_BYTES: usize = 8000;
+const MAX_SIDE: u32 = 2000;
+/// As base64, this is 5 MB.
+const MAX_BYTES: usize = 3_750_000;
+const MAX_DECODED_BYTES: u64 = 256 << 20;
+const JPEG_QUALITIES: [u8; 3] = [85, 60, 30];
 
-/// The media type of the PNG, JPEG, GIF or WebP image that begins with `start`.
-pub(crate) fn image_type(start: &[u8]) -> Option<&'static str> {
+/// The format of the PNG, JPEG, GIF or WebP image that begins with `start`.
+///
+/// Providers refuse an image under the wrong type, so no file name or header is trusted.
+pub(crate) fn image_format(start: &[u8]) -> Option<ImageFormat> {
     let head = &start[..start.len().min(HEAD_BYTES)];
     // The last two signatures are plain letters, which a text could start with.
     let is_text = || {
-        !head.contains(&0) && str::from_utf8(head).err().is_none_or(|it| it.error_len().is_none())
+        !head.contains(&0)
+            && str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none())
     };
     match head {
-        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => Some("image/png"),
-        [0xFF, 0xD8, 0xFF, ..] => Some("image/jpeg"),
-        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if !is_text() => Some("image/gif"),
+        [0x89, b'P', b'N', b'G', b'\r', b'\n', 0x1A, b'\n', ..] => Some(ImageFormat::Png),
+        [0xFF, 0xD8, 0xFF, ..] => Some(ImageFormat::Jpeg),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if !is_text() => Some(ImageFormat::Gif),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] if !is_text() => {
-            Some("image/webp")
+            Some(ImageFormat::WebP)
         }
         _ => None,
     }
+}
+
+/// An image for a model. It displays as what the image was, and what was made of it.
+pub(crate) struct Picture {
+    pub(crate) image: Image,
+    description: String,
+}
+
+impl fmt::Display for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.description)
+    }
+}
+
+impl Picture {
+    /// Keeps the bytes if every provider takes them, and otherwise scales and encodes them anew.
+    pub(crate) fn new(bytes: Vec<u8>, format: ImageFormat) -> Result<Self, ToolError> {
+        if is_cut_short(&bytes, format) {
+            return Err(damaged("it is cut short"));
+        }
+        let (mut pixels, orientation) = decode(&bytes, format).map_err(refusal)?;
+        let is_large = pixels.width().max(pixels.height()) > MAX_SIDE;
+        let is_animated = is_animated(&bytes, format);
+        let (width, height) = upright(pixels.dimensions(), orientation);
+        let media_type = format.to_mime_type();
+        let original = format!("{media_type}, {} bytes, {width}x{height} px", bytes.len());
+        if !is_large && !is_animated && bytes.len() <= MAX_BYTES {
+            return Ok(Self { image: Image::new(media_type, bytes), description: original });
+        }
+
+        if is_large {
+            pixels = pixels.thumbnail(MAX_SIDE, MAX_SIDE);
+        }
+        pixels.apply_orientation(orientation);
+        let image = encode(&pixels, format).map_err(refusal)?;
+        let description = format!(
+            "{original}; {}shown as {}, {} bytes, {}x{} px",
+            if is_animated { "its first frame is " } else { "" },
+            image.media_type(),
+            image.bytes().len(),
+            pixels.width(),
+            pixels.height()
+        );
+        Ok(Self { image, description })
+    }
+}
+
+fn limits() -> Limits {
+    let mut limits = Limits::default();
+    limits.max_alloc = Some(MAX_DECODED_BYTES);
+    limits
+}
+
+fn decode(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation), ImageError> {
+    let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
+    reader.limits(limits());
+    let mut decoder = reader.into_decoder()?;
+    limits().reserve(decoder.total_bytes())?;
+    let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
+    Ok((DynamicImage::from_decoder(decoder)?, orientation))
+}
+
+fn upright((width, height): (u32, u32), orientation: Orientation) -> (u32, u32) {
+    use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
+    match orientation {
+        Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (height, width),
+        _ => (width, height),
+    }
+}
+
+/// Whether the format's end marker is missing, which the decoders pass over.
+fn is_cut_short(bytes: &[u8], format: ImageFormat) -> bool {
+    match format {
+        ImageFormat::Png => !bytes.array_windows().rev().any(|end| end == b"IEND\xAE\x42\x60\x82"),
+        ImageFormat::Jpeg => {
+            // The segments before the first scan may hold a thumbnail, with an end of its own.
+            let mut rest = bytes.get(2..).unwrap_or_default();
+            while let &[0xFF, 0xC0..=0xD9 | 0xDB..=0xFE, high, low, ..] = rest {
+                let length = usize::from(u16::from_be_bytes([high, low]));
+                rest = rest.get(2 + length..).unwrap_or_default();
+            }
+            !rest.array_windows().rev().any(|end| end == b"\xFF\xD9")
+        }
+        _ => false,
+    }
+}
+
+/// Some providers take still images only. A damaged later frame counts as a frame.
+fn is_animated(bytes: &[u8], format: ImageFormat) -> bool {
+    let source = Cursor::new(bytes);
+    match format {
+        ImageFormat::Gif => GifDecoder::new(source).is_ok_and(|mut decoder| {
+            decoder.set_limits(limits()).is_ok() && decoder.into_frames().nth(1).is_some()
+        }),
+        ImageFormat::WebP => WebPDecoder::new(source).is_ok_and(|decoder| decoder.has_animation()),
+        _ => false,
+    }
+}
+
+/// A PNG keeps text and lines sharp. A photograph, or what is too large as a PNG, becomes a JPEG.
+fn encode(pixels: &DynamicImage, original: ImageFormat) -> Result<Image, ImageError> {
+    let mut bytes = Vec::new();
+    if original != ImageFormat::Jpeg {
+        pixels.write_to(Cursor::new(&mut bytes), ImageFormat::Png)?;
+        if bytes.len() <= MAX_BYTES {
+            return Ok(Image::new("image/png", bytes));
+        }
+    }
+    let opaque = on_white(pixels);
+    for quality in JPEG_QUALITIES {
+        bytes.clear();
+        JpegEncoder::new_with_quality(&mut bytes, quality).encode_image(&opaque)?;
+        if bytes.len() <= MAX_BYTES {
+            break;
+        }
+    }
+    Ok(Image::new("image/jpeg", bytes))
+}
+
+fn on_white(pixels: &DynamicImage) -> RgbImage {
+    RgbImage::from_fn(pixels.width(), pixels.height(), |x, y| {
+        let [red, green, blue, alpha] = pixels.get_pixel(x, y).0;
+        let ink = |color: u8| u16::from(255 - color) * u16::from(alpha) / 255;
+        Rgb([red, green, blue].map(|color| u8::try_from(255 - ink(color)).unwrap_or(u8::MAX)))
+    })
+}
+
+fn refusal(cause: ImageError) -> ToolError {
+    let error = if matches!(cause, ImageError::Limits(_)) {
+        let message = format!(
+            "The image would take more than {} MiB to decode. Use a smaller version of it.",
+            MAX_DECODED_BYTES >> 20
+        );
+        ToolError::new("too_large", message)
+    } else {
+        damaged(cause.to_string().trim_end_matches(['.', '\n']))
+    };
+    error.with_original(cause)
+}
+
+fn damaged(cause: &str) -> ToolError {
+    let message = format!("The image is damaged: {cause}. Get or make a whole copy of it.");
+    ToolError::new("not_text", message)
 }

@@ -2,18 +2,15 @@
 
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap};
-use tool_core::{Image, ToolError};
+use tool_core::ToolError;
 use url::Url;
 
-use super::{TOO_LARGE, charset, html};
-use crate::image::image_type;
-
-/// An image that a provider refuses fails the whole request that carries it.
-const MAX_IMAGE_BYTES: usize = 5 << 20;
+use super::{charset, html};
+use crate::image::{Picture, image_format};
 
 pub(super) enum Content {
     Text(Document),
-    Image(Image),
+    Image(Picture),
 }
 
 pub(super) struct Document {
@@ -56,12 +53,8 @@ impl Declared {
         raw: bool,
         give_up: html::GiveUp,
     ) -> Result<Content, ToolError> {
-        if let Some(image_type) = image_type(&bytes) {
-            if bytes.len() > MAX_IMAGE_BYTES {
-                let message = "The image is larger than 5 MiB. Look for a smaller version.";
-                return Err(ToolError::new(TOO_LARGE, message));
-            }
-            return Ok(Content::Image(Image::new(image_type, bytes)));
+        if let Some(format) = image_format(&bytes) {
+            return Picture::new(bytes, format).map(Content::Image);
         }
 
         let media_type = self.media_type.as_str();

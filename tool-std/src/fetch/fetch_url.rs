@@ -34,9 +34,9 @@ pub(super) async fn fetch_url(
         return Ok(document.page(offset)?.into());
     }
     match fetch.downloader.download(&key.0, raw, cx).await? {
-        Content::Image(image) => {
-            let text = format!("An image: {}, {} bytes.", image.media_type(), image.bytes().len());
-            Ok(ToolOutput::new(text).with_image(image))
+        Content::Image(picture) => {
+            let text = format!("An image: {picture}.");
+            Ok(ToolOutput::new(text).with_image(picture.image))
         }
         Content::Text(document) => {
             let page = document.page(offset);

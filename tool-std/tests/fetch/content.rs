@@ -46,15 +46,23 @@ async fn the_declared_charset_is_used() {
 
 #[tokio::test]
 async fn an_image_is_typed_by_its_bytes() {
-    let png = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR";
+    let png_of = |width| {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        image::GrayImage::new(width, 40).write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+        bytes.into_inner()
+    };
+    let png = &png_of(30);
     for kind in ["image/png", "image/jpeg", "application/octet-stream", "text/plain", "text/html"] {
         let result = fetch_body(kind, png).await;
         let [image] = result.images() else { panic!("{}", result.text()) };
         assert_eq!((image.media_type(), image.bytes()), ("image/png", &png[..]));
     }
     assert_eq!(fetch_body("", "GIF89a is old").await.text(), "GIF89a is old");
-    let huge = [&png[..], &vec![0; 5 << 20]].concat();
-    assert_says(&fetch_body("image/png", huge).await, Some("too_large"), &["5 MiB"]);
+    let wide = fetch_body("image/png", png_of(8000)).await;
+    assert_says(&wide, None, &["8000x40 px; shown as image/png", "2000x10 px"]);
+    assert_eq!(image::load_from_memory(wide.images()[0].bytes()).unwrap().width(), 2000);
+    let cut = &png[..png.len() - 20];
+    assert_says(&fetch_body("image/png", cut).await, Some("not_text"), &["cut short"]);
 }
 
 #[tokio::test]

@@ -189,3 +189,43 @@ fn a_miss_names_the_rule_that_the_chunk_broke() {
     }
     assert_has(refused("a\n", "*** Update File: f\n@@\n-a\n+b\n", "invalid_input"), "Begin Patch");
 }
+
+#[test]
+fn a_line_number_chooses_among_the_places_where_a_chunk_fits() {
+    for header in ["@@ -3 +3 @@", "@@ -3,1 +3,1", "@@ -3 +3 @@ m"] {
+        let patch = update(&format!("{header}\n-x\n+y\n"));
+        check("x\nm\nx\n", &patch, "x\nm\ny\n");
+        assert_eq!(note("x\nm\nx\nx\n", &patch), "");
+    }
+    check("a\nb\n", &update("@@ -1,0 +2 @@\n+k\n"), "a\nk\nb\n");
+    check("x\nm\nx\n", &update("@@ -1 +1 @@ m\n-x\n+y\n"), "x\nm\ny\n");
+    let wrong = update("@@ -2 +2 @@\n-x\n+y\n");
+    assert_has(note("x\nm\nx\n", &wrong), "applied at line 1, but fits at line 3");
+}
+
+#[test]
+fn markers_with_stars_and_the_headers_of_a_diff_are_taken() {
+    for patch in [
+        "*** Begin Patch ***\n*** Update File: f ***\n-a\n+b\n*** End of File ***\n*** End Patch ***".into(),
+        "*** Begin patch\n*** Update file: f\n-a\n+b\n*** END PATCH".into(),
+        update("--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"),
+        update("diff --git a/f b/f\nindex 1..2\n--- f\n+++ f\n-a\n+b\n"),
+        envelope("--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"),
+        envelope("*** Delete File: f\n*** Add File: f\n--- /dev/null\n+++ b/f\n@@ -0,0 +1 @@\n+b\n"),
+    ] {
+        check("a\n", &patch, "b\n");
+    }
+    check("-- old\n", &update("--- old\n+++ new\n"), "++ new\n");
+}
+
+#[test]
+fn thousands_of_anchored_chunks_land_in_a_large_file() {
+    let function = |n, body| format!("  def f{n}(self):\n    {body} \n    pass\n");
+    let chunks: String = (0..5000)
+        .flat_map(|n| {
+            [format!("@@ def f{n}\n-    old\n+    new \n"), format!("@@ def f{n}\n     pass\n")]
+        })
+        .collect();
+    let file = |body| (0..5000).map(|n| function(n, body)).collect::<String>();
+    check(&file("old"), &update(&chunks), &file("new"));
+}

@@ -220,3 +220,76 @@ fn a_binary_file_is_moved_or_deleted_and_its_emptied_folder_goes() {
     assert_eq!(project.bytes("a"), b"\0a");
     assert!(!project.exists("old"));
 }
+
+fn found(project: &Project) -> String {
+    project.call("find_files", serde_json::json!({"pattern": "*"})).ok().to_owned()
+}
+
+#[test]
+fn ignore_rules_mean_what_they_mean_to_git() {
+    let project = Project::new();
+    git(&project, &["init", "--quiet"]);
+    for name in
+        ["a.js", "a.{js,map}", "{", "}", "a1", "ab", "a]", "a[", "a-", "d/a1", "d/e/x", "x y"]
+    {
+        project.put(name, "");
+    }
+    for rules in [
+        "*.{js,map}",
+        "{",
+        "\\}",
+        "[{}]",
+        "a[[:digit:]]",
+        "a[![:alpha:]]",
+        "a[]]",
+        "a[",
+        "a[\\b]",
+        "a[^]1]",
+        "x[[:space:]]y",
+        "d/**/x",
+        "*\n!*/\n!{",
+        "a\\",
+        "a[[:graph:]]",
+    ] {
+        project.put(".gitignore", rules);
+        let by_git = git(&project, &["ls-files", "--others", "--exclude-standard"]);
+        assert_eq!(found(&project), by_git.trim_end(), "{rules}");
+    }
+}
+
+#[test]
+fn a_gitignore_of_8000_globs_holds_and_one_past_the_limit_is_named() {
+    let project = Project::new();
+    git(&project, &["init", "--quiet"]);
+    let globs: Vec<_> = (0..8000).map(|n| format!("**/made-*-{n}/**/*.[ch]*")).collect();
+    project.put(".gitignore", format!("*.log\n{}\n!kept.log\n", globs.join("\n")));
+    for name in ["made-x-7999/a.c", "made-x-0/a.h", "made-x-8000/a.c", "a.log", "kept.log"] {
+        project.put(name, "");
+    }
+    assert_eq!(
+        found(&project),
+        git(&project, &["ls-files", "--others", "--exclude-standard"]).trim_end()
+    );
+
+    // The limit falls just after the star.
+    project.put(".gitignore", format!("a.log\n{}\n*.o\n", "#".repeat((1 << 20) - 7)));
+    let report = found(&project);
+    assert!(report.contains("kept.log") && !report.contains("a.log"), "{report}");
+    assert!(report.contains("[`.gitignore` is over 1 MiB"), "{report}");
+}
+
+#[test]
+fn outer_ignore_rules_end_at_a_nested_repository() {
+    let project = Project::new();
+    project.put(".gitignore", "*.log\n");
+    for name in ["a.log", "inner/b.log", "inner/deep/c.log", "inner/deep/d"] {
+        project.put(name, "");
+    }
+    git(&project, &["init", "--quiet"]);
+    git(&project, &["init", "--quiet", "inner"]);
+    let by_git = git(&project, &["-C", "inner", "ls-files", "--others", "--exclude-standard"]);
+    assert_eq!(found(&project).replace("inner/", ""), format!(".gitignore\n{}", by_git.trim_end()));
+    let below =
+        project.call("find_files", serde_json::json!({"pattern": "*.log", "path": "inner/deep"}));
+    assert_eq!(below.ok(), "inner/deep/c.log");
+}

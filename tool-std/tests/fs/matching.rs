@@ -200,3 +200,77 @@ fn line_numbers_copied_from_a_read_are_named_as_the_cause() {
     assert_has(message, "Leave out the number and the tab");
     assert!(!refused("let a;\n", "\tlet b;", "x", "no_match").contains("Leave out"));
 }
+
+#[test]
+fn several_matches_in_one_line_are_listed_by_column() {
+    assert_has(
+        refused("hit\né hit, hit\n", "hit", "x", "ambiguous_match"),
+        "lines 1, 2 (columns 3, 8) ",
+    );
+    assert_has(refused("  it’s it’s\n", "it's", "x", "ambiguous_match"), "lines 1 (columns 3, 8) ");
+}
+
+#[test]
+fn the_diff_of_a_minified_file_is_a_short_window_on_the_change() {
+    let (project, filler) = (Project::new(), "é=1;".repeat(20_000));
+    for new in ["NEW", "NEW\nLINE"] {
+        project.put_and_read("a", format!("{filler}\n{filler}old{filler}\n"));
+        let result = project.edit("a", "old", new).json();
+        let diff = result["diff"].as_str().unwrap();
+        assert!(diff.len() < 1800, "{diff}");
+        for part in ["\n-[… 79952 characters]é=1;", ";oldé", ";NEW", "=1;[… 79952 characters]\n"]
+        {
+            assert_has(diff, part);
+        }
+    }
+}
+
+/// Many edits in one call go by an index, and must give what they give one by one.
+#[test]
+fn a_long_series_of_edits_is_the_same_as_its_edits_in_turn() {
+    let mut state = 7_usize;
+    let mut random = |below: usize| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223) & 0xFFFF_FFFF;
+        (state >> 8) % below
+    };
+    let project = Project::with(|builder| builder.read_before_write(false));
+    for ending in ["\n", "\r\n", " \n"] {
+        let lines = (0..600).map(|n| format!("{}it’s <{}>{ending}", "  ".repeat(n % 3), n % 400));
+        let file: String = lines.collect();
+        project.put("one", &file);
+        let (mut edits, mut failures) = (Vec::new(), Vec::new());
+        for _ in 0..150 {
+            let text = project.text("one");
+            let lines: Vec<_> = text.lines().collect();
+            let start = random(lines.len() - 3);
+            let old = lines[start..=start + random(3)].join("\n");
+            let old = match random(4) {
+                0 => old.replace('’', "'"),
+                1 => old.replace(" \n", "\n").trim().to_owned(),
+                2 => format!("  {}", old.replace('\n', "\n  ")),
+                _ => old,
+            };
+            let new = match random(3) {
+                0 => String::new(),
+                1 => old.replace('<', "<1"),
+                _ => format!("{old}\n{}", lines[random(lines.len())]),
+            };
+            let edit = json!({"old_string": old, "new_string": new, "replace_all": random(4) == 0});
+            match project.call("multi_edit_file", json!({"path": "one", "edits": [edit]})).error() {
+                None => edits.push(edit),
+                Some(error) if edits.len() > 20 && error.code() != "invalid_input" => {
+                    failures.push(([&edits[..], &[edit]].concat(), error.code().to_owned()));
+                }
+                Some(_) => {}
+            }
+        }
+        project.put("all", &file);
+        assert!(edits.len() > 40 && failures.len() > 5);
+        for (edits, code) in failures.iter().step_by(5) {
+            let result = project.call("multi_edit_file", json!({"path": "all", "edits": edits}));
+            assert_has(result.fails(code), &format!("edit {0} of {0}", edits.len()));
+        }
+        project.call("multi_edit_file", json!({"path": "all", "edits": edits})).ok();
+        assert_eq!(project.text("all"), project.text("one"));
+    }
+}

@@ -1,5 +1,8 @@
 use std::fmt::Write;
+use std::io::Cursor;
 
+use image::codecs::gif::GifEncoder;
+use image::{Frame, ImageFormat, Rgb, RgbImage, RgbaImage};
 use serde_json::json;
 
 use crate::support::{Outcome, Project, assert_has, is_root, utf16, version_in};
@@ -128,30 +131,130 @@ fn a_binary_file_is_refused_and_utf16_without_a_bom_needs_its_label() {
     );
 }
 
+const FORMATS: [ImageFormat; 4] =
+    [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Gif, ImageFormat::WebP];
+
+fn picture(width: u32, height: u32, format: ImageFormat) -> Vec<u8> {
+    let stripes = |x: u32, y: u32| Rgb([0, 200, 255].map(|tone| tone * u8::from((x + y) % 9 < 4)));
+    let mut bytes = Cursor::new(Vec::new());
+    RgbImage::from_fn(width, height, stripes).write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
 #[test]
 fn images_come_back_as_images_whatever_their_name() {
     let project = Project::with(|builder| builder.max_image_bytes(20_000));
-    let starts: [(&[u8], _); 4] = [
-        (b"\x89PNG\r\n\x1A\n", "image/png"),
-        (b"\xFF\xD8\xFF\xE0", "image/jpeg"),
-        (b"GIF89a", "image/gif"),
-        (b"RIFF\0\0\0\0WEBP", "image/webp"),
-    ];
-    for (start, media_type) in starts {
-        let mut bytes = start.to_vec();
-        bytes.resize(20_000, 0);
+    for format in FORMATS {
+        let mut bytes = picture(30, 20, format);
         project.put("picture", &bytes);
         let read = project.read("picture");
+        assert_has(read.ok(), " bytes, 30x20 px; version");
         assert_eq!(
             (read.images()[0].media_type(), read.images()[0].bytes()),
-            (media_type, &bytes[..])
+            (format.to_mime_type(), &bytes[..])
         );
-        bytes.push(0);
+        bytes.resize(20_001, 0);
         project.put("picture", &bytes);
         project.read("picture").fails("too_large");
     }
     project.put("notes.gif", "GIF89a is a format\n");
     assert_has(project.read("notes.gif").ok(), "1\tGIF89a is a format");
+}
+
+#[test]
+fn a_large_image_is_scaled_and_both_sizes_are_stated() {
+    let project = Project::new();
+    for format in FORMATS {
+        project.put("picture", picture(8, 8570, format));
+        let read = project.read("picture");
+        assert_has(read.ok(), "8x8570 px; shown as image/");
+        assert_has(read.ok(), " 2x2000 px; version");
+        let shown = &read.images()[0];
+        let format = ImageFormat::from_mime_type(shown.media_type()).unwrap();
+        let shown = image::load_from_memory_with_format(shown.bytes(), format).unwrap();
+        assert_eq!((shown.width(), shown.height()), (2, 2000));
+    }
+
+    let mut padded = picture(30, 20, ImageFormat::Png);
+    padded.resize(3_750_001, 0);
+    project.put("picture", padded);
+    assert!(project.read("picture").images()[0].bytes().len() < 5000);
+}
+
+#[test]
+fn a_photograph_is_upright_after_scaling_and_an_animation_is_one_frame() {
+    let project = Project::new();
+    let jpeg = picture(4000, 8, ImageFormat::Jpeg);
+    let turned =
+        b"\xFF\xE1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0\x06\0\0\0\0\0\0";
+    project.put("photo", [&jpeg[..2], turned, &jpeg[2..]].concat());
+    assert_has(project.read("photo").ok(), " 4x2000 px; version");
+
+    let mut gif = Vec::new();
+    let frames = [(); 2].map(|()| Frame::new(RgbaImage::new(4, 4)));
+    GifEncoder::new(&mut gif).encode_frames(frames).unwrap();
+    project.put("film", gif);
+    assert_has(project.read("film").ok(), "its first frame is shown as image/png");
+}
+
+#[test]
+fn a_truncated_image_and_one_too_large_to_decode_are_refused() {
+    let project = Project::new();
+    for format in FORMATS {
+        let bytes = picture(200, 200, format);
+        for length in [20, bytes.len() / 2, bytes.len() - 8] {
+            project.put("picture", &bytes[..length]);
+            assert_has(project.read("picture").fails("not_text"), "The image is damaged");
+        }
+    }
+    let mut gif = picture(4, 4, ImageFormat::Gif);
+    gif[6..10].fill(0xFF);
+    project.put("picture", gif);
+    assert_has(project.read("picture").fails("too_large"), "256 MiB");
+}
+
+#[test]
+fn a_known_binary_format_is_named_with_a_way_to_its_text() {
+    let project = Project::new();
+    let files: [(&[u8], _); 5] = [
+        (b"%PDF-1.7\n%\xE2\xE3\xCF\xD3\n1 0 obj", "pdftotext"),
+        (b"%PDF-1.4\nstream\0", "a PDF document"),
+        (b"PK\x03\x04\x14\0", "DOCX"),
+        (b"\x1F\x8B\x08\0", "gzip -dc"),
+        (b"data\0\0\0\0", "`file` tells its format"),
+    ];
+    for (bytes, advice) in files {
+        project.put("a", bytes);
+        for encoding in ["utf-8", "latin1"] {
+            let read = project.call("read_file", json!({"path": "a", "encoding": encoding}));
+            assert_has(read.fails("not_text"), advice);
+            assert!(!read.text().contains("`encoding`"));
+        }
+    }
+    project.put("a", "%PDF-1.4 starts a PDF\n");
+    project.read("a").ok();
+}
+
+#[test]
+fn a_composed_name_leads_to_a_decomposed_one_and_back() {
+    let (composed, decomposed) = ("résumé.txt", "re\u{301}sume\u{301}.txt");
+    for (asked, saved) in [(composed, decomposed), (decomposed, composed)] {
+        let project = Project::new();
+        project.put(saved, "");
+        assert_has(project.read(asked).fails("not_found"), &format!("Did you mean `{saved}`"));
+        assert_eq!(project.call("find_files", json!({"pattern": asked})).ok(), saved);
+    }
+}
+
+#[test]
+fn other_agents_names_for_the_parameters_are_taken() {
+    let project = Project::new();
+    project.put("a", "one\ntwo\n");
+    for key in ["file_path", "filePath", "absolute_path", "target_file"] {
+        assert!(
+            project.call("read_file", json!({key: "a", "start_line": 2})).ok().starts_with("2\t")
+        );
+    }
 }
 
 #[test]

@@ -1,6 +1,10 @@
-use serde_json::json;
+use std::thread;
+use std::time::Duration;
 
-use crate::support::{Outcome, Project, assert_has, is_root};
+use serde_json::json;
+use tool_core::Context;
+
+use crate::support::{Outcome, Project, assert_has, is_root, utf16};
 
 fn sample() -> Project {
     let project = Project::new();
@@ -86,7 +90,7 @@ fn a_hit_in_a_long_line_gets_a_window_around_it() {
     assert!(
         report.starts_with("a:1:[…]éé")
             && report.contains("ééneedleéé")
-            && report.contains("éé[…]\n"),
+            && report.contains("éé[…] [column 4501]\n"),
         "{report}"
     );
     assert!(report.chars().count() < 600);
@@ -164,4 +168,112 @@ fn a_search_and_a_read_count_the_same_lines_in_a_progress_log() {
     assert_has(project.search(json!({"pattern": "ERROR"})), "log:2002:ERROR here");
     let page = project.call("read_file", json!({"path": "log", "offset": 2002}));
     assert_has(page.text(), "2002\tERROR here");
+}
+
+#[test]
+fn each_hit_in_a_long_line_is_counted_and_has_its_column() {
+    let project = Project::new();
+    project.put("a", format!("top\n{}\nend\n", format!("{}hit", "é".repeat(997)).repeat(20)));
+    let report = project.search(json!({"pattern": "hit"}));
+    for column in (998..20_000).step_by(1000) {
+        assert_has(&report, &format!(" [column {column}]\n"));
+    }
+    assert_has(&report, "[20 hits in 1 file.");
+    assert_has(project.search(json!({"pattern": "hit", "mode": "count"})), "a:20\n");
+    assert_has(project.search(json!({"pattern": "x*", "mode": "count"})), "a:3\n");
+
+    let page = project.search(json!({"pattern": "hit", "offset": 18, "context": 1}));
+    let starts: Vec<_> = page.lines().map(|line| &line[..4]).collect();
+    assert_eq!(starts, ["a-1-", "a:2:", "a:2:", "a-3-", "[20 "], "{page}");
+}
+
+#[test]
+fn a_huge_line_gives_the_same_hits_as_a_short_one() {
+    let project = Project::new();
+    // The words lie across the borders of the pieces in which such a line is searched.
+    let gap = " ".repeat(65_536 - 6);
+    project.put("a", format!("start{gap}word{gap}  слово{gap}words{gap}end\r\nend\r\n"));
+    for (pattern, columns) in [
+        ("word", &[65_536, 196_607][..]),
+        (r"\bword\b", &[65_536]),
+        (r"\bсл\w+", &[131_072]),
+        (r"w[a-z]+", &[65_536, 196_607]),
+        (r"^start.*end$", &[1]),
+        (r"^start.{9}|d {2}", &[1, 65_539]),
+        (r"end\s+end|^ +|word +$", &[]),
+    ] {
+        let report = project.search(json!({"pattern": pattern}));
+        let found: Vec<usize> = report
+            .lines()
+            .filter_map(|line| line.split_once("[column ")?.1.trim_end_matches(']').parse().ok())
+            .collect();
+        assert_eq!(found, columns, "{pattern}");
+    }
+}
+
+#[test]
+fn a_cancelled_search_stops_inside_a_huge_line() {
+    let project = Project::new();
+    let mut state = 1_u32;
+    let letters = (0..10_000_000).map(|_| {
+        state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        if state >> 31 == 0 { 'a' } else { 'b' }
+    });
+    project.put("a", letters.collect::<String>());
+    let (cx, tools) = (Context::new(), project.toolbox.all_tools());
+    let mut registry = tool_core::Registry::new();
+    registry.register_all(tools).unwrap();
+    let call =
+        tool_core::ToolCall::from_value("search_files", &json!({"pattern": "a[ab]{900}[^ab]"}));
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            thread::sleep(Duration::from_millis(500));
+            cx.cancel();
+        });
+        runtime.block_on(registry.execute_with(&call, &cx)).fails("cancelled");
+    });
+    // This waits for the search's thread, which would need many minutes for the whole line.
+    let (done, dropped) = std::sync::mpsc::channel();
+    thread::spawn(move || {
+        drop(runtime);
+        done.send(())
+    });
+    dropped.recv_timeout(Duration::from_mins(1)).unwrap();
+}
+
+#[test]
+fn multiline_lets_a_match_span_lines_with_any_ending() {
+    let project = Project::new();
+    let text = "fn a(\n  x,\n)\nfn b(\n)\nother\nlast\n";
+    let crlf = text.replace('\n', "\r\n");
+    for file in
+        [text.into(), text.replace('\n', "\r").into(), utf16(&crlf, u16::to_le_bytes), crlf.into()]
+    {
+        project.put("a", file);
+        let search = |offset| {
+            project.search(json!({"pattern": r"fn \w\(\n[^)]*\)", "multiline": true, "context": 1, "offset": offset}))
+        };
+        assert_has(
+            search(0),
+            "a:1:fn a(\na:2:  x,\na:3:)\na:4:fn b(\na:5:)\na-6-other\n[2 hits in 1 file.",
+        );
+        assert!(search(1).starts_with("a-3-)\na:4:fn b(\na:5:)\na-6-other\n["), "{}", search(1));
+    }
+    assert_has(
+        project.search(json!({"pattern": r"r\r\nl", "multiline": true})),
+        "a:6:other\na:7:last\n[1 hit",
+    );
+
+    project.put("a", "x\n".repeat(100_000));
+    let all = project.search(json!({"pattern": "(?s)x.*", "multiline": true}));
+    assert_has(all, "a:50:x\n[… the match goes on to line 100000]\n[1 hit");
+}
+
+#[test]
+fn other_agents_names_for_the_parameters_are_taken() {
+    let project = sample();
+    let theirs = json!({"pattern": "HIT", "include": "*.txt", "-i": true, "output_mode": "files_with_matches", "head_limit": 5});
+    assert!(project.search(theirs).starts_with("b.txt\n[Hits in 1 file."));
+    assert_eq!(project.call("find_files", json!({"glob": "*", "dir_path": "a"})).ok(), "a/c.rs");
 }

@@ -49,3 +49,24 @@ fn every_form_in_every_folder_gives_the_same_results() {
         assert_eq!(project.bytes(&path), save(&format!("{CLEAN}ß\n")), "{form}");
     }
 }
+
+#[test]
+fn cr_ended_lines_before_an_lf_are_the_same_lines_to_every_tool() {
+    let project = Project::new();
+    let file = (1..=1000).map(|n| format!("line number {n}")).collect::<Vec<_>>().join("\r")
+        + "\runix\nlast\n";
+    project.put("a", &file);
+    let read = project.call("read_file", json!({"path": "a", "offset": 1000}));
+    assert!(read.ok().starts_with("1000\tline number 1000\n1001\tunix\n1002\tlast\n["));
+    assert!(project.search(json!({"pattern": "^last"})).starts_with("a:1002:last\n"));
+
+    let edited = project.edit("a", "number 999\nline", "number 999\nnew\nline").json();
+    assert!(edited["diff"].as_str().unwrap().contains("@@ -997,6 +997,7 @@\n line number 997\n"));
+    project.edit("a", "unix\nlast", "unix\nmore\nlast").ok();
+    project.patch("--- a/a\n+++ b/a\n@@ -2 +2 @@\n-line number 2\n+two\n").ok();
+    let expected = file
+        .replace("999\r", "999\rnew\r")
+        .replace("unix\n", "unix\nmore\n")
+        .replace("line number 2\r", "two\r");
+    assert_eq!(project.text("a"), expected);
+}

@@ -117,7 +117,7 @@ fn deep_nesting_in_a_glob_or_an_ignore_file_does_not_overflow_the_stack() {
     let nested = |depth| format!("{}a{}", "{".repeat(depth), "}".repeat(depth));
     let project = tree(&["b"]);
     project.put(".gitignore", format!("{}\n", nested(100_000)));
-    assert_eq!(find(&project, json!({"pattern": "b"})), ["b"]);
+    assert_eq!(find(&project, json!({"pattern": "b"}))[0], "b");
     for depth in [511, 100_000] {
         project.call("find_files", json!({"pattern": nested(depth)})).fails("invalid_input");
     }

@@ -19,7 +19,7 @@ pub(in crate::fs) fn apply(
     notes: &mut Vec<String>,
     cx: &Context,
 ) -> Result<Vec<u8>> {
-    let views = Views::new(text);
+    let views = Views::new(text, hunks);
     let mut placed: Vec<Placed<'_>> = Vec::new();
     let mut numbers_hold = true;
     for (hunk, number) in hunks.iter().zip(1..) {
@@ -36,8 +36,8 @@ pub(in crate::fs) fn apply(
         let found = found.map_err(|mismatch| {
             mismatch.into_error(format_args!("`{path}`, hunk {number} of {}", hunks.len()), text)
         })?;
-        numbers_hold &=
-            !matches!(hunk.place, Place::Stated(Some(line)) if line != found.lines.start);
+        let (Place::Stated(stated) | Place::After { stated, .. }) = hunk.place;
+        numbers_hold &= stated.is_none_or(|line| line == found.lines.start);
         placed.push(found);
     }
     notes.extend(doubts(path, &views, &placed));

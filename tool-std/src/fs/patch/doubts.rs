@@ -5,7 +5,7 @@
 use std::fmt::Display;
 
 use super::Place;
-use super::locate::{Placed, line_led_by, side};
+use super::locate::{Placed, side};
 use super::view::{Needle, Views};
 use crate::fs::text::{Op, Step};
 
@@ -30,7 +30,8 @@ fn doubt(views: &Views<'_>, placed: &Placed<'_>, from: usize, until: usize) -> O
     let (anchors, other) = match &hunk.place {
         _ if hunk.at_end_of_file => (&[][..], None),
         Place::Stated(_) => (&[][..], None),
-        Place::After(anchors) => (
+        Place::After { anchors, stated } if *stated == Some(lines.start) => (&anchors[..], None),
+        Place::After { anchors, .. } => (
             &anchors[..],
             earlier_fit(views, placed, anchors, from)
                 .or_else(|| anchors.is_empty().then(|| later_fit(views, placed, until))?),
@@ -62,7 +63,7 @@ fn earlier_fit(
     // The context may start with the anchor itself.
     let mut start = from;
     for anchor in anchors {
-        if let Some(line) = line_led_by(views, anchor.as_bytes(), from.min(taken)..taken) {
+        if let Some(line) = views.line_led_by(anchor.as_bytes(), from.min(taken)..taken) {
             (start, from) = (line, line + 1);
         }
     }

@@ -34,17 +34,6 @@ pub(super) struct Locator<'a, 'v> {
     pub(super) script: &'a [Line<'a>],
 }
 
-/// The first of `within` that starts with `anchor` as whole words, however it is indented.
-pub(super) fn line_led_by(views: &Views<'_>, anchor: &[u8], within: Range<usize>) -> Option<usize> {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
-    let starts_with_it = |line: &[u8]| {
-        line.trim_ascii()
-            .strip_prefix(anchor.trim_ascii())
-            .is_some_and(|rest| !rest.first().is_some_and(is_word))
-    };
-    Some(within.start + lines(views.lines(within)).position(starts_with_it)?)
-}
-
 impl<'a> Locator<'a, '_> {
     /// Once a hunk was not where it said, `numbers_hold` is false: a later one may fit by chance.
     pub(super) fn locate(
@@ -54,7 +43,9 @@ impl<'a> Locator<'a, '_> {
     ) -> Result<Placed<'a>, Mismatch> {
         match &self.hunk.place {
             Place::Stated(line) => self.at_stated_or_only_place(line.filter(|_| numbers_hold)),
-            Place::After(anchors) => self.at_first_place(anchors, previous),
+            Place::After { anchors, stated } => {
+                self.at_first_place(anchors, stated.filter(|_| numbers_hold), previous)
+            }
         }
     }
 
@@ -89,7 +80,7 @@ impl<'a> Locator<'a, '_> {
                     let later = iter::successors(second, |line| {
                         needle.find(self.views, line + height..count)
                     });
-                    Err(Mismatch::at_lines(iter::once(first).chain(later).map(|line| line + 1)))
+                    Err(Mismatch::several(iter::once(first).chain(later), |line| (line + 1, 1)))
                 }
             }
         })
@@ -98,6 +89,7 @@ impl<'a> Locator<'a, '_> {
     fn at_first_place(
         &self,
         anchors: &[&str],
+        stated: Option<usize>,
         previous: Option<&Placed<'_>>,
     ) -> Result<Placed<'a>, Mismatch> {
         let count = self.views.line_count();
@@ -107,7 +99,7 @@ impl<'a> Locator<'a, '_> {
             anchor_line = self.find_anchor(anchor.as_bytes(), from);
             // Several chunks in one function may each name it.
             let is_repeated = previous.is_some_and(
-                |it| matches!(&it.hunk.place, Place::After(earlier) if earlier.contains(anchor)),
+                |previous| matches!(&previous.hunk.place, Place::After { anchors, .. } if anchors.contains(anchor)),
             );
             match anchor_line {
                 Some(line) => from = line + 1,
@@ -121,10 +113,13 @@ impl<'a> Locator<'a, '_> {
             }
         }
         if self.height() == 0 {
-            return self.place(
-                if anchors.is_empty() || self.hunk.at_end_of_file { count } else { from },
-                Step::Exact,
-            );
+            let line = match stated {
+                _ if self.hunk.at_end_of_file => count,
+                Some(line) if (from..=count).contains(&line) => line,
+                _ if anchors.is_empty() => count,
+                _ => from,
+            };
+            return self.place(line, Step::Exact);
         }
         // The context may start with the anchor itself.
         let at_anchor =
@@ -132,7 +127,13 @@ impl<'a> Locator<'a, '_> {
         if self.hunk.at_end_of_file {
             return self.search(|needle| Ok(self.at_end(needle, anchor_line.unwrap_or(from))));
         }
-        self.search(|needle| Ok(needle.find(self.views, from..count).or_else(|| at_anchor(needle))))
+        let stated = stated.filter(|&line| line >= anchor_line.unwrap_or(from));
+        self.search(|needle| {
+            let at_stated = stated.filter(|&line| needle.is_at(self.views, line));
+            Ok(at_stated
+                .or_else(|| needle.find(self.views, from..count))
+                .or_else(|| at_anchor(needle)))
+        })
     }
 
     /// A line that is the anchor, or else one that starts with it as whole words.
@@ -140,7 +141,7 @@ impl<'a> Locator<'a, '_> {
         let rest = from..self.views.line_count();
         self.steps()
             .find_map(|step| Needle::new(iter::once(anchor), step).find(self.views, rest.clone()))
-            .or_else(|| line_led_by(self.views, anchor, rest))
+            .or_else(|| self.views.line_led_by(anchor, rest))
     }
 
     fn at_end(&self, needle: &Needle, from: usize) -> Option<usize> {
@@ -179,7 +180,7 @@ impl<'a> Locator<'a, '_> {
 
     /// An envelope says nothing of line endings, so for it they never tell two places apart.
     fn steps(&self) -> impl Iterator<Item = Step> {
-        Step::ALL.into_iter().skip(usize::from(matches!(self.hunk.place, Place::After(_))))
+        Step::ALL.into_iter().skip(usize::from(matches!(self.hunk.place, Place::After { .. })))
     }
 
     fn place(&self, line: usize, step: Step) -> Result<Placed<'a>, Mismatch> {

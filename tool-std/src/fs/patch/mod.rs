@@ -57,8 +57,9 @@ pub(super) struct Hunk<'a> {
 enum Place<'a> {
     /// At this line index, or else in the only place where it fits.
     Stated(Option<usize>),
-    /// In the first place after the hunk before, and after each of these lines in turn.
-    After(Vec<&'a str>),
+    /// After the hunk before, and after each of the `anchors` in turn: at the line index `stated`
+    /// if it fits there, or else in the first place.
+    After { anchors: Vec<&'a str>, stated: Option<usize> },
 }
 
 impl<'a> Hunk<'a> {
@@ -126,7 +127,7 @@ pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
     let is_envelope = patch.lines().find_map(|line| {
         envelope::is_marker(line).then_some(true).or(unified::opens(line).then_some(false))
     });
-    let sections = if is_envelope == Some(true) {
+    let sections = if is_envelope == Some(true) && !envelope::only_wraps(patch) {
         envelope::parse(Reader::new(patch))?
     } else {
         unified::parse(Reader::new(patch))?

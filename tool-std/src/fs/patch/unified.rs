@@ -170,7 +170,7 @@ fn from_file_names(old: Option<String>, new: Option<String>) -> Option<(String, 
 }
 
 /// The first line and the count of the side that `sign` leads, as in `-12,3`.
-fn range(ranges: &str, sign: char) -> Option<(usize, usize)> {
+pub(super) fn range(ranges: &str, sign: char) -> Option<(usize, usize)> {
     let range = ranges.split_whitespace().take(2).find_map(|word| word.strip_prefix(sign))?;
     let (first, count) = range.split_once(',').unwrap_or((range, "1"));
     Some((first.parse().ok()?, count.parse().ok()?))

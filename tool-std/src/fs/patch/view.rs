@@ -1,34 +1,39 @@
-//! A file's lines at each step of matching, folded only when a hunk needs that step.
+//! A file's lines, and where a patch's lines stand among them at each step of matching.
+//!
+//! One pass for each step in use finds all the patch's lines, so a search costs only the places
+//! where its rarest line stands.
 
 use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
 use std::iter;
 use std::ops::Range;
 
-use memchr::memchr_iter;
 use memchr::memmem::Finder;
 
-use crate::fs::text::{Step, fold, fold_lines, lines};
+use super::locate::side;
+use super::{Hunk, Place};
+use crate::fs::text::{Op, Step, count_newlines, fold, fold_lines, lines};
+
+/// For each text, the indexes of the file's lines that have it, in rising order.
+type Index = HashMap<Vec<u8>, Vec<usize>>;
 
 pub(super) struct Views<'a> {
     pub(super) text: &'a [u8],
+    hunks: &'a [Hunk<'a>],
     /// Where each line starts, and where the last one ends.
     starts: Vec<usize>,
-    folded: [OnceCell<View>; Step::ALL.len()],
-}
-
-struct View {
-    /// Every line stands between two newlines.
-    folded: Vec<u8>,
-    newlines: Vec<usize>,
+    whole_lines: [OnceCell<Index>; Step::ALL.len()],
+    line_starts: OnceCell<Index>,
 }
 
 impl<'a> Views<'a> {
-    pub(super) fn new(text: &'a [u8]) -> Self {
+    pub(super) fn new(text: &'a [u8], hunks: &'a [Hunk<'a>]) -> Self {
         let ends = lines(text).scan(0, |end, line| {
             *end += line.len();
             Some(*end)
         });
-        Self { text, starts: iter::once(0).chain(ends).collect(), folded: Default::default() }
+        let starts = iter::once(0).chain(ends).collect();
+        Self { text, hunks, starts, whole_lines: Default::default(), line_starts: OnceCell::new() }
     }
 
     pub(super) fn line_count(&self) -> usize {
@@ -40,44 +45,110 @@ impl<'a> Views<'a> {
         &self.text[self.starts[lines.start]..self.starts[lines.end]]
     }
 
-    fn at(&self, step: Step) -> &View {
-        self.folded[step as usize].get_or_init(|| {
-            let folded = fold_lines(self.text, step);
-            View { newlines: memchr_iter(b'\n', &folded).collect(), folded }
-        })
+    /// The first of `within` that starts with `anchor` as whole words, however it is indented.
+    pub(super) fn line_led_by(&self, anchor: &[u8], within: Range<usize>) -> Option<usize> {
+        let index = self.line_starts.get_or_init(|| self.index_line_starts());
+        first_from(index.get(anchor.trim_ascii())?, within.start).filter(|&line| line < within.end)
+    }
+
+    fn index_line_starts(&self) -> Index {
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+        let mut index: Index =
+            self.anchors().map(|anchor| (anchor.trim_ascii().to_vec(), Vec::new())).collect();
+        let lengths: BTreeSet<_> = index.keys().map(Vec::len).collect();
+        for (number, line) in lines(self.text).map(<[u8]>::trim_ascii).enumerate() {
+            for &length in lengths.range(..=line.len()) {
+                if !line.get(length).is_some_and(is_word)
+                    && let Some(places) = index.get_mut(&line[..length])
+                {
+                    places.push(number);
+                }
+            }
+        }
+        index
+    }
+
+    /// Where a line of the patch, folded at `step`, stands in the file.
+    fn places(&self, line: &[u8], step: Step) -> &[usize] {
+        let index = self.whole_lines[step as usize].get_or_init(|| self.index_whole_lines(step));
+        index.get(line).map_or(&[], Vec::as_slice)
+    }
+
+    fn index_whole_lines(&self, step: Step) -> Index {
+        let old_lines = self.hunks.iter().flat_map(|hunk| side(&hunk.lines, Op::Add));
+        let mut index: Index = old_lines
+            .chain(self.anchors())
+            .map(|line| (fold_line(line, step), Vec::new()))
+            .collect();
+        for (number, line) in lines(&fold_lines(self.text, step)[1..]).enumerate() {
+            if let Some(places) = index.get_mut(line) {
+                places.push(number);
+            }
+        }
+        index
+    }
+
+    fn anchors(&self) -> impl Iterator<Item = &'a [u8]> {
+        let anchors = self.hunks.iter().flat_map(|hunk| match &hunk.place {
+            Place::After { anchors, .. } => &anchors[..],
+            Place::Stated(_) => &[],
+        });
+        anchors.map(|anchor| anchor.as_bytes())
     }
 }
 
-/// Whole lines to find, folded as a view is.
+fn first_from(places: &[usize], from: usize) -> Option<usize> {
+    places.get(places.partition_point(|&line| line < from)).copied()
+}
+
+/// A folded line, which always ends in a newline.
+fn fold_line(line: &[u8], step: Step) -> Vec<u8> {
+    let mut folded = fold(line, step);
+    if !line.ends_with(b"\n") {
+        folded.push(b'\n');
+    }
+    folded
+}
+
+/// Whole lines of the patch to find, folded so that each stands between two newlines.
 pub(super) struct Needle {
     finder: Finder<'static>,
+    height: usize,
     step: Step,
 }
 
 impl Needle {
     pub(super) fn new<'a>(lines: impl Iterator<Item = &'a [u8]>, step: Step) -> Self {
-        let mut bytes = vec![b'\n'];
-        for line in lines {
-            bytes.extend(fold(line, step));
-            if !line.ends_with(b"\n") {
-                bytes.push(b'\n');
-            }
-        }
-        Self { finder: Finder::new(&bytes).into_owned(), step }
+        let bytes: Vec<_> =
+            iter::once(b'\n').chain(lines.flat_map(|line| fold_line(line, step))).collect();
+        Self { finder: Finder::new(&bytes).into_owned(), height: count_newlines(&bytes) - 1, step }
     }
 
     pub(super) fn is_at(&self, views: &Views<'_>, line: usize) -> bool {
-        let view = views.at(self.step);
-        view.newlines
-            .get(line)
-            .is_some_and(|&start| view.folded[start..].starts_with(self.finder.needle()))
+        let end = line.saturating_add(self.height);
+        end <= views.line_count()
+            && fold_lines(views.lines(line..end), self.step) == self.finder.needle()
     }
 
-    /// The first line of the first match that lies within `lines`.
-    pub(super) fn find(&self, views: &Views<'_>, lines: Range<usize>) -> Option<usize> {
-        let view = views.at(self.step);
-        let (&start, &end) = (view.newlines.get(lines.start)?, view.newlines.get(lines.end)?);
-        let found = start + self.finder.find(view.folded.get(start..=end)?)?;
-        Some(view.newlines.partition_point(|&newline| newline < found))
+    /// The first line of the first match that lies within `within`.
+    pub(super) fn find(&self, views: &Views<'_>, within: Range<usize>) -> Option<usize> {
+        let (offset, places) = lines(&self.finder.needle()[1..])
+            .map(|line| views.places(line, self.step))
+            .enumerate()
+            .min_by_key(|(_, places)| places.len())?;
+        let mut from = within.start;
+        loop {
+            let start = first_from(places, from + offset)? - offset;
+            if start + self.height > within.end {
+                return None;
+            }
+            // Trying `height` starts at once keeps the search linear where the places are dense.
+            let end = (start + 2 * self.height - 1).min(within.end);
+            let folded = fold_lines(views.lines(start..end), self.step);
+            if let Some(found) = self.finder.find(&folded) {
+                return Some(start + count_newlines(&folded[..found]));
+            }
+            from = start + self.height;
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
+use unicode_normalization::UnicodeNormalization;
 
 use super::path::{or_dot, printable};
 use crate::fs::text::plain_punctuation;
@@ -57,5 +58,5 @@ pub(super) fn instead_of(root: &Dir, missing: &Path) -> Option<String> {
 }
 
 fn comparable(name: &str) -> String {
-    plain_punctuation(name).to_lowercase()
+    plain_punctuation(name).to_lowercase().nfc().collect()
 }

@@ -3,17 +3,18 @@
 //! The rules are `ignore`'s, but its walker is not used: that opens folders and ignore files by
 //! path, so a link could lead it out of the root. Here everything is opened through the handle.
 
+mod rules;
+
 use std::ffi::OsStr;
 use std::io::{self, Read};
-use std::iter;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use cap_std::fs::{Dir, OpenOptions};
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use tool_core::Context;
 
+use self::rules::{MAX_FILE_BYTES, Rules};
 use super::listing::{Kind, Names, list};
 use super::path::or_dot;
 use super::root::Root;
@@ -23,7 +24,7 @@ use crate::fs::error::{Result, cannot_read, check_cancelled};
 /// A glob is compiled by recursion, so one of any length could overflow the stack.
 pub(in crate::fs) const MAX_GLOB_BYTES: usize = 1024;
 const IGNORE_FILE: &str = ".gitignore";
-const MAX_IGNORE_FILE_BYTES: u64 = 1 << 20;
+const GIT: &str = ".git";
 /// A large folder is shared among the threads in parts of this many entries.
 const BATCH: usize = 32;
 
@@ -65,12 +66,7 @@ pub(in crate::fs) struct Walk<'a> {
     cx: &'a Context,
     read_options: OpenOptions,
     unreadable: AtomicUsize,
-}
-
-/// The rules of one `.gitignore`, and of those above it.
-struct Rules {
-    own: Gitignore,
-    above: Option<Arc<Rules>>,
+    cut_ignore_file: OnceLock<RootPath>,
 }
 
 struct Folder {
@@ -80,10 +76,14 @@ struct Folder {
 }
 
 impl Folder {
+    fn ignores(&self, path: &Path, kind: Kind) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.ignore(path, kind == Kind::Folder))
+    }
+
     fn ignores_all(&self, entries: &Names) -> bool {
-        entries.iter().all(|(name, kind)| {
-            name == IGNORE_FILE || is_ignored(self.rules.as_deref(), &self.path.join(name), *kind)
-        })
+        entries
+            .iter()
+            .all(|(name, kind)| name == IGNORE_FILE || self.ignores(&self.path.join(name), *kind))
     }
 }
 
@@ -98,13 +98,26 @@ impl<'a> Walk<'a> {
         if start_kind == Kind::Folder {
             root.dir.read_dir(start.on_disk()).map_err(|cause| cannot_read(start, cause))?;
         }
-        let (read_options, unreadable) = (os::read_options(), AtomicUsize::new(0));
-        Ok(Self { root, start, start_kind, max_depth: usize::MAX, cx, read_options, unreadable })
+        Ok(Self {
+            root,
+            start,
+            start_kind,
+            max_depth: usize::MAX,
+            cx,
+            read_options: os::read_options(),
+            unreadable: AtomicUsize::new(0),
+            cut_ignore_file: OnceLock::new(),
+        })
     }
 
     /// How many folders could not be listed.
     pub(in crate::fs) fn unreadable_folders(&self) -> usize {
         self.unreadable.load(Ordering::Relaxed)
+    }
+
+    /// A `.gitignore` of which a limit left some rules out.
+    pub(in crate::fs) fn cut_ignore_file(&self) -> Option<&RootPath> {
+        self.cut_ignore_file.get()
     }
 
     /// Shows every entry to `visit`, in no order, and returns the state of each thread.
@@ -115,8 +128,10 @@ impl<'a> Walk<'a> {
     ) -> Result<Vec<S>> {
         let states = if self.start_kind == Kind::Folder {
             let above: Vec<_> = self.start.0.ancestors().skip(1).collect();
-            let rules =
-                above.into_iter().rev().fold(None, |rules, folder| self.add_rules(folder, rules));
+            let rules = above.into_iter().rev().fold(None, |rules, folder| {
+                let holds = |name: &str| self.root.dir.symlink_metadata(folder.join(name)).is_ok();
+                self.rules_in(folder, rules, holds)
+            });
             let first = Job::List(Folder { path: self.start.0.clone(), depth: 1, rules });
             queue::run(first, new_state, |state, job, jobs| {
                 self.work(job, jobs, |entry| visit(state, entry));
@@ -145,9 +160,8 @@ impl<'a> Walk<'a> {
                     self.unreadable.fetch_add(1, Ordering::Relaxed);
                     return;
                 };
-                if entries.iter().any(|(name, _)| name == IGNORE_FILE) {
-                    folder.rules = self.add_rules(&folder.path, folder.rules);
-                }
+                let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+                folder.rules = self.rules_in(&folder.path, folder.rules, holds);
                 // Whoever names a folder whose whole content is ignored wants to see that content.
                 let is_named = folder.depth == 1 && !folder.path.as_os_str().is_empty();
                 if is_named && folder.ignores_all(&entries) {
@@ -169,7 +183,7 @@ impl<'a> Walk<'a> {
         for &(ref name, kind) in &entries {
             let mut path = PathBuf::with_capacity(folder.path.as_os_str().len() + 1 + name.len());
             path.extend([folder.path.as_os_str(), name]);
-            let ignored = name == ".git" || is_ignored(folder.rules.as_deref(), &path, kind);
+            let ignored = name == GIT || folder.ignores(&path, kind);
             if kind == Kind::Folder && !ignored && folder.depth < self.max_depth {
                 jobs.push(Job::List(Folder {
                     path: path.clone(),
@@ -188,34 +202,27 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// As in git, an ignore file that is a link or cannot be read counts for nothing.
-    fn add_rules(&self, folder: &Path, above: Option<Arc<Rules>>) -> Option<Arc<Rules>> {
+    /// The rules for what is in `folder`. Those from `above` end at a nested repository.
+    fn rules_in(
+        &self,
+        folder: &Path,
+        above: Option<Arc<Rules>>,
+        holds: impl Fn(&str) -> bool,
+    ) -> Option<Arc<Rules>> {
+        let above = above.filter(|_| !holds(GIT));
+        // As in git, an ignore file that is a link or cannot be read counts for nothing.
         let read = || {
-            let (file, _) = self.root.open_file(&RootPath(folder.join(IGNORE_FILE))).ok()?;
+            let path = RootPath(folder.join(IGNORE_FILE));
+            let (file, _) = self.root.open_file(&path).ok()?;
             let mut bytes = Vec::new();
-            file.take(MAX_IGNORE_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-            let mut rules = GitignoreBuilder::new(folder);
-            for line in encoding_rs::UTF_8
-                .decode(&bytes)
-                .0
-                .lines()
-                .filter(|line| line.len() <= MAX_GLOB_BYTES)
-            {
-                let _not_a_glob = rules.add_line(None, line);
-            }
-            rules.build().ok()
+            file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
+            Some((path, bytes))
         };
-        match read() {
-            Some(own) => Some(Arc::new(Rules { own, above })),
-            None => above,
+        let Some((path, bytes)) = holds(IGNORE_FILE).then(read).flatten() else { return above };
+        let rules = Rules::new(folder, &bytes, above);
+        if rules.is_cut {
+            self.cut_ignore_file.get_or_init(|| path);
         }
+        Some(Arc::new(rules))
     }
-}
-
-/// The nearest file that speaks of `path` decides.
-fn is_ignored(rules: Option<&Rules>, path: &Path, kind: Kind) -> bool {
-    iter::successors(rules, |rules| rules.above.as_deref())
-        .map(|rules| rules.own.matched(path, kind == Kind::Folder))
-        .find(|verdict| !verdict.is_none())
-        .is_some_and(|verdict| verdict.is_ignore())
 }

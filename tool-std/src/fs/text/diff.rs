@@ -1,12 +1,16 @@
 //! The lines in which two texts differ, in linear time.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::iter;
 use std::ops::Range;
 
+use encoding_rs::UTF_8;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::lines::{count_newlines, line_end, line_start, lines};
+use super::sniff::{ends_lines_with_cr, replace};
+use super::window::{changed_part, window};
 
 /// Lines that are aligned at a time. Aligning costs more than linear time, so it gets no more.
 const WINDOW: usize = 1000;
@@ -76,7 +80,15 @@ fn common_end(a: &[u8], b: &[u8]) -> usize {
 }
 
 /// A unified diff of the file `name`, cut with a notice after `max_bytes`.
+///
+/// Its lines are those that a read shows. Of an overlong one, it has a window on the change.
 pub(in crate::fs) fn unified_diff(name: &str, old: &[u8], new: &[u8], max_bytes: usize) -> String {
+    let (mut old, mut new) = (Cow::Borrowed(old), Cow::Borrowed(new));
+    if ends_lines_with_cr(&old, UTF_8) {
+        replace(old.to_mut(), b'\r', b'\n');
+        replace(new.to_mut(), b'\r', b'\n');
+    }
+    let (old, new) = (&*old, &*new);
     let mut out = Vec::new();
     let mut differences = differences(old, new).peekable();
     let (mut old_line, mut new_line, mut counted) = (0, 0, 0);
@@ -90,17 +102,18 @@ pub(in crate::fs) fn unified_diff(name: &str, old: &[u8], new: &[u8], max_bytes:
             Hunk { body: Vec::new(), old_lines: 0, new_lines: 0, room: max_bytes - out.len() };
         let (mut at, mut next) = (start, Some(first));
         while let Some(difference) = next {
-            hunk.push(b' ', &old[at..difference.old.start]);
+            hunk.push(b' ', &old[at..difference.old.start], b"");
             at = difference.old.end;
-            hunk.push(b'-', &old[difference.old]);
-            hunk.push(b'+', &new[difference.new]);
+            let (removed, added) = (&old[difference.old], &new[difference.new]);
+            hunk.push(b'-', removed, added);
+            hunk.push(b'+', added, removed);
             next = differences.next_if(|next| {
                 hunk.body.len() <= hunk.room
                     && lines(&old[at..next.old.start]).nth(2 * CONTEXT).is_none()
             });
         }
         counted = (0..CONTEXT).fold(at, |at, _| line_end(old, at));
-        hunk.push(b' ', &old[at..counted]);
+        hunk.push(b' ', &old[at..counted], b"");
 
         let range =
             |before: usize, count: usize| format!("{},{count}", before + usize::from(count > 0));
@@ -137,11 +150,19 @@ struct Hunk {
 }
 
 impl Hunk {
-    fn push(&mut self, sign: u8, text: &[u8]) {
-        for line in lines(text) {
+    /// `other` is the other side of the change, which shows where an overlong line differs.
+    fn push(&mut self, sign: u8, text: &[u8], other: &[u8]) {
+        let (own, other): (Vec<_>, Vec<_>) = (lines(text).collect(), lines(other).collect());
+        for (index, &line) in own.iter().enumerate() {
             self.old_lines += usize::from(sign != b'+');
             self.new_lines += usize::from(sign != b'-');
             if self.body.len() <= self.room {
+                let line = window(line, || {
+                    let from_end = (other.len() + index).checked_sub(own.len());
+                    let [first, last] = [Some(index), from_end]
+                        .map(|index| index.and_then(|index| other.get(index).copied()));
+                    changed_part(line, first.unwrap_or_default(), last.unwrap_or_default())
+                });
                 self.body.push(sign);
                 self.body.extend_from_slice(&line[..line.len().min(self.room)]);
                 if !line.ends_with(b"\n") {

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
-use memchr::memchr;
 
-use super::sniff::{BOM, is_binary, replace};
+use super::lines::{content, ending, lines};
+use super::sniff::{BOM, ends_lines_with_cr, is_binary};
 use crate::fs::error::{Result, error, refuse};
 
 pub(in crate::fs) struct Document<'a> {
@@ -44,7 +44,7 @@ impl<'a> Document<'a> {
             encoding: declared
                 .or_else(|| (Encoding::utf8_valid_up_to(bytes) == bytes.len()).then_some(UTF_8)),
             has_bom: declared.is_some(),
-            cr_endings: memchr(b'\n', &text).is_none() && memchr(b'\r', &text).is_some(),
+            cr_endings: ends_lines_with_cr(bytes, UTF_8),
             text,
         })
     }
@@ -66,7 +66,7 @@ impl<'a> Document<'a> {
         let cr_endings = self.cr_endings && !quoted.any(|text| text.contains(&b'\r'));
         let mut bytes = Cow::Borrowed(&self.text[if bom { BOM.len() } else { 0 }..]);
         if cr_endings {
-            replace(bytes.to_mut(), b'\r', b'\n');
+            bytes = from_cr_endings(&bytes).into();
         }
         Body { bytes, bom, cr_endings }
     }
@@ -106,11 +106,33 @@ impl Body<'_> {
     pub(in crate::fs) fn into_text(self) -> Vec<u8> {
         let mut text = self.bytes.into_owned();
         if self.cr_endings {
-            replace(&mut text, b'\n', b'\r');
+            text = to_cr_endings(&text);
         }
         if self.bom {
             text.splice(..0, BOM.iter().copied());
         }
         text
     }
+}
+
+/// CR becomes LF. An LF becomes CRLF, so that it still ends a line and can be told from the others.
+fn from_cr_endings(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len());
+    for &byte in text {
+        match byte {
+            b'\r' => out.push(b'\n'),
+            b'\n' => out.extend_from_slice(b"\r\n"),
+            _ => out.push(byte),
+        }
+    }
+    out
+}
+
+fn to_cr_endings(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(text.len());
+    for line in lines(text) {
+        out.extend_from_slice(content(line));
+        out.extend(ending(line).map(|ending| if ending == b"\n" { b'\r' } else { b'\n' }));
+    }
+    out
 }

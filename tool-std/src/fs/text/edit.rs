@@ -10,7 +10,8 @@ use super::diff::differences;
 use super::fold::{Step, fold, fold_lines, unfold};
 use super::indent::Reindent;
 use super::lines::{
-    content, count_newlines, ending, is_blank, line_end, line_start, lines, trailing_space,
+    content, count_chars, count_newlines, ending, is_blank, line_end, line_start, lines,
+    trailing_space,
 };
 use super::mismatch::Mismatch;
 use super::rewrite::{Line, Op, rewrite};
@@ -51,7 +52,7 @@ impl Edit<'_> {
                 );
                 let Some(first) = search.places().next() else { continue };
                 if !self.replace_all {
-                    search.check_unique(&first)?;
+                    search.check_unique(&first, text)?;
                 }
                 match self.replace(text, &search, max_bytes) {
                     Ok(edited) => return Ok(edited),
@@ -203,15 +204,15 @@ impl<'a> Search<'a> {
     }
 
     /// A second match counts even where it overlaps the first.
-    fn check_unique(&self, first: &Range<usize>) -> Result<(), Mismatch> {
+    fn check_unique(&self, first: &Range<usize>, text: &[u8]) -> Result<(), Mismatch> {
         let Some(second) = self.find(first.start + 1) else { return Ok(()) };
         let later =
             iter::successors(Some(second), |last| self.find(last.end)).map(|place| place.start);
-        let text = &self.haystack[usize::from(self.needle.at_line_start)..];
-        let lines = iter::once(first.start).chain(later).scan((1, 0), |(line, counted), start| {
-            (*line, *counted) = (*line + count_newlines(&text[*counted..start]), start);
-            Some(*line)
-        });
-        Err(Mismatch::at_lines(lines))
+        let mut original = unfold(text, self.step);
+        Err(Mismatch::several(iter::once(first.start).chain(later), |start| {
+            let start = original.offset(start, !self.needle.at_line_start).min(text.len());
+            let column = count_chars(&text[line_start(text, start)..start]) + 1;
+            (count_newlines(&text[..start]) + 1, column)
+        }))
     }
 }

@@ -14,7 +14,7 @@ pub(in crate::fs) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// Where the line after the one that holds `at` starts.
-pub(super) fn line_end(text: &[u8], at: usize) -> usize {
+pub(in crate::fs) fn line_end(text: &[u8], at: usize) -> usize {
     memchr(b'\n', &text[at..]).map_or(text.len(), |offset| at + offset + 1)
 }
 
@@ -22,8 +22,12 @@ pub(super) fn line_start(text: &[u8], at: usize) -> usize {
     memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1)
 }
 
-pub(super) fn count_newlines(text: &[u8]) -> usize {
+pub(in crate::fs) fn count_newlines(text: &[u8]) -> usize {
     memchr_iter(b'\n', text).count()
+}
+
+pub(in crate::fs) fn count_chars(text: &[u8]) -> usize {
+    text.iter().filter(|&byte| byte & 0xC0 != 0x80).count()
 }
 
 /// The line ending that `text` closes with.

@@ -7,25 +7,22 @@ use tool_core::ToolError;
 use super::nearest::describe_nearest;
 use crate::fs::error::error;
 
-const MAX_LINES_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 pub(in crate::fs) enum Mismatch {
     /// The text that was looked for.
     Missing(Vec<u8>),
     /// The text is at this line, but no one change of indentation fits.
-    Indentation {
-        wanted: Vec<u8>,
-        line: usize,
-    },
+    Indentation { wanted: Vec<u8>, line: usize },
     Ambiguous {
         count: usize,
-        lines: Vec<usize>,
+        /// The line and column of the first ones.
+        places: Vec<(usize, usize)>,
     },
+    /// In a file that is not Unicode, the match in this line follows a byte that is not ASCII.
+    InsideCharacter { line: usize },
     /// A hunk's lines are at this line, where the rule does not let it apply.
-    Misplaced {
-        line: usize,
-        rule: &'static str,
-    },
+    Misplaced { line: usize, rule: &'static str },
     /// A chunk's `@@` line is nowhere in the file.
     NoAnchor(Vec<u8>),
     /// A hunk has neither old lines nor a line number that can be right.
@@ -33,10 +30,13 @@ pub(in crate::fs) enum Mismatch {
 }
 
 impl Mismatch {
-    /// Several matches, at these lines.
-    pub(in crate::fs) fn at_lines(mut all: impl Iterator<Item = usize>) -> Self {
-        let lines: Vec<_> = all.by_ref().take(MAX_LINES_LISTED).collect();
-        Self::Ambiguous { count: lines.len() + all.count(), lines }
+    /// Several matches. `locate` gives the line and column of one, and is asked in their order.
+    pub(in crate::fs) fn several<T>(
+        mut all: impl Iterator<Item = T>,
+        locate: impl FnMut(T) -> (usize, usize),
+    ) -> Self {
+        let places: Vec<_> = all.by_ref().take(MAX_LISTED).map(locate).collect();
+        Self::Ambiguous { count: places.len() + all.count(), places }
     }
 
     /// `place` says which file and which edit or hunk; `text` is what was searched.
@@ -67,9 +67,15 @@ impl Mismatch {
                 NO_MATCH,
                 "Nothing shows where the new lines go ({place}). Nothing was changed. Add the lines around them as context."
             ),
-            Self::Ambiguous { count, lines } => {
-                let more = if count > lines.len() { ", …" } else { "" };
-                let lines = lines.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+            Self::InsideCharacter { line } => error!(
+                NOT_TEXT,
+                "The file is not Unicode, and the match in line {line} ({place}) follows a non-ASCII byte, so it may be the second \
+                 half of a character. Nothing was changed. Start `old_string` elsewhere, or convert the file to UTF-8 first."
+            ),
+            Self::Ambiguous { count, places } => {
+                let more = if count > places.len() { ", …" } else { "" };
+                let lines: Vec<_> = places.chunk_by(|a, b| a.0 == b.0).map(one_line).collect();
+                let lines = lines.join(", ");
                 error!(
                     AMBIGUOUS_MATCH,
                     "Search string found {count} times. Please provide more context to ensure unique match. It is at lines \
@@ -78,4 +84,14 @@ impl Mismatch {
             }
         }
     }
+}
+
+/// The number of a line, with the columns if it has several matches.
+fn one_line(places: &[(usize, usize)]) -> String {
+    let (line, _) = places[0];
+    if places.len() == 1 {
+        return line.to_string();
+    }
+    let columns: Vec<_> = places.iter().map(|(_, column)| column.to_string()).collect();
+    format!("{line} (columns {})", columns.join(", "))
 }

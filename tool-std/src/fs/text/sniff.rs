@@ -26,11 +26,12 @@ pub(in crate::fs) fn is_binary(start: &[u8], declared: &'static Encoding) -> boo
     memchr(0, head(start)).is_some()
 }
 
-/// Whether lines end in CR alone, as old Mac programs save them.
+/// Whether lines end in CR alone, as old Mac programs save them. Every CR then ends a line, and so
+/// does any LF further down.
 pub(in crate::fs) fn ends_lines_with_cr(start: &[u8], declared: &'static Encoding) -> bool {
     let start = head(start);
-    // The last byte may be half of a CRLF.
-    let Some((_, known)) = start.split_last() else { return false };
+    // The last byte of a full head may be half of a CRLF.
+    let known = &start[..start.len().min(HEAD_BYTES - 1)];
     memchr(b'\n', start).is_none() && memchr(b'\r', known).is_some() && !is_utf16(start, declared)
 }
 

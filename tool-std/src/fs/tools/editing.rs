@@ -5,9 +5,9 @@ use serde::Serialize;
 use tool_core::Context;
 
 use super::note;
-use crate::fs::error::{AMBIGUOUS_MATCH, Result, check_cancelled, extend, refuse, too_large};
+use crate::fs::error::{Result, refuse};
 use crate::fs::store::{LastLink, Node, Store};
-use crate::fs::text::{Document, Edit, Step, unified_diff};
+use crate::fs::text::{Applied, Document, Edit, apply_edits, unified_diff};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Edited {
@@ -59,36 +59,8 @@ pub(super) fn edit(
     let document = Document::decode(&path, file.bytes())?;
     change.check_read(&path, file.version(), expected_version)?;
 
-    let mut body = document.body(edits.iter().map(|edit| edit.old));
-    let (mut replacements, mut loosest) = (0, Step::Exact);
-    for (index, edit) in edits.iter().enumerate() {
-        check_cancelled(cx)?;
-        document.check_encodable(&path, edit.new)?;
-        let edited = edit.apply(&body.bytes, settings.max_edit_bytes).or_else(|mismatch| {
-            document.check_encodable(&path, edit.old)?;
-            let error = mismatch.into_error(format_args!("`{path}`{}", which(index)), &body.bytes);
-            Err(if error.code() == AMBIGUOUS_MATCH {
-                extend(error, "To change them all, set `replace_all`.")
-            } else {
-                error
-            })
-        })?;
-        if let Some(line) = edited.line_after_high_byte.filter(|_| !document.is_unicode()) {
-            refuse!(
-                NOT_TEXT,
-                "`{path}` is not Unicode, and the match in line {line}{} follows a non-ASCII byte, so it may be the second \
-                 half of a character. Nothing was changed. Start `old_string` elsewhere, or convert the file to UTF-8 first.",
-                which(index)
-            );
-        }
-        if edited.text.len() > settings.max_edit_bytes {
-            return Err(too_large(&path, settings.max_edit_bytes));
-        }
-        (replacements, loosest) = (replacements + edited.replacements, loosest.max(edited.step));
-        body.bytes = edited.text.into();
-    }
-
-    let text = body.into_text();
+    let Applied { text, replacements, loosest } =
+        apply_edits(&path, &document, edits, settings.max_edit_bytes, cx)?;
     if text == document.text() {
         refuse!(
             INVALID_INPUT,

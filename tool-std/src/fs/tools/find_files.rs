@@ -15,14 +15,15 @@ pub(super) fn find_files(
     #[state] store: &Store,
     #[context] cx: &Context,
     /// A glob, such as `*.rs` (at any depth) or `src/**/*.{ts,tsx}`.
-    #[arg(length(min = 1))]
+    #[arg(length(min = 1), alias = "glob", alias = "glob_pattern")]
     pattern: &str,
     /// The directory to look in; the root by default.
+    #[arg(alias = "dir_path", alias = "directory", alias = "dir", alias = "target_directory")]
     path: Option<&str>,
     /// How many results to skip.
     offset: Option<usize>,
     /// Most results to return.
-    #[arg(range(min = 1))]
+    #[arg(range(min = 1), alias = "head_limit", alias = "max_results")]
     limit: Option<usize>,
 ) -> Result<String> {
     let start = store.resolve_start(path)?;
@@ -46,7 +47,7 @@ pub(super) fn find_files(
         0 => Some(format!("No file in `{start}` matches the pattern")),
         _ => continuation.is_some().then(|| format!("{} found", count(total, "file"))),
     };
-    let left_out = left_out(if total == 0 { ignored } else { 0 }, walk.unreadable_folders());
+    let left_out = left_out(if total == 0 { ignored } else { 0 }, &walk);
     Ok(page.finish([summary, continuation].into_iter().chain(left_out)))
 }
 

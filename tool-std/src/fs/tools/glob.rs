@@ -1,6 +1,7 @@
 //! The globs of `find_files` and `search_files`.
 
 use globset::{GlobBuilder, GlobSet};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::fs::error::{Result, error, excerpt, refuse};
 use crate::fs::store::{MAX_GLOB_BYTES, RootPath, Store};
@@ -41,6 +42,17 @@ impl Glob {
                 "{}/{relative}{below}",
                 globset::escape(&start.as_path().to_string_lossy()).replace('\\', "\\\\")
             ));
+        }
+        // macOS saves an accent apart from its letter, and a model writes them as one character.
+        if !glob.is_ascii() {
+            let forms = |glob: &String| [glob.nfc().collect(), glob.nfd().collect()];
+            globs.extend(
+                globs
+                    .iter()
+                    .flat_map(forms)
+                    .filter(|form: &String| globset::Glob::new(form).is_ok())
+                    .collect::<Vec<_>>(),
+            );
         }
         let globs: Result<Vec<_>, _> = globs
             .iter()

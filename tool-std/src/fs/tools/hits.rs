@@ -1,126 +1,45 @@
-//! Counts and prints the hits of `search_files` in one file at a time.
+//! Prints the hits of `search_files`, with their context.
 
 use std::collections::VecDeque;
-use std::io::{self, Read};
+use std::fmt::Write;
 
-use encoding_rs::UTF_8;
-use grep_matcher::Matcher;
-use grep_regex::RegexMatcher;
-use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use tool_core::Context;
 
 use super::paging::Paging;
+use super::search_files::pattern::Pattern;
+use super::search_files::scanner::{Hit, Place, Report, Scanner, is_overlong};
 use crate::fs::Settings;
-use crate::fs::error::{Result, cannot_read};
-use crate::fs::store::{Cancellable, RootPath, Store};
-use crate::fs::text::{CrAsLf, clip, content, ends_lines_with_cr, is_binary};
+use crate::fs::error::{Result, cannot_read, check_cancelled};
+use crate::fs::store::{RootPath, Store};
+use crate::fs::text::{clip, content, lines};
 
-/// A file up to this size is searched in one piece.
-const BUFFER_BYTES: usize = 64 * 1024;
-/// A longer line makes its file count as skipped, so that memory has a bound.
-const MAX_LINE_BYTES: usize = 64 << 20;
-/// How much of an overlong line is shown.
-const WINDOW_CHARS: usize = 500;
-
-/// One thread's means to search files.
-pub(super) struct Scanner<'a> {
-    /// A clone, since threads that share one contend for its scratch space.
-    matcher: RegexMatcher,
-    searcher: Searcher,
-    buffer: Vec<u8>,
-    cx: &'a Context,
-}
-
-impl<'a> Scanner<'a> {
-    pub(super) fn counting(matcher: &RegexMatcher, cx: &'a Context) -> Self {
-        Self::new(matcher, SearcherBuilder::new().line_number(false), cx)
-    }
-
-    fn new(matcher: &RegexMatcher, builder: &mut SearcherBuilder, cx: &'a Context) -> Self {
-        let searcher = builder.heap_limit(Some(MAX_LINE_BYTES)).build();
-        Self { matcher: matcher.clone(), searcher, buffer: vec![0; BUFFER_BYTES], cx }
-    }
-
-    /// The number of lines that match, or `None` for a binary file.
-    pub(super) fn count(&mut self, file: impl Read, first_only: bool) -> io::Result<Option<usize>> {
-        let mut counter = Counter { hits: 0, first_only };
-        Ok(self.scan(file, &mut counter)?.then_some(counter.hits))
-    }
-
-    /// Says whether the file was text.
-    fn scan(
-        &mut self,
-        mut file: impl Read,
-        sink: impl Sink<Error = io::Error>,
-    ) -> io::Result<bool> {
-        let mut filled = 0;
-        while filled < self.buffer.len() {
-            match file.read(&mut self.buffer[filled..])? {
-                0 => break,
-                count => filled += count,
-            }
-        }
-        let start = &self.buffer[..filled];
-        if is_binary(start, UTF_8) {
-            return Ok(false);
-        }
-        let whole = start.chain(Cancellable::new(file, self.cx));
-        if ends_lines_with_cr(start, UTF_8) {
-            self.searcher.search_reader(&self.matcher, CrAsLf(whole), sink)?;
-        } else if filled < self.buffer.len() {
-            self.searcher.search_slice(&self.matcher, start, sink)?;
-        } else {
-            self.searcher.search_reader(&self.matcher, whole, sink)?;
-        }
-        Ok(true)
-    }
-}
-
-struct Counter {
-    hits: usize,
-    first_only: bool,
-}
-
-impl Sink for Counter {
-    type Error = io::Error;
-
-    fn matched(&mut self, _: &Searcher, _: &SinkMatch<'_>) -> io::Result<bool> {
-        self.hits += 1;
-        Ok(!self.first_only)
-    }
-}
+/// How much of an overlong line is shown for one hit.
+const WINDOW_CHARS: usize = 300;
+/// How many lines are shown of one match.
+const MAX_HIT_LINES: usize = 50;
 
 /// Writes hits, with their context, onto a page.
 pub(super) struct Printer<'a> {
-    matcher: &'a RegexMatcher,
     page: &'a mut Paging,
     context: u64,
     max_line_chars: usize,
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(
-        matcher: &'a RegexMatcher,
-        settings: &Settings,
-        context: usize,
-        page: &'a mut Paging,
-    ) -> Self {
-        Self { matcher, page, context: context as u64, max_line_chars: settings.max_line_chars }
+    pub(super) fn new(settings: &Settings, context: usize, page: &'a mut Paging) -> Self {
+        Self { page, context: context as u64, max_line_chars: settings.max_line_chars }
     }
 
     /// Fills the page from sorted `files` and the number of hits in each.
     pub(super) fn print(
         mut self,
+        pattern: &Pattern<'_>,
         store: &Store,
         files: &[(RootPath, usize)],
         cx: &Context,
     ) -> Result<()> {
         let context = usize::try_from(self.context).unwrap_or(0);
-        let mut scanner = Scanner::new(
-            self.matcher,
-            SearcherBuilder::new().before_context(context).after_context(context),
-            cx,
-        );
+        let mut scanner = Scanner::new(pattern, Some(context), self.max_line_chars, cx);
         let mut skip = self.page.offset;
         for (path, hits) in files {
             if self.page.is_full() {
@@ -128,7 +47,7 @@ impl<'a> Printer<'a> {
             }
             // A file that has gone since it was counted has no hits any more.
             if let Some(file) = (skip < *hits).then(|| store.peek(path).ok()).flatten() {
-                let sink = FilePrinter {
+                let mut report = FilePrinter {
                     path: path.to_string(),
                     skip,
                     left: hits - skip,
@@ -137,27 +56,31 @@ impl<'a> Printer<'a> {
                     last_shown: None,
                     printer: &mut self,
                 };
-                scanner.scan(file, sink).map_err(|cause| cannot_read(path, cause))?;
+                let outcome = scanner.scan(file, &mut report);
+                check_cancelled(cx)?;
+                outcome.map_err(|cause| cannot_read(path, cause))?;
             }
             skip = skip.saturating_sub(*hits);
         }
         Ok(())
     }
 
-    /// The line, or for an overlong one a window around its first match.
-    fn excerpt(&self, line: &[u8]) -> String {
+    /// The line, or for an overlong one a window around `place`.
+    fn excerpt(&self, line: &[u8], place: Option<Place>) -> String {
         let line = content(line);
-        if line.len() <= self.max_line_chars.saturating_mul(char::MAX_LEN_UTF8) {
-            let text = String::from_utf8_lossy(line);
-            if text.chars().count() <= self.max_line_chars {
-                return text.into_owned();
-            }
-        }
         let width = WINDOW_CHARS.min(self.max_line_chars);
-        let hit = self.matcher.find(line).ok().flatten().map_or(0, |found| found.start());
-        let starts_char = |&at: &usize| line[at] & 0xC0 != 0x80;
-        let start = (0..hit).rev().filter(starts_char).take(width / 3).last().unwrap_or(hit);
-        format!("{}{}", if start > 0 { "[…]" } else { "" }, clip(&line[start..], width))
+        match place {
+            Some(Place { byte, chars_before }) => {
+                let byte = byte.min(line.len());
+                let starts_char = |&at: &usize| line[at] & 0xC0 != 0x80;
+                let start =
+                    (0..byte).rev().filter(starts_char).take(width / 3).last().unwrap_or(byte);
+                let cut = if start > 0 { "[…]" } else { "" };
+                format!("{cut}{} [column {}]", clip(&line[start..], width), chars_before + 1)
+            }
+            None if is_overlong(line, self.max_line_chars) => clip(line, width),
+            None => String::from_utf8_lossy(line).into_owned(),
+        }
     }
 }
 
@@ -175,31 +98,43 @@ struct FilePrinter<'a, 'p> {
 }
 
 impl FilePrinter<'_, '_> {
-    fn format(&self, number: u64, separator: char, line: &[u8]) -> String {
-        format!("{}{separator}{number}{separator}{}\n", self.path, self.printer.excerpt(line))
+    fn format(&self, number: u64, separator: char, line: &[u8], place: Option<Place>) -> String {
+        format!(
+            "{}{separator}{number}{separator}{}\n",
+            self.path,
+            self.printer.excerpt(line, place)
+        )
     }
 
-    fn hit(&mut self, number: u64, line: &[u8]) -> bool {
-        let context = self.printer.context;
-        self.before.retain(|(before, _)| before + context >= number);
+    fn show(&mut self, hit: &Hit<'_>) -> bool {
+        let (context, number) = (self.printer.context, hit.number);
+        self.before.retain(|&(before, _)| before + context >= number && before < number);
         let first = self.before.front().map_or(number, |(first, _)| *first);
-        let is_apart =
-            context > 0 && self.printer.page.shown > 0 && self.last_shown != Some(first - 1);
+        let follows = self.last_shown.is_some_and(|last| last + 1 >= first);
+        let is_apart = context > 0 && self.printer.page.shown > 0 && !follows;
 
-        let mut lines = String::from(if is_apart { "--\n" } else { "" });
-        lines.extend(self.before.drain(..).map(|(_, line)| line));
-        lines.push_str(&self.format(number, ':', line));
+        let mut text = String::from(if is_apart { "--\n" } else { "" });
+        text.extend(self.before.drain(..).map(|(_, line)| line));
+        let (mut rest, mut place, mut last) = (lines(hit.lines).zip(number..), hit.place, number);
+        for (line, number) in rest.by_ref().take(MAX_HIT_LINES) {
+            text.push_str(&self.format(number, ':', line, place.take()));
+            last = number;
+        }
+        if let Some((_, end)) = rest.last() {
+            let _infallible = writeln!(text, "[… the match goes on to line {end}]");
+            last = end;
+        }
         (self.last_hit, self.last_shown, self.left) =
-            (Some(number), Some(number), self.left.saturating_sub(1));
-        self.printer.page.push(&lines) && (context > 0 || self.wants_hits())
+            (Some(last), Some(last), self.left.saturating_sub(1));
+        self.printer.page.push(&text) && (context > 0 || self.wants_hits())
     }
 
     fn near_hit(&mut self, number: u64, line: &[u8]) -> bool {
-        let line = self.format(number, '-', line);
+        let line = self.format(number, '-', line, None);
         let Some(end) =
             self.last_hit.map(|hit| hit + self.printer.context).filter(|&end| number <= end)
         else {
-            self.before.retain(|(before, _)| before + self.printer.context > number);
+            self.before.retain(|(before, _)| before + self.printer.context >= number);
             self.before.push_back((number, line));
             return self.wants_hits();
         };
@@ -212,19 +147,20 @@ impl FilePrinter<'_, '_> {
     }
 }
 
-impl Sink for FilePrinter<'_, '_> {
-    type Error = io::Error;
-
-    fn matched(&mut self, _: &Searcher, hit: &SinkMatch<'_>) -> io::Result<bool> {
-        let number = hit.line_number().unwrap_or(1);
+impl Report for FilePrinter<'_, '_> {
+    fn hit(&mut self, hit: &Hit<'_>) -> bool {
         if self.skip == 0 {
-            return Ok(self.hit(number, hit.bytes()));
+            return self.show(hit);
         }
         self.skip -= 1;
-        Ok(self.printer.context == 0 || self.near_hit(number, hit.bytes()))
+        // A further hit in an overlong line adds no line of context.
+        let is_known = self.before.back().is_some_and(|&(last, _)| last == hit.number);
+        self.printer.context == 0
+            || is_known
+            || lines(hit.lines).zip(hit.number..).all(|(line, number)| self.near_hit(number, line))
     }
 
-    fn context(&mut self, _: &Searcher, line: &SinkContext<'_>) -> io::Result<bool> {
-        Ok(self.near_hit(line.line_number().unwrap_or(1), line.bytes()))
+    fn context(&mut self, number: u64, line: &[u8]) -> bool {
+        self.near_hit(number, line)
     }
 }

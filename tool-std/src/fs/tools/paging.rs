@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::count;
 use crate::fs::Settings;
+use crate::fs::store::Walk;
 
 pub(super) struct Paging {
     text: String,
@@ -97,7 +98,8 @@ impl Paging {
 }
 
 /// Names what a walk left out, for a result that may be missing something.
-pub(super) fn left_out(ignored: usize, unreadable_folders: usize) -> [Option<String>; 2] {
+pub(super) fn left_out(ignored: usize, walk: &Walk<'_>) -> [Option<String>; 3] {
+    let unreadable_folders = walk.unreadable_folders();
     [
         (ignored > 0).then(|| {
             format!(
@@ -107,5 +109,8 @@ pub(super) fn left_out(ignored: usize, unreadable_folders: usize) -> [Option<Str
         }),
         (unreadable_folders > 0)
             .then(|| format!("{} could not be read", count(unreadable_folders, "folder"))),
+        walk.cut_ignore_file().map(|path| {
+            format!("`{path}` is over 1 MiB or has a line over 1,024 bytes, so some of its rules were not applied")
+        }),
     ]
 }

@@ -1,13 +1,15 @@
 use std::io::{BufReader, Read};
 
-use encoding_rs::{Encoding, UTF_8};
-use tool_core::{Context, Image, ToolOutput, tool};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use tool_core::{Context, ToolOutput, tool};
 
 use super::count;
 use crate::fs::error::{Result, cannot_read, error, excerpt, refuse};
 use crate::fs::store::{RootPath, Store, Version};
-use crate::fs::text::{CrAsLf, HEAD_BYTES, Page, PageLimits, ends_lines_with_cr, is_binary};
-use crate::image::image_type;
+use crate::fs::text::{
+    CrAsLf, HEAD_BYTES, Page, PageLimits, binary_format, ends_lines_with_cr, is_binary,
+};
+use crate::image::{Picture, image_format};
 
 const BUFFER_BYTES: usize = 64 * 1024;
 
@@ -21,12 +23,14 @@ pub(super) fn read_file(
     #[state] store: &Store,
     #[context] cx: &Context,
     /// Relative to the root, or absolute inside it.
+    #[arg(alias = "file_path", alias = "filePath", alias = "absolute_path", alias = "target_file")]
+    #[arg(alias = "filename", alias = "file")]
     path: &str,
     /// First line to show, from 1.
-    #[arg(range(min = 1))]
+    #[arg(range(min = 1), alias = "start_line")]
     offset: Option<usize>,
     /// Most lines to show.
-    #[arg(range(min = 1))]
+    #[arg(range(min = 1), alias = "max_lines")]
     limit: Option<usize>,
     /// For a file that is not UTF-8 and has no BOM, such as `windows-1252` or `shift_jis`.
     encoding: Option<&str>,
@@ -45,12 +49,9 @@ pub(super) fn read_file(
     })?;
     Ok(match content {
         Content::Text(page) => ToolOutput::new(with_footer(page, limits.first_line, version)),
-        Content::Image(image) => ToolOutput::new(format!(
-            "[{}, {} bytes; version {version}]",
-            image.media_type(),
-            image.bytes().len()
-        ))
-        .with_image(image),
+        Content::Image(picture) => {
+            ToolOutput::new(format!("[{picture}; version {version}]")).with_image(picture.image)
+        }
     })
 }
 
@@ -64,7 +65,7 @@ fn encoding_for(label: &str) -> Result<&'static Encoding> {
 
 enum Content {
     Text(Page),
-    Image(Image),
+    Image(Picture),
 }
 
 impl Content {
@@ -79,7 +80,7 @@ impl Content {
         let mut head = Vec::with_capacity(HEAD_BYTES);
         source.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(failed)?;
 
-        if let Some(media_type) = image_type(&head) {
+        if let Some(format) = image_format(&head) {
             source.take(max_image_bytes as u64).read_to_end(&mut head).map_err(failed)?;
             if head.len() > max_image_bytes || source.read(&mut [0]).map_err(failed)? > 0 {
                 refuse!(
@@ -87,14 +88,9 @@ impl Content {
                     "`{path}` is an image of more than {max_image_bytes} bytes. Make a smaller copy and read that."
                 );
             }
-            return Ok(Self::Image(Image::new(media_type, head)));
+            return Picture::new(head, format).map(Self::Image);
         }
-        if is_binary(&head, encoding) {
-            refuse!(
-                NOT_TEXT,
-                "`{path}` is a binary file: it holds NUL bytes. If it is UTF-16 without a BOM, pass `encoding` as `utf-16le` or `utf-16be`."
-            );
-        }
+        check_is_text(path, &head, encoding)?;
 
         let whole = &mut head.chain(source);
         let whole: &mut dyn Read =
@@ -112,6 +108,24 @@ impl Content {
         }
         Ok(Self::Text(page))
     }
+}
+
+fn check_is_text(path: &RootPath, head: &[u8], encoding: &'static Encoding) -> Result<()> {
+    // A PDF need not have a NUL near its start, and one that is all text can be read as such.
+    let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
+    if let Some((format, next_step)) = binary_format(head).filter(|_| !is_utf8 || head.contains(&0))
+    {
+        refuse!(NOT_TEXT, "`{path}` is {format}, which cannot be read as text. {next_step}.");
+    }
+    if is_binary(head, encoding) {
+        let next_step = if is_binary(head, UTF_16LE) {
+            "A shell command such as `file` tells its format"
+        } else {
+            "If it is UTF-16 without a BOM, pass `encoding` as `utf-16le` or `utf-16be`"
+        };
+        refuse!(NOT_TEXT, "`{path}` is a binary file: it holds NUL bytes. {next_step}.");
+    }
+    Ok(())
 }
 
 fn with_footer(page: Page, first: usize, version: Version) -> String {

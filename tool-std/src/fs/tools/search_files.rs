@@ -1,22 +1,26 @@
-use grep_regex::{RegexMatcher, RegexMatcherBuilder};
+pub(super) mod pattern;
+pub(super) mod scanner;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tool_core::{Context, tool};
 
+use self::pattern::{Options, Pattern};
+use self::scanner::Scanner;
 use super::count;
 use super::glob::Glob;
-use super::hits::{Printer, Scanner};
+use super::hits::Printer;
 use super::paging::{Paging, left_out};
-use crate::fs::error::{Result, check_cancelled, error, is_special, refuse};
+use crate::fs::error::{Result, check_cancelled, is_special};
 use crate::fs::store::{Entry, Kind, RootPath, Store};
-
-const MAX_PATTERN_BYTES: usize = 64 * 1024;
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Mode {
     #[default]
+    #[serde(alias = "content")]
     Lines,
+    #[serde(alias = "files_with_matches")]
     Files,
     Count,
 }
@@ -30,28 +34,36 @@ pub(super) fn search_files(
     #[state] store: &Store,
     #[context] cx: &Context,
     /// A regular expression, as in ripgrep.
+    #[arg(alias = "regex", alias = "query")]
     pattern: &str,
     /// The file or directory to search; the root by default.
+    #[arg(alias = "dir_path", alias = "directory", alias = "dir", alias = "file_path")]
     path: Option<&str>,
     /// Search only these files, such as `*.rs` or `!*.min.js`.
+    #[arg(alias = "include", alias = "include_pattern", alias = "file_pattern")]
     glob: Option<&str>,
     /// Take the pattern as plain text.
-    #[arg(default)]
+    #[arg(default, alias = "fixed_strings")]
     literal: bool,
-    #[arg(default)] ignore_case: bool,
+    #[arg(default, alias = "-i", alias = "case_insensitive", alias = "ignoreCase")]
+    ignore_case: bool,
+    /// Let a match span lines. `\n` and `\s` then match a line's end, and `.` does after `(?s)`.
+    #[arg(default)]
+    multiline: bool,
     /// Lines to show before and after each hit.
-    #[arg(range(max = 100))]
+    #[arg(range(max = 100), alias = "-C", alias = "context_lines")]
     context: Option<usize>,
     /// Return the `lines` (default), only the `files`, or a `count` for each file.
+    #[arg(alias = "output_mode")]
     mode: Option<Mode>,
     /// How many results to skip.
     offset: Option<usize>,
     /// Most results to return.
-    #[arg(range(min = 1))]
+    #[arg(range(min = 1), alias = "head_limit", alias = "max_results")]
     limit: Option<usize>,
 ) -> Result<String> {
     let (settings, mode) = (store.settings(), mode.unwrap_or_default());
-    let matcher = compile(pattern, literal, ignore_case)?;
+    let pattern = Pattern::new(pattern, Options { literal, ignore_case, multiline })?;
     let start = store.resolve_start(path)?;
     let glob = glob
         .filter(|glob| !glob.is_empty())
@@ -65,7 +77,7 @@ pub(super) fn search_files(
     // Hits are first only counted. Memory then does not grow with them, whatever the offset, and
     // only the few files of this page are read again for their lines.
     let parts = walk.run(
-        || (Scanner::counting(&matcher, cx), Tally::default()),
+        || (Scanner::new(&pattern, None, settings.max_line_chars, cx), Tally::default()),
         |(scanner, tally), entry| {
             if entry.ignored {
                 tally.ignored += 1;
@@ -84,7 +96,8 @@ pub(super) fn search_files(
     match mode {
         Mode::Files => page.fill(first_files.iter().map(|(path, _)| path)),
         Mode::Count => page.fill(first_files.iter().map(|(path, hits)| format!("{path}:{hits}"))),
-        Mode::Lines => Printer::new(&matcher, settings, context.unwrap_or(0), &mut page).print(
+        Mode::Lines => Printer::new(settings, context.unwrap_or(0), &mut page).print(
+            &pattern,
             store,
             first_files,
             cx,
@@ -106,42 +119,13 @@ pub(super) fn search_files(
     } else {
         page.continuation(files, "file")
     };
-    let left_out = left_out(if files == 0 { tally.ignored } else { 0 }, walk.unreadable_folders());
+    let left_out = left_out(if files == 0 { tally.ignored } else { 0 }, &walk);
     Ok(page.finish([Some(found), Some(tally.coverage()), continuation].into_iter().chain(left_out)))
-}
-
-fn compile(pattern: &str, literal: bool, ignore_case: bool) -> Result<RegexMatcher> {
-    if pattern.len() > MAX_PATTERN_BYTES {
-        refuse!(
-            INVALID_INPUT,
-            "A pattern has at most {MAX_PATTERN_BYTES} bytes. Search for a part of it."
-        );
-    }
-    RegexMatcherBuilder::new()
-        .fixed_strings(literal)
-        .case_insensitive(ignore_case)
-        .multi_line(true)
-        .crlf(true)
-        .line_terminator(Some(b'\n'))
-        .build(pattern)
-        .map_err(|cause| {
-            // The lines before the last repeat the pattern, which may be huge.
-            let message = cause.to_string();
-            let problem =
-                message.lines().next_back().unwrap_or_default().trim_start_matches("error: ");
-            let advice = match cause.kind() {
-                grep_regex::ErrorKind::NotAllowed(_) => {
-                    "A match lies within one line, so search for one of the lines."
-                }
-                _ => "Escape special characters with `\\`, or set `literal`.",
-            };
-            error!(INVALID_INPUT, "The pattern is not usable: {problem}. {advice}")
-        })
 }
 
 #[derive(Default)]
 struct Tally {
-    /// The files with hits, and how many lines of each are hits.
+    /// The files with hits, and how many each has.
     files: Vec<(RootPath, usize)>,
     searched: usize,
     binary: usize,
@@ -184,7 +168,7 @@ impl Tally {
         let reasons = [
             (self.binary, "binary"),
             (self.not_files, "link or special"),
-            (self.unreadable, "unreadable or with a huge line"),
+            (self.unreadable, "unreadable or too large to hold"),
         ];
         let reasons: Vec<_> = reasons
             .iter()
