@@ -7,7 +7,7 @@ use crate::ToolboxBuilder;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {
-    pub(super) allowed_hosts: Vec<String>,
+    pub(crate) allowed_hosts: Vec<String>,
     pub(super) respect_robots: bool,
     pub(super) proxy: Option<ProxyUrl>,
     pub(super) timeout: Duration,
@@ -40,7 +40,8 @@ impl ToolboxBuilder {
     /// Lets `fetch_url` reach `HOST[:PORT]` although its address is not public.
     ///
     /// The host is a name, an IPv4 address or an IPv6 address (in brackets before a port). Without
-    /// a port, every port is allowed. Public addresses need no entry. Commands are not affected.
+    /// a port, every port is allowed. Public addresses need no entry. Commands reach such a host
+    /// only if `allow_domain` names it too.
     #[must_use]
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
         self.fetch.allowed_hosts.push(host.into());
