@@ -215,10 +215,10 @@ async fn broken_json_is_explained_and_never_completed() {
             "the arguments are not valid JSON: trailing comma at line 1 column 29",
         ),
         (r#"{"customer":"A","items":[]} Done."#, "text follows the JSON"),
-        (r#"{"customer":"A","customer":"B","items":[]}"#, "the key `customer` is given twice"),
+        (r#"{"customer":"A","customer":"B","items":[]}"#, "an object has the key `customer` twice"),
         (
             r#"{"priority":"1","customer":"A","customer":"B","items":[]}"#,
-            "an object has the same key twice",
+            "an object has the key `customer` twice",
         ),
         (r#"["A",[]]"#, "arguments: expected an object with `customer`, `items`, got an array"),
     ] {

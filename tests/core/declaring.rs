@@ -218,7 +218,9 @@ async fn keys_can_be_renamed_and_aliased_and_stay_constrained() {
             "ticket-id: expected a string that matches `^T[0-9]+$`, got \"x\""
         );
     }
-    assert!(refusal(&call(Open, json!({"id": "T1", "key": "T2"})).await).contains("given twice"));
+    assert!(
+        refusal(&call(Open, json!({"id": "T1", "key": "T2"})).await).contains("another name for")
+    );
 }
 
 #[tokio::test]

@@ -174,7 +174,7 @@ async fn what_the_type_itself_refuses_has_a_path_too() {
     refuses(
         &tool,
         json!({"due on": ["2026-02-30"]}),
-        r#"v["due on"][0]: input is out of range; got "2026-02-30""#,
+        r#"v["due on"][0]: expected a date, such as "2026-01-31", got "2026-02-30" (input is out of range)"#,
     )
     .await;
 }
@@ -261,20 +261,23 @@ async fn a_variant_comes_only_in_the_form_that_the_schema_gives() {
     let message =
         "v: expected an object with `Wait` or an object with `Visit`, got an object with `Jump`";
     refuses(&tool, json!({"Jump": 1}), message).await;
-    let message = r#"v.Visit.on: input is out of range; got "2026-02-30""#;
+    let message = r#"v.Visit.on: expected a date, such as "2026-01-31", got "2026-02-30" (input is out of range)"#;
     refuses(&tool, json!({"Visit": {"on": "2026-02-30"}}), message).await;
 }
 
 #[tokio::test]
 async fn no_map_takes_a_key_twice() {
-    for (tool, sent) in [
-        (echo!(BTreeMap<String, u8>), r#"{"a":1,"b":2,"a":3}"#),
-        (echo!(BTreeMap<u8, u8>), r#"{"1":1,"1":2}"#),
-        (echo!(BTreeMap<String, Value>), r#"{"a":{"x":1,"y":2},"b":{"x":1,"y":2},"a":3}"#),
-        (echo!(Value), r#"[{"a":{"x":1,"x":2}}]"#),
+    for (tool, sent, key) in [
+        (echo!(BTreeMap<String, u8>), r#"{"a":1,"b":2,"a":3}"#, "a"),
+        (echo!(BTreeMap<u8, u8>), r#"{"1":1,"1":2}"#, "1"),
+        (echo!(BTreeMap<String, Value>), r#"{"a":{"x":1,"y":2},"b":{"x":1,"y":2},"a":3}"#, "a"),
+        (echo!(Value), r#"[{"a":{"x":1,"x":2}}]"#, "x"),
     ] {
         let result = call(tool, format!(r#"{{"v":{sent}}}"#)).await;
-        assert_eq!(refusal(&result), "an object has the same key twice; give each key once");
+        assert_eq!(
+            refusal(&result),
+            format!("an object has the key `{key}` twice; give each key once")
+        );
     }
 }
 

@@ -12,6 +12,7 @@ pages! {
     readme: "README.md",
     declaring: "docs/declaring.md",
     calling: "docs/calling.md",
+    arguments: "docs/arguments.md",
     providers: "docs/providers.md",
     files: "docs/files.md",
     shell: "docs/shell.md",

@@ -3,18 +3,17 @@
 use std::any::Any;
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::task::Poll;
 use std::{fmt, future, panic};
 
-use tokio::sync::{SetOnce, watch};
+use tokio::sync::watch;
 
 use crate::Progress;
+use crate::signal::Signal;
 
 /// `None` where the provider gave none.
 pub(crate) type CallId = Option<Arc<str>>;
-
-type Signal = Arc<SetOnce<()>>;
 
 /// A call's id, its cancellation signal, a way to report progress, and the host's values.
 ///
@@ -31,12 +30,10 @@ type Signal = Arc<SetOnce<()>>;
 /// cx.clone().cancel();
 /// assert!(cx.is_cancelled());
 /// ```
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Context {
     call_id: CallId,
-    /// Made on first use, since most calls end before anyone looks.
-    signal: OnceLock<Signal>,
-    host_signal: Option<Signal>,
+    signal: Signal,
     attached: Option<Arc<Attached>>,
 }
 
@@ -86,25 +83,27 @@ impl Context {
 
     /// Tells the host how far the work is. Does nothing if nobody listens.
     pub fn report_progress(&self, progress: Progress) {
-        if let Some(listener) = self.attached.as_ref().and_then(|it| it.progress.as_ref()) {
+        if let Some(listener) =
+            self.attached.as_ref().and_then(|attached| attached.progress.as_ref())
+        {
             listener(progress);
         }
     }
 
     /// Asks every call that was given this context to stop. It stays cancelled, for later calls too.
     pub fn cancel(&self) {
-        let _already_cancelled = self.signal().set(());
+        self.signal.fire();
     }
 
     /// Whether the call was cancelled, ran out of time or was dropped.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.signal.get().into_iter().chain(&self.host_signal).any(|signal| signal.initialized())
+        self.signal.has_fired()
     }
 
     /// Completes when the call is cancelled, runs out of time or is dropped.
     pub async fn cancelled(&self) {
-        self.unless_host_cancels(self.signal().wait()).await;
+        self.signal.fired().await;
     }
 
     /// Runs `work` on tokio's blocking pool, as part of this call.
@@ -121,7 +120,7 @@ impl Context {
         F: FnOnce(&Context) -> T + Send + 'static,
     {
         let (cx, span) = (self.clone(), tracing::Span::current());
-        let tracker = self.attached.as_ref().and_then(|it| it.blocking_work.as_ref());
+        let tracker = self.attached.as_ref().and_then(|attached| attached.blocking_work.as_ref());
         let running = tracker.map(watch::Sender::subscribe);
         let task = tokio::task::spawn_blocking(move || {
             let _running = running;
@@ -135,12 +134,9 @@ impl Context {
         }
     }
 
-    /// The context of one call. It has its own signal, so a timeout leaves other calls alone.
-    #[inline]
-    pub(crate) fn for_call(host: Option<&Self>, call_id: CallId) -> Self {
-        let host_signal = host.map(|host| Arc::clone(host.signal()));
-        let attached = host.and_then(|host| host.attached.clone());
-        Self { call_id, signal: OnceLock::new(), host_signal, attached }
+    /// The context of one call. It is cancelled with this one, but its timeout leaves this one alone.
+    pub(crate) fn for_call(&self, call_id: CallId) -> Self {
+        Self { call_id, signal: self.signal.child(), attached: self.attached.clone() }
     }
 
     /// A context with a signal of its own, and the values of both; those of `other` win.
@@ -153,13 +149,17 @@ impl Context {
         both
     }
 
-    /// What `work` gives, or `None` once the host has cancelled this call, even if `work` is done too.
-    pub(crate) async fn unless_host_cancels<F: Future>(&self, work: F) -> Option<F::Output> {
-        let Some(signal) = &self.host_signal else { return Some(work.await) };
-        let (mut work, mut cancelled) = (pin!(work), pin!(signal.wait()));
-        poll_fn(|task| match cancelled.as_mut().poll(task) {
-            Poll::Ready(()) => Poll::Ready(None),
-            Poll::Pending => work.as_mut().poll(task).map(Some),
+    /// What `work` gives, or `None` once this context is cancelled, even if `work` is done too.
+    pub(crate) async fn unless_cancelled<F: Future>(&self, work: F) -> Option<F::Output> {
+        let (mut work, mut cancelled) = (pin!(work), pin!(self.cancelled()));
+        poll_fn(|task| {
+            if self.is_cancelled() {
+                return Poll::Ready(None);
+            }
+            match work.as_mut().poll(task) {
+                Poll::Ready(output) => Poll::Ready(Some(output)),
+                Poll::Pending => cancelled.as_mut().poll(task).map(|()| None),
+            }
         })
         .await
     }
@@ -170,23 +170,8 @@ impl Context {
         self
     }
 
-    fn signal(&self) -> &Signal {
-        self.signal.get_or_init(Signal::default)
-    }
-
     fn attached_mut(&mut self) -> &mut Attached {
         Arc::make_mut(self.attached.get_or_insert_default())
-    }
-}
-
-impl Clone for Context {
-    fn clone(&self) -> Self {
-        Self {
-            call_id: self.call_id.clone(),
-            signal: Arc::clone(self.signal()).into(),
-            host_signal: self.host_signal.clone(),
-            attached: self.attached.clone(),
-        }
     }
 }
 

@@ -6,6 +6,10 @@ use std::error::Error;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io, iter};
 
+use serde_json::Value;
+
+use crate::output::rewrite_strings;
+
 /// A failure with a stable code and a message that tells a model how to recover.
 ///
 /// It displays as `code: message`, and keeps its code on a trip through [`anyhow::Error`], as the
@@ -25,6 +29,7 @@ pub struct ToolError(Box<Parts>);
 struct Parts {
     code: Cow<'static, str>,
     message: String,
+    data: Option<Value>,
     /// `code: message`, once someone has asked for it.
     text: OnceLock<String>,
     original: Option<Arc<anyhow::Error>>,
@@ -41,6 +46,14 @@ impl ToolError {
     pub const CANCELLED: &str = "cancelled";
     /// An approval hook refused the call.
     pub const DENIED: &str = "denied";
+    /// An approval hook deferred the call where nothing can wait for a verdict, so it did not run.
+    pub const DEFERRED: &str = "deferred";
+    /// The call did not run, because an earlier one of its batch was denied or failed.
+    pub const SKIPPED: &str = "skipped";
+    /// The call was under way when its batch was interrupted, and may have had its effect.
+    pub const UNKNOWN_OUTCOME: &str = "unknown_outcome";
+    /// The tool takes a value from the context that the host did not attach, so it did not run.
+    pub const MISSING_CONTEXT: &str = "missing_context";
     /// The tool or a hook panicked.
     pub const PANIC: &str = "panic";
     /// The tool failed with an error that has no code of its own.
@@ -51,6 +64,7 @@ impl ToolError {
         Self(Box::new(Parts {
             code: code.into(),
             message: message.into(),
+            data: None,
             text: OnceLock::new(),
             original: None,
         }))
@@ -61,6 +75,19 @@ impl ToolError {
     pub fn with_original(mut self, original: impl Into<anyhow::Error>) -> Self {
         self.0.original = Some(Arc::new(original.into()));
         self
+    }
+
+    /// Adds facts for a program to act on, such as an exit code or a time to wait. The providers'
+    /// formats send only the message, so it has to tell the model what it needs to know.
+    #[must_use]
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.0.data = Some(data);
+        self
+    }
+
+    /// What [`with_data`](Self::with_data) added.
+    pub fn data(&self) -> Option<&Value> {
+        self.0.data.as_ref()
     }
 
     /// The code, such as `invalid_input`.
@@ -81,6 +108,13 @@ impl ToolError {
     pub(crate) fn set_message(&mut self, message: String) {
         self.0.message = message;
         self.0.text.take();
+    }
+
+    pub(crate) fn rewrite(&mut self, rewrite: &mut dyn FnMut(&str) -> String) {
+        self.set_message(rewrite(self.message()));
+        if let Some(data) = &mut self.0.data {
+            rewrite_strings(data, rewrite);
+        }
     }
 
     pub(crate) fn text(&self) -> &str {
@@ -131,10 +165,10 @@ impl fmt::Display for ToolError {
 
 impl Error for ToolError {}
 
-/// Compares what a model reads: the code and the message.
+/// Compares the code, the message and the data.
 impl PartialEq for ToolError {
     fn eq(&self, other: &Self) -> bool {
-        (self.code(), self.message()) == (other.code(), other.message())
+        (self.code(), self.message(), self.data()) == (other.code(), other.message(), other.data())
     }
 }
 

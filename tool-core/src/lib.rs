@@ -24,6 +24,7 @@
 //! |---|---|
 //! | Declare tools | [`tool`](macro@tool), [`toolset`], [`ExecutableTool`], [`DynTool::from_fn`] |
 //! | Call them, with repairs, limits and hooks | [`Registry`], [`Context`], [`ToolResult`] |
+//! | Pause for a verdict, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Format`], [`Turn`] |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp` |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
@@ -48,8 +49,10 @@ mod arguments;
 mod call;
 mod context;
 mod error;
+mod icon;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+mod nullable;
 mod output;
 mod progress;
 mod provider;
@@ -57,17 +60,23 @@ mod registry;
 #[cfg(feature = "rig-0-44")]
 pub mod rig_0_44;
 mod schema;
+mod signal;
 mod tool;
+mod version;
 mod wording;
 
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::Context;
 pub use error::ToolError;
-pub use output::{Attachment, Image, ToolOutput};
+pub use icon::{Icon, IconTheme};
+pub use nullable::Nullable;
+pub use output::{Attachment, Content, Image, ResourceLink, ToolOutput};
 pub use progress::{Amount, Progress};
-pub use provider::{Definitions, Format, FormatError, Stop, Turn};
-pub use registry::{Approval, DynTool, IntoDynTool, Limits, PendingCall, Registry, RegistryError};
-
+pub use provider::{Definitions, Format, FormatError, FormatErrorKind, Stop, Turn};
+pub use registry::{
+    Approval, Batch, DynTool, IntoDynTool, Limits, Next, PendingCall, PreparedCall, Registry,
+    RegistryError, RegistryErrorKind, Skip,
+};
 pub use tool::{ExecutableTool, Hints, NamedTool, ToolDescription, ToolName};
 pub use tool_macros::{ToolDescription, tool, toolset};
 pub use {anyhow, async_trait::async_trait, schemars, serde_json};

@@ -13,7 +13,7 @@ use rig_core_0_44::tool::{
     DynamicTool, ToolContext, ToolErrorKind, ToolExecutionError, ToolOutput,
 };
 
-use crate::{Context, DynTool, Image, Registry, ToolCall, ToolError, ToolResult};
+use crate::{Content, Context, DynTool, Image, Registry, ToolCall, ToolError, ToolResult};
 
 /// The registry's tools, in order. Each call goes through the registry, with its repairs, limits
 /// and hooks, and the model reads a failure as `code: message`.
@@ -33,7 +33,7 @@ fn adapt(tool: &DynTool, host: Arc<(Registry, Context)>) -> DynamicTool {
     let name = tool.tool_name().clone();
     DynamicTool::new_with_context(
         ToolName::new(tool.name()).expect("a registry holds no empty name"),
-        tool.description(),
+        tool.description_with_examples(),
         tool.schema().as_value().clone(),
         move |run: &mut ToolContext, arguments| {
             let call = ToolCall::from_value(name.as_str(), &arguments);
@@ -47,18 +47,27 @@ fn adapt(tool: &DynTool, host: Arc<(Registry, Context)>) -> DynamicTool {
 }
 
 fn outcome(result: &ToolResult) -> Result<ToolOutput, ToolExecutionError> {
-    let (text, images) = (result.text(), result.images());
-    if let Some(error) = result.error() {
-        return Err(failure(error, text));
+    let output = result.outcome().map_err(|error| failure(error, result.text()))?;
+    let mut content: Vec<_> = output
+        .content()
+        .into_iter()
+        .filter_map(|content| match content {
+            Content::Text(text) => Some(ToolResultContent::text(text)),
+            Content::Image(picture) => Some(image(picture)),
+            Content::Link(link) => Some(ToolResultContent::text(link.to_string())),
+            Content::Attachment(_) => None,
+        })
+        .collect();
+    if content.is_empty() {
+        content.push(ToolResultContent::text(""));
     }
-    let text = (!text.is_empty() || images.is_empty()).then(|| ToolResultContent::text(text));
-    ToolOutput::content(text.into_iter().chain(images.iter().map(image)).collect())
+    ToolOutput::content(content)
 }
 
 /// Rig hides the text of an error that it converts itself, and shows that of one built like this.
 fn failure(error: &ToolError, text: &str) -> ToolExecutionError {
     let failure = match error.code() {
-        ToolError::DENIED => ToolExecutionError::refused(text),
+        ToolError::DENIED | ToolError::DEFERRED => ToolExecutionError::refused(text),
         ToolError::INVALID_INPUT => ToolExecutionError::new(ToolErrorKind::InvalidArgs, text),
         ToolError::TIMEOUT => ToolExecutionError::new(ToolErrorKind::Timeout, text),
         ToolError::CANCELLED => ToolExecutionError::new(ToolErrorKind::Cancelled, text),

@@ -8,8 +8,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use schemars::Schema;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 
-use crate::{Context, ToolError, ToolOutput};
+use crate::{Context, Icon, ToolError, ToolOutput};
 
 /// A call under way.
 pub type Running<'a> = Pin<Box<dyn Future<Output = Result<ToolOutput, ToolError>> + Send + 'a>>;
@@ -47,19 +48,40 @@ pub trait ToolDescription: Send + Sync {
         None
     }
 
+    /// The arguments of some good calls, to show to a model. A registry checks them.
+    fn input_examples(&self) -> Vec<Value> {
+        Vec::new()
+    }
+
+    /// Words by which a host groups and finds tools.
+    fn tool_tags(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Pictures for MCP clients to show.
+    fn tool_icons(&self) -> Vec<Icon> {
+        Vec::new()
+    }
+
+    /// The entries of the tool's `_meta` in MCP.
+    fn tool_meta(&self) -> Map<String, Value> {
+        Map::new()
+    }
+
     /// The schema that a registry enforces, and from which it makes the portable form.
     ///
     /// A macro's [`schema`](Self::schema) is portable already, and so no longer says which optional
     /// values take `null`, or holds a pattern that only Rust reads. **A type that wraps a tool must
     /// forward this method**, or those constraints are lost.
+    /// [Middleware](crate::DynTool::with_middleware) wraps a tool without that risk.
     fn exact_schema(&self) -> Schema {
         self.schema()
     }
 
-    /// Whether the input only decodes from arguments that the schema admits, and needs no watch.
+    /// What `#[tool]` knows beyond the schema.
     #[doc(hidden)]
-    fn input_checks_itself(&self) -> bool {
-        false
+    fn declaration(&self) -> Option<&'static crate::__private::Declaration> {
+        None
     }
 }
 
@@ -226,7 +248,9 @@ impl Hints {
 
 impl PartialEq for Hints {
     fn eq(&self, other: &Self) -> bool {
-        let flags = |it: &Self| (it.read_only, it.destructive(), it.idempotent, it.open_world);
+        let flags = |hints: &Self| {
+            (hints.read_only, hints.destructive(), hints.idempotent, hints.open_world)
+        };
         flags(self) == flags(other)
     }
 }

@@ -5,10 +5,7 @@ use serde_json::Value;
 use super::Rules;
 use super::aliases::Aliases;
 use super::check::Check;
-use super::rule::Kind;
-
-/// The keyword by which a schema says why it must not be used. Its rules then do not compile.
-pub(crate) const FLAW: &str = "x-flaw";
+use super::rule::JsonType;
 
 /// An option of `#[arg(..)]` that narrows a parameter.
 #[derive(Clone, Copy)]
@@ -20,7 +17,7 @@ pub(crate) enum Constraint {
 
 impl Rules {
     /// Why a value could reach the tool under `key` without meeting these constraints.
-    pub fn flaw(
+    pub fn objection_to_constraints(
         &self,
         key: &str,
         constraints: &[Constraint],
@@ -28,17 +25,21 @@ impl Rules {
     ) -> Option<String> {
         let id = self.alternatives(self.root).find_map(|(_, root)| root.entry(key))?;
         let takes = |kind| self.taking(id, kind).next().is_some();
-        let takes_any_text = self.taking(id, Kind::String).any(|(_, it)| it.choices.is_none());
+        // A decimal type says by a pattern that its strings are numbers, and the range holds for them.
+        let takes_any_text = self
+            .taking(id, JsonType::String)
+            .any(|(_, rule)| rule.choices.is_none() && rule.pattern.is_none());
         let unsuited = constraints.iter().find_map(|constraint| match constraint {
-            Constraint::Range if !takes(Kind::Integer) => Some(("range", "is no number")),
-            // A decimal type takes "99" as well as 99.
+            Constraint::Range if !takes(JsonType::Integer) => Some(("range", "is no number")),
             Constraint::Range if takes_any_text => Some(("range", "can also be a string")),
             Constraint::Length
-                if ![Kind::String, Kind::Array, Kind::Object].into_iter().any(takes) =>
+                if ![JsonType::String, JsonType::Array, JsonType::Object]
+                    .into_iter()
+                    .any(takes) =>
             {
                 Some(("length", "is no string, array or object"))
             }
-            Constraint::Pattern if !takes(Kind::String) => Some(("pattern", "is no string")),
+            Constraint::Pattern if !takes(JsonType::String) => Some(("pattern", "is no string")),
             _ => None,
         });
         if let Some((option, reason)) = unsuited {
@@ -46,7 +47,8 @@ impl Rules {
                 "`{option}` cannot hold for `{key}`, which {reason} in JSON; remove it, and check the value in the tool"
             ));
         }
-        let default = default.filter(|it| !Check::new(self, &Aliases::default()).admits(id, it))?;
+        let default =
+            default.filter(|default| !Check::new(self, &Aliases::default()).admits(id, default))?;
         Some(format!(
             "the default of `{key}`, {default}, breaks its constraints; choose one that meets them, or make the parameter an `Option`"
         ))

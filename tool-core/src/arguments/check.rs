@@ -8,7 +8,7 @@ use super::Rules;
 use super::aliases::{Aliases, Meaning};
 use super::explain::{self, Problems};
 use super::path::Path;
-use super::rule::{Id, Kind, Rule, Scalar, Test};
+use super::rule::{JsonType, Rule, RuleId, Scalar, Test};
 
 /// Conditions can refer to each other in a circle, so only this many levels of them count.
 const MAX_CONDITION_DEPTH: usize = 8;
@@ -19,7 +19,7 @@ pub(super) struct Check<'a, 'b> {
     /// `None` while only the verdict matters.
     problems: Option<Problems>,
     /// Without this, alternatives within alternatives would take exponential time.
-    verdicts: HashMap<(Id, *const Value), bool>,
+    verdicts: HashMap<(RuleId, *const Value), bool>,
     condition_depth: usize,
 }
 
@@ -35,8 +35,8 @@ impl<'a, 'b> Check<'a, 'b> {
     }
 
     /// The alternative that an array or object fits, or else the one that it was most likely meant for.
-    pub fn intended(&mut self, id: Id, value: &Value) -> Option<(Id, &'a Rule)> {
-        let candidates = self.rules.taking(id, Kind::of(value));
+    pub fn intended(&mut self, id: RuleId, value: &Value) -> Option<(RuleId, &'a Rule)> {
+        let candidates = self.rules.taking(id, JsonType::of(value));
         if candidates.clone().nth(1).is_none() {
             return candidates.clone().next();
         }
@@ -51,13 +51,15 @@ impl<'a, 'b> Check<'a, 'b> {
     /// How many things are plainly wrong with an object, without looking deep. A tag counts most.
     fn misfit(&self, rule: &Rule, value: &Value) -> (usize, usize) {
         let Value::Object(object) = value else { return (0, 0) };
-        let missing =
-            rule.properties.iter().filter(|it| it.required && !object.contains_key(&it.key));
+        let missing = rule.properties.iter().filter(|property| {
+            let is_omitted = |item: &Value| item.is_null() && !self.rules.fits(property.rule, item);
+            property.required && object.get(&property.key).is_none_or(is_omitted)
+        });
         let (mut tags, mut others) = (0, missing.count());
         for (key, item) in object.iter().filter(|(_, item)| !item.is_null()) {
             match rule.entry(key) {
                 Some(id) if self.is_wrong_tag(id, item) => tags += 1,
-                Some(id) if self.rules.taking(id, Kind::of(item)).next().is_some() => {}
+                Some(id) if self.rules.taking(id, JsonType::of(item)).next().is_some() => {}
                 Some(_) => others += 1,
                 None => others += 2,
             }
@@ -66,14 +68,14 @@ impl<'a, 'b> Check<'a, 'b> {
     }
 
     /// Whether `id` admits one string only, and `value` is not that string in any letter case.
-    fn is_wrong_tag(&self, id: Id, value: &Value) -> bool {
+    fn is_wrong_tag(&self, id: RuleId, value: &Value) -> bool {
         self.rules.alternatives(id).all(|(_, rule)| match (rule.choices.as_deref(), value) {
             (Some([Value::String(tag)]), Value::String(text)) => !tag.eq_ignore_ascii_case(text),
             _ => false,
         })
     }
 
-    pub fn admits(&mut self, id: Id, value: &Value) -> bool {
+    pub fn admits(&mut self, id: RuleId, value: &Value) -> bool {
         let key = (id, std::ptr::from_ref(value));
         if let Some(&verdict) = self.verdicts.get(&key) {
             return verdict;
@@ -94,7 +96,7 @@ impl<'a, 'b> Check<'a, 'b> {
         false
     }
 
-    fn value(&mut self, id: Id, value: &Value, path: &Path<'_>) -> bool {
+    fn value(&mut self, id: RuleId, value: &Value, path: &Path<'_>) -> bool {
         let (rules, aliases) = (self.rules, self.aliases);
         let mismatch = || explain::mismatch(rules, id, value);
         if let Some(scalar) = Scalar::of(value) {
@@ -136,9 +138,9 @@ impl<'a, 'b> Check<'a, 'b> {
     }
 
     /// Whether an object has no key of any of its several forms, so that none is the closest.
-    fn names_no_variant(&self, id: Id, value: &Value) -> bool {
+    fn names_no_variant(&self, id: RuleId, value: &Value) -> bool {
         let Value::Object(object) = value else { return false };
-        let mut variants = self.rules.taking(id, Kind::Object);
+        let mut variants = self.rules.taking(id, JsonType::Object);
         variants.clone().nth(1).is_some()
             && variants.all(|(_, rule)| {
                 rule.properties.iter().any(|it| it.required)
@@ -149,12 +151,12 @@ impl<'a, 'b> Check<'a, 'b> {
     /// The key and all real tags, if even the closest variant of a tagged enum has another tag.
     fn unknown_tag<'v>(
         &self,
-        id: Id,
-        closest: Id,
+        id: RuleId,
+        closest: RuleId,
         value: &'v Value,
     ) -> Option<(&'v str, Vec<&'a Value>)> {
         let (_, rule) = self.rules.alternatives(closest).next()?;
-        let variants = self.rules.taking(id, Kind::Object);
+        let variants = self.rules.taking(id, JsonType::Object);
         variants.clone().nth(1)?;
         let (key, _) = value.as_object()?.iter().find(|(key, item)| {
             let is_alias = |id| {
@@ -184,7 +186,7 @@ impl<'a, 'b> Check<'a, 'b> {
 
     fn object(
         &mut self,
-        id: Id,
+        id: RuleId,
         rule: &Rule,
         object: &Map<String, Value>,
         path: &Path<'_>,
@@ -207,7 +209,7 @@ impl<'a, 'b> Check<'a, 'b> {
                     Some(Meaning::Field(field)) if rule.property(field).is_some() => {
                         self.refuse(&path, || format!("another name for `{field}`; give it once"))
                     }
-                    _ => self.refuse(&path, || explain::unknown_key(rule, key)),
+                    _ => self.refuse(&path, || explain::unknown_key(rules, rule, object, key)),
                 },
             };
         }
@@ -226,8 +228,8 @@ impl<'a, 'b> Check<'a, 'b> {
                     let consequence = if self.admits(when, value) { then } else { otherwise };
                     self.admits(consequence, value)
                 }
-                (Test::Contains(id), Value::Array(items)) => {
-                    items.iter().any(|item| self.admits(*id, item))
+                (Test::Contains(id, count), Value::Array(items)) => {
+                    count.admits(items.iter().filter(|item| self.admits(*id, item)).count())
                 }
                 (Test::Keys(id), Value::Object(object)) => {
                     object.keys().all(|key| self.admits(*id, &key.as_str().into()))

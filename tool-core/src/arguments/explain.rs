@@ -2,11 +2,13 @@
 
 use std::fmt::{Display, Write};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Rules;
+use super::formats::StringFormat;
+use super::number::Number;
 use super::path::{Place, Step};
-use super::rule::{Count, Id, Kind, Number, Rule, Scalar};
+use super::rule::{Count, JsonType, Rule, RuleId, Scalar};
 use crate::wording::{clip, head, listing, name_listing, nearest};
 
 const MAX_LISTED: usize = 20;
@@ -32,7 +34,13 @@ impl Problems {
     }
 
     /// Adds what the type itself refused, such as a date that does not exist, unless it is old news.
-    pub fn add_from_serde(&mut self, mut place: Place, message: &str, arguments: &Value) {
+    pub fn add_from_serde(
+        &mut self,
+        mut place: Place,
+        message: &str,
+        format: Option<&StringFormat>,
+        arguments: &Value,
+    ) {
         let mut value = arguments;
         for step in &mut place.0 {
             match step {
@@ -43,11 +51,20 @@ impl Problems {
                 Step::Item(index) | Step::Position(index) => value = &value[*index],
             }
         }
-        let overlaps = |(other, _): &(Place, String)| {
-            other.0.starts_with(&place.0) || place.0.starts_with(&other.0)
-        };
+        let overlaps =
+            |(other, _): &(Place, String)| other.is_within(&place) || place.is_within(other);
         if self.unlisted == 0 && !self.listed.iter().any(overlaps) {
-            self.add(|| (place, refusal_of_type(message, value)));
+            let wording = match format {
+                Some(StringFormat { noun, example, .. }) => {
+                    format!(
+                        "expected {noun}, such as \"{example}\", got {} ({})",
+                        shown(value),
+                        clip(message)
+                    )
+                }
+                None => refusal_of_type(message, value),
+            };
+            self.add(|| (place, wording));
         }
     }
 
@@ -93,11 +110,11 @@ fn refusal_of_type(message: &str, value: &Value) -> String {
     }
 }
 
-pub(super) fn missing(rules: &Rules, id: Id) -> String {
+pub(super) fn missing(rules: &Rules, id: RuleId) -> String {
     format!("required, but missing; expected {}", expectation(rules, id, &Value::Null))
 }
 
-pub(super) fn mismatch(rules: &Rules, id: Id, value: &Value) -> String {
+pub(super) fn mismatch(rules: &Rules, id: RuleId, value: &Value) -> String {
     let counted = rules
         .alternatives(id)
         .any(|(_, rule)| rule.characters.min > 0 || rule.characters.max.is_some());
@@ -118,9 +135,14 @@ pub(super) fn wrong_choice(choices: &[&Value], value: &Value) -> String {
     )
 }
 
-pub(super) fn unknown_key(rule: &Rule, key: &str) -> String {
+pub(super) fn unknown_key(
+    rules: &Rules,
+    rule: &Rule,
+    object: &Map<String, Value>,
+    key: &str,
+) -> String {
     let keys = || rule.properties.iter().map(|property| property.key.as_str());
-    match (nearest(key, keys()).first(), rule.patterned_keys.first()) {
+    match (intended_key(rules, rule, object, key), rule.patterned_keys.first()) {
         (Some(real), _) => format!("unknown key; did you mean `{real}`?"),
         (None, Some((pattern, _))) => format!("unknown key; keys must match `{pattern}`"),
         (None, None) if rule.properties.is_empty() => {
@@ -128,6 +150,38 @@ pub(super) fn unknown_key(rule: &Rule, key: &str) -> String {
         }
         (None, None) => format!("unknown key; the keys are {}", name_listing(keys())),
     }
+}
+
+/// The key that the unknown `key` most likely stands for. A required key that is missing comes
+/// before an optional one that is spelt more alike.
+fn intended_key<'a>(
+    rules: &Rules,
+    rule: &'a Rule,
+    object: &Map<String, Value>,
+    key: &str,
+) -> Option<&'a str> {
+    let missing: Vec<_> = rule
+        .properties
+        .iter()
+        .filter(|property| property.required && !object.contains_key(&property.key))
+        .collect();
+    let missing_keys = || missing.iter().map(|property| property.key.as_str());
+    let all_keys = rule.properties.iter().map(|property| property.key.as_str());
+    let only_missing = match missing.as_slice() {
+        [only] if rules.fits(only.rule, &object[key]) => Some(only.key.as_str()),
+        _ => None,
+    };
+    (nearest(key, missing_keys()).first().copied())
+        .or_else(|| missing_keys().find(|name| abbreviates(key, name)))
+        .or_else(|| nearest(key, all_keys).first().copied())
+        .or(only_missing)
+}
+
+/// Whether `short` starts as `name` does and has only letters of it, in order, as `cmd` has of `command`.
+fn abbreviates(short: &str, name: &str) -> bool {
+    let mut letters = name.chars();
+    short.chars().next() == name.chars().next()
+        && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
 fn shown(value: &Value) -> String {
@@ -142,7 +196,7 @@ fn shown(value: &Value) -> String {
     }
 }
 
-fn expectation(rules: &Rules, id: Id, value: &Value) -> String {
+pub(super) fn expectation(rules: &Rules, id: RuleId, value: &Value) -> String {
     let mut options: Vec<String> = Vec::new();
     for (_, rule) in rules.alternatives(id) {
         let option = describe(rules, rule, value);
@@ -160,15 +214,18 @@ fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
         let lead = if choices.len() == 1 { "" } else { "one of " };
         return format!("{lead}{}", listing(choices));
     }
-    let kind = rule.kind.unwrap_or_else(|| Kind::of(value));
+    let kind = rule.kind.unwrap_or_else(|| JsonType::of(value));
     let mut text = rule.kind.map_or("a value", noun).to_owned();
     match kind {
-        Kind::Integer | Kind::Number => text += &number_bounds(rule, value),
-        Kind::String => {
+        JsonType::Integer | JsonType::Number => text += &number_bounds(rule, value),
+        JsonType::String => {
             text += &count_bounds(rule.characters, "character");
+            if rule.bounds_a_decimal() {
+                return format!("{text} that holds a number{}", number_bounds(rule, value));
+            }
             text.extend(rule.pattern.iter().map(|pattern| format!(" that matches `{pattern}`")));
         }
-        Kind::Array => {
+        JsonType::Array => {
             text += &count_bounds(rule.item_count, "item");
             let mut items = rules.alternatives(rule.items).map(|(_, item)| item.kind);
             if let (Some(Some(item)), None, []) =
@@ -177,7 +234,7 @@ fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
                 _ = write!(text, " (each item {})", noun(item));
             }
         }
-        Kind::Object => {
+        JsonType::Object => {
             text += &count_bounds(rule.key_count, "key");
             let required = name_listing(
                 rule.properties.iter().filter(|it| it.required).map(|it| it.key.as_str()),
@@ -186,20 +243,20 @@ fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
                 _ = write!(text, " with {required}");
             }
         }
-        Kind::Null | Kind::Boolean => {}
+        JsonType::Null | JsonType::Boolean => {}
     }
     text
 }
 
-fn noun(kind: Kind) -> &'static str {
+fn noun(kind: JsonType) -> &'static str {
     match kind {
-        Kind::Null => "null",
-        Kind::Boolean => "a boolean",
-        Kind::Integer => "an integer",
-        Kind::Number => "a number",
-        Kind::String => "a string",
-        Kind::Array => "an array",
-        Kind::Object => "an object",
+        JsonType::Null => "null",
+        JsonType::Boolean => "a boolean",
+        JsonType::Integer => "an integer",
+        JsonType::Number => "a number",
+        JsonType::String => "a string",
+        JsonType::Array => "an array",
+        JsonType::Object => "an object",
     }
 }
 
@@ -223,7 +280,7 @@ fn number_bounds(rule: &Rule, value: &Value) -> String {
     text
 }
 
-fn count_bounds(count: Count, unit: &str) -> String {
+pub(super) fn count_bounds(count: Count, unit: &str) -> String {
     match (count.min, count.max) {
         (0, None) => String::new(),
         (min, None) => format!(" of at least {}", plural(min, unit)),

@@ -1,119 +1,202 @@
 //! From a model's JSON to a tool's typed input: decode, repair, check, explain.
 //!
-//! Valid arguments are decoded once, under a [`Watch`] that follows the schema on the way. Only
-//! if serde refuses them or the watch has a doubt are they parsed, mended and checked in full.
+//! Valid arguments are decoded once, under the [`StreamingValidator`]. Only if serde refuses them,
+//! or the validator is not sure of them, are they parsed, repaired and checked in full.
 
 mod aliases;
 mod audit;
 mod check;
+mod compile;
 mod explain;
-mod glance;
+mod flattened;
+mod formats;
+mod number;
+mod own_forms;
 mod path;
+mod probe;
+mod readings;
 mod repair;
 mod rule;
-mod rules;
+mod streaming;
 mod text;
 mod unwrap;
-mod watch;
-mod watched;
+mod walk;
 
 use std::borrow::Cow;
 
 use aliases::Aliases;
-pub(crate) use audit::{Constraint, FLAW};
+pub(crate) use aliases::DeclaredAliases;
+pub(crate) use audit::Constraint;
 use check::Check;
-use path::Path;
-use repair::Mender;
-pub(crate) use rules::Rules;
-pub(crate) use text::parse;
-pub(crate) use watch::Watch;
+pub(crate) use compile::Rules;
+use explain::Problems;
+use own_forms::OwnForms;
+use probe::Probe;
+use repair::Repairer;
+use serde_json::Value;
+pub(crate) use streaming::StreamingValidator;
+pub(crate) use text::parse_checked;
 
 use crate::Repair;
+use crate::schema::{ExactSchema, Origin};
+
+/// Every level of nesting takes stack, and this many fit a thread of tokio's even in a debug build.
+pub(crate) const DEEPEST: usize = 256;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Settings {
+pub(crate) struct Settings<'a> {
     pub repairs: bool,
     pub max_bytes: usize,
     pub max_depth: usize,
+    pub ignored_keys: &'a [String],
+    /// Whether the arguments are an example, which has to fit the portable schema. It loses the
+    /// nulls that mean omitted, and is checked even for a forwarding tool.
+    pub is_example: bool,
 }
 
-/// A tool's input, and the JSON that it was decoded from.
+impl Settings<'_> {
+    /// No repairs and no limits of the host's.
+    pub const STRICT: Self = Self {
+        repairs: false,
+        max_bytes: usize::MAX,
+        max_depth: DEEPEST,
+        ignored_keys: &[],
+        is_example: false,
+    };
+}
+
+/// A tool's input, the JSON that it was decoded from, and the repairs that led to that JSON.
 pub(crate) struct Decoded<'a, T> {
     pub input: T,
     pub json: Cow<'a, str>,
+    pub repairs: Vec<Repair>,
 }
 
-/// Decodes `json` with `typed`, or says everything that is wrong with it.
-#[inline]
-pub(crate) fn decode<'a, T>(
-    rules: &Rules,
-    settings: Settings,
-    json: &'a str,
-    repairs: &mut Vec<Repair>,
-    typed: impl Fn(&str, &Watch<'_>) -> serde_json::Result<T>,
-) -> Result<Decoded<'a, T>, String> {
-    if json.len() > settings.max_bytes {
-        let (size, limit) = (json.len(), settings.max_bytes);
-        return Err(format!(
-            "the arguments are {size} bytes, over the limit of {limit} bytes; send less in one call"
-        ));
-    }
-    let watch = Watch::new(rules, settings.max_depth);
-    match typed(json, &watch) {
-        Ok(input) if !watch.has_doubt() => Ok(Decoded { input, json: json.into() }),
-        first => decode_with_care(rules, settings, json, repairs, first, &typed),
-    }
+/// Decodes JSON as a tool's input, under a validator.
+type Typed<'a, T> = &'a dyn Fn(&str, &StreamingValidator<'_>) -> serde_json::Result<T>;
+
+/// What is known of one tool's arguments.
+pub(crate) struct Decoder {
+    pub rules: Rules,
+    /// `None` unless the arguments are the parameters of a function.
+    aliases: Option<DeclaredAliases>,
+    /// Whether another server does the checking, so that nothing is refused here.
+    forwards: bool,
+    /// The keys that providers would refuse, by the names that a model is shown.
+    renamed_keys: Vec<(String, String)>,
 }
 
-#[cold]
-fn decode_with_care<'a, T>(
-    rules: &Rules,
-    settings: Settings,
-    json: &'a str,
-    repairs: &mut Vec<Repair>,
-    first: serde_json::Result<T>,
-    typed: &dyn Fn(&str, &Watch<'_>) -> serde_json::Result<T>,
-) -> Result<Decoded<'a, T>, String> {
-    let probe = |json: &str| {
-        typed(json, &Watch::new(rules, settings.max_depth)).err().map(|it| text::reason(&it))
-    };
-    let refused = first.is_err();
-    if let Some(field) =
-        first.as_ref().err().and_then(|error| aliases::repeated_field(&text::reason(error)))
-    {
-        return Err(format!(
-            "the key `{field}` is given twice, or under two of its names; give it once"
-        ));
+impl Decoder {
+    /// Fails, with the reason, for a schema that cannot be enforced.
+    pub fn new(exact: &ExactSchema, aliases: Option<DeclaredAliases>) -> Result<Self, String> {
+        Ok(Self {
+            rules: Rules::compile(exact)?,
+            aliases,
+            forwards: exact.origin() == Origin::Forwarded,
+            renamed_keys: exact.renamed_keys().to_vec(),
+        })
     }
-    let mut mender = Mender {
-        rules,
-        settings,
-        refused,
-        aliases: Aliases::for_size(json.len()),
-        repairs: Vec::new(),
-        changed: false,
-    };
-    let mut arguments = mender.unwrap(json, &probe)?;
-    loop {
-        mender.value(rules.root, &mut arguments, &Path::Root, 0);
-        if !mender.aliases.settle(&arguments, &probe) {
-            break;
+
+    /// Decodes `json` with `typed`, or says everything that is wrong with it.
+    pub fn decode<'a, T>(
+        &self,
+        json: &'a str,
+        settings: Settings<'_>,
+        typed: Typed<'_, T>,
+    ) -> Result<Decoded<'a, T>, String> {
+        if json.len() > settings.max_bytes {
+            let (size, limit) = (json.len(), settings.max_bytes);
+            return Err(format!(
+                "the arguments are {size} bytes, over the limit of {limit} bytes; send less in one call"
+            ));
+        }
+        let may_lose_keys = settings.is_example
+            || !self.renamed_keys.is_empty()
+            || settings.ignored_keys.iter().any(|key| json.contains(key));
+        let validator = StreamingValidator::new(&self.rules, settings.max_depth);
+        match typed(json, &validator) {
+            Ok(input) if !validator.needs_full_check() && !may_lose_keys => {
+                Ok(Decoded { input, json: json.into(), repairs: Vec::new() })
+            }
+            as_sent => self.repair_and_check(json, settings, typed, as_sent.is_err()),
         }
     }
-    let json: Cow<'_, str> =
-        if mender.changed { arguments.to_string().into() } else { json.into() };
-    text::scan(&json, settings.max_depth)?;
-    let mut problems = Check::new(rules, &mender.aliases).problems(&arguments);
-    let watch = Watch::new(rules, settings.max_depth);
-    match if refused || mender.changed { typed(&json, &watch) } else { first } {
-        Ok(input) if problems.is_empty() => {
-            *repairs = mender.repairs;
-            return Ok(Decoded { input, json });
+
+    fn repair_and_check<'a, T>(
+        &self,
+        json: &'a str,
+        settings: Settings<'_>,
+        typed: Typed<'_, T>,
+        refused: bool,
+    ) -> Result<Decoded<'a, T>, String> {
+        let rules = &self.rules;
+        let new_validator = || StreamingValidator::new(rules, settings.max_depth);
+        let try_decoding = |json: &str| {
+            let validator = new_validator();
+            typed(json, &validator).map_err(|error| text::reason(&error))?;
+            Ok(validator.into_swallowed())
+        };
+        let probe = Probe::new(&try_decoding, json.len());
+        let mut repairer = Repairer {
+            rules,
+            settings,
+            refused,
+            aliases: Aliases::new(rules.root, self.aliases.as_ref()),
+            own_forms: OwnForms::default(),
+            repairs: Vec::new(),
+            changed: false,
+        };
+        let mut arguments = repairer.repair(json, &probe)?;
+        let mut problems = Problems::default();
+        if self.forwards && !settings.is_example && arguments.is_object() {
+            repairer.changed |= self.restore_keys(&mut arguments);
+        } else {
+            problems = Check::new(rules, &repairer.aliases).problems(&arguments);
+            if problems.is_empty() && repairer.own_forms.find(&arguments, &probe) {
+                arguments = repairer.repair(json, &probe)?;
+                problems = repairer.own_forms.problems;
+            }
         }
-        Ok(_) => {}
-        Err(error) => {
-            problems.add_from_serde(watch.place_of_failure(), &text::reason(&error), &arguments);
+
+        let json: Cow<'_, str> =
+            if repairer.changed { arguments.to_string().into() } else { json.into() };
+        text::scan(&json, settings.max_depth)?;
+        let validator = new_validator();
+        match typed(&json, &validator) {
+            Ok(input) if problems.is_empty() => {
+                if !validator.into_swallowed().is_empty() {
+                    problems = flattened::lost_keys(rules, &arguments, &probe);
+                }
+                if problems.is_empty() {
+                    return Ok(Decoded { input, json, repairs: repairer.repairs });
+                }
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let place = validator.place_of_failure();
+                let (place, format) =
+                    match formats::refused_string(rules, &arguments, &place, &probe) {
+                        Some((place, format)) => (place, Some(format)),
+                        None => (place, None),
+                    };
+                problems.add_from_serde(place, &text::reason(&error), format, &arguments);
+            }
         }
+        Err(problems.into_message())
     }
-    Err(problems.into_message())
+
+    /// Gives renamed keys their real names back, and says whether there were any.
+    fn restore_keys(&self, arguments: &mut Value) -> bool {
+        let Value::Object(object) = arguments else { return false };
+        let mut any = false;
+        for (shown, real) in &self.renamed_keys {
+            if !object.contains_key(real)
+                && let Some(value) = object.remove(shown)
+            {
+                object.insert(real.clone(), value);
+                any = true;
+            }
+        }
+        any
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde_json::Value;
+
 use crate::wording::{clip, head};
 
 /// A place in the arguments. It lives on the stack, so a walk pays nothing until it reports.
@@ -14,7 +16,7 @@ pub(super) enum Path<'a> {
     Position(&'a Path<'a>, usize),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(super) enum Step {
     Key(String),
     Item(usize),
@@ -45,6 +47,33 @@ impl Path<'_> {
         let mut place = parent.place_with(part);
         place.0.push(step);
         place
+    }
+}
+
+impl Place {
+    /// Whether this is `outer`, or a place inside it.
+    pub fn is_within(&self, outer: &Self) -> bool {
+        self.0.starts_with(&outer.0)
+    }
+
+    pub fn value_mut<'a>(&self, arguments: &'a mut Value) -> Option<&'a mut Value> {
+        self.0.iter().try_fold(arguments, |value, step| match step {
+            Step::Key(key) => value.get_mut(key),
+            Step::Item(index) | Step::Position(index) => value.get_mut(index),
+        })
+    }
+}
+
+impl PartialEq for Step {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Key(ours), Self::Key(theirs)) => ours == theirs,
+            (
+                Self::Item(ours) | Self::Position(ours),
+                Self::Item(theirs) | Self::Position(theirs),
+            ) => ours == theirs,
+            _ => false,
+        }
     }
 }
 

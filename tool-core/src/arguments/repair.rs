@@ -4,89 +4,147 @@ use serde_json::{Map, Value};
 
 use super::aliases::{Aliases, Meaning, Question};
 use super::check::Check;
+use super::own_forms::OwnForms;
 use super::path::Path;
-use super::rule::{Id, Kind, Rule, Scalar};
-use super::{Rules, Settings, text};
+use super::probe::Probe;
+use super::readings::{Fix, whole_float};
+use super::rule::{JsonType, Property, Rule, RuleId, Scalar};
+use super::{Rules, Settings};
 use crate::Repair;
 
 const MAX_LISTED: usize = 1000;
+pub(super) const WRAPPED: &str = "put a single value into an array";
 
-/// One walk over the arguments. It also does what is no repair, and so is done with repairs off:
-/// it spells aliases out, drops a `null` that means omitted, and writes `5.0` as `5`.
-pub(super) struct Mender<'a> {
+/// Walks over the arguments and repairs them. It also does what is no repair, and so is done with
+/// repairs off: it spells aliases out, drops a `null` that means omitted, and writes `5.0` as `5`.
+pub(super) struct Repairer<'a> {
     pub rules: &'a Rules,
-    pub settings: Settings,
+    pub settings: Settings<'a>,
     /// Whether serde refused the arguments as they came. If not, `5.0` can stay.
     pub refused: bool,
     pub aliases: Aliases,
+    pub own_forms: OwnForms,
     pub repairs: Vec<Repair>,
     pub changed: bool,
 }
 
-enum Fix {
-    Replace(Value, &'static str),
-    Wrap,
-}
-
-impl Mender<'_> {
-    pub fn note(&mut self, path: &Path<'_>, change: &'static str) {
-        self.changed = true;
-        if self.settings.repairs && self.repairs.len() < MAX_LISTED {
-            self.repairs.push(Repair { path: path.short_place().to_string(), change });
+impl Repairer<'_> {
+    /// The repaired arguments, or the reason why `json` cannot be read.
+    pub fn repair(&mut self, json: &str, probe: &Probe<'_>) -> Result<Value, String> {
+        (self.repairs, self.changed) = (Vec::new(), false);
+        let mut arguments = self.unwrap(json, probe)?;
+        loop {
+            self.value(self.rules.root, &mut arguments, &Path::Root, self.settings.max_depth);
+            if !self.aliases.settle(&arguments, probe) {
+                return Ok(arguments);
+            }
         }
     }
 
-    pub fn value(&mut self, id: Id, value: &mut Value, path: &Path<'_>, depth: usize) {
-        if !self.fits(id, value) && self.is_no_variant(id, value, path) && self.settings.repairs {
-            match self.fix(id, value, depth) {
-                Some(Fix::Replace(fixed, change)) => {
-                    *value = fixed;
-                    self.note(path, change);
+    pub fn note(&mut self, path: &Path<'_>, change: &'static str) {
+        self.changed = true;
+        if self.settings.repairs && self.repairs.len() < MAX_LISTED {
+            self.repairs
+                .push(Repair { path: path.short_place().to_string(), change: change.into() });
+        }
+    }
+
+    /// Notes a repair that is about to be made, or says that the type decodes `value` as it is.
+    fn may_repair(
+        &mut self,
+        id: RuleId,
+        value: &Value,
+        path: &Path<'_>,
+        change: &'static str,
+    ) -> bool {
+        let is_needed = !self.own_forms.keeps(self.rules, id, value, path, change);
+        if is_needed {
+            self.note(path, change);
+        }
+        is_needed
+    }
+
+    fn value(&mut self, id: RuleId, value: &mut Value, path: &Path<'_>, levels_left: usize) {
+        if !self.rules.fits(id, value)
+            && self.is_no_variant(id, value, path)
+            && self.settings.repairs
+        {
+            match self.rules.fix(id, value, levels_left) {
+                Some(Fix::Replace(fixed, change)) if self.may_repair(id, value, path, change) => {
+                    *value = fixed
                 }
                 // `[1, 2]` for a matrix could be a row as well as a column.
-                Some(Fix::Wrap) if !matches!(path, Path::Item(..)) => {
+                Some(Fix::Wrap)
+                    if !matches!(path, Path::Item(..))
+                        && self.may_repair(id, value, path, WRAPPED) =>
+                {
                     *value = Value::Array(vec![value.take()]);
-                    self.note(path, "put a single value into an array");
                 }
                 _ => {}
             }
         }
         if self.refused
             && let Some(whole) = whole_float(value)
-            && self.rules.taking(id, Kind::Number).next().is_none()
-            && self.rules.taking(id, Kind::Integer).next().is_some()
+            && self.rules.taking(id, JsonType::Number).next().is_none()
+            && self.rules.taking(id, JsonType::Integer).next().is_some()
         {
             *value = whole;
             self.note(path, "read a whole number as an integer");
         }
-        if Scalar::of(value).is_some() || depth >= self.settings.max_depth {
+        if Scalar::of(value).is_some() || levels_left == 0 {
             return;
         }
         match (Check::new(self.rules, &self.aliases).intended(id, value), value) {
             (Some((_, rule)), Value::Array(items)) => {
                 let step = if rule.leading_items.is_empty() { Path::Item } else { Path::Position };
                 for (index, item) in items.iter_mut().enumerate() {
-                    self.value(rule.item(index), item, &step(path, index), depth + 1);
+                    self.value(rule.item(index), item, &step(path, index), levels_left - 1);
                 }
             }
-            (Some((id, rule)), Value::Object(object)) => {
-                self.object(id, rule, object, path, depth + 1);
+            (Some((form, rule)), Value::Object(object)) => {
+                self.drop_nulls_of_other_forms(id, rule, object);
+                self.spell_out_aliases(form, rule, object, path);
+                object.retain(|key, item| {
+                    let path = Path::Key(path, key);
+                    if rule
+                        .property(key)
+                        .is_some_and(|property| self.means_omitted(property, item, &path))
+                    {
+                        return false;
+                    }
+                    rule.entry(key).inspect(|&id| self.value(id, item, &path, levels_left - 1));
+                    true
+                });
             }
             _ => {}
         }
     }
 
-    fn object(
+    /// A model sees the keys of all variants of a flattened enum, and may send `null` for the unused.
+    fn drop_nulls_of_other_forms(
         &mut self,
-        id: Id,
+        id: RuleId,
+        rule: &Rule,
+        object: &mut Map<String, Value>,
+    ) {
+        let (forms, before) = (self.rules.alternatives(id), object.len());
+        let is_of_another_form = |key: &str| {
+            rule.entry(key).is_none() && forms.clone().any(|(_, form)| form.property(key).is_some())
+        };
+        object.retain(|key, item| !(item.is_null() && is_of_another_form(key)));
+        self.changed |= object.len() < before;
+    }
+
+    fn spell_out_aliases(
+        &mut self,
+        id: RuleId,
         rule: &Rule,
         object: &mut Map<String, Value>,
         path: &Path<'_>,
-        depth: usize,
     ) {
-        let strangers: Vec<String> =
+        let unknown: Vec<String> =
             object.keys().filter(|key| rule.entry(key).is_none()).cloned().collect();
-        for key in strangers {
+        for key in unknown {
             match self.aliases.meaning(id, &key) {
                 Some(Meaning::Field(field))
                     if rule.property(field).is_some() && !object.contains_key(field) =>
@@ -104,36 +162,42 @@ impl Mender<'_> {
                 }
             }
         }
-        object.retain(|key, item| {
-            let Some(id) = rule.entry(key) else { return true };
-            let path = Path::Key(path, key);
-            if rule.property(key).is_some_and(|it| !it.required) && !self.fits(id, item) {
-                if item.is_null() {
-                    self.changed = true;
-                    return false;
-                }
-                if *item == "null" && self.settings.repairs {
-                    self.note(&path, "read \"null\" as omitted");
-                    return false;
-                }
+    }
+
+    /// Whether `value` is a way of leaving an optional property out.
+    fn means_omitted(&mut self, property: &Property, value: &Value, path: &Path<'_>) -> bool {
+        let (rules, id) = (self.rules, property.rule);
+        let change = match value.as_str() {
+            _ if property.required => return false,
+            None if value.is_null() => {
+                let is_meant = rules.fits(id, value)
+                    && (property.null_is_a_value || !self.settings.is_example);
+                self.changed |= !is_meant;
+                return !is_meant;
             }
-            self.value(id, item, &path, depth);
-            true
-        });
+            Some("null") if !rules.fits(id, value) && !property.null_is_a_value => {
+                "read \"null\" as omitted"
+            }
+            Some("") if rules.is_never_empty(id, self.refused) => "read an empty string as omitted",
+            _ => return false,
+        };
+        self.settings.repairs && self.may_repair(id, value, path, change)
     }
 
     /// Serde names the field only if the value suits it, so the value's repairs are offered too.
     pub fn key_question(
         &self,
-        id: Id,
+        id: RuleId,
         rule: &Rule,
         key: &str,
         item: &Value,
         path: &Path<'_>,
     ) -> Question {
         let mut values = vec![item.clone()];
-        for property in rule.properties.iter().filter(|it| !self.fits(it.rule, item)) {
-            let fixed = match self.fix(property.rule, item, 0) {
+        for property in
+            rule.properties.iter().filter(|property| !self.rules.fits(property.rule, item))
+        {
+            let fixed = match self.rules.fix(property.rule, item, self.settings.max_depth) {
                 Some(Fix::Replace(fixed, _)) => fixed,
                 Some(Fix::Wrap) => Value::Array(Vec::new()),
                 None => continue,
@@ -145,20 +209,13 @@ impl Mender<'_> {
         Question { rule: id, name: key.to_owned(), place: path.place(), values }
     }
 
-    /// Whether a scalar is admitted, or an array or object is at least of the right kind.
-    fn fits(&self, id: Id, value: &Value) -> bool {
-        match Scalar::of(value) {
-            Some(scalar) => self.rules.alternatives(id).any(|(_, rule)| rule.admits(scalar)),
-            None => self.rules.taking(id, Kind::of(value)).next().is_some(),
-        }
-    }
-
     /// Whether it is settled that the value is not an alias of an enum's variant.
-    fn is_no_variant(&mut self, id: Id, value: &Value, path: &Path<'_>) -> bool {
-        let listed = self.rules.taking(id, Kind::String).find(|(_, rule)| rule.choices.is_some());
+    fn is_no_variant(&mut self, id: RuleId, value: &Value, path: &Path<'_>) -> bool {
+        let listed =
+            self.rules.taking(id, JsonType::String).find(|(_, rule)| rule.choices.is_some());
         let (Some((id, rule)), Some(name)) = (listed, value.as_str()) else { return true };
         // Serde does not say which variant an alias is, and it may be one that a constraint rules out.
-        if !rule.choices.iter().flatten().all(|choice| self.fits(id, choice)) {
+        if !rule.choices.iter().flatten().all(|choice| self.rules.fits(id, choice)) {
             return true;
         }
         let meaning = self.aliases.meaning(id, name).cloned();
@@ -173,91 +230,4 @@ impl Mender<'_> {
         }
         meaning == Some(Meaning::Unknown)
     }
-
-    /// The one repair for a value that does not fit. Where two would do, there is none.
-    fn fix(&self, id: Id, value: &Value, depth: usize) -> Option<Fix> {
-        let mut readings = self.readings(id, value, depth);
-        if readings.len() > 1 {
-            readings.retain(|(reading, _)| self.fits(id, reading));
-        }
-        if let Some((reading, change)) = readings.pop() {
-            return readings
-                .iter()
-                .all(|(other, _)| *other == reading)
-                .then_some(Fix::Replace(reading, change));
-        }
-        // What may stand for nothing is no item, and neither is a broken array.
-        let no_item = match value {
-            Value::String(text) => {
-                matches!(text.trim(), "" | "null" | "{}") || text.trim_start().starts_with('[')
-            }
-            Value::Object(object) => object.is_empty(),
-            other => other.is_null(),
-        };
-        let is_item = |items| {
-            self.fits(items, value)
-                || self.readings(items, value, depth + 1).iter().any(|(it, _)| self.fits(items, it))
-        };
-        let mut lists =
-            self.rules.taking(id, Kind::Array).filter(|(_, rule)| rule.leading_items.is_empty());
-        let wraps =
-            !no_item && !self.is_out_of_bounds(id, value) && lists.any(|(_, it)| is_item(it.items));
-        wraps.then_some(Fix::Wrap)
-    }
-
-    /// Whether the value is of a kind that is wanted, and so only breaks a constraint.
-    fn is_out_of_bounds(&self, id: Id, value: &Value) -> bool {
-        self.rules.taking(id, Kind::of(value)).any(|(_, rule)| rule.choices.is_none())
-    }
-
-    /// What the value could stand for, under each alternative.
-    fn readings(&self, id: Id, value: &Value, depth: usize) -> Vec<(Value, &'static str)> {
-        if self.is_out_of_bounds(id, value) {
-            return Vec::new();
-        }
-        let parsed = value
-            .as_str()
-            .and_then(|it| text::parse(it, self.settings.max_depth.saturating_sub(depth)).ok());
-        let reading = |rule: &Rule| match (rule.kind?, value, &parsed) {
-            (Kind::String, Value::String(text), _) => {
-                Some((sole_variant(rule, text)?, "corrected the letter case"))
-            }
-            (Kind::String, Value::Number(number), _) if !number.is_f64() => {
-                Some((number.to_string().into(), "read an integer as a string"))
-            }
-            (Kind::Boolean, Value::String(text), _) => Some((
-                text.trim().to_ascii_lowercase().parse::<bool>().ok()?.into(),
-                "read a string as a boolean",
-            )),
-            (Kind::Integer | Kind::Number, _, Some(number))
-                if number.is_number() && rule.takes(Kind::of(number)) =>
-            {
-                Some((number.clone(), "read a string as a number"))
-            }
-            (kind @ (Kind::Array | Kind::Object | Kind::Null), _, Some(json))
-                if Kind::of(json) == kind =>
-            {
-                Some((json.clone(), "read the JSON inside a string"))
-            }
-            _ => None,
-        };
-        self.rules.alternatives(id).filter_map(|(_, rule)| reading(rule)).collect()
-    }
-}
-
-/// The only choice that differs from `text` in letter case alone.
-fn sole_variant(rule: &Rule, text: &str) -> Option<Value> {
-    let choices = rule.choices.as_ref()?;
-    let text = text.to_lowercase();
-    let mut alike =
-        choices.iter().filter(|choice| choice.as_str().is_some_and(|it| it.to_lowercase() == text));
-    alike.next().filter(|_| alike.next().is_none()).cloned()
-}
-
-/// The integer that a float such as `5.0` stands for. From 2^51 on, parsing may have
-/// rounded it to another.
-#[expect(clippy::cast_possible_truncation, reason = "the float is whole and small enough")]
-fn whole_float(value: &Value) -> Option<Value> {
-    let float = value.as_f64().filter(|_| value.is_f64())?;
-    (float.fract() == 0.0 && float.abs() < 2_f64.powi(51)).then(|| (float as i64).into())
 }

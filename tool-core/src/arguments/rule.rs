@@ -1,19 +1,20 @@
 //! What a schema asks of one value, in a form that is quick to check.
 
 use std::cmp::Ordering;
-use std::fmt;
 
 use regex_lite::Regex;
 use serde_json::Value;
 
+use super::number::{Decimal, Number};
+
 /// The index of a rule in its [`Rules`](super::Rules).
-pub(super) type Id = usize;
+pub(super) type RuleId = usize;
 
 /// The rule that admits everything.
-pub(super) const ANY: Id = 0;
+pub(super) const ANY: RuleId = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum JsonType {
     Null,
     Boolean,
     Integer,
@@ -25,7 +26,7 @@ pub(super) enum Kind {
 
 #[derive(Debug, Default)]
 pub(super) struct Rule {
-    pub kind: Option<Kind>,
+    pub kind: Option<JsonType>,
     pub choices: Option<Vec<Value>>,
     pub lower: Option<Bound>,
     pub upper: Option<Bound>,
@@ -34,23 +35,27 @@ pub(super) struct Rule {
     pub multiple_of: Option<Number>,
     pub characters: Count,
     pub pattern: Option<Regex>,
+    /// The format of a string. It is not checked, but says what the type wants.
+    pub format: Option<String>,
     pub item_count: Count,
     pub unique_items: bool,
-    pub leading_items: Vec<Id>,
-    pub items: Id,
+    pub leading_items: Vec<RuleId>,
+    pub items: RuleId,
     pub key_count: Count,
     pub properties: Vec<Property>,
-    pub patterned_keys: Vec<(Regex, Id)>,
+    pub patterned_keys: Vec<(Regex, RuleId)>,
     /// The rule for the values of all other keys; `None` if there may be none.
-    pub other_keys: Option<Id>,
+    pub other_keys: Option<RuleId>,
     pub conditions: Vec<Condition>,
 }
 
 #[derive(Debug)]
 pub(super) struct Property {
     pub key: String,
-    pub rule: Id,
+    pub rule: RuleId,
     pub required: bool,
+    /// Whether `null` says something other than leaving the key out.
+    pub null_is_a_value: bool,
 }
 
 /// The rarer keywords, each with its own words for a value that breaks it.
@@ -62,47 +67,67 @@ pub(super) struct Condition {
 
 #[derive(Debug)]
 pub(super) enum Test {
-    Either { when: Id, then: Id, otherwise: Id },
-    Contains(Id),
-    Keys(Id),
+    Either { when: RuleId, then: RuleId, otherwise: RuleId },
+    Contains(RuleId, Count),
+    Keys(RuleId),
     Together(String, Vec<String>),
 }
 
 impl Rule {
     /// Whether this rule is about values of that kind, whatever else it asks.
-    pub fn takes(&self, kind: Kind) -> bool {
-        self.kind.is_none_or(|own| own == kind || (own == Kind::Number && kind == Kind::Integer))
+    pub fn takes(&self, kind: JsonType) -> bool {
+        self.kind
+            .is_none_or(|own| own == kind || (own == JsonType::Number && kind == JsonType::Integer))
     }
 
     /// Whether a scalar meets everything but the conditions.
     pub fn admits(&self, scalar: Scalar<'_>) -> bool {
         self.takes(scalar.kind())
-            && self
-                .choices
-                .as_ref()
-                .is_none_or(|choices| choices.iter().any(|it| Scalar::of(it) == Some(scalar)))
+            && self.choices.as_ref().is_none_or(|choices| {
+                choices.iter().any(|choice| Scalar::of(choice) == Some(scalar))
+            })
             && match scalar {
                 Scalar::Number(number) => self.admits_number(number),
                 Scalar::String(text) => {
                     self.characters.admits_text(text)
-                        && self.pattern.as_ref().is_none_or(|it| it.is_match(text))
+                        && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+                        && self.admits_decimal(text)
                 }
                 Scalar::Null | Scalar::Boolean(_) => true,
             }
     }
 
     fn admits_number(&self, number: Number) -> bool {
-        self.lower.is_none_or(|it| number > it.limit || (it.inclusive && number == it.limit))
-            && self.upper.is_none_or(|it| number < it.limit || (it.inclusive && number == it.limit))
+        self.is_within_bounds(|limit| number.partial_cmp(&limit))
             && self.multiple_of.is_none_or(|step| number.is_multiple_of(step))
             && self.has_room_for(number)
+    }
+
+    /// A type that takes a number in a string too is held to the same bounds in both forms.
+    fn admits_decimal(&self, text: &str) -> bool {
+        !self.bounds_a_decimal()
+            || Decimal::parse(text)
+                .is_none_or(|decimal| self.is_within_bounds(|limit| decimal.compare(limit)))
+    }
+
+    pub fn bounds_a_decimal(&self) -> bool {
+        self.kind == Some(JsonType::String) && (self.lower.is_some() || self.upper.is_some())
+    }
+
+    fn is_within_bounds(&self, compare: impl Fn(Number) -> Option<Ordering>) -> bool {
+        let holds = |bound: Bound, side| match compare(bound.limit) {
+            Some(Ordering::Equal) => bound.inclusive,
+            order => order == Some(side),
+        };
+        self.lower.is_none_or(|bound| holds(bound, Ordering::Greater))
+            && self.upper.is_none_or(|bound| holds(bound, Ordering::Less))
     }
 
     pub fn has_room_for(&self, number: Number) -> bool {
         self.width.is_none_or(|(min, max)| min <= number && number <= max)
     }
 
-    pub fn item(&self, index: usize) -> Id {
+    pub fn item(&self, index: usize) -> RuleId {
         self.leading_items.get(index).copied().unwrap_or(self.items)
     }
 
@@ -111,11 +136,11 @@ impl Rule {
     }
 
     /// The rule for the value under `key`; `None` if the key does not belong.
-    pub fn entry(&self, key: &str) -> Option<Id> {
+    pub fn entry(&self, key: &str) -> Option<RuleId> {
         let patterned = || self.patterned_keys.iter().find(|(pattern, _)| pattern.is_match(key));
         self.property(key)
-            .map(|it| it.rule)
-            .or_else(|| patterned().map(|it| it.1))
+            .map(|property| property.rule)
+            .or_else(|| patterned().map(|(_, id)| *id))
             .or(self.other_keys)
     }
 }
@@ -164,89 +189,23 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    fn kind(self) -> Kind {
+    fn kind(self) -> JsonType {
         match self {
-            Self::Null => Kind::Null,
-            Self::Boolean(_) => Kind::Boolean,
-            Self::Number(Number::Float(float)) if float.fract() != 0.0 => Kind::Number,
-            Self::Number(_) => Kind::Integer,
-            Self::String(_) => Kind::String,
+            Self::Null => JsonType::Null,
+            Self::Boolean(_) => JsonType::Boolean,
+            Self::Number(Number::Float(float)) if float.fract() != 0.0 => JsonType::Number,
+            Self::Number(_) => JsonType::Integer,
+            Self::String(_) => JsonType::String,
         }
     }
 }
 
-impl Kind {
+impl JsonType {
     pub fn of(value: &Value) -> Self {
         match value {
             Value::Array(_) => Self::Array,
             Value::Object(_) => Self::Object,
             _ => Scalar::of(value).map_or(Self::Number, Scalar::kind),
-        }
-    }
-}
-
-/// A JSON number. Integers compare exactly, even where a float could not tell them apart.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Number {
-    Whole(i128),
-    Float(f64),
-}
-
-impl Number {
-    pub fn of(value: &Value) -> Option<Self> {
-        let number = value.as_number()?;
-        number.as_i128().map(Self::Whole).or_else(|| number.as_f64().map(Self::Float))
-    }
-
-    #[expect(clippy::cast_precision_loss, reason = "only used beside another float")]
-    fn as_float(self) -> f64 {
-        match self {
-            Self::Whole(whole) => whole as f64,
-            Self::Float(float) => float,
-        }
-    }
-
-    #[expect(clippy::cast_possible_truncation, reason = "the float is whole and small enough")]
-    fn as_whole(self) -> Option<i128> {
-        match self {
-            Self::Whole(whole) => Some(whole),
-            Self::Float(float) => {
-                (float.fract() == 0.0 && float.abs() < 1e38).then_some(float as i128)
-            }
-        }
-    }
-
-    fn is_multiple_of(self, step: Self) -> bool {
-        if let (Self::Whole(whole), Self::Whole(step)) = (self, step) {
-            return whole.checked_rem(step) == Some(0);
-        }
-        // Decimal steps such as 0.01 have no exact float.
-        let steps = self.as_float() / step.as_float();
-        (steps - steps.round()).abs() <= steps.abs() * 4.0 * f64::EPSILON
-    }
-}
-
-impl PartialEq for Number {
-    fn eq(&self, other: &Self) -> bool {
-        self.partial_cmp(other) == Some(Ordering::Equal)
-    }
-}
-
-impl PartialOrd for Number {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (self.as_whole(), other.as_whole()) {
-            (Some(ours), Some(theirs)) => ours.partial_cmp(&theirs),
-            _ => self.as_float().partial_cmp(&other.as_float()),
-        }
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Whole(whole) => whole.fmt(f),
-            Self::Float(float) if float.abs() >= 1e21 => write!(f, "{float:e}"),
-            Self::Float(float) => float.fmt(f),
         }
     }
 }

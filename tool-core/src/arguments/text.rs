@@ -1,10 +1,14 @@
 //! From the text of the arguments to a JSON value, or to the reason why it is none.
 
+use std::collections::HashSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::wording::clip;
+
 /// Parses JSON of at most `max_depth` levels. Broken JSON is explained and never completed.
-pub(crate) fn parse(text: &str, max_depth: usize) -> Result<Value, String> {
+pub(super) fn parse(text: &str, max_depth: usize) -> Result<Value, String> {
     let keys_written = scan(text, max_depth)?;
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
@@ -12,9 +16,18 @@ pub(crate) fn parse(text: &str, max_depth: usize) -> Result<Value, String> {
     let value = value.map_err(|error| explain(text, &error))?;
     // A parsed object keeps the last of two equal keys, and which one was meant is anyone's guess.
     if count_keys(&value) < keys_written {
-        return Err("an object has the same key twice; give each key once".into());
+        let key =
+            repeated_key(text).map_or("a key".into(), |key| format!("the key `{}`", clip(key)));
+        return Err(format!("an object has {key} twice; give each key once"));
     }
     Ok(value)
+}
+
+/// Parses arguments that have passed the check.
+pub(crate) fn parse_checked(json: &str) -> Value {
+    let mut parser = serde_json::Deserializer::from_str(json);
+    parser.disable_recursion_limit();
+    Value::deserialize(&mut parser).unwrap_or_default()
 }
 
 fn count_keys(value: &Value) -> usize {
@@ -23,6 +36,24 @@ fn count_keys(value: &Value) -> usize {
         Value::Object(object) => object.len() + object.values().map(count_keys).sum::<usize>(),
         _ => 0,
     }
+}
+
+/// The first key that an object in valid JSON spells the same way twice.
+fn repeated_key(text: &str) -> Option<&str> {
+    let (mut objects, mut last_string, mut open_quote) = (Vec::new(), "", None);
+    let mut bytes = text.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (byte, open_quote) {
+            (b'\\', Some(_)) => _ = bytes.next(),
+            (b'"', Some(start)) => (last_string, open_quote) = (&text[start..at], None),
+            (b'"', None) => open_quote = Some(at + 1),
+            (b'{', None) => objects.push(HashSet::new()),
+            (b'}', None) => _ = objects.pop(),
+            (b':', None) if !objects.last_mut()?.insert(last_string) => return Some(last_string),
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Counts the keys in JSON text, and refuses it if it is nested too deeply.

@@ -3,7 +3,9 @@
 //! `#[tool]` only implements [`Declared`]. The three traits follow from that here, as ordinary
 //! code, which keeps each expansion small.
 
+mod about;
 mod constraints;
+mod context;
 mod defaults;
 mod docs;
 mod input;
@@ -15,23 +17,27 @@ use std::marker::PhantomData;
 use std::pin::Pin;
 use std::time::Duration;
 
+pub use about::{About, MayBeOmitted, omitted};
 pub use constraints::{Constraints, KindOf};
+pub use context::FromContext;
 pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
-use docs::description;
 pub use input::{Input, Reader};
 pub use parameter::{Borrowed, Owned, Parameter};
 pub use returns::{ErrorOf, OutputOf, ShapeOf};
 pub use schemars::Schema;
 use schemars::{JsonSchema, SchemaGenerator};
-pub use state::{Shared, State};
+pub use serde_json::json;
+use serde_json::{Map, Value};
+pub use state::{Shared, State, UnnamedToolset, WriteOnEachToolset};
 pub use std::option::Option::{None, Some};
 pub use std::result::Result::{Err, Ok};
 pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};
 
+use crate::schema::{self, ExactSchema, Origin, PortableSchema};
 pub use crate::tool::Running;
 use crate::{
-    Context, ExecutableTool, Hints, NamedTool, ToolDescription, ToolError, ToolName, ToolOutput,
-    schema,
+    Context, ExecutableTool, Hints, Icon, NamedTool, ToolDescription, ToolError, ToolName,
+    ToolOutput,
 };
 
 /// A function that `#[tool]` was put on.
@@ -54,38 +60,12 @@ pub struct Declaration {
     pub output: fn(&mut SchemaGenerator) -> Option<Schema>,
 }
 
-/// The doc comment and the options of `#[tool(..)]`.
-pub struct About {
-    pub docs: &'static [&'static str],
-    pub description: Option<fn() -> String>,
-    pub title: Option<&'static str>,
-    pub hints: Hints,
-    pub timeout_secs: Option<u64>,
-}
-
-impl About {
-    pub const PLAIN: Self =
-        Self { docs: &[], description: None, title: None, hints: Hints::new(), timeout_secs: None };
-
-    pub fn description(&self) -> String {
-        self.description.map_or_else(|| description(self.docs), |describe| describe())
-    }
-
-    pub fn title(&self) -> Option<String> {
-        self.title.map(str::to_owned)
-    }
-
-    pub fn timeout(&self) -> Option<Duration> {
-        self.timeout_secs.map(Duration::from_secs)
-    }
-}
-
 impl Declaration {
     fn output_schema(&self) -> Option<Schema> {
         let mut generator = schema::output_generator();
         let mut raw = (self.output)(&mut generator)?;
         raw.insert("$defs".into(), generator.take_definitions(true).into());
-        let output = schema::portable_output(raw.as_value());
+        let output = PortableSchema::of_output(raw.as_value()).into_node();
         (!schema::is_only_text(&output)).then(|| output.into())
     }
 }
@@ -108,12 +88,12 @@ impl<T: ExecutableTool<Input: JsonSchema>> HasInput for T {
 }
 
 /// By way of text, an `f32` keeps its short form.
-fn to_json(value: &impl serde::Serialize) -> Option<serde_json::Value> {
+fn to_json(value: &impl serde::Serialize) -> Option<Value> {
     serde_json::from_str(&serde_json::to_string(value).ok()?).ok()
 }
 
 pub fn portable(raw: &Schema) -> Schema {
-    schema::portable_input(&schema::exact_input(raw.as_value())).into()
+    PortableSchema::of_input(&ExactSchema::new(raw.as_value(), Origin::RustType)).into_schema()
 }
 
 /// The bound is alone on its line because the compiler quotes that line.
@@ -170,12 +150,28 @@ impl<T: Declared> ToolDescription for T {
         T::DECLARATION.about.timeout()
     }
 
-    fn exact_schema(&self) -> Schema {
-        parameter::object_schema(T::DECLARATION)
+    fn input_examples(&self) -> Vec<Value> {
+        T::DECLARATION.about.examples()
     }
 
-    fn input_checks_itself(&self) -> bool {
-        T::DECLARATION.parameters.iter().all(Parameter::checks_itself)
+    fn tool_tags(&self) -> Vec<String> {
+        T::DECLARATION.about.tags()
+    }
+
+    fn tool_icons(&self) -> Vec<Icon> {
+        T::DECLARATION.about.icons()
+    }
+
+    fn tool_meta(&self) -> Map<String, Value> {
+        T::DECLARATION.about.meta()
+    }
+
+    fn exact_schema(&self) -> Schema {
+        T::DECLARATION.input_schema()
+    }
+
+    fn declaration(&self) -> Option<&'static Declaration> {
+        Some(T::DECLARATION)
     }
 }
 

@@ -1,15 +1,13 @@
 //! One parameter of a declared function, and the schema of them all.
 
-use std::any::TypeId;
-
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::input::when_absent;
 use super::{Constraints, Declaration, Reader, docs};
-use crate::arguments::{FLAW, Rules};
-use crate::schema::{Node, exact_input, generate_input};
+use crate::arguments::{DeclaredAliases, Rules};
+use crate::schema::{Node, generate_input};
 
 pub struct Parameter {
     pub key: &'static str,
@@ -27,21 +25,9 @@ pub struct TypeFacts {
     schema: fn(&mut SchemaGenerator) -> Schema,
     /// Whether the type itself may be omitted.
     optional: bool,
-    id: TypeId,
 }
 
 impl Parameter {
-    /// Whether decoding alone enforces all that the schema says of this parameter.
-    pub(super) fn checks_itself(&self) -> bool {
-        macro_rules! ids {
-            ($($type:ty),*) => { [$(TypeId::of::<$type>(), TypeId::of::<Option<$type>>()),*] };
-        }
-        let primitives =
-            ids!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f64, String, Box<str>);
-        let id = (self.describe)().id;
-        primitives.contains(&id) && self.constrain.is_none() && self.aliases.is_empty()
-    }
-
     pub const PLAIN: Self = Self {
         key: "",
         name: None,
@@ -77,7 +63,6 @@ macro_rules! parameter_trait {
                 TypeFacts {
                     schema: SchemaGenerator::subschema_for::<T>,
                     optional: when_absent::<T>().is_some(),
-                    id: TypeId::of::<T>(),
                 }
             }
 
@@ -98,7 +83,7 @@ parameter_trait! {
         message = "a model cannot send a `{Self}`",
         label = "needs `Deserialize` and `JsonSchema`",
         note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type",
-        note = "if the host provides it, write `#[state] name: &Type` or `#[context] cx: &Context`"
+        note = "if the host provides it, write `#[state] name: &Type`, or `#[context] name: &Type` if it differs from call to call"
     )]
     Owned
 }
@@ -107,25 +92,46 @@ parameter_trait! {
     #[diagnostic::on_unimplemented(
         message = "a model cannot send a `{Self}`",
         label = "mark this parameter, or make its type one that a model can send",
-        note = "for the context of the call, write `#[context] cx: &Context`",
+        note = "for the `Context` of the call, or a value that the host attached to it, write `#[context] name: &{Self}`",
         note = "for something that the host provides, write `#[state] name: &{Self}`",
         note = "for an argument, add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to the type"
     )]
     Borrowed
 }
 
-pub(super) fn object_schema(declaration: &Declaration) -> Schema {
-    let mut root = generate_input(&|generator| describe_all(declaration, generator));
-    if let Some(flaw) = flaw(declaration.parameters, &root) {
-        root.insert(FLAW.into(), flaw.into());
+impl Declaration {
+    pub(super) fn input_schema(&self) -> Schema {
+        generate_input(&|generator| describe_all(self, generator))
     }
-    root
+
+    /// `None` if the keys are those of a flattened type, whose aliases only serde knows.
+    pub(crate) fn aliases(&self) -> Option<DeclaredAliases> {
+        let aliases = self
+            .parameters
+            .iter()
+            .flat_map(|parameter| parameter.aliases.iter().map(|alias| (*alias, parameter.key)));
+        self.parameters.iter().all(|parameter| !parameter.flatten).then(|| aliases.collect())
+    }
+
+    /// The compiler knows neither the JSON of an author's own type nor the value of an expression.
+    pub(crate) fn objection_to_constraints(&self, rules: &Rules) -> Option<String> {
+        let mut constrained =
+            self.parameters.iter().filter(|parameter| parameter.constrain.is_some());
+        constrained.find_map(|parameter| {
+            let default = parameter.default.and_then(|default| default());
+            rules.objection_to_constraints(
+                parameter.key,
+                &parameter.constraints().given,
+                default.as_ref(),
+            )
+        })
+    }
 }
 
 fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Schema {
     let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
     for parameter in declaration.parameters {
-        let TypeFacts { schema, optional, .. } = (parameter.describe)();
+        let TypeFacts { schema, optional } = (parameter.describe)();
         let schema = schema(&mut generator);
         if parameter.flatten {
             whole.push(schema);
@@ -147,17 +153,6 @@ fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Sc
     };
     root.insert("$defs".into(), generator.take_definitions(true).into());
     root
-}
-
-/// The compiler knows neither the JSON of an author's own type nor the value of an expression.
-fn flaw(parameters: &[Parameter], root: &Schema) -> Option<String> {
-    let mut constrained = parameters.iter().filter(|it| it.constrain.is_some()).peekable();
-    constrained.peek()?;
-    let rules = Rules::compile(&exact_input(root.as_value())).ok()?;
-    constrained.find_map(|it| {
-        let default = root.as_value()["properties"][it.key].get("default");
-        rules.flaw(it.key, &it.constraints().given, default)
-    })
 }
 
 fn property(parameter: &Parameter, schema: &Schema, function_docs: &[&str]) -> Node {

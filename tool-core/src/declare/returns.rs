@@ -14,7 +14,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 use super::Of;
-use crate::{ToolError, ToolOutput};
+use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput};
 
 macro_rules! probes {
     ($first:ident $(=> $rest:ident)*) => {
@@ -87,7 +87,7 @@ impl<T> NoSchema<T> {
     }
 }
 
-probes!(OutputOf => HiddenResult => Serialized);
+probes!(OutputOf => HiddenResult => LooseContent => Serialized);
 
 impl<T: Into<ToolOutput>> OutputOf<T> {
     pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError> {
@@ -114,6 +114,34 @@ impl<T: HoldsResult> HiddenResult<T> {
     pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
     where
         T: Refused,
+    {
+        Ok(ToolOutput::default())
+    }
+}
+
+/// A piece of an output, alone or in a container. Deriving `Serialize` is no way to return one.
+pub trait HoldsContent {}
+
+impl HoldsContent for Image {}
+impl HoldsContent for Attachment {}
+impl HoldsContent for ResourceLink {}
+impl HoldsContent for ToolOutput {}
+impl<T: HoldsContent> HoldsContent for Vec<T> {}
+impl<T: HoldsContent> HoldsContent for Option<T> {}
+impl<T: HoldsContent, const N: usize> HoldsContent for [T; N] {}
+impl<A, T: HoldsContent> HoldsContent for (A, T) {}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool returns one output, and not a `{Self}`",
+    label = "return a `ToolOutput`",
+    note = "start from `ToolOutput::new(text)`, and add each piece with `with_image`, `with_text`, `with_attachment` or `with_link`"
+)]
+pub trait OneOutput {}
+
+impl<T: HoldsContent> LooseContent<T> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: OneOutput,
     {
         Ok(ToolOutput::default())
     }

@@ -1,9 +1,10 @@
 //! The `#[state]` of a function, and the value of a toolset.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 /// State as a tool holds it. This is `Send` and `Sync` whatever `T` is, so only [`State`] complains.
-pub type Shared<T> = Arc<dyn AsRef<T> + Send + Sync>;
+pub type Shared<T> = Arc<dyn Borrow<Arc<T>> + Send + Sync>;
 
 /// All bounds on state go through this trait, so that a bad type gives one error.
 #[diagnostic::on_unimplemented(
@@ -15,6 +16,7 @@ pub type Shared<T> = Arc<dyn AsRef<T> + Send + Sync>;
 pub trait State {
     fn share(state: Arc<Self>) -> Shared<Self>;
     fn lend(shared: &Shared<Self>) -> &Self;
+    fn lend_arc(shared: &Shared<Self>) -> &Arc<Self>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -24,6 +26,19 @@ impl<T: Send + Sync + ?Sized + 'static> State for T {
     }
 
     fn lend(shared: &Shared<T>) -> &T {
-        (**shared).as_ref()
+        T::lend_arc(shared)
     }
+
+    fn lend_arc(shared: &Shared<T>) -> &Arc<T> {
+        (**shared).borrow()
+    }
+}
+
+/// Each `#[toolset]` without a name implements this, so a second one on a type conflicts. That error
+/// has no words of ours but the names in it, so `Advice` is spelt to say what to write.
+pub trait UnnamedToolset<Advice: ?Sized> {}
+
+pub trait WriteOnEachToolset {
+    #[expect(non_camel_case_types, reason = "it is spelt as the option is")]
+    type name;
 }

@@ -5,13 +5,17 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::RoleServer;
 use rmcp::model::{
-    CallToolResult, ContentBlock, ProtocolVersion, ResourceContents, Tool, ToolAnnotations,
+    CallToolResult, ContentBlock, MetaObject, ProtocolVersion, Resource, ResourceContents, Tool,
+    ToolAnnotations,
 };
 use rmcp::service::RequestContext;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::schema::{Node, is_only_text};
-use crate::{Attachment, DynTool, ToolOutput, ToolResult};
+use crate::{Attachment, Content, DynTool, ResourceLink, ToolError, ToolOutput, ToolResult};
+
+/// The key in `_meta` for the data of an error that cannot be structured content.
+const ERROR_DATA: &str = "tool-core/errorData";
 
 /// Whether the request is of 2026-07-28 or later.
 pub(super) fn is_modern(request: &RequestContext<RoleServer>) -> bool {
@@ -21,9 +25,12 @@ pub(super) fn is_modern(request: &RequestContext<RoleServer>) -> bool {
 /// For a client before 2026-07-28, rmcp takes out an output schema that is not an object's.
 pub(super) fn definition(tool: &DynTool) -> Tool {
     let input = tool.schema().as_object().cloned().unwrap_or_default();
-    let mut definition = Tool::new(tool.name().to_owned(), tool.description().to_owned(), input);
+    let mut definition = Tool::new(tool.name().to_owned(), tool.description_with_examples(), input);
     definition.title = tool.title().map(str::to_owned);
     definition.output_schema = output_schema(tool).cloned().map(Arc::new);
+    definition.icons =
+        tool.icons().first().and_then(|_| serde_json::from_value(json!(tool.icons())).ok());
+    definition.meta = (!tool.meta().is_empty()).then(|| MetaObject(tool.meta().clone()));
     let hints = tool.hints();
     definition.with_annotations(
         ToolAnnotations::new()
@@ -40,13 +47,33 @@ fn output_schema(tool: &DynTool) -> Option<&Node> {
 
 /// Before 2026-07-28, structured content can be `objects_only`.
 pub(super) fn result(tool: &DynTool, result: &ToolResult, objects_only: bool) -> CallToolResult {
-    let Ok(output) = result.outcome() else {
-        return CallToolResult::error(vec![ContentBlock::text(result.text())]);
+    let output = match result.outcome() {
+        Ok(output) => output,
+        Err(error) => return failure(tool, error),
     };
     let mut success = CallToolResult::success(content(output));
     success.structured_content =
         data(tool, output).filter(|data| data.is_object() || !objects_only);
+    success.meta = output.meta().cloned().map(MetaObject);
     success
+}
+
+fn failure(tool: &DynTool, error: &ToolError) -> CallToolResult {
+    let mut failure = CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
+    let Some(data) = error.data() else { return failure };
+    if output_schema(tool).is_some() {
+        // Some clients hold even a failure's structured content to the output schema.
+        failure.meta = Some(MetaObject(Map::from_iter([(ERROR_DATA.into(), data.clone())])));
+    } else {
+        // Some clients show the model the structured content alone, so it has to name the error.
+        let mut fields = data
+            .as_object()
+            .cloned()
+            .unwrap_or_else(|| Map::from_iter([("data".into(), data.clone())]));
+        fields.entry("error").or_insert_with(|| error.to_string().into());
+        failure.structured_content = Some(fields.into());
+    }
+    failure
 }
 
 fn data(tool: &DynTool, output: &ToolOutput) -> Option<Value> {
@@ -59,15 +86,21 @@ fn data(tool: &DynTool, output: &ToolOutput) -> Option<Value> {
 }
 
 fn content(output: &ToolOutput) -> Vec<ContentBlock> {
-    let images = output.images().iter();
-    let mut blocks: Vec<_> = images
-        .map(|image| ContentBlock::image(image.to_base64(), image.media_type()))
-        .chain(output.attachments().iter().map(attachment))
-        .collect();
-    if !output.text().is_empty() || blocks.is_empty() {
-        blocks.insert(0, ContentBlock::text(output.text()));
-    }
-    blocks
+    let block = |content| match content {
+        Content::Text(text) => ContentBlock::text(text),
+        Content::Image(image) => ContentBlock::image(image.to_base64(), image.media_type()),
+        Content::Attachment(file) => attachment(file),
+        Content::Link(target) => link(target),
+    };
+    let blocks: Vec<_> = output.content().into_iter().map(block).collect();
+    if blocks.is_empty() { vec![ContentBlock::text("")] } else { blocks }
+}
+
+fn link(link: &ResourceLink) -> ContentBlock {
+    let mut resource = Resource::new(link.uri(), link.name());
+    resource.description = link.description().map(str::to_owned);
+    resource.mime_type = link.media_type().map(str::to_owned);
+    ContentBlock::resource_link(resource)
 }
 
 fn attachment(file: &Attachment) -> ContentBlock {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    IMAGE_TYPES, Reading, Stop, Wire, call, content, items, of_type, said, supply_ids, text,
+    IMAGE_TYPES, Part, Reading, Stop, Wire, call, items, of_type, parts, said, supply_ids, text,
 };
 use crate::{DynTool, ToolResult};
 
@@ -13,6 +13,9 @@ impl Wire for Anthropic {
     fn definition(&self, tool: &DynTool, schema: Value, strict: bool) -> Value {
         let mut definition =
             json!({"name": tool.name(), "description": tool.description(), "input_schema": schema});
+        if !tool.examples().is_empty() {
+            definition["input_examples"] = tool.examples().into();
+        }
         if strict {
             definition["strict"] = true.into();
         }
@@ -57,21 +60,29 @@ impl Wire for Anthropic {
 }
 
 fn result_block(result: &ToolResult) -> Value {
-    let (text, images) = content(result, IMAGE_TYPES);
     let mut block = json!({"type": "tool_result", "tool_use_id": result.id()});
-    block["content"] = if images.is_empty() {
-        text.into()
-    } else {
-        // The API refuses a blank text block.
-        let text = (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}));
-        let images = images.into_iter().map(|image| {
-            let (kind, data) = (image.media_type(), image.to_base64());
-            json!({"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}})
-        });
-        text.into_iter().chain(images).collect()
+    block["content"] = match parts(result, IMAGE_TYPES).as_slice() {
+        [] => "".into(),
+        [Part::Text(text)] => text.as_str().into(),
+        parts => parts.iter().filter_map(content_block).collect(),
     };
     if result.is_error() {
         block["is_error"] = true.into();
     }
     block
+}
+
+fn content_block(part: &Part<'_>) -> Option<Value> {
+    match part {
+        // The API refuses a blank text block.
+        Part::Text(text) => {
+            (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
+        }
+        Part::Image(image) => {
+            let (kind, data) = (image.media_type(), image.to_base64());
+            Some(
+                json!({"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}),
+            )
+        }
+    }
 }

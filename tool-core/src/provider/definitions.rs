@@ -55,11 +55,13 @@ impl Registry {
         let mut budget = AnthropicBudget::default();
         let (mut tools, mut non_strict) = (Vec::new(), Vec::new());
         for tool in self.tools() {
-            let (exact, portable) = (tool.exact_schema(), || tool.schema().as_value().clone());
+            let (input, portable) = (tool.input_schema(), || tool.schema().as_value().clone());
             let lowered = match format {
-                Format::AnthropicStrict => Some(dialect::anthropic(exact, &mut budget)),
+                Format::AnthropicStrict => {
+                    Some(dialect::anthropic(&input.exact, &input.portable, &mut budget))
+                }
                 Format::OpenAiChatStrict | Format::OpenAiResponsesStrict => {
-                    Some(dialect::openai(exact))
+                    Some(dialect::openai(&input.exact))
                 }
                 _ => None,
             };

@@ -9,7 +9,7 @@ use super::anthropic::Anthropic;
 use super::gemini::Gemini;
 use super::openai_chat::OpenAiChat;
 use super::openai_responses::OpenAiResponses;
-use super::{Turn, Wire, items};
+use super::{FormatError, FormatErrorKind, Turn, Wire, items};
 use crate::ToolResult;
 use crate::wording::{clip, name_listing};
 
@@ -80,22 +80,30 @@ impl Format {
     /// error that says so.
     pub fn read_turn(self, response: &Value) -> Result<Turn, FormatError> {
         if let Some(error) = provider_error(response) {
-            return Err(FormatError(format!("the provider answered with an error: {error}")));
+            return Err(FormatError::new(
+                FormatErrorKind::Provider,
+                format!("the provider answered with an error: {error}"),
+            ));
         }
         if !self.wire().recognizes(response) {
             let other = Self::ALL.iter().find(|other| other.wire().recognizes(response));
-            return Err(FormatError(match other {
-                Some(other) => format!(
-                    "this reply is in the format `{other}`, not `{self}`; read it with that format"
-                ),
-                None => format!(
-                    "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, instead of {}",
-                    clip(&response.to_string())
-                ),
-            }));
+            return Err(FormatError::new(
+                FormatErrorKind::WrongFormat,
+                match other {
+                    Some(other) => format!(
+                        "this reply is in the format `{other}`, not `{self}`; read it with that format"
+                    ),
+                    None => format!(
+                        "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, instead of {}",
+                        clip(&response.to_string())
+                    ),
+                },
+            ));
         }
         let reading = self.wire().read(response);
-        let reading = reading.map_err(|lack| FormatError(format!("this `{self}` reply {lack}")))?;
+        let reading = reading.map_err(|lack| {
+            FormatError::new(FormatErrorKind::Incomplete, format!("this `{self}` reply {lack}"))
+        })?;
         Ok(Turn::new(self, reading))
     }
 
@@ -167,7 +175,10 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self, FormatError> {
         Self::ALL.iter().copied().find(|format| format.name() == name).ok_or_else(|| {
             let names = name_listing(Self::ALL.iter().map(|format| format.name()));
-            FormatError(format!("there is no format `{}`; the formats are {names}", clip(name)))
+            FormatError::new(
+                FormatErrorKind::UnknownName,
+                format!("there is no format `{}`; the formats are {names}", clip(name)),
+            )
         })
     }
 }
@@ -177,15 +188,3 @@ impl fmt::Display for Format {
         f.pad(self.name())
     }
 }
-
-/// Why a name is not a [`Format`], or a body is not a reply in one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FormatError(String);
-
-impl fmt::Display for FormatError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for FormatError {}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Reading, Stop, Wire, call, content, items, text};
+use super::{Reading, Stop, Wire, call, items, parts, text, text_and_images};
 use crate::{DynTool, Image, ToolResult};
 
 const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp"];
@@ -11,7 +11,7 @@ pub(super) struct Gemini;
 
 impl Wire for Gemini {
     fn definition(&self, tool: &DynTool, schema: Value, _strict: bool) -> Value {
-        let (name, description) = (tool.name(), tool.description());
+        let (name, description) = (tool.name(), tool.description_with_examples());
         json!({"name": name, "description": description, "parametersJsonSchema": schema})
     }
 
@@ -79,7 +79,7 @@ fn stop(reason: &str) -> Stop {
 
 /// The result goes as text even where it is JSON, since the API reads a `$ref` key as a pointer.
 fn response_part(result: &ToolResult) -> Value {
-    let (text, images) = content(result, IMAGE_TYPES);
+    let (text, images) = text_and_images(&parts(result, IMAGE_TYPES));
     let key = if result.is_error() { "error" } else { "output" };
     let mut response = json!({"name": result.name(), "response": {key: text}});
     if !result.id().is_empty() {

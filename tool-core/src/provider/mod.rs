@@ -2,21 +2,23 @@
 
 mod anthropic;
 mod definitions;
+mod error;
 mod format;
 mod gemini;
 mod openai_chat;
 mod openai_responses;
+mod parts;
 mod turn;
 
-use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use definitions::Definitions;
-pub use format::{Format, FormatError};
+pub use error::{FormatError, FormatErrorKind};
+pub use format::Format;
+use parts::{Part, parts, text_and_images};
 use serde_json::{Value, json};
 pub use turn::{Stop, Turn};
 
-use crate::wording::clip;
 use crate::{DynTool, Image, ToolCall, ToolResult};
 
 /// The spelling of one provider's API.
@@ -54,19 +56,6 @@ struct Reading {
 
 /// The image types that Anthropic and OpenAI take.
 const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif"];
-
-/// The text and images of a result. An image of another type would fail the whole request, so a
-/// note takes its place.
-fn content<'a>(result: &'a ToolResult, image_types: &[&str]) -> (String, Vec<&'a Image>) {
-    let (shown, left_out): (Vec<_>, Vec<_>) =
-        result.images().iter().partition(|image| image_types.contains(&image.media_type()));
-    let mut text = result.text().to_owned();
-    for image in left_out {
-        let (gap, kind) = (if text.is_empty() { "" } else { "\n" }, clip(image.media_type()));
-        _ = write!(text, "{gap}[an image was left out, since this API does not take {kind}]");
-    }
-    (text, shown)
-}
 
 fn data_url(image: &Image) -> String {
     format!("data:{};base64,{}", image.media_type(), image.to_base64())

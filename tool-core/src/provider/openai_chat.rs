@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    IMAGE_TYPES, Reading, Stop, Wire, call, content, data_url, items, said, supply_ids, text,
+    IMAGE_TYPES, Reading, Stop, Wire, call, data_url, items, said, supply_ids, text,
+    text_and_images,
 };
 use crate::{DynTool, ToolResult};
 
@@ -11,8 +12,7 @@ pub(super) struct OpenAiChat;
 
 impl Wire for OpenAiChat {
     fn definition(&self, tool: &DynTool, schema: Value, strict: bool) -> Value {
-        let mut function =
-            json!({"name": tool.name(), "description": tool.description(), "parameters": schema});
+        let mut function = json!({"name": tool.name(), "description": tool.description_with_examples(), "parameters": schema});
         if strict {
             function["strict"] = true.into();
         }
@@ -67,7 +67,7 @@ impl Wire for OpenAiChat {
     fn results(&self, results: &[&ToolResult]) -> Vec<Value> {
         let (mut messages, mut parts) = (Vec::new(), Vec::new());
         for result in results {
-            let (mut text, images) = content(result, IMAGE_TYPES);
+            let (mut text, images) = text_and_images(&super::parts(result, IMAGE_TYPES));
             if !images.is_empty() {
                 text.push_str(if text.is_empty() { "" } else { "\n" });
                 text.push_str("[the images of this result follow in the next user message]");

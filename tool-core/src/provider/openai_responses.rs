@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    IMAGE_TYPES, Reading, Stop, Wire, call, content, data_url, items, of_type, said, supply_ids,
-    text,
+    IMAGE_TYPES, Part, Reading, Stop, Wire, call, data_url, items, of_type, parts, said,
+    supply_ids, text,
 };
 use crate::{DynTool, ToolResult};
 
@@ -16,7 +16,7 @@ impl Wire for OpenAiResponses {
         json!({
             "type": "function",
             "name": tool.name(),
-            "description": tool.description(),
+            "description": tool.description_with_examples(),
             "parameters": schema,
             "strict": strict,
         })
@@ -65,16 +65,15 @@ impl Wire for OpenAiResponses {
 }
 
 fn output_item(result: &ToolResult) -> Value {
-    let (text, images) = content(result, IMAGE_TYPES);
+    let content = |part: &Part<'_>| match part {
+        Part::Text(text) => json!({"type": "input_text", "text": text}),
+        Part::Image(image) => json!({"type": "input_image", "image_url": data_url(image)}),
+    };
     let mut item = json!({"type": "function_call_output", "call_id": result.id()});
-    item["output"] = if images.is_empty() {
-        text.into()
-    } else {
-        let text = (!text.is_empty()).then(|| json!({"type": "input_text", "text": text}));
-        let images = images
-            .into_iter()
-            .map(|image| json!({"type": "input_image", "image_url": data_url(image)}));
-        text.into_iter().chain(images).collect()
+    item["output"] = match parts(result, IMAGE_TYPES).as_slice() {
+        [] => "".into(),
+        [Part::Text(text)] => text.as_str().into(),
+        parts => parts.iter().map(content).collect(),
     };
     item
 }

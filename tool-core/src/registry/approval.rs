@@ -1,25 +1,45 @@
 //! The host's say in whether a call runs.
 
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::supervise::{cancellation, unless_cancelled};
-use crate::{Context, DynTool, Hints, ToolError};
+use crate::{Context, DynTool, Hints, arguments};
 
 pub(super) type ApprovalHook =
     Arc<dyn Fn(PendingCall) -> Pin<Box<dyn Future<Output = Approval> + Send>> + Send + Sync>;
 
-/// A call that has valid arguments and waits for an approval hook.
+/// A call that has valid arguments and has not run, as approval hooks and middleware see it.
 #[derive(Clone, Debug)]
 pub struct PendingCall {
     tool: DynTool,
-    arguments: Value,
-    context: Context,
+    arguments: Arc<Arguments>,
+    pub(super) context: Context,
+}
+
+#[derive(Debug)]
+struct Arguments {
+    json: String,
+    /// Many hooks decide by the name or the hints alone.
+    parsed: OnceLock<Value>,
 }
 
 impl PendingCall {
+    pub(super) fn new(tool: &DynTool, json: &str, context: &Context) -> Self {
+        let arguments = Arc::new(Arguments { json: json.into(), parsed: OnceLock::new() });
+        Self { tool: tool.clone(), arguments, context: context.clone() }
+    }
+
+    pub(super) fn json(&self) -> &str {
+        &self.arguments.json
+    }
+
+    /// The tool that the call names.
+    pub fn tool(&self) -> &DynTool {
+        &self.tool
+    }
+
     /// The name of the tool.
     pub fn name(&self) -> &str {
         self.tool.name()
@@ -32,7 +52,7 @@ impl PendingCall {
 
     /// The arguments as the tool will get them: repaired, and with real keys in place of aliases.
     pub fn arguments(&self) -> &Value {
-        &self.arguments
+        self.arguments.parsed.get_or_init(|| arguments::parse_checked(self.json()))
     }
 
     /// The context that the tool will get.
@@ -49,22 +69,7 @@ pub enum Approval {
     Allow,
     /// Do not run it. The model reads this reason, under the code `denied`.
     Deny(String),
-}
-
-/// Asks each hook in turn. The first refusal, or a cancellation, ends the call.
-pub(super) async fn approve(
-    hooks: &[ApprovalHook],
-    tool: &DynTool,
-    arguments: Value,
-    cx: &Context,
-) -> Result<(), ToolError> {
-    let pending = PendingCall { tool: tool.clone(), arguments, context: cx.clone() };
-    for hook in hooks {
-        let answer =
-            unless_cancelled(cx, hook(pending.clone())).await.inspect_err(|_| cx.cancel())?;
-        if let Approval::Deny(reason) = answer {
-            return Err(ToolError::new(ToolError::DENIED, reason));
-        }
-    }
-    if cx.is_cancelled() { Err(cancellation()) } else { Ok(()) }
+    /// Leave the verdict for later. A [`Batch`](crate::Batch) stops before the call. Where nothing
+    /// can pause, the call fails with the code `deferred` and does not run.
+    Defer,
 }

@@ -4,9 +4,6 @@ use std::time::Duration;
 
 use crate::ToolResult;
 
-/// Every level takes stack, and this many fit a thread of tokio's even in a debug build.
-pub(super) const DEEPEST: usize = 256;
-
 /// The limits of a registry. Change them through [`Registry::limits_mut`](crate::Registry::limits_mut).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

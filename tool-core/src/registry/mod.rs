@@ -3,10 +3,15 @@
 mod approval;
 mod batch;
 mod dyn_tool;
-mod execute;
+mod error;
+mod handler;
+mod into_dyn_tool;
 mod limits;
+mod middleware;
+mod prepare;
+mod report;
+mod run;
 mod schemas;
-mod start;
 mod supervise;
 
 use std::fmt;
@@ -14,27 +19,34 @@ use std::sync::Arc;
 
 use approval::ApprovalHook;
 pub use approval::{Approval, PendingCall};
-pub use dyn_tool::{DynTool, IntoDynTool};
+pub use batch::{Batch, Skip};
+pub use dyn_tool::DynTool;
+pub use error::{RegistryError, RegistryErrorKind};
+pub use into_dyn_tool::IntoDynTool;
 pub use limits::Limits;
+use middleware::Middleware;
+pub use middleware::Next;
+pub use prepare::PreparedCall;
 use rustc_hash::FxHashMap;
-use serde_json::Value;
 
 use crate::wording::{clip, name_listing, nearest};
-use crate::{Context, ToolResult};
+use crate::{Context, ToolError, ToolOutput, ToolResult};
 
 type ResultHook = Arc<dyn Fn(&mut ToolResult, &Context) + Send + Sync>;
 
 /// A set of tools, and the one way to call them. Clones share the tools.
 ///
-/// A call's arguments are repaired and checked, the approval hooks are asked, the tool runs under
-/// its [`Limits`], and the result hooks see the result. The [crate's page](crate) has an example.
+/// A call's arguments are repaired and checked, the approval hooks are asked, the tool runs inside
+/// its middleware and [`Limits`], and the result hooks see the result. The [crate's page](crate) has an example.
 #[derive(Clone)]
 pub struct Registry {
     table: Arc<Table>,
     limits: Limits,
     repairs: bool,
     trace_content: bool,
+    ignored_keys: Vec<String>,
     approval_hooks: Vec<ApprovalHook>,
+    middleware: Vec<Middleware>,
     result_hooks: Vec<ResultHook>,
 }
 
@@ -59,18 +71,20 @@ impl Registry {
             limits: Limits::default(),
             repairs: true,
             trace_content: false,
+            ignored_keys: Vec::new(),
             approval_hooks: Vec::new(),
+            middleware: Vec::new(),
             result_hooks: Vec::new(),
         }
     }
 
     /// Adds a tool. It refuses a duplicate or invalid name, and a schema that is not an object,
-    /// has a key that providers refuse, or cannot be enforced.
+    /// has a key that providers refuse, or cannot be enforced, and an example that breaks the schema.
     pub fn register_tool(&mut self, tool: impl IntoDynTool) -> Result<(), RegistryError> {
         self.add(tool.into_dyn_tool())
     }
 
-    /// Adds all of the tools, or none if one is refused.
+    /// Adds all of the tools, or none if one is refused. For tools of different types, use [`tools!`](crate::tools).
     pub fn register_all(
         &mut self,
         tools: impl IntoIterator<Item = impl IntoDynTool>,
@@ -83,37 +97,35 @@ impl Registry {
     }
 
     fn add(&mut self, tool: DynTool) -> Result<(), RegistryError> {
-        if let Some(reason) = self.objection_to(&tool) {
-            return Err(RegistryError(format!(
-                "cannot register the tool `{}`: {reason}",
-                tool.name()
-            )));
+        let name = tool.tool_name().clone();
+        let refuse = |kind, reason| {
+            RegistryError::new(kind, format!("cannot register the tool `{name}`: {reason}"))
+        };
+        if let Some((kind, reason)) = self.objection_to(&tool) {
+            return Err(refuse(kind, reason));
         }
+        let tool = tool
+            .with_checked_examples()
+            .map_err(|reason| refuse(RegistryErrorKind::InvalidExample, reason))?;
         // An author's code that panics should do so now, and not when a client lists the tools.
         tool.output_schema();
         Arc::make_mut(&mut self.table).push(tool);
         Ok(())
     }
 
-    fn objection_to(&self, tool: &DynTool) -> Option<String> {
-        let schema = tool.schema();
-        let mut keys = schema
-            .get("properties")
-            .and_then(Value::as_object)
-            .into_iter()
-            .flat_map(|it| it.keys());
+    fn objection_to(&self, tool: &DynTool) -> Option<(RegistryErrorKind, String)> {
         if !tool.tool_name().is_portable() {
-            Some("a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`".into())
+            let rule = "a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
+            Some((RegistryErrorKind::InvalidName, rule.into()))
         } else if self.get(tool.name()).is_some() {
-            Some("that name is taken; give one of them another with `DynTool::with_name` or `with_prefix`".into())
-        } else if schema.get("type").is_none_or(|kind| kind != "object") {
-            Some("its schema is not an object; use a struct with named fields as the input, `struct Input {}` for none".into())
-        } else if let Some(key) = keys.find(|key| !is_portable_key(key)) {
-            Some(format!(
-                "providers refuse the key `{key}`; rename it to 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
-            ))
+            let advice = "that name is taken; give one of them another with `DynTool::with_name` or `with_prefix`";
+            Some((RegistryErrorKind::DuplicateName, advice.into()))
         } else {
-            tool.rules().err().map(|reason| format!("its schema is unusable: {reason}"))
+            tool.input_schema()
+                .decoder
+                .as_ref()
+                .err()
+                .map(|reason| (RegistryErrorKind::InvalidSchema, reason.into()))
         }
     }
 
@@ -141,7 +153,9 @@ impl Registry {
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, RegistryError> {
         let find = |name: &str| {
-            self.get(name).map(DynTool::name).ok_or_else(|| RegistryError(self.no_such_tool(name)))
+            self.get(name).map(DynTool::name).ok_or_else(|| {
+                RegistryError::new(RegistryErrorKind::UnknownTool, self.no_such_tool(name))
+            })
         };
         let names =
             names.into_iter().map(|name| find(name.as_ref())).collect::<Result<Vec<_>, _>>()?;
@@ -166,14 +180,21 @@ impl Registry {
         self
     }
 
+    /// Drops `key` from the arguments of every call, unless the tool has a parameter of that name.
+    /// This is for a client that adds a key of its own to each call.
+    pub fn ignore_key(&mut self, key: impl Into<String>) -> &mut Self {
+        self.ignored_keys.push(key.into());
+        self
+    }
+
     /// Says whether spans record arguments and results, which may hold secrets. They do not by default.
     pub fn set_trace_content(&mut self, trace_content: bool) -> &mut Self {
         self.trace_content = trace_content;
         self
     }
 
-    /// Has `hook` allow or deny each call that has valid arguments. The wait is not the call's time.
-    /// Hooks are asked in the order added, and each must allow the call.
+    /// Has `hook` allow, deny or defer each call that has valid arguments. The wait is not the call's
+    /// time. Hooks are asked in the order added, and each must allow the call.
     ///
     /// ```
     /// use tool_core::{Approval, Registry};
@@ -188,6 +209,29 @@ impl Registry {
         R: Future<Output = Approval> + Send + 'static,
     {
         self.approval_hooks.push(Arc::new(move |call| Box::pin(hook(call))));
+        self
+    }
+
+    /// Wraps every call that the approval hooks allow. `middleware` gets the call and the rest of its
+    /// way, and may answer without running that.
+    ///
+    /// The first one added is the outermost, and all are outside a [tool's own](DynTool::with_middleware).
+    /// Their time counts as the call's.
+    ///
+    /// ```
+    /// tool_core::Registry::new().add_middleware(|call, next| async move {
+    ///     let start = std::time::Instant::now();
+    ///     let outcome = next.run().await;
+    ///     eprintln!("{} took {:?}", call.name(), start.elapsed());
+    ///     outcome
+    /// });
+    /// ```
+    pub fn add_middleware<F, R>(&mut self, middleware: F) -> &mut Self
+    where
+        F: Fn(PendingCall, Next) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        self.middleware.push(middleware::erase(middleware));
         self
     }
 
@@ -218,11 +262,6 @@ impl Registry {
     }
 }
 
-fn is_portable_key(key: &str) -> bool {
-    (1..=64).contains(&key.len())
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-}
-
 impl Default for Registry {
     fn default() -> Self {
         Self::new()
@@ -238,15 +277,3 @@ impl fmt::Debug for Registry {
             .finish_non_exhaustive()
     }
 }
-
-/// Why a tool could not be registered or found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RegistryError(String);
-
-impl fmt::Display for RegistryError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for RegistryError {}

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use schemars::Schema;
 use serde_json::Value;
 
-use crate::arguments::Rules;
-use crate::schema::{self, Node};
+use crate::__private::Declaration;
+use crate::arguments::Decoder;
+use crate::schema::{ExactSchema, Origin, PortableSchema, is_portable_key, unenforced_keywords};
 
 /// Schemas are most of what a tool costs to set up, and a host may use only a few of its tools.
 pub(super) type Lazy<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
@@ -15,39 +15,40 @@ pub(super) fn lazy<T>(make: impl FnOnce() -> T + Send + 'static) -> Lazy<T> {
     Arc::new(LazyLock::new(Box::new(make)))
 }
 
-pub(super) struct InputSchema {
-    pub portable: Schema,
-    pub exact: Node,
-    pub rules: Result<Rules, String>,
+pub(crate) struct InputSchema {
+    pub exact: ExactSchema,
+    pub portable: PortableSchema,
+    pub(super) unenforced: Vec<String>,
+    /// The error says why no registry takes the tool.
+    pub(super) decoder: Result<Decoder, String>,
 }
 
 impl InputSchema {
-    pub fn new(raw: &Value) -> Self {
-        let exact = schema::exact_input(raw);
+    pub(super) fn new(raw: &Value, origin: Origin, declaration: Option<&Declaration>) -> Self {
+        let exact = ExactSchema::new(raw, origin);
         Self {
-            portable: schema::portable_input(&exact).into(),
-            rules: Rules::compile(&exact),
+            portable: PortableSchema::of_input(&exact),
+            unenforced: unenforced_keywords(raw, origin),
+            decoder: decoder(&exact, declaration),
             exact,
         }
     }
+}
 
-    /// Written by hand, a schema that names no keys means any object. A derived one means no keys.
-    pub fn written_by_hand(mut raw: Value) -> Self {
-        const SHAPING: [&str; 7] = [
-            "properties",
-            "patternProperties",
-            "additionalProperties",
-            "allOf",
-            "anyOf",
-            "oneOf",
-            "$ref",
-        ];
-        if let Some(root) = raw.as_object_mut()
-            && !SHAPING.iter().any(|keyword| root.contains_key(*keyword))
-        {
-            root.entry("type").or_insert("object".into());
-            root.insert("additionalProperties".into(), true.into());
-        }
-        Self::new(&raw)
+fn decoder(exact: &ExactSchema, declaration: Option<&Declaration>) -> Result<Decoder, String> {
+    if !exact.is_object() {
+        return Err("its schema is not an object; use a struct with named fields as the input, `struct Input {}` for none".into());
+    }
+    if let Some(key) = exact.keys().find(|key| !is_portable_key(key)) {
+        return Err(format!(
+            "providers refuse the key `{key}`; rename it to 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
+        ));
+    }
+    let unusable = |reason| format!("its schema is unusable: {reason}");
+    let decoder =
+        Decoder::new(exact, declaration.and_then(Declaration::aliases)).map_err(unusable)?;
+    match declaration.and_then(|declaration| declaration.objection_to_constraints(&decoder.rules)) {
+        Some(reason) => Err(unusable(reason)),
+        None => Ok(decoder),
     }
 }

@@ -1,49 +1,63 @@
-//! Watches over a running tool: its time, its cancellation and its panics.
+//! Stops a running tool when its time is up or the host cancels it.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::future::poll_fn;
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::time::timeout;
-use tracing::Span;
 
 use crate::tool::Running;
 use crate::{Context, ToolError, ToolOutput};
 
-/// Runs a tool to its end, or stops it.
+/// Runs a tool to its end, or stops it by cancelling `cx`, its own context.
 pub(super) async fn supervise(
     mut running: Running<'_>,
+    host: &Context,
+    cx: &Context,
+    limit: Duration,
+    grace: Duration,
+) -> Result<ToolOutput, ToolError> {
+    // The timer starts when the tool first waits, so a tool that never does needs no runtime.
+    match poll_fn(|task| Poll::Ready(running.as_mut().poll(task))).await {
+        Poll::Ready(outcome) => outcome,
+        Poll::Pending => Box::pin(wait(running, host, cx, limit, grace)).await,
+    }
+}
+
+async fn wait(
+    mut running: Running<'_>,
+    host: &Context,
     cx: &Context,
     limit: Duration,
     grace: Duration,
 ) -> Result<ToolOutput, ToolError> {
     let mut signal = SignalOnDrop(Some(cx));
-    let mut error = match unless_cancelled(cx, timeout(limit, &mut running)).await {
-        Ok(Ok(outcome)) => {
+    let mut error = match host.unless_cancelled(timeout(limit, &mut running)).await {
+        Some(Ok(outcome)) => {
             signal.0 = None;
             return outcome;
         }
-        Ok(Err(_elapsed)) => ToolError::new(
+        Some(Err(_elapsed)) => ToolError::new(
             ToolError::TIMEOUT,
             format!(
                 "the call did not finish within {limit:?} and was stopped; check its effects, then try a smaller job"
             ),
         ),
-        Err(cancelled) => cancelled,
+        None => cancellation(),
     };
     drop(signal);
-    let last_words = match &timeout(grace, running).await {
-        Ok(Ok(output)) => output.text().to_owned(),
-        Ok(Err(failure)) => failure.message().to_owned(),
-        Err(_elapsed) => String::new(),
+    let (last_text, data) = match &timeout(grace, running).await {
+        Ok(Ok(output)) => (output.text().to_owned(), output.data()),
+        Ok(Err(failure)) => (failure.message().to_owned(), failure.data().cloned()),
+        Err(_elapsed) => (String::new(), None),
     };
-    if !last_words.is_empty() {
+    if !last_text.is_empty() {
         error.set_message(format!(
-            "{}. As it stopped, the tool returned:\n{last_words}",
+            "{}. As it stopped, the tool returned:\n{last_text}",
             error.message()
         ));
     }
-    Err(error)
+    Err(data.into_iter().fold(error, ToolError::with_data))
 }
 
 /// Tells a tool's blocking work and children to stop, also if the host drops the call.
@@ -55,35 +69,6 @@ impl Drop for SignalOnDrop<'_> {
     }
 }
 
-pub(super) async fn unless_cancelled<F: Future>(
-    cx: &Context,
-    work: F,
-) -> Result<F::Output, ToolError> {
-    cx.unless_host_cancels(work).await.ok_or_else(cancellation)
-}
-
 pub(super) fn cancellation() -> ToolError {
     ToolError::new(ToolError::CANCELLED, "the call was cancelled")
-}
-
-/// Takes one step of a call, inside its span.
-#[inline]
-pub(super) fn catch_panic<T>(span: &Span, step: impl FnOnce() -> T) -> Result<T, ToolError> {
-    let _entered = span.enter();
-    catch_unwind(AssertUnwindSafe(step)).map_err(|payload| panicked(&*payload))
-}
-
-#[cold]
-fn panicked(payload: &(dyn Any + Send)) -> ToolError {
-    let text = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied());
-    let cause = text.unwrap_or("no message");
-    ToolError::new(
-        ToolError::PANIC,
-        format!(
-            "the call panicked ({cause}). This is a bug in the tool or its host; try another way"
-        ),
-    )
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Node, append_bullet, append_description, list, take, type_of};
+use super::{NUMERIC_BOUNDS, Node, append_bullet, append_description, list, take, type_of};
 
 /// One node for each type that `node` admits, or the node itself if it names none.
 pub(super) fn split_by_type(mut node: Node) -> Vec<Node> {
@@ -38,7 +38,11 @@ pub(super) fn merge(mut node: Node, mut other: Node) -> Option<Node> {
     let name = name.map(str::to_owned);
     let mut clashes = Node::new();
     // These mean something only together, so two sets of them must not mix.
-    for set in [&["if", "then", "else"][..], &["prefixItems", "items"]] {
+    for set in [
+        &["if", "then", "else"][..],
+        &["prefixItems", "items"],
+        &["contains", "minContains", "maxContains"],
+    ] {
         if node.contains_key(set[0]) && other.contains_key(set[0]) {
             clashes.extend(set.iter().filter_map(|it| Some(((*it).into(), take(&mut other, it)?))));
         }
@@ -102,7 +106,11 @@ fn combine(keyword: &str, ours: &mut Value, theirs: Value) -> Option<Value> {
 /// `node` for values of one type, without the keywords that speak of other types.
 fn narrow(mut node: Node, name: &str) -> Option<Node> {
     let family = if name == "integer" { "number" } else { name };
-    node.retain(|keyword, _| subject_of(keyword).is_none_or(|subject| subject == family));
+    // A decimal type takes its number in a string too, and its bounds are meant for both forms.
+    let bounds_a_decimal = |keyword: &str| name == "string" && NUMERIC_BOUNDS.contains(&keyword);
+    node.retain(|keyword, _| {
+        subject_of(keyword).is_none_or(|subject| subject == family) || bounds_a_decimal(keyword)
+    });
     node.insert("type".into(), name.into());
     if let Some(Value::Array(values)) = node.get_mut("enum") {
         values
@@ -123,9 +131,8 @@ fn subject_of(keyword: &str) -> Option<&'static str> {
             Some("number")
         }
         "minLength" | "maxLength" | "pattern" => Some("string"),
-        "items" | "prefixItems" | "minItems" | "maxItems" | "uniqueItems" | "contains" => {
-            Some("array")
-        }
+        "items" | "prefixItems" | "minItems" | "maxItems" | "uniqueItems" | "contains"
+        | "minContains" | "maxContains" => Some("array"),
         "properties"
         | "patternProperties"
         | "additionalProperties"

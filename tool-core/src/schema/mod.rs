@@ -5,22 +5,28 @@
 //! without what providers refuse or models do not need.
 
 pub(crate) mod dialect;
+mod exact;
 mod merge;
 mod normalize;
 mod notes;
 mod portable;
 mod references;
 mod spelling;
+mod unenforced;
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-pub(crate) use normalize::exact_input;
-pub(crate) use portable::{portable_input, portable_output};
+pub(crate) use exact::{ExactSchema, NULL_IS_A_VALUE, Origin, is_portable_key};
+pub(crate) use portable::PortableSchema;
+use references::References;
+pub(crate) use unenforced::unenforced_keywords;
 
 /// The keywords of one schema.
 pub(crate) type Node = Map<String, Value>;
+
+const NUMERIC_BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 
 /// The schema of `T` as schemars gives it.
 pub(crate) fn raw_input<T: JsonSchema>() -> Schema {
@@ -34,12 +40,13 @@ pub(crate) fn raw_input<T: JsonSchema>() -> Schema {
 pub(crate) fn generate_input(describe: &dyn Fn(SchemaGenerator) -> Schema) -> Schema {
     let schema = describe(input_generator());
     let definitions = schema.get("$defs").and_then(Value::as_object);
-    if definitions.is_none_or(Map::is_empty) || exact_input(schema.as_value()).contains_key("$defs")
+    if definitions.is_none_or(Map::is_empty)
+        || References::new(schema.as_value()).any_is_recursive()
     {
         return schema;
     }
     let settings = input_generator().settings().clone();
-    describe(settings.with(|it| it.inline_subschemas = true).into_generator())
+    describe(settings.with(|settings| settings.inline_subschemas = true).into_generator())
 }
 
 fn input_generator() -> SchemaGenerator {
@@ -52,6 +59,28 @@ pub(crate) fn output_generator() -> SchemaGenerator {
 
 pub(crate) fn type_of(node: &Node) -> Option<&str> {
     node.get("type")?.as_str()
+}
+
+fn takes_null(node: &Node) -> bool {
+    type_of(node) == Some("null")
+        || list(node, "anyOf").iter().any(|option| option["type"] == "null")
+}
+
+/// The properties of an object that may be left out, each with its key.
+fn optional_properties(node: &mut Node) -> impl Iterator<Item = (&str, &mut Node)> {
+    let required = list(node, "required").to_vec();
+    let properties = node.get_mut("properties").and_then(Value::as_object_mut);
+    properties
+        .into_iter()
+        .flatten()
+        .filter(move |(key, _)| !required.iter().any(|name| name == *key))
+        .filter_map(|(key, property)| Some((key.as_str(), property.as_object_mut()?)))
+}
+
+/// The numbers in a pattern's counted repeats, such as 2 and 8 in `a{2,8}`.
+fn repeat_counts(pattern: &str) -> impl Iterator<Item = u64> {
+    let braces = pattern.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    braces.flat_map(|counts| counts.split(',')).filter_map(|count| count.trim().parse().ok())
 }
 
 /// Whether an output of this schema is said in full by its text: a plain string, or nothing.

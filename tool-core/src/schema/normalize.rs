@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use super::merge::{fold_string_enums, join, merge, split_by_type};
 use super::references::References;
 use super::spelling::own_keywords;
-use super::{Node, list, subschemas_mut, take, type_of};
+use super::{
+    NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, list, optional_properties, subschemas_mut, take,
+    takes_null, type_of,
+};
 
 // A schema from a server can be built to explode when inlined. Past these bounds, references stay
 // references and combinations stay an `allOf`.
@@ -13,33 +16,30 @@ const MAX_NODES: usize = 20_000;
 const MAX_DEPTH: usize = 64;
 const MAX_COMBINATIONS: usize = 256;
 
-/// The exact form of a schema of arguments.
-pub(crate) fn exact_input(raw: &Value) -> Node {
-    normalize(raw, true)
-}
+const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
-/// The exact form of a schema of output, whose objects stay as open as they were.
-pub(super) fn exact_output(raw: &Value) -> Node {
-    normalize(raw, false)
-}
-
-fn normalize(raw: &Value, close: bool) -> Node {
+pub(super) fn normalize(raw: &Value, origin: Origin) -> Node {
+    let close = origin != Origin::Output;
     let mut normalizer = Normalizer {
         references: References::new(raw),
         around: Vec::new(),
+        origin,
         close,
         nodes: 0,
         depth: 0,
     };
     let Shape { mut notes, options } = normalizer.shape(raw);
     take(&mut notes, "title");
-    let mut options: Vec<Node> = options.into_iter().flat_map(|it| normalizer.unfold(it)).collect();
+    let mut options: Vec<Node> =
+        options.into_iter().flat_map(|option| normalizer.unfold(option)).collect();
     for option in &mut options {
         // At the root, a bare object is a struct without fields and not a free-form value.
         if close && (type_of(option) == Some("object") || option.contains_key("properties")) {
             option.insert("type".into(), "object".into());
             option.entry("properties").or_insert(json!({}));
-            option.entry("additionalProperties").or_insert(json!(false));
+            if origin != Origin::Forwarded {
+                option.entry("additionalProperties").or_insert(json!(false));
+            }
         }
     }
     let mut root = normalizer.finish(Shape { notes, options });
@@ -65,6 +65,8 @@ struct Normalizer<'a> {
     references: References<'a>,
     /// The schemas around the one at hand.
     around: Vec<Value>,
+    origin: Origin,
+    /// False inside a condition and in an output, where objects stay as they were written.
     close: bool,
     nodes: usize,
     depth: usize,
@@ -90,7 +92,10 @@ impl Normalizer<'_> {
         };
         self.nodes += 1;
         self.depth += 1;
-        let (notes, body) = own_keywords(raw);
+        let (notes, mut body) = own_keywords(raw);
+        if self.origin == Origin::Forwarded && !has_known_types(&body) {
+            take(&mut body, "type");
+        }
         let mut shape = Shape { notes, options: split_by_type(body) };
         if let Some(reference) = raw.get("$ref").and_then(Value::as_str) {
             let target = self.follow(reference);
@@ -118,6 +123,9 @@ impl Normalizer<'_> {
         match self.references.target(reference) {
             Some(target) if self.has_room() && !self.references.is_recursive(reference) => {
                 self.shape(target)
+            }
+            None if self.origin == Origin::Forwarded => {
+                Shape { notes: Node::new(), options: vec![Node::new()] }
             }
             _ => Shape {
                 notes: Node::new(),
@@ -193,6 +201,7 @@ impl Normalizer<'_> {
             }
             if self.close && type_of(option) == Some("object") {
                 declare_named_keys(option);
+                self.mark_meant_nulls(option);
             }
         }
         self.depth -= 1;
@@ -201,6 +210,11 @@ impl Normalizer<'_> {
 
     /// Adds what providers insist on, and closes an object whose keys are all named.
     fn complete(&self, option: &mut Node) {
+        if type_of(option) == Some("string")
+            && (self.origin != Origin::RustType || option.contains_key("enum"))
+        {
+            option.retain(|keyword, _| !NUMERIC_BOUNDS.contains(&keyword.as_str()));
+        }
         if type_of(option) == Some("array") {
             let places = list(option, "prefixItems").to_vec();
             if option.get("items") == Some(&Value::Bool(false)) {
@@ -220,16 +234,48 @@ impl Normalizer<'_> {
             let named =
                 property_names(option).next().is_some() || option.contains_key("patternProperties");
             option.entry("properties").or_insert(json!({}));
-            option.entry("additionalProperties").or_insert(if named {
-                json!(false)
-            } else {
-                json!({})
-            });
+            let is_left_open = self.origin == Origin::Forwarded && (named || self.depth == 1);
+            if !is_left_open {
+                option.entry("additionalProperties").or_insert(if named {
+                    json!(false)
+                } else {
+                    json!({})
+                });
+            }
         }
         if list(option, "required").is_empty() {
             take(option, "required");
         }
     }
+
+    /// Finds the optional properties for which `null` is a value of its own.
+    fn mark_meant_nulls(&self, object: &mut Node) {
+        // Schemars takes a `Nullable` field for a required one.
+        let is_marked = |key: &Value| {
+            key.as_str().is_some_and(|key| object["properties"][key][NULL_IS_A_VALUE] == true)
+        };
+        let required: Vec<Value> =
+            list(object, "required").iter().filter(|key| !is_marked(key)).cloned().collect();
+        if required.is_empty() {
+            take(object, "required");
+        } else {
+            object.insert("required".into(), required.into());
+        }
+        // Where the default is `null`, as in Python's `Optional[str] = None`, leaving it out says the same.
+        for (_, property) in optional_properties(object).filter(|_| self.origin != Origin::RustType)
+        {
+            if takes_null(property) && property.get("default") != Some(&Value::Null) {
+                property.insert(NULL_IS_A_VALUE.into(), true.into());
+            }
+        }
+    }
+}
+
+fn has_known_types(node: &Node) -> bool {
+    let is_known = |name: &Value| name.as_str().is_some_and(|name| TYPES.contains(&name));
+    node.get("type").is_none_or(|types| {
+        types.as_array().map_or_else(|| is_known(types), |names| names.iter().all(is_known))
+    })
 }
 
 /// Gives a property to each key that the object asks for, which a closed one would else refuse.

@@ -1,10 +1,14 @@
 //! The exact form to the portable one.
 
+use schemars::Schema;
 use serde_json::{Value, json};
 
 use super::merge::join;
-use super::normalize::exact_output;
-use super::{Node, append_bullet, append_description, list, notes, subschemas_mut, take, type_of};
+use super::normalize::normalize;
+use super::{
+    ExactSchema, NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, append_bullet, append_description,
+    list, notes, optional_properties, repeat_counts, subschemas_mut, take, type_of,
+};
 
 /// The formats of JSON Schema itself. A strict validator throws on any other.
 const FORMATS: &[&str] = &[
@@ -29,25 +33,60 @@ const FORMATS: &[&str] = &[
     "uuid",
 ];
 
-/// The schema of arguments that any provider and MCP client takes as it is.
-pub(crate) fn portable_input(exact: &Node) -> Node {
-    let mut root = exact.clone();
-    drop_optional_nulls(&mut root);
-    let alternatives = list(&root, "anyOf");
-    if !alternatives.is_empty() && alternatives.iter().all(|it| it["type"] == "object") {
-        flatten_alternatives(&mut root);
+/// llama.cpp unrolls a count into its grammar. From this one on it fails, and then drops the grammar
+/// of every tool in the request.
+const LARGE_COUNT: u32 = 2000;
+
+/// A schema that any provider and MCP client takes as it is.
+#[derive(Clone)]
+pub(crate) struct PortableSchema(Schema);
+
+impl PortableSchema {
+    pub fn of_input(exact: &ExactSchema) -> Self {
+        let mut root = exact.root.clone();
+        drop_optional_nulls(&mut root);
+        if root.contains_key("anyOf") && exact.is_object() {
+            flatten_alternatives(&mut root);
+        }
+        describe_large_counts(&mut root);
+        tidy(&mut root);
+        // Providers refuse these at the root. They are still enforced.
+        notes::keep_only(&mut root, |keyword, _| !matches!(keyword, "not" | "enum" | "allOf"));
+        Self(root.into())
     }
-    tidy(&mut root);
-    // Providers refuse these at the root. They are still enforced.
-    notes::keep_only(&mut root, |keyword, _| !matches!(keyword, "not" | "enum" | "allOf"));
-    root
+
+    /// An output keeps its nulls.
+    pub fn of_output(raw: &Value) -> Self {
+        let mut root = normalize(raw, Origin::Output);
+        tidy(&mut root);
+        Self(root.into())
+    }
+
+    pub fn as_schema(&self) -> &Schema {
+        &self.0
+    }
+
+    pub fn into_schema(self) -> Schema {
+        self.0
+    }
+
+    pub fn into_node(mut self) -> Node {
+        std::mem::take(self.0.ensure_object())
+    }
 }
 
-/// Any schema of output in the portable form, which keeps its nulls.
-pub(crate) fn portable_output(raw: &Value) -> Node {
-    let mut exact = exact_output(raw);
-    tidy(&mut exact);
-    exact
+fn describe_large_counts(node: &mut Node) {
+    notes::keep_only(node, |keyword, value| match (keyword, value) {
+        (
+            "minLength" | "maxLength" | "minItems" | "maxItems" | "minProperties" | "maxProperties",
+            _,
+        ) => value.as_f64().is_none_or(|count| count < LARGE_COUNT.into()),
+        ("pattern", Value::String(pattern)) => {
+            repeat_counts(pattern).all(|count| count < LARGE_COUNT.into())
+        }
+        _ => true,
+    });
+    for_each_subschema(node, describe_large_counts);
 }
 
 fn tidy(node: &mut Node) {
@@ -57,7 +96,10 @@ fn tidy(node: &mut Node) {
     if node.get("default").is_some_and(Value::is_null) {
         take(node, "default");
     }
+    take(node, NULL_IS_A_VALUE);
+    let is_string = type_of(node) == Some("string");
     notes::keep_only(node, |keyword, value| match (keyword, value) {
+        _ if is_string && NUMERIC_BOUNDS.contains(&keyword) => false,
         ("format", Value::String(name)) => FORMATS.contains(&name.as_str()),
         ("pattern", Value::String(pattern)) => is_portable_pattern(pattern),
         _ => true,
@@ -71,21 +113,19 @@ fn tidy(node: &mut Node) {
     }
 }
 
-/// Whether a pattern stays clear of the syntax that Rust's engine has and JavaScript's or Python's
+/// Whether a pattern stays clear of the syntax that one of Rust's, JavaScript's and Python's engines
 /// refuses or reads otherwise.
 fn is_portable_pattern(pattern: &str) -> bool {
     let pattern = pattern.replace(r"\\", "").replace(r"\(", "").replace("(?:", "(");
-    let special = ["(?", "[:", r"\A", r"\z", r"\b{", r"\<", r"\>", r"\x{", r"\u{", r"\U"];
+    let special =
+        ["(?", "[:", r"\A", r"\z", r"\b{", r"\<", r"\>", r"\x{", r"\u{", r"\U", r"\p", r"\P"];
     !special.iter().any(|syntax| pattern.contains(syntax))
 }
 
 fn drop_optional_nulls(node: &mut Node) {
     for_each_subschema(node, drop_optional_nulls);
-    let required = list(node, "required").to_vec();
-    let Some(Value::Object(properties)) = node.get_mut("properties") else { return };
-    for (key, property) in properties {
-        if let Value::Object(property) = property
-            && !required.iter().any(|name| name == key)
+    for (_, property) in optional_properties(node) {
+        if !property.contains_key(NULL_IS_A_VALUE)
             && list(property, "anyOf").iter().any(|option| option["type"] == "null")
         {
             let mut options = take_options(property);

@@ -27,8 +27,19 @@ impl<'a> References<'a> {
         if let Some(&known) = self.recursive.get(reference) {
             return known;
         }
+        let recursive = self.reachable(self.target(reference)).contains(reference);
+        self.recursive.insert(reference.to_owned(), recursive);
+        recursive
+    }
+
+    pub fn any_is_recursive(&mut self) -> bool {
+        self.reachable(Some(self.root)).into_iter().any(|reference| self.is_recursive(reference))
+    }
+
+    /// The references in `start`, in what they lead to, and so on.
+    fn reachable(&self, start: Option<&'a Value>) -> HashSet<&'a str> {
         let mut reached = HashSet::new();
-        let mut pending = Vec::from_iter(self.target(reference));
+        let mut pending = Vec::from_iter(start);
         while let Some(value) = pending.pop() {
             match value {
                 Value::Array(items) => pending.extend(items),
@@ -45,9 +56,7 @@ impl<'a> References<'a> {
                 _ => {}
             }
         }
-        let recursive = reached.contains(reference);
-        self.recursive.insert(reference.to_owned(), recursive);
-        recursive
+        reached
     }
 
     /// Gives `reference` a place under `$defs`, and returns the reference to that place.

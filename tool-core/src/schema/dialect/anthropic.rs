@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{FORMATS, is_plain_pattern, lower, optional_properties, walk};
-use crate::schema::Node;
+use super::{FORMATS, is_plain_pattern, lower, walk};
+use crate::schema::{ExactSchema, Node, PortableSchema, optional_properties, repeat_counts};
 
 const MAX_TOOLS: usize = 20;
 const MAX_OPTIONAL: usize = 24;
@@ -21,8 +21,12 @@ pub(crate) struct AnthropicBudget {
 }
 
 /// The strict schema, paid for from `budget`, or the reason why there is none.
-pub(crate) fn anthropic(exact: &Node, budget: &mut AnthropicBudget) -> Result<Node, String> {
-    let mut root = lower(exact, carries)?;
+pub(crate) fn anthropic(
+    exact: &ExactSchema,
+    portable: &PortableSchema,
+    budget: &mut AnthropicBudget,
+) -> Result<Node, String> {
+    let mut root = lower(exact, portable.clone(), carries)?;
     if root.contains_key("$defs") {
         return Err("its input is recursive, which Anthropic's strict mode refuses".into());
     }
@@ -57,13 +61,9 @@ fn carries(keyword: &str, value: &Value) -> bool {
         ("default", _) => true,
         ("minItems", _) => *value == 0 || *value == 1,
         ("format", Value::String(name)) => name == "uri" || FORMATS.contains(&name.as_str()),
-        ("pattern", Value::String(pattern)) => is_plain_pattern(pattern) && repeats_little(pattern),
+        ("pattern", Value::String(pattern)) => {
+            is_plain_pattern(pattern) && repeat_counts(pattern).all(|count| count <= MAX_REPEATS)
+        }
         _ => false,
     }
-}
-
-fn repeats_little(pattern: &str) -> bool {
-    let braces = pattern.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
-    let mut counts = braces.flat_map(|it| it.split(',')).filter_map(|it| it.trim().parse().ok());
-    counts.all(|count: u64| count <= MAX_REPEATS)
 }

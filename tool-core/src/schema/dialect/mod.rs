@@ -12,7 +12,7 @@ pub(crate) use gemini::gemini;
 pub(crate) use openai::openai;
 use serde_json::Value;
 
-use super::{Node, list, notes, portable_input, subschemas_mut, type_of};
+use super::{ExactSchema, Node, PortableSchema, list, notes, subschemas_mut, type_of};
 
 /// The string formats that both strict modes know.
 const FORMATS: &[&str] =
@@ -22,16 +22,20 @@ const FORMATS: &[&str] =
 type Carries = fn(&str, &Value) -> bool;
 
 /// The portable form, with what the dialect cannot carry moved into descriptions.
-fn lower(exact: &Node, carries: Carries) -> Result<Node, String> {
-    if exact.contains_key("anyOf") {
+fn lower(exact: &ExactSchema, portable: PortableSchema, carries: Carries) -> Result<Node, String> {
+    if exact.root.contains_key("anyOf") {
         return Err("its arguments take one of several forms; make that enum a parameter".into());
     }
-    let mut root = portable_input(exact);
+    let mut root = portable.into_node();
     lower_node(&mut root, "", carries)?;
     Ok(root)
 }
 
 fn lower_node(node: &mut Node, path: &str, carries: Carries) -> Result<(), String> {
+    // Only a forwarded schema leaves this unsaid. It names the keys that a model can know of.
+    if type_of(node) == Some("object") {
+        node.entry("additionalProperties").or_insert(false.into());
+    }
     if let Some(obstacle) = obstacle(node) {
         let place = if path.is_empty() { "its input".into() } else { format!("`{path}`") };
         return Err(format!("{place} {obstacle}"));
@@ -108,15 +112,4 @@ fn walk(node: &mut Node, depth: usize, visit: &mut impl FnMut(&mut Node, usize))
         }
     }
     visit(node, depth);
-}
-
-/// The properties of an object that may be left out.
-fn optional_properties(node: &mut Node) -> impl Iterator<Item = &mut Node> {
-    let required = list(node, "required").to_vec();
-    let properties = node.get_mut("properties").and_then(Value::as_object_mut);
-    properties
-        .into_iter()
-        .flatten()
-        .filter(move |(key, _)| !required.iter().any(|name| name == *key))
-        .filter_map(|(_, property)| property.as_object_mut())
 }

@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::{FORMATS, is_plain_pattern, lower, optional_properties, walk};
-use crate::schema::{Node, append_description, list, take, type_of};
+use super::{FORMATS, is_plain_pattern, lower, walk};
+use crate::schema::{
+    ExactSchema, NULL_IS_A_VALUE, Node, PortableSchema, append_description, list,
+    optional_properties, take, takes_null, type_of,
+};
 
 const BOUNDS: &[&str] = &[
     "minimum",
@@ -16,12 +19,22 @@ const BOUNDS: &[&str] = &[
 ];
 
 /// The strict schema, or the reason why there is none.
-pub(crate) fn openai(exact: &Node) -> Result<Node, String> {
-    let mut exact = exact.clone();
-    walk(&mut exact, 0, &mut |node, _| {
-        optional_properties(node).for_each(warn_of_null);
+pub(crate) fn openai(exact: &ExactSchema) -> Result<Node, String> {
+    let (mut exact, mut nullable_key) = (exact.clone(), None);
+    walk(&mut exact.root, 0, &mut |node, _| {
+        for (key, property) in optional_properties(node) {
+            if property.contains_key(NULL_IS_A_VALUE) {
+                nullable_key.get_or_insert_with(|| key.to_owned());
+            }
+            warn_of_null(property);
+        }
     });
-    let mut root = lower(&exact, carries)?;
+    if let Some(key) = nullable_key {
+        return Err(format!(
+            "for `{key}`, null is not the same as leaving it out, and in OpenAI's strict mode no key can be left out"
+        ));
+    }
+    let mut root = lower(&exact, PortableSchema::of_input(&exact), carries)?;
     let mut size = Size::default();
     walk(&mut root, 0, &mut |node, depth| {
         require_all(node);
@@ -46,12 +59,8 @@ fn warn_of_null(property: &mut Node) {
     }
 }
 
-fn takes_null(node: &Node) -> bool {
-    type_of(node) == Some("null") || list(node, "anyOf").iter().any(|it| it["type"] == "null")
-}
-
 fn require_all(node: &mut Node) {
-    for property in optional_properties(node).filter(|it| !takes_null(it)) {
+    for (_, property) in optional_properties(node).filter(|(_, property)| !takes_null(property)) {
         let description = take(property, "description");
         let mut options = match take(property, "anyOf") {
             Some(Value::Array(options)) => options,

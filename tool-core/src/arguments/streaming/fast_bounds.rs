@@ -1,39 +1,42 @@
-//! What can be said of a value at a glance, worked out ahead for the watch.
+//! Precomputed bounds that let common values skip their rule.
 
 use std::ops::RangeInclusive;
 
-use super::rule::{Bound, Id, Kind, Number, Rule};
+use crate::arguments::number::Number;
+use crate::arguments::rule::{Bound, JsonType, Rule, RuleId};
 
 /// Values that a rule surely admits. It may admit others too.
 #[derive(Debug)]
-pub(super) struct Glance {
+pub(in crate::arguments) struct FastBounds {
     pub integers: RangeInclusive<i128>,
     /// The lengths of strings, in bytes.
     pub strings: RangeInclusive<usize>,
     /// The rule for an array, if there is just one and it can be followed item by item.
-    pub array: Option<Id>,
+    pub array: Option<RuleId>,
     /// The same for an object.
-    pub object: Option<Id>,
+    pub object: Option<RuleId>,
     /// One bit for each required property of that object.
     pub required: u64,
 }
 
-impl Glance {
+impl FastBounds {
     #[expect(clippy::reversed_empty_ranges, reason = "nothing is sure unless a rule says so")]
-    pub fn of<'a>(alternatives: &(impl Iterator<Item = (Id, &'a Rule)> + Clone)) -> Self {
+    pub fn of<'a>(alternatives: &(impl Iterator<Item = (RuleId, &'a Rule)> + Clone)) -> Self {
         let only = |kind| {
             let mut fitting = alternatives.clone().filter(|(_, rule)| rule.takes(kind));
             let only = fitting.next().filter(|_| fitting.next().is_none());
             only.filter(|(_, rule)| rule.conditions.is_empty() && rule.choices.is_none())
         };
-        let object = only(Kind::Object).filter(|(_, rule)| rule.properties.len() <= 64);
+        let object = only(JsonType::Object).filter(|(_, rule)| rule.properties.len() <= 64);
         let properties = object.iter().flat_map(|(_, rule)| rule.properties.iter().enumerate());
         Self {
-            integers: only(Kind::Integer).and_then(|(_, rule)| integers(rule)).unwrap_or(1..=0),
-            strings: only(Kind::String).and_then(|(_, rule)| strings(rule)).unwrap_or(1..=0),
-            array: only(Kind::Array).filter(|(_, rule)| !rule.unique_items).map(|(id, _)| id),
+            integers: only(JsonType::Integer).and_then(|(_, rule)| integers(rule)).unwrap_or(1..=0),
+            strings: only(JsonType::String).and_then(|(_, rule)| strings(rule)).unwrap_or(1..=0),
+            array: only(JsonType::Array).filter(|(_, rule)| !rule.unique_items).map(|(id, _)| id),
             object: object.map(|(id, _)| id),
-            required: properties.map(|(index, it)| u64::from(it.required) << index).sum(),
+            required: properties
+                .map(|(index, property)| u64::from(property.required) << index)
+                .sum(),
         }
     }
 }
@@ -55,5 +58,6 @@ fn integers(rule: &Rule) -> Option<RangeInclusive<i128>> {
 /// A character has at most four bytes, and at least one.
 fn strings(rule: &Rule) -> Option<RangeInclusive<usize>> {
     let shortest = rule.characters.min.saturating_mul(4).saturating_sub(3);
-    rule.pattern.is_none().then_some(shortest..=rule.characters.max.unwrap_or(usize::MAX))
+    let has_only_lengths = rule.pattern.is_none() && rule.lower.is_none() && rule.upper.is_none();
+    has_only_lengths.then_some(shortest..=rule.characters.max.unwrap_or(usize::MAX))
 }

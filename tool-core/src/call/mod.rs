@@ -1,14 +1,21 @@
 //! A model's request to run a tool, and the answer to it.
 
+mod stored;
+
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+pub(crate) use stored::present;
 
 use crate::context::CallId;
 use crate::{Image, ToolError, ToolName, ToolOutput};
 
 /// A request to run a tool, with the arguments as the model wrote them.
+///
+/// It serializes as `{"id":..,"name":..,"arguments":..}`, with the arguments as a string.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolCall {
     pub(crate) id: CallId,
@@ -20,6 +27,10 @@ impl ToolCall {
     /// A call whose arguments are text, which need not be valid JSON.
     pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
         Self { id: None, name: name.into(), arguments: arguments.into() }
+    }
+
+    pub(crate) fn set_arguments(&mut self, arguments: String) {
+        self.arguments = arguments;
     }
 
     /// A call whose arguments are already parsed.
@@ -51,6 +62,8 @@ impl ToolCall {
 
 /// The answer to a [`ToolCall`]: an output or an error.
 ///
+/// It serializes whole, apart from [`ToolError::original`].
+///
 /// ```
 /// use tool_core::{ToolCall, ToolError, ToolResult};
 ///
@@ -59,7 +72,7 @@ impl ToolCall {
 /// assert_eq!((result.id(), result.text()), ("call_1", "sold_out: try another date"));
 /// assert_eq!(result.error().map(ToolError::code), Some("sold_out"));
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
     id: CallId,
     name: ToolName,
@@ -138,7 +151,7 @@ impl ToolResult {
 
     /// `{"ok":true,"data":..}` or `{"ok":false,"error":{"code":..,"message":..}}`.
     ///
-    /// The data of plain text is that text.
+    /// The data of plain text is that text. An error that has data holds it under `data`.
     pub fn envelope(&self) -> Value {
         match self.outcome() {
             Ok(output) => {
@@ -147,7 +160,11 @@ impl ToolResult {
                 envelope
             }
             Err(error) => {
-                json!({"ok": false, "error": {"code": error.code(), "message": error.message()}})
+                let mut fields = json!({"code": error.code(), "message": error.message()});
+                if let Some(data) = error.data() {
+                    fields["data"] = data.clone();
+                }
+                json!({"ok": false, "error": fields})
             }
         }
     }
@@ -166,23 +183,23 @@ impl ToolResult {
         }
     }
 
-    /// Rewrites the text, the strings and keys of the data, an error's message, and each
-    /// attachment's URI and UTF-8 content. This is the way to redact a secret.
+    /// Rewrites the text, an error's message, the strings and keys of data, the values of `_meta`,
+    /// links, and each attachment's URI and UTF-8 content. This is the way to redact a secret.
     ///
     /// Images and [`ToolError::original`] stay as they are.
     pub fn rewrite(&mut self, mut rewrite: impl FnMut(&str) -> String) {
         match &mut self.outcome {
             Ok(output) => output.rewrite(&mut rewrite),
-            Err(error) => error.set_message(rewrite(error.message())),
+            Err(error) => error.rewrite(&mut rewrite),
         }
     }
 }
 
 /// One change that made a model's arguments fit the schema.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Repair {
     pub(crate) path: String,
-    pub(crate) change: &'static str,
+    pub(crate) change: Cow<'static, str>,
 }
 
 impl Repair {

@@ -1,35 +1,37 @@
-//! The serde plumbing of the watch: wrappers that pass everything on and report what they see.
+//! Wrappers of serde's traits that pass everything on, and report each value to the validator.
 
 use std::fmt;
 
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::rule::{Kind, Number, Scalar};
-use super::watch::{At, Inside, Observer};
+use super::swallowed::Recorded;
+use super::{Container, Observer, Position};
+use crate::arguments::number::Number;
+use crate::arguments::rule::{JsonType, Scalar};
 
 /// A deserializer, visitor or seed at a known place in the schema.
-pub(super) struct Watched<O, T> {
+pub(super) struct Observed<O, T> {
     pub inner: T,
     pub at: O,
 }
 
 #[inline]
-fn enter<E: Error>(at: At<'_>, kind: Kind) -> Result<Inside<'_>, E> {
+fn enter<E: Error>(at: Position<'_>, kind: JsonType) -> Result<Container<'_>, E> {
     at.enter(kind).ok_or_else(|| E::custom("nested too deeply"))
 }
 
 macro_rules! forward_hints {
     ($($method:ident($($name:ident: $type:ty),*))*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, D::Error> {
-            self.inner.$method($($name,)* Watched { inner: visitor, at: self.at })
+        fn $method<V: Visitor<'de>>(self, $($name: $type,)* visitor: V) -> Result<V::Value, Self::Error> {
+            self.inner.$method($($name,)* Observed { inner: visitor, at: self.at }).map_err(Recorded)
         }
     )*};
 }
 
-impl<'a, 'de, O: Observer<'a>, D: Deserializer<'de>> Deserializer<'de> for Watched<O, D> {
-    type Error = D::Error;
+impl<'a, 'de, O: Observer<'a>, D: Deserializer<'de>> Deserializer<'de> for Observed<O, D> {
+    type Error = Recorded<D::Error>;
 
     forward_hints! {
         deserialize_any() deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
@@ -51,22 +53,22 @@ impl<'a, 'de, O: Observer<'a>, D: Deserializer<'de>> Deserializer<'de> for Watch
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, D::Error> {
+    ) -> Result<V::Value, Self::Error> {
         self.deserialize_any(AsVariant(visitor))
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.at.at().doubt();
-        self.inner.deserialize_ignored_any(visitor)
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+        self.at.at().require_full_check();
+        self.inner.deserialize_ignored_any(visitor).map_err(Recorded)
     }
 }
 
-impl<'a, 'de, O: Observer<'a>, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Watched<O, S> {
+impl<'a, 'de, O: Observer<'a>, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Observed<O, S> {
     type Value = S::Value;
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(Watched { inner, at: self.at })
+        self.inner.deserialize(Observed { inner, at: self.at }).map_err(|error| error.0)
     }
 }
 
@@ -79,10 +81,10 @@ macro_rules! forward_scalars {
         }
     )*};
     (@report $at:expr, $scalar:expr) => { $at.see($scalar) };
-    (@report $at:expr) => { $at.at().doubt() };
+    (@report $at:expr) => { $at.at().require_full_check() };
 }
 
-impl<'a, 'de, O: Observer<'a>, V: Visitor<'de>> Visitor<'de> for Watched<O, V> {
+impl<'a, 'de, O: Observer<'a>, V: Visitor<'de>> Visitor<'de> for Observed<O, V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -106,33 +108,36 @@ impl<'a, 'de, O: Observer<'a>, V: Visitor<'de>> Visitor<'de> for Watched<O, V> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.inner.visit_some(Watched { inner, at: self.at })
+        self.inner.visit_some(Observed { inner, at: self.at }).map_err(|error| error.0)
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, inner: D) -> Result<V::Value, D::Error> {
-        self.inner.visit_newtype_struct(Watched { inner, at: self.at })
+        self.inner.visit_newtype_struct(Observed { inner, at: self.at }).map_err(|error| error.0)
     }
 
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let mut inside = enter(self.at.at(), Kind::Array)?;
-        let value = self.inner.visit_seq(Items { inner, inside: &mut inside })?;
-        inside.leave(Kind::Array);
+        let mut container = enter(self.at.at(), JsonType::Array)?;
+        let value = self.inner.visit_seq(Items { inner, container: &mut container })?;
+        container.leave(JsonType::Array);
         Ok(value)
     }
 
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, inner: A) -> Result<V::Value, A::Error> {
-        let mut inside = enter(self.at.at(), Kind::Object)?;
-        let value = self.inner.visit_map(Entries { inner, inside: &mut inside })?;
-        inside.leave(Kind::Object);
+        let mut container = enter(self.at.at(), JsonType::Object)?;
+        let value = self
+            .inner
+            .visit_map(Entries { inner, container: &mut container })
+            .map_err(|error| error.0)?;
+        container.leave(JsonType::Object);
         Ok(value)
     }
 }
 
 struct Items<'a, 'w, A> {
     inner: A,
-    inside: &'a mut Inside<'w>,
+    container: &'a mut Container<'w>,
 }
 
 impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
@@ -143,10 +148,11 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, A::Error> {
-        let item = self.inner.next_element_seed(Watched { inner: seed, at: self.inside.item() });
+        let item =
+            self.inner.next_element_seed(Observed { inner: seed, at: self.container.item() });
         match &item {
-            Ok(item) => self.inside.count += usize::from(item.is_some()),
-            Err(_) => self.inside.failed_in(Kind::Array),
+            Ok(item) => self.container.count += usize::from(item.is_some()),
+            Err(_) => self.container.failed_in(JsonType::Array),
         }
         item
     }
@@ -154,26 +160,30 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Items<'_, '_, A> {
 
 struct Entries<'a, 'w, A> {
     inner: A,
-    inside: &'a mut Inside<'w>,
+    container: &'a mut Container<'w>,
 }
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, '_, A> {
-    type Error = A::Error;
+    type Error = Recorded<A::Error>;
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, A::Error> {
-        self.inner.next_key_seed(Watched { inner: seed, at: &*self.inside })
+    ) -> Result<Option<S::Value>, Self::Error> {
+        self.inner.next_key_seed(Observed { inner: seed, at: &*self.container }).map_err(Recorded)
     }
 
     #[inline]
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let at = self.inside.value();
+    fn next_value_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<S::Value, Self::Error> {
+        let at = self.container.value();
         self.inner
-            .next_value_seed(Watched { inner: seed, at })
-            .inspect_err(|_| self.inside.failed_in(Kind::Object))
+            .next_value_seed(Observed { inner: seed, at })
+            .inspect_err(|_| self.container.failed_in(JsonType::Object))
+            .map_err(Recorded)
     }
 }
 

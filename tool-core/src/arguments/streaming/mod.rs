@@ -1,75 +1,94 @@
-//! Follows the rules while serde decodes, so that valid arguments are read once.
+//! Checks arguments while serde decodes them, so that valid ones are read only once.
 //!
-//! The watch never explains and never refuses. It only notes *doubt* wherever it cannot be sure
-//! that the schema admits what goes by, and the full check then has the last word.
+//! The streaming validator never explains and never refuses. Wherever it cannot be sure that the
+//! schema admits a value, it asks for the full check, which has the last word.
+
+mod adapters;
+mod fast_bounds;
+mod swallowed;
+#[cfg(test)]
+mod tests;
 
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 
+use adapters::Observed;
+pub(super) use fast_bounds::FastBounds;
 use rustc_hash::FxBuildHasher;
 use serde::de::DeserializeOwned;
+pub(super) use swallowed::Swallowed;
 
 use super::Rules;
+use super::number::Number;
 use super::path::{Place, Step};
-use super::rule::{ANY, Id, Kind, Number, Rule, Scalar};
-use super::watched::Watched;
+use super::rule::{ANY, JsonType, Rule, RuleId, Scalar};
 
-pub(crate) struct Watch<'a> {
+pub(crate) struct StreamingValidator<'a> {
     rules: &'a Rules,
     levels_left: Cell<usize>,
-    doubt: Cell<bool>,
+    is_unsure: Cell<bool>,
     /// The hashes of the keys of each map that is being read. Serde lets a key of a map come twice.
     map_keys: RefCell<Vec<u64>>,
     /// The steps to the value that serde refused, innermost first.
-    trail: RefCell<Vec<Step>>,
+    failure_path: RefCell<Vec<Step>>,
+    swallowed: RefCell<Vec<Swallowed>>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> StreamingValidator<'a> {
     pub(super) fn new(rules: &'a Rules, max_depth: usize) -> Self {
         Self {
             rules,
             levels_left: Cell::new(max_depth),
-            doubt: Cell::new(false),
+            is_unsure: Cell::new(false),
             map_keys: RefCell::default(),
-            trail: RefCell::default(),
+            failure_path: RefCell::default(),
+            swallowed: RefCell::default(),
         }
     }
 
     #[inline]
     pub fn decode<T: DeserializeOwned>(&self, json: &str) -> serde_json::Result<T> {
         let mut parser = serde_json::Deserializer::from_str(json);
-        // The watch counts levels itself, against the host's limit.
+        // The validator counts levels itself, against the host's limit.
         parser.disable_recursion_limit();
-        let at = At { watch: self, id: self.rules.root };
-        let value = T::deserialize(Watched { inner: &mut parser, at })?;
+        let at = Position { validator: self, id: self.rules.root };
+        let (value, errors) =
+            swallowed::collect(|| T::deserialize(Observed { inner: &mut parser, at }));
+        let value = value.map_err(|error| error.0)?;
+        self.swallowed.replace(errors);
         parser.end()?;
         Ok(value)
     }
 
-    pub(super) fn has_doubt(&self) -> bool {
-        self.doubt.get()
+    pub(super) fn needs_full_check(&self) -> bool {
+        self.is_unsure.get() || !self.swallowed.borrow().is_empty()
+    }
+
+    /// The errors that the type met and did not pass on, in a decode that succeeded.
+    pub(super) fn into_swallowed(self) -> Vec<Swallowed> {
+        self.swallowed.into_inner()
     }
 
     pub(super) fn place_of_failure(self) -> Place {
-        Place(self.trail.into_inner().into_iter().rev().collect())
+        Place(self.failure_path.into_inner().into_iter().rev().collect())
     }
 }
 
 /// Is told what serde reads next: a value, or the key of one.
-pub(super) trait Observer<'a>: Copy {
-    fn at(self) -> At<'a>;
+trait Observer<'a>: Copy {
+    fn at(self) -> Position<'a>;
 
     fn see(self, scalar: Scalar<'_>);
 }
 
 /// The place of a value in the schema.
 #[derive(Clone, Copy)]
-pub(super) struct At<'a> {
-    watch: &'a Watch<'a>,
-    id: Id,
+struct Position<'a> {
+    validator: &'a StreamingValidator<'a>,
+    id: RuleId,
 }
 
-impl<'a> Observer<'a> for At<'a> {
+impl<'a> Observer<'a> for Position<'a> {
     #[inline]
     fn at(self) -> Self {
         self
@@ -77,43 +96,45 @@ impl<'a> Observer<'a> for At<'a> {
 
     #[inline]
     fn see(self, scalar: Scalar<'_>) {
-        let glance = self.watch.rules.glance(self.id);
+        let bounds = self.validator.rules.fast_bounds(self.id);
         match scalar {
-            Scalar::Number(Number::Whole(number)) if glance.integers.contains(&number) => {}
-            Scalar::String(text) if glance.strings.contains(&text.len()) => {}
-            _ => self.look_closer(scalar),
+            Scalar::Number(Number::Whole(number)) if bounds.integers.contains(&number) => {}
+            Scalar::String(text) if bounds.strings.contains(&text.len()) => {}
+            _ => self.check_by_rule(scalar),
         }
     }
 }
 
-impl<'a> At<'a> {
+impl<'a> Position<'a> {
     #[inline]
-    pub fn doubt(self) {
-        self.watch.doubt.set(true);
+    pub fn require_full_check(self) {
+        self.validator.is_unsure.set(true);
     }
 
     #[inline]
-    fn doubt_unless(self, sure: bool) {
+    fn require_full_check_unless(self, sure: bool) {
         if !sure {
-            self.doubt();
+            self.require_full_check();
         }
     }
 
-    fn look_closer(self, scalar: Scalar<'_>) {
-        let mut rules = self.watch.rules.alternatives(self.id);
-        self.doubt_unless(rules.any(|(_, rule)| rule.conditions.is_empty() && rule.admits(scalar)));
+    fn check_by_rule(self, scalar: Scalar<'_>) {
+        let mut rules = self.validator.rules.alternatives(self.id);
+        self.require_full_check_unless(
+            rules.any(|(_, rule)| rule.conditions.is_empty() && rule.admits(scalar)),
+        );
     }
 
     /// Steps into an array or an object; `None` if that is too deep.
     #[inline]
-    pub fn enter(self, kind: Kind) -> Option<Inside<'a>> {
-        let Watch { rules, levels_left, .. } = self.watch;
+    pub fn enter(self, kind: JsonType) -> Option<Container<'a>> {
+        let StreamingValidator { rules, levels_left, .. } = self.validator;
         levels_left.set(levels_left.get().checked_sub(1)?);
-        let glance = rules.glance(self.id);
-        let id = if kind == Kind::Array { glance.array } else { glance.object };
-        self.doubt_unless(id.is_some());
+        let bounds = rules.fast_bounds(self.id);
+        let id = if kind == JsonType::Array { bounds.array } else { bounds.object };
+        self.require_full_check_unless(id.is_some());
         let rule = rules.rule(id.unwrap_or(ANY));
-        Some(Inside {
+        Some(Container {
             at: self,
             rule,
             count: 0,
@@ -126,8 +147,8 @@ impl<'a> At<'a> {
 }
 
 /// An array or an object that is being read.
-pub(super) struct Inside<'a> {
-    at: At<'a>,
+struct Container<'a> {
+    at: Position<'a>,
     rule: &'a Rule,
     pub count: usize,
     /// One bit for each property that came.
@@ -140,10 +161,10 @@ pub(super) struct Inside<'a> {
 }
 
 /// Observes the next key.
-impl<'a> Observer<'a> for &Inside<'a> {
+impl<'a> Observer<'a> for &Container<'a> {
     #[inline]
-    fn at(self) -> At<'a> {
-        At { id: ANY, ..self.at }
+    fn at(self) -> Position<'a> {
+        Position { id: ANY, ..self.at }
     }
 
     #[inline]
@@ -151,7 +172,7 @@ impl<'a> Observer<'a> for &Inside<'a> {
         let key = match scalar {
             Scalar::String(key) => key,
             Scalar::Number(Number::Whole(key)) => return self.look_up_integer(key),
-            _ => return self.at.doubt(),
+            _ => return self.at.require_full_check(),
         };
         // Models mostly write keys in the order of the schema.
         if self.rule.properties.get(self.count).is_some_and(|next| next.key == key) {
@@ -162,7 +183,7 @@ impl<'a> Observer<'a> for &Inside<'a> {
     }
 }
 
-impl<'a> Inside<'a> {
+impl<'a> Container<'a> {
     #[cold]
     fn look_up_integer(&self, key: i128) {
         self.look_up(&key.to_string());
@@ -174,7 +195,7 @@ impl<'a> Inside<'a> {
             let mut text = self.other_key.take();
             // A key is noted when the next one comes, so a map of one key needs no room for it.
             if self.other_keys > 0 {
-                self.at.watch.map_keys.borrow_mut().push(FxBuildHasher.hash_one(&text));
+                self.at.validator.map_keys.borrow_mut().push(FxBuildHasher.hash_one(&text));
             }
             key.clone_into(&mut text);
             self.other_key.set(text);
@@ -182,56 +203,56 @@ impl<'a> Inside<'a> {
     }
 
     #[inline]
-    pub fn item(&self) -> At<'a> {
-        At { id: self.rule.item(self.count), ..self.at }
+    pub fn item(&self) -> Position<'a> {
+        Position { id: self.rule.item(self.count), ..self.at }
     }
 
     /// The place of the value under the key that was read last.
     #[inline]
-    pub fn value(&mut self) -> At<'a> {
+    pub fn value(&mut self) -> Position<'a> {
         self.count += 1;
         let id = match self.property.get() {
             Some(index) => {
-                self.at.doubt_unless(self.seen & (1 << index) == 0);
+                self.at.require_full_check_unless(self.seen & (1 << index) == 0);
                 self.seen |= 1 << index;
                 self.rule.properties[index].rule
             }
             None => self.other_value(),
         };
-        At { id, ..self.at }
+        Position { id, ..self.at }
     }
 
-    fn other_value(&mut self) -> Id {
+    fn other_value(&mut self) -> RuleId {
         self.other_keys += 1;
         let id = self.rule.entry(self.other_key.get_mut());
-        self.at.doubt_unless(id.is_some());
+        self.at.require_full_check_unless(id.is_some());
         id.unwrap_or(ANY)
     }
 
     #[cold]
-    pub fn failed_in(&self, kind: Kind) {
-        self.at.watch.trail.borrow_mut().push(match self.property.get() {
-            _ if kind == Kind::Array => Step::Item(self.count),
+    pub fn failed_in(&self, kind: JsonType) {
+        self.at.validator.failure_path.borrow_mut().push(match self.property.get() {
+            _ if kind == JsonType::Array => Step::Item(self.count),
             Some(index) => Step::Key(self.rule.properties[index].key.clone()),
             None => Step::Key(self.other_key.take()),
         });
     }
 
     #[inline]
-    pub fn leave(&self, kind: Kind) {
-        let Watch { rules, levels_left, .. } = self.at.watch;
+    pub fn leave(&self, kind: JsonType) {
+        let StreamingValidator { rules, levels_left, .. } = self.at.validator;
         levels_left.set(levels_left.get() + 1);
-        self.at.doubt_unless(if kind == Kind::Array {
+        self.at.require_full_check_unless(if kind == JsonType::Array {
             self.rule.item_count.admits(self.count)
         } else {
-            rules.glance(self.at.id).required & !self.seen == 0
+            rules.fast_bounds(self.at.id).required & !self.seen == 0
                 && self.rule.key_count.admits(self.count)
                 && (self.other_keys < 2 || self.keys_were_distinct())
         });
     }
 
     fn keys_were_distinct(&self) -> bool {
-        let mut noted = self.at.watch.map_keys.borrow_mut();
+        let mut noted = self.at.validator.map_keys.borrow_mut();
         noted.push(FxBuildHasher.hash_one(self.other_key.take()));
         let first = noted.len().saturating_sub(self.other_keys);
         noted[first..].sort_unstable();

@@ -1,0 +1,90 @@
+//! What the doc comment and the options of `#[tool(..)]` say about a tool.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use super::docs;
+use crate::{Hints, Icon, Nullable};
+
+pub struct About {
+    pub docs: &'static [&'static str],
+    pub description: Option<fn() -> String>,
+    /// The note of `#[deprecated]`, which may be empty.
+    pub deprecated: Option<&'static str>,
+    pub title: Option<&'static str>,
+    pub hints: Hints,
+    pub timeout_secs: Option<u64>,
+    pub examples: &'static [fn() -> Value],
+    pub tags: &'static [&'static str],
+    pub icons: &'static [fn() -> Icon],
+    pub meta: Option<fn() -> Value>,
+}
+
+impl About {
+    pub const PLAIN: Self = Self {
+        docs: &[],
+        description: None,
+        deprecated: None,
+        title: None,
+        hints: Hints::new(),
+        timeout_secs: None,
+        examples: &[],
+        tags: &[],
+        icons: &[],
+        meta: None,
+    };
+
+    pub fn description(&self) -> String {
+        let text =
+            self.description.map_or_else(|| docs::description(self.docs), |describe| describe());
+        match self.deprecated {
+            None => text,
+            Some("") => format!("Deprecated.\n\n{text}"),
+            Some(note) => format!("Deprecated: {note}\n\n{text}"),
+        }
+    }
+
+    pub fn title(&self) -> Option<String> {
+        self.title.map(str::to_owned)
+    }
+
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout_secs.map(Duration::from_secs)
+    }
+
+    pub fn examples(&self) -> Vec<Value> {
+        self.examples.iter().map(|example| example()).collect()
+    }
+
+    pub fn tags(&self) -> Vec<String> {
+        self.tags.iter().map(|&tag| tag.into()).collect()
+    }
+
+    pub fn icons(&self) -> Vec<Icon> {
+        self.icons.iter().map(|icon| icon()).collect()
+    }
+
+    pub fn meta(&self) -> Map<String, Value> {
+        self.meta.and_then(|meta| meta().as_object().cloned()).unwrap_or_default()
+    }
+}
+
+/// `Key` is a type that has the name of the parameter, for the message to show.
+#[diagnostic::on_unimplemented(
+    message = "this example leaves out `{Key}`, which is required",
+    label = "give it a value here, or make the parameter optional"
+)]
+pub trait MayBeOmitted<Key> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, Key> MayBeOmitted<Key> for Option<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T, Key> MayBeOmitted<Key> for Nullable<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: MayBeOmitted<Key>, Key> MayBeOmitted<Key> for Box<T> {}
+
+/// Compiles only if an example can leave out a parameter of the type `T`.
+pub fn omitted<T: MayBeOmitted<Key> + ?Sized, Key>() {}

@@ -1,0 +1,154 @@
+//! The calls of one turn, and how far they have come.
+
+mod run;
+mod side_by_side;
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
+
+use crate::version::Version;
+use crate::{Approval, ToolCall, ToolError, ToolResult};
+
+/// The calls of one turn, with the results of those that have run. It can pause for a verdict.
+///
+/// It serializes, so another process can [run](crate::Registry::run_batch) the rest. Whoever can
+/// write the stored form can approve its calls, so keep it where the model and its tools cannot.
+///
+/// ```
+/// use tool_core::{Approval, Batch, Context, Registry, ToolCall, serde_json, tool};
+///
+/// /// Refunds an order.
+/// #[tool]
+/// async fn refund(order: u32) {}
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> anyhow::Result<()> {
+/// let mut tools = Registry::new();
+/// tools.register_tool(Refund)?;
+/// tools.add_approval_hook(|_call| async { Approval::Defer });
+///
+/// let mut batch = Batch::new([ToolCall::new("refund", r#"{"order":7}"#)]);
+/// tools.run_batch(&mut batch, &Context::new()).await;
+/// assert_eq!(batch.deferred().map(ToolCall::name), Some("refund"));
+/// let stored = serde_json::to_string(&batch)?;
+///
+/// let mut batch: Batch = serde_json::from_str(&stored)?;
+/// batch.decide(Approval::Allow);
+/// tools.run_batch(&mut batch, &Context::new()).await;
+/// assert_eq!(batch.results()[0].text(), "ok");
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Batch {
+    version: Version<1>,
+    calls: Vec<ToolCall>,
+    /// One for each of the first calls.
+    results: Vec<ToolResult>,
+    next: NextCall,
+    skip: Skip,
+    /// Open while blocking work of an earlier call runs.
+    #[serde(skip)]
+    blocking_work: watch::Sender<()>,
+}
+
+/// The state of the first call that has no result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum NextCall {
+    NotStarted,
+    Deferred,
+    Allowed,
+    Denied(String),
+    /// This many calls were started together.
+    Running(usize),
+}
+
+/// When a [`Batch`] skips its later calls that change something. Read-only calls always run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Skip {
+    /// Every call gets its turn, as in [`execute_all`](crate::Registry::execute_all).
+    Never,
+    /// Once a call was denied.
+    #[default]
+    AfterDenial,
+    /// Once a call has ended in any error.
+    AfterFailure,
+}
+
+impl Batch {
+    /// A batch in which nothing has run. It skips changing calls [after a denial](Skip::AfterDenial).
+    pub fn new(calls: impl Into<Vec<ToolCall>>) -> Self {
+        Self {
+            version: Version,
+            calls: calls.into(),
+            results: Vec::new(),
+            next: NextCall::NotStarted,
+            skip: Skip::default(),
+            blocking_work: watch::Sender::default(),
+        }
+    }
+
+    /// Sets when later changing calls are skipped.
+    #[must_use]
+    pub fn with_skip(self, skip: Skip) -> Self {
+        Self { skip, ..self }
+    }
+
+    /// The results so far, in the order of the calls.
+    pub fn results(&self) -> &[ToolResult] {
+        &self.results
+    }
+
+    /// The results so far, without a copy.
+    pub fn into_results(self) -> Vec<ToolResult> {
+        self.results
+    }
+
+    /// The calls that have no result yet.
+    pub fn pending(&self) -> &[ToolCall] {
+        self.calls.get(self.results.len()..).unwrap_or_default()
+    }
+
+    /// The call that the batch has paused before, with its arguments as the tool will get them.
+    pub fn deferred(&self) -> Option<&ToolCall> {
+        self.pending().first().filter(|_| self.next == NextCall::Deferred)
+    }
+
+    /// Gives the verdict on the [deferred](Self::deferred) call, for the next run to act on. It does
+    /// nothing if no call waits for one.
+    ///
+    /// An allowed call is shown to the approval hooks again. They can still deny it, but not defer it.
+    pub fn decide(&mut self, verdict: Approval) {
+        if self.next == NextCall::Deferred {
+            self.next = match verdict {
+                Approval::Allow => NextCall::Allowed,
+                Approval::Deny(reason) => NextCall::Denied(reason),
+                Approval::Defer => NextCall::Deferred,
+            };
+        }
+    }
+
+    fn record(&mut self, results: impl IntoIterator<Item = ToolResult>) {
+        self.results.extend(results);
+        self.next = NextCall::NotStarted;
+    }
+}
+
+impl Skip {
+    /// The error for the changing calls that come after `result`, if they are to be skipped.
+    fn after(self, result: &ToolResult) -> Option<ToolError> {
+        let what_happened = match (self, result.error()?.code()) {
+            (Self::AfterDenial | Self::AfterFailure, ToolError::DENIED) => "was denied",
+            (Self::AfterFailure, _) => "failed",
+            _ => return None,
+        };
+        let name = crate::wording::clip(result.name());
+        let message = format!(
+            "the call did not run, because the earlier call of `{name}` {what_happened}; make it again if it is still right"
+        );
+        Some(ToolError::new(ToolError::SKIPPED, message))
+    }
+}

@@ -1,0 +1,50 @@
+//! Where a tool's type is erased.
+
+use std::any::Any;
+
+use serde_json::Value;
+
+use crate::arguments::StreamingValidator;
+use crate::tool::Running;
+use crate::{Context, ExecutableTool, ToolError, ToolOutput};
+
+/// A tool's decoded arguments.
+pub(super) type Input = Box<dyn Any + Send + Sync>;
+
+/// The two things that only code that knows the tool's type can do.
+pub(super) trait Handler: Send + Sync {
+    fn decode(&self, json: &str, validator: &StreamingValidator<'_>) -> serde_json::Result<Input>;
+
+    /// Takes an `input` that this handler decoded.
+    fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a>;
+}
+
+impl<T: ExecutableTool + 'static> Handler for T {
+    fn decode(&self, json: &str, validator: &StreamingValidator<'_>) -> serde_json::Result<Input> {
+        Ok(Box::new(validator.decode::<T::Input>(json)?))
+    }
+
+    fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a> {
+        self.call_with(unbox(input), cx)
+    }
+}
+
+pub(super) struct Closure<F>(pub F);
+
+impl<F, R> Handler for Closure<F>
+where
+    F: Fn(Value, Context) -> R + Send + Sync,
+    R: Future<Output = Result<ToolOutput, ToolError>> + Send,
+{
+    fn decode(&self, json: &str, validator: &StreamingValidator<'_>) -> serde_json::Result<Input> {
+        Ok(Box::new(validator.decode::<Value>(json)?))
+    }
+
+    fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a> {
+        Box::pin(async move { (self.0)(unbox(input), cx.clone()).await })
+    }
+}
+
+fn unbox<T: 'static>(input: Input) -> T {
+    *input.downcast().expect("a handler gets only the input that it decoded")
+}
