@@ -9,17 +9,19 @@ mod dispatch;
 mod files;
 mod measure;
 mod serve;
+mod shell;
 
 use anyhow::{Context, Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 5] = [
+const SECTIONS: [Section; 6] = [
     ("dispatch", dispatch::run),
     ("check", builds::check),
     ("build", builds::clean),
     ("files", files::run),
     ("serve", serve::run),
+    ("shell", shell::run),
 ];
 
 fn main() -> Result<()> {

@@ -1,5 +1,8 @@
 //! The `dispatch_event` tool, by which a model tells its host that something happened.
 
+use std::sync::Arc;
+use std::{fmt, io};
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{Sender, error::TrySendError};
@@ -43,18 +46,43 @@ impl ToolboxBuilder {
     /// ```
     #[must_use]
     pub fn subscribe(mut self, subscriber: Sender<Event>) -> Self {
-        self.events.0.push(subscriber);
+        self.events.queues.push(subscriber);
+        self
+    }
+
+    /// Offers `dispatch_event`, and has `handler` take each event before the model is answered.
+    ///
+    /// It runs on the blocking pool, and counts as a subscriber. If it fails, the model gets the
+    /// error and no queue gets the event. A later call replaces the handler.
+    #[must_use]
+    pub fn on_event(
+        mut self,
+        handler: impl Fn(&Event) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        self.events.handler = Some(Arc::new(handler));
         self
     }
 }
 
-/// The queues of the host.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Subscribers(Vec<Sender<Event>>);
+type Handler = dyn Fn(&Event) -> io::Result<()> + Send + Sync;
+
+/// Where the host takes events.
+#[derive(Clone, Default)]
+pub(crate) struct Subscribers {
+    queues: Vec<Sender<Event>>,
+    handler: Option<Arc<Handler>>,
+}
+
+impl fmt::Debug for Subscribers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Subscribers").field("queues", &self.queues).finish_non_exhaustive()
+    }
+}
 
 impl Subscribers {
     pub(crate) fn tool(&self) -> Option<DynTool> {
-        (!self.0.is_empty()).then(|| DynTool::new(DispatchEvent::new(self.clone())))
+        let has_any = !self.queues.is_empty() || self.handler.is_some();
+        has_any.then(|| DynTool::new(DispatchEvent::new(self.clone())))
     }
 }
 
@@ -72,7 +100,7 @@ fn dispatch_event(
 ) -> Result<ToolOutput, ToolError> {
     // Room is reserved in every queue first, so that a second try delivers nothing twice.
     let mut places = Vec::new();
-    for subscriber in &subscribers.0 {
+    for subscriber in &subscribers.queues {
         match subscriber.try_reserve() {
             Ok(place) => places.push(place),
             Err(TrySendError::Closed(())) => {}
@@ -83,8 +111,17 @@ fn dispatch_event(
             }
         }
     }
-    let count = places.len();
+    let count = places.len() + usize::from(subscribers.handler.is_some());
     let event = Event { name, payload: payload.unwrap_or_default() };
+    if let Some(handler) = &subscribers.handler {
+        handler(&event).map_err(|error| {
+            let message = format!(
+                "The host could not take the event, so nobody got it: {error}. Tell the user, or \
+                 send it again later."
+            );
+            ToolError::new(ToolError::TOOL_ERROR, message).with_original(error)
+        })?;
+    }
     for place in places {
         place.send(event.clone());
     }

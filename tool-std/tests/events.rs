@@ -62,3 +62,44 @@ async fn a_full_queue_is_an_error_and_nobody_gets_the_event() {
     assert!(!send().await.is_error());
     assert_eq!(roomy_queue.len(), 2);
 }
+
+#[tokio::test]
+async fn when_the_handler_fails_the_model_is_told_and_no_queue_gets_the_event() {
+    let (sender, queue) = channel(4);
+    let picky = |event: &tool_std::Event| match event.name() {
+        "good" => Ok(()),
+        _ => Err(std::io::Error::other("the disk is full")),
+    };
+    let toolbox = Toolbox::builder(".").subscribe(sender).on_event(picky).build().unwrap();
+    let result = call(&toolbox, "dispatch_event", json!({"name": "bad"})).await;
+    assert!(result.is_error() && result.text().contains("the disk is full"), "{}", result.text());
+    let result = call(&toolbox, "dispatch_event", json!({"name": "good"})).await;
+    assert_eq!((result.text(), queue.len()), ("Sent to 2 subscribers.", 1));
+}
+
+#[cfg(all(feature = "cli", target_os = "linux"))]
+#[test]
+fn a_log_that_has_no_room_gives_an_error_and_keeps_whole_lines() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let dispatch = |log: &str, event: &Value| {
+        // No file may grow past 1,024 bytes.
+        let output = std::process::Command::new("bash")
+            .args(["-c", r#"ulimit -f 1; exec "$@""#, "bash", env!("CARGO_BIN_EXE_tool-std")])
+            .args(["--events", log, "call", "dispatch_event", &event.to_string()])
+            .current_dir(folder.path())
+            .output()
+            .unwrap();
+        (output.status.code(), String::from_utf8(output.stdout).unwrap())
+    };
+    let small = json!({"name": "small", "payload": null});
+    let large = json!({"name": "large", "payload": "x".repeat(2000)});
+
+    assert_eq!(dispatch("log", &small).0, Some(0));
+    for (log, cause) in [("log", "too large"), ("/dev/full", "No space")] {
+        let (status, text) = dispatch(log, &large);
+        assert!(status == Some(1) && text.contains(cause), "{status:?} {text}");
+    }
+    assert_eq!(dispatch("log", &small).0, Some(0));
+    let lines = std::fs::read_to_string(folder.path().join("log")).unwrap();
+    assert_eq!(lines, format!("{small}\n{small}\n"));
+}

@@ -1,52 +1,61 @@
 //! `--events FILE`.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::sync::{mpsc, oneshot};
-use tokio::task::JoinHandle;
 use tool_core::anyhow::{self, Context};
 use tool_std::Event;
 
 use crate::output::note;
 
 /// Appends each event to a file, as one line of JSON.
+#[derive(Clone)]
 pub struct EventLog {
-    close: oneshot::Sender<()>,
-    writer: JoinHandle<anyhow::Result<()>>,
+    file: Arc<Mutex<File>>,
+    failure: String,
+    last_error: Arc<Mutex<Option<io::ErrorKind>>>,
 }
 
 impl EventLog {
-    pub fn open(path: &Path) -> anyhow::Result<(Self, mpsc::Sender<Event>)> {
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
         let failure = format!("cannot write events to `{}`", path.display());
-        let mut file =
-            File::options().append(true).create(true).open(path).context(failure.clone())?;
-        let (sender, mut events) = mpsc::channel(1024);
-        let (close, mut closed) = oneshot::channel();
-        let writer = tokio::spawn(async move {
-            loop {
-                let event: Event = tokio::select! {
-                    // Whatever is queued is written before the log closes.
-                    biased;
-                    Some(event) = events.recv() => event,
-                    _ = &mut closed => return Ok(()),
-                };
-                let line = serde_json::to_string(&event)? + "\n";
-                if let Err(error) = file.write_all(line.as_bytes()) {
-                    // A server may run long after this, and fails only when it ends.
-                    note(format_args!(
-                        "warning: {failure}: {error}. This and later events are lost"
-                    ));
-                    return Err(error).context(failure);
-                }
-            }
-        });
-        Ok((Self { close, writer }, sender))
+        let file = File::options().append(true).create(true).open(path).context(failure.clone())?;
+        // With a handler, a write past the limit on file sizes fails and does not end the process.
+        #[cfg(unix)]
+        drop(tokio::signal::unix::signal(libc::SIGXFSZ.into())?);
+        Ok(Self { file: Arc::new(file.into()), failure, last_error: Arc::default() })
     }
 
-    pub async fn close(self) -> anyhow::Result<()> {
-        drop(self.close);
-        self.writer.await?
+    pub fn write(&self, event: &Event) -> io::Result<()> {
+        let line = serde_json::to_string(event)? + "\n";
+        append_whole(&lock(&self.file), line.as_bytes()).inspect_err(|error| {
+            note(format_args!("warning: {}: {error}", self.failure));
+            *lock(&self.last_error) = Some(error.kind());
+        })
     }
+
+    /// Fails if any event could not be written.
+    pub fn close(self) -> anyhow::Result<()> {
+        let last_error = *lock(&self.last_error);
+        last_error.map_or(Ok(()), |kind| Err(io::Error::from(kind)).context(self.failure))
+    }
+}
+
+/// Appends all of `line`, or nothing.
+fn append_whole(mut file: &File, line: &[u8]) -> io::Result<()> {
+    // Several processes may share the file. A pipe or a device has no lock, and no length either.
+    let _not_lockable = file.lock();
+    let written = file.metadata().and_then(|before| {
+        file.write_all(line).inspect_err(|_| {
+            let _has_no_length = file.set_len(before.len());
+        })
+    });
+    let _not_locked = file.unlock();
+    written
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

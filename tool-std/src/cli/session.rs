@@ -27,14 +27,14 @@ impl Session {
     pub fn open(options: &Options, lifetime: Lifetime<'_>) -> anyhow::Result<Self> {
         let mut builder = options.builder();
         if let Lifetime::OneCall(_) = lifetime {
-            builder = builder.read_before_write(false).max_undo_bytes(0).max_jobs(0);
+            builder =
+                builder.read_before_write(false).max_undo_bytes(0).max_jobs(0).max_kept_output(0);
         }
         let mut event_log = None;
         if let Some(path) = &options.events {
-            let (log, events) =
-                EventLog::open(path).map_err(|error| wrong_usage(format!("{error:#}")))?;
-            builder = builder.subscribe(events);
-            event_log = Some(log);
+            let log = EventLog::open(path).map_err(|error| wrong_usage(format!("{error:#}")))?;
+            event_log = Some(log.clone());
+            builder = builder.on_event(move |event| log.write(event));
         }
         let toolbox = builder.build().map_err(wrong_usage)?;
         for warning in toolbox.warnings() {
@@ -57,13 +57,10 @@ impl Session {
         Ok(Self { tools, stop, toolbox, event_log })
     }
 
-    /// Ends every command that still runs, and writes the last events.
+    /// Ends every command that still runs. Fails if an event could not be written.
     pub async fn close(self) -> anyhow::Result<()> {
         self.toolbox.shutdown().await;
-        match self.event_log {
-            Some(log) => log.close().await,
-            None => Ok(()),
-        }
+        self.event_log.map_or(Ok(()), EventLog::close)
     }
 }
 

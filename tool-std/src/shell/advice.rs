@@ -1,78 +1,189 @@
-//! What a command's complaints say about the sandbox, and which setting lifts the denial.
+//! Notes on a result: where the sandbox is a likely cause, and which setting lifts the denial.
 
 use super::ShellMode;
+use super::limits::{Limits, Network};
 use super::process::{Ending, Look};
 
 const LEFTOVER: &str = "The command left processes running, and they were ended. To keep one \
                         running, start it with `background: true` and without `&`.";
+const JOB_LEFTOVER: &str = "A job ends when its shell does, so its other processes were ended. To \
+                            keep them, end the command with `wait`.";
+const TIME_LIMIT: &str = "Raise `timeout_secs` (600 at most), or use `background` without it.";
 const RESTRICTED: &str = "This shell is restricted: no `cd` (use `cwd`), no redirected output, no \
                           command with a slash. The host lifts that with `--shell confined`.";
-const WRITES: &str = "The sandbox may be the cause. Commands can write only in the root and \
-                      $TMPDIR; the host adds a folder with `--allow-write DIR` (`allow_write`).";
-const NETWORK: &str = "If it needed the network: the sandbox closes that, localhost included. The \
-                       host opens it with `--allow-network` (`allow_network`).";
+const READS: &str = "Reads are confined too; the host adds a path with `--allow-read PATH` \
+                     (`allow_read`).";
+const NO_NETWORK: &str = "If it needed the network: the sandbox closes that, localhost included. \
+                          The host opens it with `--allow-network` (`allow_network`).";
+const OUTSIDE: &str = "If it needed the network: the sandbox closes all but its own localhost. The \
+                       host opens a domain with `--allow-domain NAME` (`allow_domain`), or \
+                       everything with `--allow-network` (`allow_network`).";
+const PAST_THE_PROXY: &str = "If it needed the network: the sandbox reaches the allowed domains \
+                              only through the proxy in $HTTPS_PROXY, so the program must use \
+                              that. The host opens everything with `--allow-network`.";
+const LOOPBACK: &str = "Nothing listened on a port of localhost. The sandbox has a localhost of its \
+                        own, so start the server as a job. Servers of the host are out of reach \
+                        unless it sets `--allow-network` (`allow_network`).";
 const SIGNALS: &str = "The sandbox may be the cause. A command can signal only its own processes, \
                        so stop a job with `shell_job`. The host lifts that with `--shell host`.";
+const PROCESSES: &str = "In the sandbox a command sees only its own processes, so check or stop a \
+                         job with `shell_job`. The host lifts that with `--shell host`.";
 const SHARED_MEMORY: &str = "Locks between processes live in /dev/shm, which the sandbox closes. \
                              Use threads, or the host opens it with `--allow-write /dev/shm`.";
-const TERMINALS: &str = "The sandbox closes pseudo-terminals. The host opens them with \
-                         `--allow-write /dev/ptmx --allow-write /dev/pts`.";
+const TERMINALS: &str = "The sandbox closes new pseudo-terminals. Set `tty` to run on one, or the \
+                         host opens them with `--allow-write /dev/ptmx --allow-write /dev/pts`.";
 const JAVA: &str = "Java does not read $TMPDIR. Give it `-Djava.io.tmpdir=$TMPDIR`.";
 
-/// Bash's status for a file that cannot be run. The sandbox never causes it.
+/// Bash's status for a file that cannot be run. Only confined reads can cause it.
 const NOT_EXECUTABLE: i32 = 126;
 
 /// How programs word a denial, in lower case.
-const DENIED: &[&str] = &["permission denied", "eacces", "invalid cross-device link"];
+const DENIED: &[&str] = &[
+    "permission denied",
+    "permissiondenied",
+    "accessdenied",
+    "eacces",
+    "not writable",
+    "invalid cross-device link",
+];
 const OFFLINE: &[&str] = &[
     "network is unreachable",
     "enetunreach",
-    "could not resolve",
+    "could not resolve host",
     "couldn't resolve",
     "name resolution",
     "eai_again",
-    "failed to connect",
-    "couldn't connect",
-    "could not connect",
 ];
 const NO_TERMINAL: &[&str] =
     &["out of pty devices", "/dev/ptmx", "openpty", "create pseudo-terminal"];
+/// Signs of the network in a command or its output, for where the kernel keeps no counts.
+const NETWORKING: &[&str] =
+    &["connect", "listen", "socket", "fetch failed", "localhost", "127.0.0.1", "curl ", "wget "];
+const PROCESS_SEARCHES: &[&str] = &["pgrep", "pkill", "pidof", "killall", "lsof", "fuser"];
 
-impl Look {
-    pub(super) fn advice(
-        &self,
-        mode: ShellMode,
-        network: bool,
-    ) -> impl Iterator<Item = &'static str> {
-        let (status, left_processes) = match self.ending {
-            Some(Ending::Exited { status, left_processes }) => (status.code(), left_processes),
-            Some(Ending::TimedOut(_)) => (None, false),
-            Some(Ending::Stopped) | None => (Some(0), false),
+/// What is known of a command besides its output.
+#[expect(clippy::struct_excessive_bools, reason = "these are independent facts")]
+pub(super) struct Circumstances<'a> {
+    pub(super) limits: &'a Limits,
+    pub(super) script: &'a str,
+    pub(super) is_job: bool,
+    pub(super) has_stderr: bool,
+    /// Whether the kernel has counted a failed connection to the outside since the last look.
+    pub(super) tried_outside: bool,
+    pub(super) tried_loopback: bool,
+    /// What the proxy has refused since then.
+    pub(super) refusals: Vec<String>,
+}
+
+/// The output that may tell what went wrong, in lower case.
+struct Complaints {
+    text: String,
+    status: Option<i32>,
+}
+
+impl Complaints {
+    fn new(look: &Look, has_stderr: bool) -> Self {
+        let status = match look.ending {
+            Some(Ending::Exited { status, .. }) => status.code(),
+            Some(Ending::TimedOut(_)) => None,
+            Some(Ending::Stopped) | None => Some(0),
         };
-        // A pipeline can succeed although a part of it was denied, but then stdout is just data.
-        let stdout = if status == Some(0) { "" } else { &self.stdout };
-        let complaints = format!("{stdout}\n{}", self.stderr).to_ascii_lowercase();
-        let says = |words: &[&str]| words.iter().any(|word| complaints.contains(word));
-        let confined = mode != ShellMode::Host;
-        let denied = confined && says(DENIED) && status != Some(NOT_EXECUTABLE);
-        let no_terminal = confined && status != Some(0) && says(NO_TERMINAL);
+        let [stdout, stderr] =
+            [&look.output.stdout, &look.output.stderr].map(|text| text.to_ascii_lowercase());
+        if status != Some(0) {
+            return Self { text: format!("{stdout}\n{stderr}"), status };
+        }
+        // A pipeline can succeed although a part of it was denied. But then stdout is just data,
+        // and a warning is of something that the program did without.
+        let is_error = |line: &&str| {
+            let causes = [": permission denied", ": network is unreachable"];
+            !has_stderr && causes.iter().any(|cause| line.ends_with(cause))
+        };
+        let lines = stdout.lines().filter(is_error).chain(stderr.lines());
+        let errors: Vec<_> = lines.filter(|line| !line.starts_with("warning")).collect();
+        Self { text: errors.join("\n"), status }
+    }
+
+    fn failed(&self) -> bool {
+        self.status != Some(0)
+    }
+
+    fn say(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.text.contains(word))
+    }
+}
+
+impl Circumstances<'_> {
+    pub(super) fn notes(self, look: &Look) -> Vec<String> {
+        let ending = match look.ending {
+            Some(Ending::Exited { left_processes: true, .. }) if self.is_job => Some(JOB_LEFTOVER),
+            Some(Ending::Exited { left_processes: true, .. }) => Some(LEFTOVER),
+            Some(Ending::TimedOut(_)) if !self.is_job => Some(TIME_LIMIT),
+            _ => None,
+        };
+        let mut notes = Vec::from_iter(ending.map(str::to_owned));
+        if self.limits.is_confined() {
+            let complaints = Complaints::new(look, self.has_stderr);
+            let restricted =
+                self.limits.mode == ShellMode::Restricted && complaints.say(&["restricted"]);
+            notes.extend(restricted.then(|| RESTRICTED.to_owned()));
+            notes.extend(self.on_files(&complaints));
+            notes.extend(self.on_network(&complaints).map(str::to_owned));
+            notes.extend(self.on_processes(&complaints).map(str::to_owned));
+        }
+        notes.extend(self.refusals);
+        notes
+    }
+
+    fn on_files(&self, complaints: &Complaints) -> Option<String> {
+        let confines_reads = self.limits.confines_reads;
+        if complaints.failed() && complaints.say(NO_TERMINAL) {
+            return Some(TERMINALS.to_owned());
+        }
+        if !complaints.say(DENIED) || (complaints.status == Some(NOT_EXECUTABLE) && !confines_reads)
+        {
+            return None;
+        }
         // These programs do not name the path that they were denied.
-        let write_advice = if says(&["semlock", "sem_open", "shm_open"]) {
-            SHARED_MEMORY
-        } else if says(&["createtempfile", "createtempdirectory"]) {
-            JAVA
-        } else {
-            WRITES
-        };
-        [
-            (left_processes, LEFTOVER),
-            (mode == ShellMode::Restricted && says(&["restricted"]), RESTRICTED),
-            (denied && !no_terminal, write_advice),
-            (no_terminal, TERMINALS),
-            (confined && !network && says(OFFLINE), NETWORK),
-            (confined && says(&["operation not permitted"]), SIGNALS),
-        ]
-        .into_iter()
-        .filter_map(|(applies, advice)| applies.then_some(advice))
+        if complaints.say(&["semlock", "sem_open", "shm_open"]) {
+            return Some(SHARED_MEMORY.to_owned());
+        }
+        if complaints.say(&["createtempfile", "createtempdirectory"]) {
+            return Some(JAVA.to_owned());
+        }
+        let writes = format!(
+            "The sandbox may be the cause. Commands can write only in {} and $TMPDIR; the host adds \
+             a folder with `--allow-write DIR` (`allow_write`).",
+            self.limits.writable_roots()
+        );
+        Some(if confines_reads { format!("{writes} {READS}") } else { writes })
+    }
+
+    fn on_network(&self, complaints: &Complaints) -> Option<&'static str> {
+        let (failed, offline) = (complaints.failed(), complaints.say(OFFLINE));
+        match &self.limits.network {
+            Network::Open => None,
+            Network::Closed => {
+                let networks = complaints.say(NETWORKING) || self.script_has(NETWORKING);
+                (offline || (failed && networks)).then_some(NO_NETWORK)
+            }
+            Network::Private { domains } if offline || (failed && self.tried_outside) => {
+                Some(if domains.is_empty() { OUTSIDE } else { PAST_THE_PROXY })
+            }
+            Network::Private { .. } => (failed && self.tried_loopback).then_some(LOOPBACK),
+        }
+    }
+
+    fn on_processes(&self, complaints: &Complaints) -> Option<&'static str> {
+        let found_none = complaints.say(&["no such process"])
+            || (complaints.failed() && self.script_has(PROCESS_SEARCHES));
+        if self.limits.own_processes && found_none {
+            return Some(PROCESSES);
+        }
+        complaints.say(&["operation not permitted"]).then_some(SIGNALS)
+    }
+
+    fn script_has(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.script.contains(word))
     }
 }

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tool_core::ToolError;
 
-use super::process::{Process, lock};
+use super::lock;
+use super::run::Run;
 
 /// How many jobs that have ended can still be looked at.
 const REMEMBERED: usize = 64;
@@ -15,7 +16,14 @@ pub(super) struct Jobs {
     limit: usize,
     /// Shared by all agents, since they share the machine.
     slots: Arc<Semaphore>,
-    by_id: Mutex<BTreeMap<u64, Arc<Process>>>,
+    by_id: Mutex<BTreeMap<u64, Arc<Run>>>,
+}
+
+/// The host may exit right after it has dropped its toolbox.
+impl Drop for Jobs {
+    fn drop(&mut self) {
+        lock(&self.by_id).values().for_each(|job| job.process.kill_now());
+    }
 }
 
 impl Jobs {
@@ -40,17 +48,17 @@ impl Jobs {
         })
     }
 
-    pub(super) fn add(&self, process: Process) -> u64 {
+    pub(super) fn add(&self, job: Run) -> u64 {
         let mut jobs = lock(&self.by_id);
         let id = jobs.last_key_value().map_or(1, |(last, _)| last + 1);
-        let ended = jobs.iter().rev().filter(|(_, job)| job.ending().is_some());
+        let ended = jobs.iter().rev().filter(|(_, job)| job.process.ending().is_some());
         let forgotten: Vec<u64> = ended.skip(REMEMBERED).map(|(&id, _)| id).collect();
         jobs.retain(|id, _| !forgotten.contains(id));
-        jobs.insert(id, Arc::new(process));
+        jobs.insert(id, Arc::new(job));
         id
     }
 
-    pub(super) fn get(&self, id: u64) -> Result<Arc<Process>, ToolError> {
+    pub(super) fn get(&self, id: u64) -> Result<Arc<Run>, ToolError> {
         self.check_offered()?;
         let job = lock(&self.by_id).get(&id).cloned();
         job.ok_or_else(|| {
@@ -69,7 +77,7 @@ impl Jobs {
 
     fn running(&self) -> String {
         let jobs = lock(&self.by_id);
-        let running = jobs.iter().filter(|(_, job)| job.ending().is_none());
+        let running = jobs.iter().filter(|(_, job)| job.process.ending().is_none());
         let ids: Vec<String> = running.map(|(id, _)| id.to_string()).collect();
         if ids.is_empty() {
             return "You have no running job.".to_owned();

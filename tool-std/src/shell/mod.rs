@@ -1,22 +1,25 @@
 //! The shell tools: commands that the kernel confines and that leave nothing running.
 
 mod advice;
-mod capture;
 mod environment;
 mod jobs;
-mod kept;
 mod launcher;
 mod lifetime;
+mod limits;
+mod output;
 mod platform;
 mod process;
+mod proxy;
+mod readable;
 mod report;
+mod run;
 mod run_shell_command;
 mod scratch;
 mod settings;
 mod shell_job;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tool_core::{DynTool, ToolDescription};
 
@@ -77,7 +80,7 @@ impl Shell {
             }
         };
         Ok(Self(Some(Arc::new(Agent {
-            launcher: Arc::new(Launcher::new(roots, mode, settings)?),
+            launcher: Arc::new(Launcher::new(roots, mode, builder, warnings)?),
             jobs: Jobs::new(settings.max_jobs),
             lifetime: Lifetime::new(),
         }))))
@@ -103,7 +106,8 @@ impl Shell {
     pub(crate) fn tools(&self) -> Vec<DynTool> {
         let Some(agent) = &self.0 else { return Vec::new() };
         let run = RunShellCommand::new(Arc::clone(agent));
-        let description = [run.description()].into_iter().chain(agent.launcher.limits());
+        let description =
+            [run.description()].into_iter().chain(agent.launcher.limits.description());
         let description = description.collect::<Vec<_>>().join("\n\n");
         vec![
             DynTool::new(run).with_description(description),
@@ -116,4 +120,8 @@ impl Shell {
             agent.lifetime.end().await;
         }
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,19 +1,20 @@
 //! One running command, and the task that watches over it until nothing of it is left.
 
+use std::future;
 use std::process::ExitStatus;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
-use std::{future, io};
 
-use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::{Child, Command};
-use tokio::sync::{OwnedSemaphorePermit, watch};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::process::Child;
+use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::capture::{Capture, Stream};
 use super::lifetime::Lease;
-use super::platform::Session;
+use super::lock;
+use super::output::{Capture, Excerpt, Source};
+use super::platform::{Channel, Processes, Spawned};
+use super::proxy::Serving;
 use super::scratch::Scratch;
 
 /// How long children may outlive the shell, since it does not wait for the reader in `>(..)`.
@@ -22,6 +23,8 @@ const LINGER: Duration = Duration::from_millis(250);
 const GRACE: Duration = Duration::from_millis(500);
 /// How long the pipes are read after that, in case a process outside the session holds them.
 const DRAIN: Duration = Duration::from_millis(250);
+/// How many inputs may wait for a program that does not read.
+const QUEUED_INPUTS: usize = 16;
 
 /// How a command ended.
 #[derive(Clone, Copy, Debug)]
@@ -34,61 +37,87 @@ pub(super) enum Ending {
 /// What a command wrote since the last look, and how it ended, if it has.
 pub(super) struct Look {
     pub(super) ending: Option<Ending>,
-    pub(super) stdout: String,
-    pub(super) stderr: String,
+    pub(super) output: Excerpt,
 }
 
-/// All that a command needs to start.
+/// A shell that was just started, and what it holds until it ends.
 pub(super) struct Launch {
-    pub(super) command: Command,
+    pub(super) shell: Spawned,
+    pub(super) capture: Capture,
     pub(super) scratch: Scratch,
     pub(super) lease: Lease,
     pub(super) time_limit: Option<Duration>,
     pub(super) job_slot: Option<OwnedSemaphorePermit>,
+    pub(super) proxy: Option<Serving>,
 }
 
 /// A command that was started. Dropping it kills the command.
 pub(super) struct Process {
-    shared: KillOnDrop,
+    shared: Arc<Shared>,
     stop: CancellationToken,
     ending: watch::Receiver<Option<Ending>>,
 }
 
 struct Shared {
-    /// Taken when the command is over, since its id may then go to another process.
-    session: Mutex<Option<Session>>,
+    /// Taken when the command is over, which closes its descriptors.
+    processes: Mutex<Option<Arc<Processes>>>,
     capture: Mutex<Capture>,
+    input: mpsc::Sender<Vec<u8>>,
 }
 
 /// Kills at once, since a runtime that would do it gently may never run again.
-struct KillOnDrop(Arc<Shared>);
-
-impl Drop for KillOnDrop {
+impl Drop for Process {
     fn drop(&mut self) {
-        self.0.signal(Session::kill);
+        lock(&self.shared.processes).iter().for_each(|processes| processes.kill());
     }
 }
 
 impl Process {
-    pub(super) fn start(launch: Launch) -> io::Result<Self> {
-        let Launch { mut command, scratch, lease, time_limit, job_slot } = launch;
-        let (child, session) = Session::spawn(&mut command)?;
-        let shared = Arc::new(Shared { session: Some(session).into(), capture: Mutex::default() });
-        let (publish, ending) = watch::channel(None);
-        let (stop, watched) = (lease.stop.clone(), Watched(Arc::clone(&shared)));
+    pub(super) fn watch(launch: Launch) -> Self {
+        let Launch { shell, capture, scratch, lease, time_limit, job_slot, proxy } = launch;
+        let Spawned { child, processes, stdout, stderr } = shell;
+        let (processes, (input, typed)) = (Arc::new(processes), mpsc::channel(QUEUED_INPUTS));
+        let shared = Arc::new(Shared {
+            processes: Some(Arc::clone(&processes)).into(),
+            capture: capture.into(),
+            input,
+        });
+        let mut watcher = Watcher { shared: Arc::clone(&shared), processes, child, is_over: false };
+        let (stop, (publish, ending)) = (lease.stop.clone(), watch::channel(None));
+        let streams = Arc::clone(&shared);
         tokio::spawn(async move {
-            let ending = watched.run(child, time_limit, &lease.stop).await;
-            let _removed = tokio::task::spawn_blocking(|| drop(scratch)).await;
+            let ending = {
+                let exchange = streams.exchange(stdout, stderr, typed);
+                let wait = watcher.wait(time_limit, &lease.stop);
+                tokio::pin!(exchange, wait);
+                tokio::select! {
+                    () = &mut exchange => wait.await,
+                    ending = &mut wait => {
+                        let _still_open = timeout(DRAIN, exchange).await;
+                        ending
+                    }
+                }
+            };
+            drop((watcher, proxy));
+            scratch.remove().await;
             drop(job_slot);
             publish.send_replace(Some(ending));
             drop(lease);
         });
-        Ok(Self { shared: KillOnDrop(shared), stop, ending })
+        Self { shared, stop, ending }
     }
 
     /// Asks the command to stop, and kills it if it does not.
     pub(super) fn stop(&self) {
         self.stop.cancel();
+    }
+
+    /// Kills the command, and blocks until the signals are sent.
+    pub(super) fn kill_now(&self) {
+        if let Some(processes) = lock(&self.shared.processes).clone() {
+            processes.kill();
+            processes.flush_signals();
+        }
     }
 
     /// Completes when nothing of the command is left.
@@ -102,117 +131,110 @@ impl Process {
         self.ending.borrow().or(unwatched.then_some(Ending::Stopped))
     }
 
+    /// Queues `keys` for the command's terminal.
+    pub(super) fn type_in(&self, keys: Vec<u8>) -> Result<(), mpsc::error::TrySendError<Vec<u8>>> {
+        self.shared.input.try_send(keys)
+    }
+
+    pub(super) fn capture(&self) -> MutexGuard<'_, Capture> {
+        lock(&self.shared.capture)
+    }
+
     pub(super) fn look(&self) -> Look {
         let ending = self.ending();
-        let (stdout, stderr) = lock(&self.shared.0.capture).take(ending.is_none());
-        Look { ending, stdout, stderr }
-    }
-}
-
-/// The watching task's hold on a command. It has the last word on the session.
-struct Watched(Arc<Shared>);
-
-impl Drop for Watched {
-    fn drop(&mut self) {
-        self.0.signal(Session::kill);
-        lock(&self.0.session).take();
-    }
-}
-
-impl Watched {
-    async fn run(
-        self,
-        mut child: Child,
-        limit: Option<Duration>,
-        stop: &CancellationToken,
-    ) -> Ending {
-        let (stdout, stderr) = (child.stdout.take(), child.stderr.take());
-        let read = async {
-            tokio::join!(
-                self.0.read(stdout, |capture| &mut capture.stdout),
-                self.0.read(stderr, |capture| &mut capture.stderr),
-            )
-        };
-        let wait = self.0.wait(&mut child, limit, stop);
-        tokio::pin!(read, wait);
-        tokio::select! {
-            _ = &mut read => wait.await,
-            ending = &mut wait => {
-                let _still_open = timeout(DRAIN, read).await;
-                ending
-            }
-        }
+        Look { ending, output: self.capture().take(ending.is_none()) }
     }
 }
 
 impl Shared {
-    async fn read(
+    /// Passes input and output on, until the output ends.
+    async fn exchange(
         &self,
-        pipe: Option<impl AsyncRead + Unpin>,
-        to: fn(&mut Capture) -> &mut Stream,
+        stdout: Channel,
+        stderr: Option<Channel>,
+        mut typed: mpsc::Receiver<Vec<u8>>,
     ) {
-        let Some(mut pipe) = pipe else { return };
+        let write = async {
+            while let Some(keys) = typed.recv().await {
+                let _terminal_closed = stdout.write_all(&keys).await;
+            }
+        };
+        let read = async {
+            tokio::join!(
+                self.read(Some(&stdout), Source::Stdout),
+                self.read(stderr.as_ref(), Source::Stderr),
+            )
+        };
+        tokio::select! {
+            _ = read => {}
+            () = write => {}
+        }
+    }
+
+    async fn read(&self, channel: Option<&Channel>, source: Source) {
+        let Some(channel) = channel else { return };
         let mut buffer = vec![0; 64 * 1024];
-        while let Ok(length @ 1..) = pipe.read(&mut buffer).await {
-            to(&mut lock(&self.capture)).push(&buffer[..length]);
+        while let Ok(length @ 1..) = channel.read(&mut buffer).await {
+            let answers = lock(&self.capture).push(source, &buffer[..length]);
+            if !answers.is_empty() {
+                let _not_reading = self.input.try_send(answers);
+            }
             // A flood on one pipe must starve neither the other nor the timers.
             tokio::task::yield_now().await;
         }
     }
+}
 
+/// The watching task's hold on a command. It has the last word on its processes.
+struct Watcher {
+    shared: Arc<Shared>,
+    processes: Arc<Processes>,
+    child: Child,
+    is_over: bool,
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        if !self.is_over {
+            self.processes.kill();
+            self.processes.flush_signals();
+        }
+        lock(&self.shared.processes).take();
+        lock(&self.shared.capture).finish();
+    }
+}
+
+impl Watcher {
     /// Waits for the shell to exit or for a reason to end it, and then ends whatever still runs.
-    async fn wait(
-        &self,
-        shell: &mut Child,
-        limit: Option<Duration>,
-        stop: &CancellationToken,
-    ) -> Ending {
+    async fn wait(&mut self, limit: Option<Duration>, stop: &CancellationToken) -> Ending {
         let time_up = async {
             let Some(limit) = limit else { return future::pending().await };
             sleep(limit).await;
             limit
         };
-        let ending = tokio::select! {
+        let exit = tokio::select! {
             biased;
-            status = shell.wait() => match status {
-                Ok(status) => Ending::Exited { status, left_processes: !self.empties(LINGER).await },
-                Err(_reaped_by_the_host) => Ending::Stopped,
-            },
-            () = stop.cancelled() => Ending::Stopped,
-            limit = time_up => Ending::TimedOut(limit),
+            status = self.processes.shell_status(&mut self.child) => status.or(Err(Ending::Stopped)),
+            () = stop.cancelled() => Err(Ending::Stopped),
+            limit = time_up => Err(Ending::TimedOut(limit)),
+        };
+        let ending = match exit {
+            Ok(status) => Ending::Exited { status, left_processes: !self.empties(LINGER).await },
+            Err(ending) => ending,
         };
         if !matches!(ending, Ending::Exited { left_processes: false, .. }) {
-            self.signal(Session::terminate);
-            let _reaped = tokio::join!(timeout(2 * GRACE, shell.wait()), async {
-                if !self.empties(GRACE).await {
-                    self.signal(Session::kill);
-                    self.empties(GRACE).await;
-                }
-            });
+            self.processes.terminate();
+            if !self.empties(GRACE).await {
+                self.processes.kill();
+                self.empties(GRACE).await;
+            }
         }
+        self.is_over = true;
         ending
     }
 
     /// Whether every process exits within `patience`.
-    async fn empties(&self, patience: Duration) -> bool {
-        let (deadline, mut pause) = (Instant::now() + patience, Duration::from_millis(2));
-        while !lock(&self.session).as_ref().is_none_or(Session::is_empty) {
-            let left = deadline.saturating_duration_since(Instant::now());
-            if left.is_zero() {
-                return false;
-            }
-            sleep(pause.min(left)).await;
-            pause *= 2;
-        }
-        lock(&self.session).take();
-        true
+    async fn empties(&mut self, patience: Duration) -> bool {
+        timeout(patience, self.processes.all_exited(&mut self.child)).await.is_ok()
     }
-
-    fn signal(&self, send: fn(&Session)) {
-        lock(&self.session).iter().for_each(send);
-    }
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,48 +1,126 @@
-//! What a model reads about a command.
+//! What a model reads about a command, as text and as data that says the same.
 
 use serde_json::{Value, json};
+use tool_core::{ToolError, ToolOutput};
 
-use super::ShellMode;
+use super::output::Excerpt;
 use super::platform::signal_name;
 use super::process::{Ending, Look};
+use crate::ResultStyle;
 
-impl Look {
-    /// How the command stands, then its output, then advice.
-    pub(super) fn describe(&self, mode: ShellMode, network: bool) -> String {
+pub(super) struct Report {
+    ending: Option<Ending>,
+    output: Excerpt,
+    has_stderr: bool,
+    pub(super) notes: Vec<String>,
+}
+
+impl Report {
+    pub(super) fn new(
+        Look { ending, output }: Look,
+        advice: Vec<String>,
+        has_stderr: bool,
+    ) -> Self {
+        let cut = output.is_cut.then(|| match &output.kept {
+            Some(file) => format!(
+                "The output is shortened. {} {} bytes are in {}, which you can search or read.",
+                if file.is_whole { "All" } else { "The first" },
+                file.size,
+                file.path.display(),
+            ),
+            None => {
+                "The output is shortened. To see the rest, filter it or write it to a file.".into()
+            }
+        });
+        Self { ending, output, has_stderr, notes: cut.into_iter().chain(advice).collect() }
+    }
+
+    /// The result of a command that was waited for, which fails unless its status is 0.
+    pub(super) fn of_command(self, style: ResultStyle) -> Result<ToolOutput, ToolError> {
+        let data = (style == ResultStyle::Json).then(|| self.data());
+        let code = match self.ending {
+            Some(Ending::Exited { status, .. }) if status.success() => {
+                return Ok(data
+                    .into_iter()
+                    .fold(ToolOutput::new(self.text()), ToolOutput::with_data));
+            }
+            Some(Ending::Exited { .. }) => "command_failed",
+            Some(Ending::TimedOut(_)) => ToolError::TIMEOUT,
+            Some(Ending::Stopped) | None => ToolError::CANCELLED,
+        };
+        Err(data.into_iter().fold(ToolError::new(code, self.text()), ToolError::with_data))
+    }
+
+    /// The result of a look at a job. `matched` says whether a pattern showed, if one was given.
+    pub(super) fn of_job(
+        mut self,
+        id: u64,
+        matched: Option<bool>,
+        style: ResultStyle,
+    ) -> ToolOutput {
+        if matched == Some(false) {
+            self.notes.push("The pattern in `until` has not shown.".into());
+        }
+        let output = ToolOutput::new(format!("Job {id}: {}", self.text()));
+        if style != ResultStyle::Json {
+            return output;
+        }
+        let mut data = self.data();
+        data["running"] = self.ending.is_none().into();
+        if let Some(matched) = matched {
+            data["matched"] = matched.into();
+        }
+        output.with_data(data)
+    }
+
+    /// How the command stands, then its output, then the notes.
+    fn text(&self) -> String {
         let mut parts = vec![self.headline()];
-        for (name, text) in [("stdout", &self.stdout), ("stderr", &self.stderr)] {
+        for (name, text) in [("stdout", &self.output.stdout), ("stderr", &self.output.stderr)] {
             if !text.is_empty() {
-                parts.push(format!("[{name}]\n{}", text.strip_suffix('\n').unwrap_or(text)));
+                parts.extend(self.has_stderr.then(|| format!("[{name}]")));
+                parts.push(text.strip_suffix('\n').unwrap_or(text).to_owned());
             }
         }
         if parts.len() == 1 {
             parts.push("[no output]".to_owned());
         }
-        parts.extend(self.advice(mode, network).map(|advice| format!("[note] {advice}")));
+        parts.extend(self.notes.iter().map(|note| format!("[note] {note}")));
         parts.join("\n")
-    }
-
-    pub(super) fn data(&self) -> Value {
-        let exit_code = match self.ending {
-            Some(Ending::Exited { status, .. }) => status.code(),
-            _ => None,
-        };
-        json!({"exit_code": exit_code, "stdout": self.stdout, "stderr": self.stderr})
     }
 
     fn headline(&self) -> String {
         match self.ending {
             None => "Still running.".to_owned(),
             Some(Ending::Stopped) => "Stopped before it finished.".to_owned(),
-            Some(Ending::TimedOut(limit)) => format!(
-                "Ended at its limit of {} s. Raise `timeout_secs` (600 at most), or use \
-                 `background` without it.",
-                limit.as_secs()
-            ),
+            Some(Ending::TimedOut(limit)) => {
+                format!("Ended at its limit of {} s.", limit.as_secs())
+            }
             Some(Ending::Exited { status, .. }) => match signal_name(status) {
                 Some(signal) => format!("Ended by signal {signal}."),
                 None => format!("Exit status {}.", status.code().unwrap_or(-1)),
             },
         }
+    }
+
+    fn data(&self) -> Value {
+        let Excerpt { stdout, stderr, kept, .. } = &self.output;
+        let mut data = json!({"exit_code": null, "stdout": stdout, "stderr": stderr});
+        match self.ending {
+            None => {}
+            Some(Ending::Stopped) => data["stopped"] = true.into(),
+            Some(Ending::TimedOut(limit)) => data["timed_out_after_secs"] = limit.as_secs().into(),
+            Some(Ending::Exited { status, .. }) => match signal_name(status) {
+                Some(signal) => data["signal"] = signal.into(),
+                None => data["exit_code"] = status.code().into(),
+            },
+        }
+        if let Some(file) = kept {
+            data["output_file"] = file.path.to_string_lossy().into();
+        }
+        if !self.notes.is_empty() {
+            data["notes"] = self.notes.clone().into();
+        }
+        data
     }
 }

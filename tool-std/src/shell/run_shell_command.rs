@@ -7,7 +7,8 @@ use serde_json::json;
 use tool_core::{Context, ToolError, ToolOutput, tool};
 
 use super::Agent;
-use super::process::Ending;
+use super::launcher::Request;
+use crate::ResultStyle;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
 
@@ -16,55 +17,59 @@ const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
 ///
 /// Each call is a new shell with no input and its own $TMPDIR, so `cd`, variables and temporary
 /// files do not carry over. Processes that it leaves behind are ended: for a server or a long
-/// task, set `background`. Of long output you get the start and the end, 30 KiB in all.
+/// task, set `background`, and for a program that prompts, `tty` too. Of long output you get the
+/// start and the end, 30 KiB in all, and a file with the rest.
 #[tool(timeout_secs = 630)]
 pub(super) async fn run_shell_command(
     #[state] agent: &Agent,
     #[context] cx: &Context,
     /// The command line, or a script of several lines.
-    #[arg(length(min = 1))]
+    #[arg(length(min = 1), alias = "cmd", alias = "script")]
     command: &str,
     /// The folder to run in, inside the root. Default: the root.
+    #[arg(alias = "workdir", alias = "working_dir", alias = "working_directory")]
+    #[arg(alias = "directory", alias = "dir_path")]
     cwd: Option<&Path>,
     /// Seconds until it is ended. Default: 120, or no limit for a job.
-    #[arg(range(min = 1, max = 600))]
+    #[arg(range(min = 1, max = 600), alias = "timeout_seconds")]
     timeout_secs: Option<u64>,
     /// Start it as a job, and return an id for `shell_job` at once.
-    #[arg(default)]
+    #[arg(default, alias = "run_in_background", alias = "is_background")]
     background: bool,
+    /// Run it on a terminal. As a job, it then takes `input` from `shell_job`.
+    #[arg(default, alias = "pty")]
+    tty: bool,
 ) -> Result<ToolOutput, ToolError> {
     let Agent { launcher, jobs, lifetime } = agent;
     let folder = launcher.roots.working_folder(cwd.unwrap_or(Path::new("")))?;
-    let time_limit = timeout_secs.map(Duration::from_secs);
     let lease = lifetime.lease().ok_or_else(|| {
         ToolError::new(ToolError::CANCELLED, "The host has shut the shell down. Nothing was run.")
     })?;
+    let default_limit = (!background).then_some(DEFAULT_TIME_LIMIT);
+    let run = launcher.start(Request {
+        script: command,
+        folder: &folder,
+        on_terminal: tty,
+        time_limit: timeout_secs.map(Duration::from_secs).or(default_limit),
+        lease,
+        job_slot: background.then(|| jobs.reserve()).transpose()?,
+    })?;
 
     if background {
-        let slot = Some(jobs.reserve()?);
-        let id = jobs.add(launcher.start(command, &folder, lease, time_limit, slot)?);
-        let text = format!("Started job {id}. Call `shell_job` to read its output or to stop it.");
-        return Ok(ToolOutput::new(text).with_data(json!({"id": id})));
+        let id = jobs.add(run);
+        let output = ToolOutput::new(format!(
+            "Started job {id}. Call `shell_job` to wait for it, read its output or stop it."
+        ));
+        let has_data = launcher.results == ResultStyle::Json;
+        return Ok(if has_data { output.with_data(json!({"id": id})) } else { output });
     }
 
-    let time_limit = time_limit.or(Some(DEFAULT_TIME_LIMIT));
-    let process = launcher.start(command, &folder, lease, time_limit, None)?;
     tokio::select! {
-        () = process.ended() => {}
+        () = run.process.ended() => {}
         () = cx.cancelled() => {
-            process.stop();
-            process.ended().await;
+            run.process.stop();
+            run.process.ended().await;
         }
     }
-    let look = process.look();
-    let text = look.describe(launcher.mode, launcher.network);
-    let code = match look.ending {
-        Some(Ending::Exited { status, .. }) if status.success() => {
-            return Ok(ToolOutput::new(text).with_data(look.data()));
-        }
-        Some(Ending::Exited { .. }) => "command_failed",
-        Some(Ending::TimedOut(_)) => ToolError::TIMEOUT,
-        Some(Ending::Stopped) | None => ToolError::CANCELLED,
-    };
-    Err(ToolError::new(code, text))
+    run.report(launcher).of_command(launcher.results)
 }

@@ -1,8 +1,9 @@
-//! The private temporary folder of one command.
+//! Private temporary folders.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::{fs, io};
+
+use super::platform::remove_tree;
 
 /// Removed when dropped.
 pub(super) struct Scratch(PathBuf);
@@ -18,16 +19,18 @@ impl Scratch {
     pub(super) fn path(&self) -> &Path {
         &self.0
     }
+
+    /// Removes it, on the blocking pool if anything is in it.
+    pub(super) async fn remove(self) {
+        if fs::remove_dir(&self.0).is_err() {
+            let _runtime_gone = tokio::task::spawn_blocking(|| drop(self)).await;
+        }
+    }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let removed = fs::remove_dir_all(&self.0).or_else(|_| {
-            // Some programs, such as Go, leave folders that even their owner cannot write in.
-            let mut chmod = Command::new("/bin/chmod");
-            chmod.args(["-R", "u+rwx"]).arg(&self.0).stderr(Stdio::null()).status()?;
-            fs::remove_dir_all(&self.0)
-        });
+        let removed = remove_tree(&self.0);
         if let Some(error) = removed.err().filter(|error| error.kind() != io::ErrorKind::NotFound) {
             tracing::warn!(%error, folder = %self.0.display(), "cannot remove a temporary folder");
         }

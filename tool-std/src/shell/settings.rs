@@ -10,7 +10,8 @@ use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ShellMode {
-    /// The kernel keeps writes inside the root and closes the network. It needs Linux 6.7.
+    /// The kernel keeps writes inside the roots, and closes the network beyond a localhost of the
+    /// toolbox's own. It needs Linux 6.7.
     Confined,
     /// Confined, and in restricted Bash: no `cd`, no redirected output, no command with a slash.
     Restricted,
@@ -51,15 +52,46 @@ pub(crate) struct Settings {
     /// Unset means confined where the kernel can, and off elsewhere.
     pub(super) mode: Option<ShellMode>,
     pub(super) writable: Vec<PathBuf>,
+    pub(super) confine_reads: bool,
+    pub(super) readable: Vec<PathBuf>,
     pub(super) network: bool,
+    pub(super) domains: Vec<String>,
     pub(super) passed_env: Vec<String>,
     pub(super) max_jobs: usize,
+    pub(super) max_kept_output: u64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let (writable, passed_env) = Default::default();
-        Self { mode: None, writable, network: false, passed_env, max_jobs: 16 }
+        Self {
+            mode: None,
+            writable: Vec::new(),
+            confine_reads: false,
+            readable: Vec::new(),
+            network: false,
+            domains: Vec::new(),
+            passed_env: Vec::new(),
+            max_jobs: 16,
+            max_kept_output: 64 << 20,
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses a limit that another setting would lift, since the host would rely on it.
+    pub(super) fn check(&self, mode: ShellMode) -> Result<(), BuildError> {
+        let (unconfined, has_domains) = (mode == ShellMode::Host, !self.domains.is_empty());
+        let (limit, lifted_by) = if unconfined && self.confine_reads {
+            ("--confine-reads", "--shell host")
+        } else if unconfined && has_domains {
+            ("--allow-domain", "--shell host")
+        } else if self.network && has_domains {
+            ("--allow-domain", "--allow-network")
+        } else {
+            return Ok(());
+        };
+        let message = format!("`{limit}` limits nothing beside `{lifted_by}`. Choose one of them.");
+        Err(BuildError::new(BuildErrorKind::Setting, message))
     }
 }
 
@@ -85,7 +117,36 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Lets confined commands use TCP and UDP, with any address. It is off by default.
+    /// Lets commands read only the roots, the system's and the toolchains' folders, and what
+    /// [`allow_read`](Self::allow_read) and [`allow_write`](Self::allow_write) add. It is off by
+    /// default.
+    #[must_use]
+    pub fn confine_reads(mut self, confine: bool) -> Self {
+        self.shell.confine_reads = confine;
+        self
+    }
+
+    /// Lets commands read this folder or file although [reads are confined](Self::confine_reads).
+    ///
+    /// It must exist. The file tools stay in the roots.
+    #[must_use]
+    pub fn allow_read(mut self, path: impl Into<PathBuf>) -> Self {
+        self.shell.readable.push(path.into());
+        self
+    }
+
+    /// Lets confined commands reach the host `name` through an HTTP proxy. Each call adds one.
+    ///
+    /// `*.example.com` covers the names below `example.com`, and `:PORT` narrows it to one port. A
+    /// host whose address is not public also needs `allow_host`. [`build`](Self::build) fails where
+    /// the system forbids namespaces, and beside [`allow_network`](Self::allow_network).
+    #[must_use]
+    pub fn allow_domain(mut self, name: impl Into<String>) -> Self {
+        self.shell.domains.push(name.into());
+        self
+    }
+
+    /// Lets confined commands use the host's network, with any address. It is off by default.
     ///
     /// It does not govern `fetch_url`. To keep an agent offline, leave that tool out.
     #[must_use]
@@ -108,6 +169,16 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn max_jobs(mut self, limit: usize) -> Self {
         self.shell.max_jobs = limit;
+        self
+    }
+
+    /// Sets how many bytes of one command's output are kept in a file when its result is cut;
+    /// 64 MiB by default, and 0 for no files.
+    ///
+    /// The files of finished commands take at most four times that, and the oldest go first.
+    #[must_use]
+    pub fn max_kept_output(mut self, bytes: u64) -> Self {
+        self.shell.max_kept_output = bytes;
         self
     }
 }

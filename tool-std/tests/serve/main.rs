@@ -70,9 +70,9 @@ fn call(id: u32, name: &str, arguments: &Value) -> Value {
     request(id, "tools/call", json!({"name": name, "arguments": arguments}))
 }
 
-/// A call whose command has a long-lived child, and writes the child's id to the file `name`.
+/// A call whose command has a long-lived child, and writes its own id to the file `name`.
 fn sleeper(id: u32, name: &str, background: bool) -> Value {
-    let command = format!("sleep 300 & echo $! > {name}; wait");
+    let command = format!("echo $$ > {name}; sleep 300 & wait");
     call(id, "run_shell_command", &json!({"command": command, "background": background}))
 }
 

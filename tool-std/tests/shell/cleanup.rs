@@ -12,32 +12,33 @@ use tokio::task::JoinSet;
 use tool_core::Context;
 
 use crate::alone::is_alone;
-use crate::{Bench, assert_says, eventually, is_running};
+use crate::{Bench, assert_says, eventually, host_id, is_running, record};
 
 /// Starts a child, writes its id to the file `name`, and waits for ever.
 fn hang(name: &str) -> String {
-    format!("echo partial; sleep 900 & echo $! > {name}; wait")
+    format!("echo partial; sleep 900 & {}; wait", record("$!", name))
 }
 
 #[tokio::test]
 async fn a_leftover_is_ended_and_named() {
-    let bench = Bench::new();
-    let result = bench.run("sleep 900 & echo $! > pid; echo up").await;
-    assert_says(&result, None, &["[stdout]\nup\n", "were ended", "`background"]);
-    assert!(!is_running(bench.pid("pid").await));
+    for bench in Bench::of_each_kind() {
+        let result = bench.run(&format!("sleep 900 & {}; echo up", record("$!", "pid"))).await;
+        assert_says(&result, None, &["[stdout]\nup\n", "were ended", "`background"]);
+        assert!(result.data().unwrap()["notes"][0].as_str().unwrap().contains("were ended"));
+        assert!(!is_running(bench.pid("pid").await));
+    }
 }
 
 #[tokio::test]
 async fn a_timeout_ends_the_whole_pipeline() {
     let bench = Bench::new();
-    let command =
-        "echo partial; (echo $BASHPID > a; exec sleep 900) | (echo $BASHPID > b; exec cat)";
+    let [a, b] = ["a", "b"].map(|name| record("$BASHPID", name));
+    let command = format!("echo partial; ({a}; exec sleep 900) | ({b}; exec cat)");
     // On a loaded machine, the first limit may pass before the pipeline has started.
     for limit in [1, 5, 30] {
         let arguments = json!({"command": command, "timeout_secs": limit});
         let result = bench.call("run_shell_command", arguments).await;
-        let pid = |name| fs::read_to_string(bench.path(name)).ok()?.trim().parse().ok();
-        if let (Some(a), Some(b)) = (pid("a"), pid("b")) {
+        if let (Some(a), Some(b)) = (bench.recorded("a"), bench.recorded("b")) {
             assert_says(
                 &result,
                 Some("timeout"),
@@ -52,8 +53,12 @@ async fn a_timeout_ends_the_whole_pipeline() {
 
 #[tokio::test]
 async fn cancelling_ends_even_what_ignores_the_signal_or_starts_its_own_group() {
-    for prelude in ["", "trap '' TERM;", "set -m;", "set -m; trap '' TERM;"] {
-        let (bench, cx) = (Bench::new(), Context::new());
+    let preludes = ["", "trap '' TERM;", "set -m;", "set -m; trap '' TERM;"];
+    let cases = preludes
+        .into_iter()
+        .flat_map(|prelude| Bench::of_each_kind().map(|bench| (prelude, bench)));
+    for (prelude, bench) in cases {
+        let cx = Context::new();
         let command = format!("{prelude} {}", hang("pid"));
         let (result, pid) = tokio::join!(bench.run_with(&command, &cx), async {
             let pid = bench.pid("pid").await;
@@ -66,24 +71,26 @@ async fn cancelling_ends_even_what_ignores_the_signal_or_starts_its_own_group() 
 }
 
 #[tokio::test]
-async fn a_process_that_starts_its_own_session_does_not_hold_the_call_up() {
-    let bench = Bench::new();
-    let command = "setsid bash -c 'echo $$ > pid; exec sleep 900' & until [ -s pid ]; do sleep 0.01; done; echo up";
-    let result = bench.run(command).await;
-    let pid = bench.pid("pid").await;
-    assert!(is_running(pid));
-    process::kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), Signal::KILL).unwrap();
+async fn without_namespaces_a_process_that_starts_its_own_session_does_not_hold_the_call_up() {
+    let bench = Bench::without_namespaces();
+    let daemon = format!("setsid bash -c '{}; exec sleep 900'", record("$$", "pid"));
+    let result =
+        bench.run(&format!("{daemon} & until [ -s pid ]; do sleep 0.01; done; echo up")).await;
+    let id = host_id(bench.pid("pid").await).unwrap();
+    process::kill_process(Pid::from_raw(id).unwrap(), Signal::KILL).unwrap();
     assert_says(&result, None, &["up"]);
 }
 
 #[tokio::test]
 async fn dropping_a_call_ends_its_command() {
-    let (bench, command) = (Bench::new(), hang("pid"));
-    let pid = tokio::select! {
-        result = bench.run(&command) => panic!("{}", result.text()),
-        pid = bench.pid("pid") => pid,
-    };
-    eventually(|| !is_running(pid)).await;
+    for bench in Bench::of_each_kind() {
+        let command = format!("set -m; {}", hang("pid"));
+        let pid = tokio::select! {
+            result = bench.run(&command) => panic!("{}", result.text()),
+            pid = bench.pid("pid") => pid,
+        };
+        eventually(|| !is_running(pid)).await;
+    }
 }
 
 #[tokio::test]
@@ -119,10 +126,15 @@ async fn an_agent_that_ends_takes_only_its_own_jobs_along() {
 
 #[test]
 fn a_job_ends_with_the_last_handle_or_with_the_runtime() {
+    ends_with_the_last_handle_or_with_the_runtime(Bench::new);
+    ends_with_the_last_handle_or_with_the_runtime(Bench::without_namespaces);
+}
+
+fn ends_with_the_last_handle_or_with_the_runtime(bench: fn() -> Bench) {
     let idle = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let (first, second) = (Bench::new(), Bench::new());
+    let (first, second) = (bench(), bench());
     let [a, b] = [&first, &second].map(|bench| {
-        idle.block_on(bench.job(&hang("pid")));
+        idle.block_on(bench.job(&format!("set -m; {}", hang("pid"))));
         idle.block_on(bench.pid("pid"))
     });
     let other = Runtime::new().unwrap();
@@ -148,6 +160,15 @@ async fn the_temporary_folder_is_private_and_goes_even_if_locked() {
     assert!(!Path::new(folder).exists());
 }
 
+#[tokio::test]
+async fn the_temporary_folder_goes_however_deep_it_is_and_no_link_is_followed() {
+    let bench = Bench::new();
+    let command = r#"echo kept > file; ln -s "$PWD" $TMPDIR/link; cd $TMPDIR; pwd; mkdir -p 1/1 2/2
+        perl -e 'for (1..15000) { mkdir "new" and rename "1", "new/1" and rename "new", "1" or die $! }'"#;
+    assert!(!Path::new(bench.stdout(command).await.trim()).exists());
+    assert!(bench.path("file").exists());
+}
+
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn two_hundred_commands_leave_nothing_behind() {
     if !is_alone(&[("TMPDIR", TempDir::new().unwrap().path().as_ref())]) {
@@ -157,12 +178,15 @@ async fn two_hundred_commands_leave_nothing_behind() {
     process::set_child_subreaper(Some(process::getpid())).unwrap();
     let count = |folder: &Path| fs::read_dir(folder).unwrap().count();
     let held = || (count(Path::new("/proc/self/fd")), count(&env::temp_dir()));
-    let bench = Arc::new(Bench::new());
-    bench.stdout("true").await;
+    let benches = Bench::of_each_kind().map(Arc::new);
+    for bench in &benches {
+        bench.stdout("true").await;
+    }
     let before = held();
 
     for batch in 0..10 {
-        let commands = (0..20).map(|n| one_of_many(Arc::clone(&bench), batch * 20 + n));
+        let bench = &benches[batch % 2];
+        let commands = (0..20).map(|n| one_of_many(Arc::clone(bench), batch * 20 + n));
         commands.collect::<JoinSet<_>>().join_all().await;
     }
 
@@ -171,7 +195,7 @@ async fn two_hundred_commands_leave_nothing_behind() {
     assert_eq!(process::wait(WaitOptions::NOHANG).err(), Some(rustix::io::Errno::CHILD));
 }
 
-async fn one_of_many(bench: Arc<Bench>, n: u32) {
+async fn one_of_many(bench: Arc<Bench>, n: usize) {
     let (name, cx) = (n.to_string(), Context::new());
     let hang = format!("touch $TMPDIR/file; {}", hang(&name));
     match n % 6 {

@@ -22,12 +22,15 @@ async fn returns_status_stdout_and_stderr() {
 async fn a_failure_keeps_the_output() {
     let result = Bench::new().run("echo out; echo err >&2; exit 3").await;
     assert_eq!(result.text(), "command_failed: Exit status 3.\n[stdout]\nout\n[stderr]\nerr");
+    let data = json!({"exit_code": 3, "stdout": "out\n", "stderr": "err\n"});
+    assert_eq!(result.error().unwrap().data(), Some(&data));
 }
 
 #[tokio::test]
 async fn a_signal_is_named() {
     let result = Bench::new().run("echo a; kill -HUP $$").await;
     assert_eq!(result.text(), "command_failed: Ended by signal SIGHUP.\n[stdout]\na");
+    assert_eq!(result.error().unwrap().data().unwrap()["signal"], "SIGHUP");
 }
 
 #[tokio::test]
@@ -93,4 +96,33 @@ async fn only_listed_variables_reach_a_command() {
     assert_eq!(Bench::new().stdout(show).await, "||C|dumb\n");
     let bench = Bench::with(|it| it.shell(ShellMode::Host).pass_env("WANTED").pass_env("TERM"));
     assert_eq!(bench.stdout(show).await, "|yes|C|vt100\n");
+}
+
+#[tokio::test]
+async fn the_script_is_on_no_command_line_and_in_no_environment() {
+    let marker = format!("no-such-daemon-{}", std::process::id());
+    // The bracket keeps `grep` from finding itself.
+    let search = format!(
+        "grep -ls '[n]{}' /proc/[0-9]*/cmdline /proc/self/environ; : {marker}",
+        &marker[1..]
+    );
+    for bench in Bench::of_each_kind() {
+        assert_eq!(bench.stdout(&search).await, "");
+    }
+}
+
+#[tokio::test]
+async fn the_spellings_of_other_agents_are_taken_but_not_shown() {
+    let bench = Bench::new();
+    fs::create_dir(bench.path("inner")).unwrap();
+    let arguments = json!({"cmd": "pwd", "workdir": "inner", "run_in_background": true});
+    assert_says(&bench.call("run_shell_command", arguments).await, None, &["Started job 1"]);
+    let result = bench.call("shell_job", json!({"job_id": 1, "wait_seconds": 60})).await;
+    assert_says(&result, None, &["/inner"]);
+
+    // Elsewhere it counts milliseconds.
+    let result = bench.call("run_shell_command", json!({"command": "true", "timeout": 5})).await;
+    assert_says(&result, Some("invalid_input"), &["timeout_secs"]);
+    let tool = bench.toolbox.tools(["run_shell_command"]).unwrap().remove(0);
+    assert!(!tool.schema().as_value().to_string().contains("workdir"));
 }

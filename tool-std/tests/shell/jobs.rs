@@ -4,9 +4,9 @@ use std::fs;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tool_core::ToolResult;
+use tool_core::{Context, ToolCall, ToolResult};
 
-use crate::{Bench, assert_says, is_running};
+use crate::{Bench, assert_says, is_running, record};
 
 /// Looks at a job until `done` likes the data. Returns all its stdout, and the last look.
 async fn follow(bench: &Bench, id: u64, done: impl Fn(&Value) -> bool) -> (String, ToolResult) {
@@ -47,10 +47,16 @@ async fn each_look_gives_what_is_new_in_whole_characters() {
 #[tokio::test]
 async fn stopping_lets_a_job_clean_up_and_ends_all_of_it() {
     let bench = Bench::new();
-    let id = bench.job("trap 'echo tidied' EXIT; sleep 900 & echo $! > pid; wait").await;
+    let id = bench
+        .job(&format!("trap 'echo tidied' EXIT; sleep 900 & {}; wait", record("$!", "pid")))
+        .await;
     let pid = bench.pid("pid").await;
     let result = bench.call("shell_job", json!({"id": id, "stop": true})).await;
     assert_says(&result, None, &["Stopped", "tidied"]);
+    assert_eq!(
+        result.data().unwrap(),
+        json!({"exit_code": null, "stdout": "tidied\n", "stderr": "", "stopped": true, "running": false})
+    );
     assert!(!is_running(pid));
 }
 
@@ -59,7 +65,10 @@ async fn a_job_keeps_a_time_limit_that_it_was_given() {
     let bench = Bench::new();
     let arguments = json!({"command": "sleep 900", "background": true, "timeout_secs": 1});
     bench.call("run_shell_command", arguments).await;
-    assert_says(&follow(&bench, 1, has_ended).await.1, None, &["limit of 1 s"]);
+    let result = bench.finish(1).await;
+    assert_says(&result, None, &["limit of 1 s"]);
+    let data = result.data().unwrap();
+    assert_eq!((&data["timed_out_after_secs"], data.get("stopped")), (&json!(1), None));
 }
 
 #[tokio::test]
@@ -80,7 +89,7 @@ async fn only_old_jobs_that_have_ended_are_forgotten() {
     let bench = Bench::new();
     bench.job("sleep 900").await;
     for _ in 0..70 {
-        follow(&bench, bench.job("true").await, has_ended).await;
+        bench.finish(bench.job("true").await).await;
     }
     assert_says(&bench.call("shell_job", json!({"id": 1})).await, None, &["Still running"]);
     assert_says(&bench.call("shell_job", json!({"id": 2})).await, Some("not_found"), &["jobs: 1."]);
@@ -105,4 +114,69 @@ async fn a_host_without_jobs_says_so() {
         assert_says(&result, Some("invalid_input"), &["no background jobs"]);
     }
     assert!(!bench.path("ran").exists());
+}
+
+#[tokio::test]
+async fn a_wait_ends_with_the_pattern_the_job_or_the_time() {
+    let bench = Bench::new();
+    let gate = |name| format!("until [ -e {name} ]; do sleep 0.01; done");
+    let id = bench
+        .job(&format!("printf rea >&2; {}; echo dy >&2; {}; exit 3", gate("a"), gate("b")))
+        .await;
+    let wait = |until, wait_secs| {
+        bench.call("shell_job", json!({"id": id, "until": until, "wait_secs": wait_secs}))
+    };
+
+    // The pattern comes in two pieces.
+    let (result, ()) = tokio::join!(wait("^ready$", 60), async {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        fs::write(bench.path("a"), "").unwrap();
+    });
+    let data = result.data().unwrap();
+    assert_eq!(
+        [&data["matched"], &data["running"], &data["stderr"]],
+        [&json!(true), &json!(true), &json!("ready\n")]
+    );
+
+    let result = wait("ready", 1).await;
+    assert_says(&result, None, &["Still running", "has not shown"]);
+    assert_eq!(result.data().unwrap()["matched"], false);
+
+    fs::write(bench.path("b"), "").unwrap();
+    assert_says(&wait("never", 600).await, None, &["Exit status 3", "has not shown"]);
+    assert_says(&wait("(", 1).await, Some("invalid_input"), &["`until`", "backslash"]);
+}
+
+#[tokio::test]
+async fn a_pattern_is_found_in_output_that_is_cut() {
+    let bench = Bench::new();
+    let flood = "seq 50000; echo listening; seq 50000";
+    let id = bench.job(&format!("{flood}; {}; sleep 900", record("$$", "done"))).await;
+    bench.pid("done").await;
+    bench.expect(id, "", "listening").await;
+    let id = bench.job(&format!("sleep 0.1; {flood}; sleep 900")).await;
+    bench.expect(id, "", "listening").await;
+}
+
+#[tokio::test]
+async fn a_cancelled_wait_leaves_the_job_and_its_output() {
+    let (bench, cx) = (Bench::new(), Context::new());
+    let id = bench.job(&format!("echo one; {}; sleep 900", record("$$", "pid"))).await;
+    let call = ToolCall::from_value("shell_job", &json!({"id": id, "wait_secs": 600}));
+    let (result, ()) = tokio::join!(bench.tools.execute_with(&call, &cx), async {
+        bench.pid("pid").await;
+        cx.cancel();
+    });
+    assert_says(&result, Some("cancelled"), &[]);
+    assert_eq!(bench.expect(id, "", "one").await, "one\n");
+}
+
+#[tokio::test]
+async fn a_job_with_an_ampersand_is_not_told_to_become_one() {
+    let bench = Bench::new();
+    let id = bench.job("sleep 900 & echo up").await;
+    let result = bench.finish(id).await;
+    assert_says(&result, None, &["`wait`"]);
+    assert!(!result.text().contains("background"));
+    assert_eq!(bench.finish(id).await.text(), "Job 1: Exit status 0.\n[no output]");
 }

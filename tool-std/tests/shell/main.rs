@@ -5,13 +5,19 @@
 mod alone;
 mod cleanup;
 mod commands;
+#[cfg(feature = "fetch")]
+mod domains;
 mod jobs;
+mod namespaces;
 mod output;
+mod reads;
 mod sandbox;
 mod settings;
+mod terminal;
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -38,6 +44,16 @@ impl Bench {
         let builder = Toolbox::builder(root.path());
         let builder = if can_confine() { builder } else { builder.shell(ShellMode::Host) };
         Self::of(settings(builder).build().unwrap(), Arc::new(root))
+    }
+
+    /// On a system that forbids namespaces.
+    fn without_namespaces() -> Self {
+        without_namespaces(Self::new)
+    }
+
+    /// One for each way in which a command's processes are held.
+    fn of_each_kind() -> [Self; 2] {
+        [Self::new(), Self::without_namespaces()]
     }
 
     fn of(toolbox: Toolbox, root: Arc<TempDir>) -> Self {
@@ -82,12 +98,91 @@ impl Bench {
         self.try_job(command).await.data().unwrap()["id"].as_u64().unwrap()
     }
 
-    /// Waits for a command to write a process id to the file `name`.
-    async fn pid(&self, name: &str) -> u32 {
-        let read = || fs::read_to_string(self.path(name)).ok()?.strip_suffix('\n')?.parse().ok();
-        eventually(|| read().is_some()).await;
-        read().unwrap()
+    /// Waits for a command to [`record`] a process in the file `name`.
+    async fn pid(&self, name: &str) -> Pid {
+        eventually(|| self.recorded(name).is_some()).await;
+        self.recorded(name).unwrap()
     }
+
+    fn recorded(&self, name: &str) -> Option<Pid> {
+        let line = fs::read_to_string(self.path(name)).ok()?;
+        let (id, namespace) = line.strip_suffix("]\n")?.split_once(" pid:[")?;
+        Some(Pid { id: id.parse().ok()?, namespace: namespace.parse().ok()? })
+    }
+
+    /// Waits for `until` in a job's output, and returns that output.
+    async fn expect(&self, id: u64, input: &str, until: &str) -> String {
+        let arguments = json!({"id": id, "input": input, "until": until, "wait_secs": 60});
+        let result = self.call("shell_job", arguments).await;
+        let data = result.data().unwrap_or_default();
+        assert_eq!(data["matched"], true, "no `{until}` in: {}", result.text());
+        data["stdout"].as_str().unwrap().to_owned()
+    }
+
+    /// Waits for a job to end.
+    async fn finish(&self, id: u64) -> ToolResult {
+        self.call("shell_job", json!({"id": id, "wait_secs": 60})).await
+    }
+
+    fn description(&self) -> String {
+        self.toolbox.tools(["run_shell_command"]).unwrap()[0].description().to_owned()
+    }
+}
+
+/// A process as a command knows it.
+#[derive(Clone, Copy)]
+struct Pid {
+    id: u32,
+    namespace: u64,
+}
+
+/// A command that writes the process `id`, such as `$!`, to the file `name`.
+fn record(id: &str, name: &str) -> String {
+    format!("echo {id} $(readlink /proc/self/ns/pid) > {name}")
+}
+
+/// Runs `work` on a thread for which the kernel refuses to make namespaces.
+fn without_namespaces<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    use seccompiler::{
+        BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+        SeccompRule,
+    };
+    let flag = libc::CLONE_NEWPID.cast_unsigned().into();
+    let has_flag =
+        SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::MaskedEq(flag), flag);
+    let filter = SeccompFilter::new(
+        [(libc::SYS_clone, vec![SeccompRule::new(vec![has_flag.unwrap()]).unwrap()])].into(),
+        SeccompAction::Allow,
+        SeccompAction::Errno(libc::EPERM.cast_unsigned()),
+        std::env::consts::ARCH.try_into().unwrap(),
+    );
+    let filtered = || {
+        seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+        work()
+    };
+    std::thread::scope(|scope| scope.spawn(filtered).join().unwrap())
+}
+
+/// Whether the sandbox can have namespaces here, found without the code under test.
+fn has_namespaces() -> bool {
+    let found = can_confine() && succeeds("unshare -Urnpf --mount-proc true");
+    if !found {
+        eprintln!("not checked: this system has no Landlock, or forbids namespaces");
+    }
+    found
+}
+
+/// Whether a program that the tests can do without is installed.
+fn has(program: &str) -> bool {
+    let found = succeeds(&format!("{program} --version"));
+    if !found {
+        eprintln!("not checked: `{program}` is not installed");
+    }
+    found
+}
+
+fn succeeds(command: &str) -> bool {
+    Command::new("bash").args(["-c", command]).output().unwrap().status.success()
 }
 
 /// The kernel's version of Landlock, found without the code under test.
@@ -106,8 +201,22 @@ fn can_confine() -> bool {
     has_landlock(landlock::ABI::V4)
 }
 
-fn is_running(pid: u32) -> bool {
-    fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z "))
+fn is_running(pid: Pid) -> bool {
+    host_id(pid).is_some()
+}
+
+/// The id that this process knows a running process by.
+fn host_id(pid: Pid) -> Option<i32> {
+    fs::read_dir("/proc").unwrap().flatten().find_map(|entry| {
+        let namespace = fs::read_link(entry.path().join("ns/pid")).ok()?;
+        if namespace.to_str()? != format!("pid:[{}]", pid.namespace) {
+            return None;
+        }
+        let status = fs::read_to_string(entry.path().join("status")).ok()?;
+        let ids = status.lines().find(|line| line.starts_with("NSpid:"))?;
+        let is_it = ids.ends_with(&format!("\t{}", pid.id)) && !status.contains("State:\tZ");
+        entry.file_name().to_str()?.parse().ok().filter(|_| is_it)
+    })
 }
 
 async fn eventually(mut holds: impl FnMut() -> bool) {

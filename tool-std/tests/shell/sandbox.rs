@@ -6,10 +6,11 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 
 use landlock::ABI;
+use serde_json::json;
 use tempfile::TempDir;
-use tool_std::{ShellMode, Toolbox};
+use tool_std::{ResultStyle, ShellMode, Toolbox};
 
-use crate::{Bench, assert_says, can_confine, has_landlock, settings};
+use crate::{Bench, assert_says, can_confine, has, has_landlock, settings};
 
 /// Whether the kernel has `abi`. If it cannot confine at all, the shell must be withheld.
 fn kernel_has(abi: ABI) -> bool {
@@ -88,7 +89,9 @@ async fn tcp_is_closed_unless_allowed() {
     server.set_nonblocking(true).unwrap();
     let connect = format!("echo hi > /dev/tcp/127.0.0.1/{}", server.local_addr().unwrap().port());
 
-    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["--allow-network"]);
+    for bench in Bench::of_each_kind() {
+        assert_says(&bench.run(&connect).await, Some("command_failed"), &["--allow-network"]);
+    }
     assert!(server.accept().is_err());
     server.set_nonblocking(false).unwrap();
     for open in [host(), Bench::with(|it| it.allow_network(true))] {
@@ -108,7 +111,9 @@ async fn multipath_tcp_is_closed_too() {
         "perl -MSocket -e 'socket(S, AF_INET, SOCK_STREAM, {protocol}) or die $!;
          connect(S, pack_sockaddr_in({port}, INADDR_LOOPBACK)) or die $!'"
     );
-    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["unreachable"]);
+    assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &[]);
+    let result = Bench::without_namespaces().run(&connect).await;
+    assert_says(&result, Some("command_failed"), &["unreachable"]);
     // Not every kernel has the protocol, but none fails in this way.
     assert!(!host().run(&connect).await.text().contains("unreachable"));
 }
@@ -119,8 +124,9 @@ async fn not_even_the_superuser_reads_the_hosts_environment_or_makes_a_device() 
         return;
     }
     let read = "wc -c < /proc/$PPID/environ";
-    for command in [read, "mknod null c 1 3"] {
-        assert_says(&Bench::new().run(command).await, Some("command_failed"), &["sandbox"]);
+    for bench in Bench::of_each_kind() {
+        assert_says(&bench.run(read).await, Some("command_failed"), &["environ"]);
+        assert_says(&bench.run("mknod null c 1 3").await, Some("command_failed"), &["sandbox"]);
     }
     host().stdout(read).await;
 }
@@ -134,11 +140,9 @@ async fn udp_is_closed_unless_allowed() {
     let send = |word| {
         format!("printf {word} > /dev/udp/127.0.0.1/{}", server.local_addr().unwrap().port())
     };
-    assert_says(
-        &Bench::new().run(&send("shut")).await,
-        Some("command_failed"),
-        &["--allow-network"],
-    );
+    Bench::new().run(&send("shut")).await;
+    let result = Bench::without_namespaces().run(&send("shut")).await;
+    assert_says(&result, Some("command_failed"), &["--allow-network"]);
     Bench::with(|it| it.allow_network(true)).stdout(&send("open")).await;
     let mut first = [0; 4];
     server.recv(&mut first).unwrap();
@@ -170,7 +174,9 @@ async fn signals_and_abstract_sockets_stay_inside_one_command() {
     let _server = UnixListener::bind_addr(&SocketAddr::from_abstract_name(&name).unwrap()).unwrap();
     // The parent is this test, and it is not stopped, so the signal has no effect.
     for command in [connect_unix(&format!(r"\0{name}")), "kill -CONT $PPID".to_owned()] {
-        assert_says(&Bench::new().run(&command).await, Some("command_failed"), &["--shell host"]);
+        assert_says(&Bench::new().run(&command).await, Some("command_failed"), &[]);
+        let result = Bench::without_namespaces().run(&command).await;
+        assert_says(&result, Some("command_failed"), &["--shell host"]);
         host().stdout(&command).await;
     }
 }
@@ -225,7 +231,9 @@ async fn a_denial_gets_the_one_note_that_lifts_it() {
     for (command, advice) in [
         (format!("touch {}/new", outside.path().display()), Some("--allow-write DIR")),
         (format!(": > /dev/tcp/127.0.0.1/{port}"), Some("--allow-network")),
+        (format!("exec 2>&-; : > /dev/tcp/127.0.0.1/{port}"), Some("--allow-network")),
         ("touch script; ./script".to_owned(), None),
+        ("echo 'cannot find the file' >&2; exit 1".to_owned(), None),
         // As Python, `script` and Java word them.
         (complain("_multiprocessing.SemLock( [Errno 13] Permission denied"), Some("/dev/shm")),
         (complain("failed to create pseudo-terminal: Permission denied"), Some("/dev/pts")),
@@ -236,6 +244,43 @@ async fn a_denial_gets_the_one_note_that_lifts_it() {
         assert_says(&result, Some("command_failed"), advice.as_slice());
         assert_eq!(result.text().matches("[note]").count(), advice.iter().len(), "{command}");
     }
+}
+
+#[tokio::test]
+async fn a_success_gets_a_note_only_for_a_part_that_was_denied() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let outside = TempDir::new().unwrap();
+    for style in [ResultStyle::Json, ResultStyle::Text] {
+        let bench = Bench::with(|builder| builder.results(style));
+        let result = bench.run(&format!("touch {}/new | cat", outside.path().display())).await;
+        assert_says(&result, None, &["--allow-write"]);
+        if has("gdb") {
+            let result = bench.run("gdb -nx -batch -ex run /bin/true").await;
+            assert_says(&result, None, &["exited normally"]);
+            assert!(!result.text().contains("[note]"), "{}", result.text());
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_sandbox_follows_the_roots() {
+    if !kernel_has(ABI::V4) {
+        return;
+    }
+    let [writable, read_only] = [(); 2].map(|()| TempDir::new().unwrap());
+    fs::write(read_only.path().join("file"), "text").unwrap();
+    let bench = Bench::with(|builder| {
+        builder.add_root(writable.path()).read_root(read_only.path()).confine_reads(true)
+    });
+    let run = |cwd: &TempDir, command| {
+        bench.call("run_shell_command", json!({"command": command, "cwd": cwd.path()}))
+    };
+    assert_says(&run(&writable, "touch new").await, None, &[]);
+    assert_says(&run(&read_only, "cat file").await, None, &["text"]);
+    assert_says(&run(&read_only, "touch new").await, Some("command_failed"), &["writable roots"]);
+    assert!(bench.description().contains("the writable roots"));
 }
 
 #[tokio::test]

@@ -64,3 +64,15 @@ fn wrong_settings_fail_the_build() {
         assert!(error.contains("missing") && error.contains("exists"), "{error}");
     }
 }
+
+#[test]
+fn a_limit_that_another_setting_would_lift_fails_the_build() {
+    let host = || Toolbox::builder(".").shell(ShellMode::Host);
+    let mut builders = vec![host().confine_reads(true), host().allow_domain("example.test")];
+    if can_confine() {
+        builders.push(Toolbox::builder(".").allow_network(true).allow_domain("example.test"));
+    }
+    for builder in builders {
+        assert!(builder.build().unwrap_err().to_string().contains("limits nothing"));
+    }
+}

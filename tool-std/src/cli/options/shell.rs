@@ -15,7 +15,19 @@ pub struct ShellOptions {
     #[arg(long, value_name = "DIR")]
     allow_write: Vec<PathBuf>,
 
-    /// Let commands use the network
+    /// Let commands read only the roots, the system and the toolchains
+    #[arg(long)]
+    confine_reads: bool,
+
+    /// Let commands read this folder or file in spite of --confine-reads (repeatable)
+    #[arg(long, value_name = "PATH")]
+    allow_read: Vec<PathBuf>,
+
+    /// Let commands reach this host through a proxy; *.NAME covers those below it (repeatable)
+    #[arg(long, value_name = "NAME")]
+    allow_domain: Vec<String>,
+
+    /// Let commands use the whole network, and the host's localhost
     #[arg(long)]
     allow_network: bool,
 
@@ -28,12 +40,17 @@ impl ShellOptions {
     pub fn extend(&mut self, later: Self) {
         self.shell = later.shell.or(self.shell.take());
         self.allow_write.extend(later.allow_write);
+        self.confine_reads |= later.confine_reads;
+        self.allow_read.extend(later.allow_read);
+        self.allow_domain.extend(later.allow_domain);
         self.allow_network |= later.allow_network;
         self.pass_env.extend(later.pass_env);
     }
 
     pub fn apply(&self, builder: ToolboxBuilder) -> ToolboxBuilder {
-        let builder = builder.allow_network(self.allow_network);
+        let builder = builder.allow_network(self.allow_network).confine_reads(self.confine_reads);
+        let builder = self.allow_read.iter().fold(builder, ToolboxBuilder::allow_read);
+        let builder = self.allow_domain.iter().fold(builder, ToolboxBuilder::allow_domain);
         let builder = self.shell.into_iter().fold(builder, ToolboxBuilder::shell);
         let builder = self.allow_write.iter().fold(builder, ToolboxBuilder::allow_write);
         self.pass_env.iter().fold(builder, ToolboxBuilder::pass_env)

@@ -8,10 +8,56 @@ mod sandbox;
 mod sandbox;
 
 #[cfg(unix)]
-mod session;
+mod unix;
 #[cfg(not(unix))]
-#[path = "no_session.rs"]
-mod session;
+#[path = "no_unix.rs"]
+mod unix;
+
+use std::num::NonZeroU16;
+use std::path::PathBuf;
 
 pub(super) use sandbox::Sandbox;
-pub(super) use session::{Session, signal_name};
+use tokio::process::Child;
+pub(super) use unix::{Channel, Processes, file_size_limit, remove_tree, signal_name, spawn};
+
+pub(super) const TERMINAL_ROWS: NonZeroU16 = NonZeroU16::new(50).unwrap();
+pub(super) const TERMINAL_COLUMNS: NonZeroU16 = NonZeroU16::new(160).unwrap();
+
+/// What a sandbox lets commands do.
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(super) struct Grants {
+    pub(super) writable: Vec<PathBuf>,
+    /// What can be read besides that. `None` leaves all reads open.
+    pub(super) readable: Option<Vec<PathBuf>>,
+    pub(super) network: bool,
+    /// Whether to listen for a proxy on the sandbox's loopback.
+    pub(super) proxy: bool,
+}
+
+/// The kernel's counts of what failed in a sandbox's own network.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FailedConnections {
+    /// Attempts to reach an address beyond the loopback.
+    pub(super) outside: u64,
+    /// Attempts to reach a port of the loopback where nothing listens.
+    pub(super) loopback: u64,
+}
+
+/// What a command's standard streams are connected to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wiring {
+    /// No input, and a pipe each for stdout and stderr.
+    TwoPipes,
+    /// No input, and one pipe for both, which keeps their order.
+    OnePipe,
+    Terminal,
+}
+
+/// A shell that was started.
+pub(super) struct Spawned {
+    pub(super) child: Child,
+    pub(super) processes: Processes,
+    /// A terminal takes input here too.
+    pub(super) stdout: Channel,
+    pub(super) stderr: Option<Channel>,
+}

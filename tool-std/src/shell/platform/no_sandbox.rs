@@ -1,10 +1,9 @@
 //! The refusal of a system that cannot confine commands.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::net::TcpListener;
 
-use tokio::process::Command;
-
+use super::{FailedConnections, Grants};
 use crate::{BuildError, BuildErrorKind};
 
 pub(crate) enum Sandbox {}
@@ -14,11 +13,29 @@ impl Sandbox {
         false
     }
 
-    pub(crate) fn new(_: &Path, _: &[PathBuf], _: bool) -> Result<Self, BuildError> {
+    pub(crate) fn new(_: &Grants) -> Result<Self, BuildError> {
         Err(BuildError::new(BuildErrorKind::Unsupported, "this system cannot confine commands"))
     }
 
-    pub(crate) fn confine(&self, _: &mut Command, _: &Path) -> io::Result<()> {
+    pub(crate) fn namespace_error(&self) -> Option<&io::Error> {
+        match *self {}
+    }
+
+    pub(crate) fn take_proxy_listener(&mut self) -> Option<TcpListener> {
+        match *self {}
+    }
+
+    pub(crate) fn failed_connections(&self) -> FailedConnections {
+        match *self {}
+    }
+
+    #[cfg(unix)]
+    pub(super) fn confine(
+        &self,
+        _: &mut tokio::process::Command,
+        _: &std::path::Path,
+        _: Option<&std::os::fd::OwnedFd>,
+    ) -> io::Result<Option<std::os::fd::OwnedFd>> {
         match *self {}
     }
 }

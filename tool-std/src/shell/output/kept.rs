@@ -1,0 +1,149 @@
+//! Files that hold the whole output of commands whose results are cut.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::Write;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Weak};
+use std::{env, mem};
+
+use super::LIMIT;
+use crate::shell::lock;
+use crate::shell::platform::file_size_limit;
+use crate::shell::scratch::Scratch;
+
+/// The files of finished commands may take this many times the limit of one.
+const FULL_FILES: u64 = 4;
+
+/// The private folder of one toolbox. It is removed when dropped.
+pub(crate) struct OutputFolder {
+    folder: Scratch,
+    file_limit: u64,
+    ledger: Mutex<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    created: u64,
+    /// The files of finished commands with their sizes, oldest first.
+    finished: VecDeque<(PathBuf, u64)>,
+    finished_bytes: u64,
+}
+
+impl OutputFolder {
+    /// Makes the folder where commands cannot write, since the file tools trust what is in it.
+    pub(crate) fn new(writable: &[PathBuf], file_limit: u64) -> Option<Self> {
+        if file_limit == 0 {
+            return None;
+        }
+        let writable: Vec<_> =
+            writable.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let folder = [env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()]
+            .into_iter()
+            .filter_map(|parent| parent.canonicalize().ok())
+            .filter(|parent| !writable.iter().any(|folder| parent.starts_with(folder)))
+            .find_map(|parent| Scratch::new(&parent, "tool-std-output-").ok())?;
+        Some(Self { folder, file_limit, ledger: Mutex::default() })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    fn create(&self) -> Option<Log> {
+        let mut ledger = lock(&self.ledger);
+        ledger.created += 1;
+        let path = self.path().join(format!("{}.log", ledger.created));
+        let file = Some(File::create_new(&path).ok()?);
+        let limit = self.file_limit.min(file_size_limit().unwrap_or(u64::MAX));
+        Some(Log { path, file, size: 0, limit })
+    }
+
+    /// Counts a finished file, and removes the oldest ones that no longer fit.
+    fn retire(&self, log: &Log) {
+        let mut ledger = lock(&self.ledger);
+        ledger.finished.push_back((log.path.clone(), log.size));
+        ledger.finished_bytes += log.size;
+        while ledger.finished_bytes > self.file_limit.saturating_mul(FULL_FILES)
+            && let Some((oldest, size)) = ledger.finished.pop_front()
+        {
+            ledger.finished_bytes -= size;
+            let _already_gone = fs::remove_file(oldest);
+        }
+    }
+}
+
+/// A file with the start of a command's output, or all of it.
+pub(crate) struct KeptFile {
+    pub(crate) path: PathBuf,
+    pub(crate) size: u64,
+    pub(crate) is_whole: bool,
+}
+
+/// All output of one command. It stays in memory for as long as one result could show it.
+pub(super) struct Kept {
+    folder: Weak<OutputFolder>,
+    total: u64,
+    early: Vec<u8>,
+    log: Option<Log>,
+}
+
+struct Log {
+    path: PathBuf,
+    /// Closed when the command ends or a write fails, so that the file has no gap.
+    file: Option<File>,
+    size: u64,
+    limit: u64,
+}
+
+impl Kept {
+    pub(super) fn new(folder: Weak<OutputFolder>) -> Self {
+        Self { folder, total: 0, early: Vec::new(), log: None }
+    }
+
+    pub(super) fn write(&mut self, bytes: &[u8]) {
+        let was_small = self.total <= LIMIT as u64;
+        self.total += bytes.len() as u64;
+        if self.total <= LIMIT as u64 {
+            return self.early.extend(bytes);
+        }
+        if was_small {
+            self.log = self.folder.upgrade().and_then(|folder| folder.create());
+        }
+        let early = mem::take(&mut self.early);
+        if let Some(log) = &mut self.log {
+            log.append(&early);
+            log.append(bytes);
+        }
+    }
+
+    pub(super) fn close(&mut self) {
+        self.early = Vec::new();
+        if let (Some(log), Some(folder)) = (&mut self.log, self.folder.upgrade()) {
+            log.file = None;
+            folder.retire(log);
+        }
+    }
+
+    pub(super) fn file(&self) -> Option<KeptFile> {
+        let Log { path, size, .. } = self.log.as_ref().filter(|log| log.path.exists())?;
+        Some(KeptFile { path: path.clone(), size: *size, is_whole: *size == self.total })
+    }
+
+    /// Where the last `length` bytes of the output are, as far as they were kept.
+    pub(super) fn last(&self, length: u64) -> Option<(PathBuf, Range<u64>)> {
+        self.log.as_ref().map(|log| (log.path.clone(), self.total - length..log.size))
+    }
+}
+
+impl Log {
+    fn append(&mut self, bytes: &[u8]) {
+        let room = usize::try_from(self.limit - self.size).unwrap_or(usize::MAX);
+        let bytes = &bytes[..bytes.len().min(room)];
+        match self.file.as_mut().map(|file| file.write_all(bytes)) {
+            Some(Ok(())) => self.size += bytes.len() as u64,
+            _ => self.file = None,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What a command has written: the part that nobody has read yet, and the file that holds it all.
+
+mod kept;
+mod pattern;
+mod stream;
+mod terminal;
+
+use std::sync::Weak;
+
+use regex::bytes::Regex;
+
+use self::kept::Kept;
+pub(super) use self::kept::{KeptFile, OutputFolder};
+use self::pattern::Search;
+pub(super) use self::pattern::{Match, compile};
+use self::stream::Stream;
+use self::terminal::Terminal;
+
+/// The most bytes that one result shows, of both streams together.
+const LIMIT: usize = 30 * 1024;
+
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    Stdout,
+    Stderr,
+}
+
+/// What a command wrote between two looks.
+pub(super) struct Excerpt {
+    pub(super) stdout: String,
+    pub(super) stderr: String,
+    pub(super) is_cut: bool,
+    /// The file that has what was cut.
+    pub(super) kept: Option<KeptFile>,
+}
+
+pub(super) struct Capture {
+    streams: [Stream; 2],
+    /// How many bytes came since the last look.
+    unread: u64,
+    terminal: Option<Box<Terminal>>,
+    kept: Kept,
+    searches: Vec<Search>,
+}
+
+impl Capture {
+    pub(super) fn new(folder: Weak<OutputFolder>, on_terminal: bool) -> Self {
+        Self {
+            streams: Default::default(),
+            unread: 0,
+            terminal: on_terminal.then(|| Box::new(Terminal::new())),
+            kept: Kept::new(folder),
+            searches: Vec::new(),
+        }
+    }
+
+    /// Takes in what the command wrote. Returns what its terminal answers, if it asked anything.
+    pub(super) fn push(&mut self, source: Source, bytes: &[u8]) -> Vec<u8> {
+        let Some(terminal) = &mut self.terminal else {
+            self.record(source, bytes);
+            return Vec::new();
+        };
+        let (scrolled_off, answers) = terminal.feed(bytes);
+        self.record(source, scrolled_off.as_bytes());
+        self.search_screen();
+        answers
+    }
+
+    fn record(&mut self, source: Source, bytes: &[u8]) {
+        self.kept.write(bytes);
+        self.searches.retain_mut(|search| search.goes_on_after(source, bytes));
+        self.streams[source as usize].push(bytes);
+        self.unread += bytes.len() as u64;
+        if self.is_cut() {
+            self.streams.iter_mut().for_each(Stream::condense);
+        }
+    }
+
+    fn is_cut(&self) -> bool {
+        self.unread > LIMIT as u64
+    }
+
+    fn record_screen(&mut self) {
+        if let Some(news) = self.terminal.as_mut().map(|terminal| terminal.take_news()) {
+            self.record(Source::Stdout, news.as_bytes());
+        }
+    }
+
+    fn search_screen(&mut self) {
+        if let Some(terminal) = self.terminal.as_ref().filter(|_| !self.searches.is_empty()) {
+            let news = terminal.news();
+            self.searches.retain_mut(|search| search.goes_on_with_screen(&news));
+        }
+    }
+
+    /// Looks for `pattern` in what comes from now on.
+    pub(super) fn search_ahead(&mut self, pattern: Regex) -> Match {
+        self.record_screen();
+        let (search, found) = Search::new(pattern, None);
+        self.searches.push(search);
+        found
+    }
+
+    /// Looks for `pattern` in all that comes after the last look.
+    pub(super) fn search_unread(&mut self, pattern: Regex) -> Match {
+        let backlog = self.kept.last(self.unread).filter(|_| self.is_cut());
+        let (mut search, found) = Search::new(pattern, backlog);
+        let is_missing =
+            |source| search.goes_on_after(source, &self.streams[source as usize].held());
+        if [Source::Stdout, Source::Stderr].into_iter().all(is_missing) {
+            self.searches.push(search);
+            self.search_screen();
+        }
+        found
+    }
+
+    /// Records that nothing more will come.
+    pub(super) fn finish(&mut self) {
+        self.record_screen();
+        self.terminal = None;
+        self.kept.close();
+    }
+
+    /// Takes what is unread. If more may come, half a character waits for its rest.
+    pub(super) fn take(&mut self, more_may_come: bool) -> Excerpt {
+        self.record_screen();
+        let is_cut = self.is_cut();
+        self.unread = 0;
+        let [stdout, stderr] = self.streams.each_mut().map(|stream| stream.take(more_may_come));
+        // Each stream has a right to half, and gets what the other does not need.
+        let (stdout_room, stderr_room) =
+            (LIMIT - stderr.len().min(LIMIT / 2), LIMIT - stdout.len().min(LIMIT / 2));
+        Excerpt {
+            stdout: stdout.into_text(stdout_room),
+            stderr: stderr.into_text(stderr_room),
+            is_cut,
+            kept: is_cut.then(|| self.kept.file()).flatten(),
+        }
+    }
+}

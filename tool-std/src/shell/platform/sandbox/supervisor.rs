@@ -1,0 +1,101 @@
+//! The PID namespace of one command, and the first process in it.
+//!
+//! The host's child joins the toolbox's namespaces, starts the supervisor and waits for it. The
+//! supervisor starts the shell and reaps orphans. When it exits, the kernel kills all that is left.
+//! It does so at the end of its input, which comes however the host ends.
+//!
+//! Everything here runs between fork and exec, so nothing may allocate, lock or panic.
+
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{Errno, read};
+use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
+use rustix::net::{SendFlags, send};
+use rustix::process::{self, Pid, WaitOptions};
+
+use super::sys;
+
+/// The namespaces that each command has to itself. That of mounts is only for `/proc`.
+pub(super) const OWN_NAMESPACES: i32 = libc::CLONE_NEWPID | libc::CLONE_NEWNS;
+
+/// Forks twice, and returns in the process that is to become the shell.
+///
+/// # Safety
+///
+/// It may only be called between fork and exec.
+#[expect(unsafe_code, reason = "only a child can enter a new PID namespace")]
+pub(super) unsafe fn start(shared: &[OwnedFd], host: BorrowedFd<'_>) -> io::Result<()> {
+    sys::block_signals();
+    for namespace in shared {
+        rustix::thread::move_into_link_name_space(namespace.as_fd(), None)?;
+    }
+    let outer_id = process::getpid();
+    // SAFETY: the caller is bound to what is async-signal-safe, and goes on to exec or exit.
+    if let Some(supervisor) = unsafe { sys::fork_into(OWN_NAMESPACES) }? {
+        // SAFETY: this branch uses no descriptor, and never returns.
+        unsafe { sys::close_all_but(&[]) }?;
+        while matches!(process::waitpid(Some(supervisor), WaitOptions::empty()), Err(Errno::INTR)) {
+        }
+        sys::exit();
+    }
+
+    mount_proc()?;
+    let _ids_start_at_two = set_next_id(outer_id);
+    let signals = sys::signal_queue()?;
+    // SAFETY: as for the first fork.
+    if let Some(shell) = unsafe { sys::fork_into(0) }? {
+        // SAFETY: this branch uses no other descriptor, and never returns.
+        unsafe { sys::close_all_but(&[host, signals.as_fd()]) }?;
+        let _all_ends_either_way = supervise(shell, host, signals.as_fd());
+        sys::exit();
+    }
+    sys::unblock_signals();
+    Ok(())
+}
+
+/// Makes `/proc` show the new PID namespace.
+pub(super) fn mount_proc() -> io::Result<()> {
+    mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
+    let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
+    // The option hides the supervisor, which has the host's command line.
+    Ok(mount(c"proc", c"/proc", c"proc", flags, c"hidepid=ptraceable")?)
+}
+
+/// Gives the shell the id of the host's child. Otherwise `$$` would be 2 in every command, and
+/// commands would take each other's temporary files and locks for their own.
+fn set_next_id(id: Pid) -> io::Result<()> {
+    let mut digits = io::Cursor::new([0; 16]);
+    write!(digits, "{}", id.as_raw_pid() - 1)?;
+    let flags = OFlags::WRONLY | OFlags::CLOEXEC;
+    let last_id = rustix::fs::open(c"/proc/sys/kernel/ns_last_pid", flags, Mode::empty())?;
+    rustix::io::write(last_id, digits.get_ref().split(|&byte| byte == 0).next().unwrap_or(&[]))?;
+    Ok(())
+}
+
+/// Returns when no process is left, or the host's end of the socket closes.
+fn supervise(shell: Pid, host: BorrowedFd<'_>, signals: BorrowedFd<'_>) -> Result<(), Errno> {
+    let mut buffer = [0; size_of::<libc::signalfd_siginfo>()];
+    loop {
+        let mut sources = [host, signals].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
+        rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
+        let [host_spoke, signal_came] = sources.map(|source| !source.revents().is_empty());
+        if signal_came {
+            read(signals, &mut buffer)?;
+            // This fails once there is no child at all.
+            while let Some((child, status)) = process::wait(WaitOptions::NOHANG)? {
+                if child == shell {
+                    send(host, &status.as_raw().to_ne_bytes(), SendFlags::NOSIGNAL)?;
+                }
+            }
+        }
+        if host_spoke {
+            if read(host, &mut buffer)? == 0 {
+                return Ok(());
+            }
+            sys::terminate_namespace();
+        }
+    }
+}

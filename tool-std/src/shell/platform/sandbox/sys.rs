@@ -1,0 +1,106 @@
+//! The system calls for namespaces that rustix has no safe form of.
+//!
+//! Each is async-signal-safe, so it can be used in the child of a multi-threaded host.
+#![expect(unsafe_code, reason = "these calls exist only in `libc`")]
+
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::{io, mem, ptr};
+
+use libc::{c_int, c_long, c_uint, c_ulong};
+use rustix::process::Pid;
+
+fn check(result: impl Into<c_long>) -> io::Result<()> {
+    if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Forks into the new namespaces of `flags`. Returns the child's id, or `None` in the child.
+///
+/// # Safety
+///
+/// The child may only do what is async-signal-safe, and must end by [`exit`] or by an exec.
+pub(super) unsafe fn fork_into(flags: c_int) -> io::Result<Option<Pid>> {
+    let flags = c_ulong::from((flags | libc::SIGCHLD).cast_unsigned());
+    // SAFETY: without a stack or `CLONE_VM`, this is `fork`, less the handlers of the C library.
+    let id = unsafe { libc::syscall(libc::SYS_clone, flags, 0_usize, 0_usize, 0_usize, 0_usize) };
+    check(id)?;
+    Ok(id.try_into().ok().and_then(Pid::from_raw))
+}
+
+/// Ends a forked process without running anything of the host's.
+pub(super) fn exit() -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
+/// Closes every descriptor except `kept`.
+///
+/// # Safety
+///
+/// Nothing may use or drop the others afterwards.
+pub(super) unsafe fn close_all_but(kept: &[BorrowedFd<'_>]) -> io::Result<()> {
+    let mut first: c_uint = 0;
+    loop {
+        let numbers = kept.iter().map(|fd| fd.as_raw_fd().cast_unsigned());
+        let next_kept = numbers.filter(|&number| number >= first).min();
+        if next_kept != Some(first) {
+            let last = next_kept.map_or(c_uint::MAX, |number| number - 1);
+            // SAFETY: the caller has given these descriptors up.
+            check(unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) })?;
+        }
+        let Some(number) = next_kept else { return Ok(()) };
+        first = number + 1;
+    }
+}
+
+fn all_signals() -> libc::sigset_t {
+    // SAFETY: a set of signals is plain data, which `sigfillset` then fills.
+    unsafe {
+        let mut signals = mem::zeroed();
+        libc::sigfillset(&raw mut signals);
+        signals
+    }
+}
+
+/// Keeps the host's signal handlers from running in a forked process, and lets it wait for
+/// children even if the host ignores them.
+pub(super) fn block_signals() {
+    // SAFETY: the set is valid, and so is the default action.
+    unsafe {
+        libc::sigprocmask(libc::SIG_BLOCK, &all_signals(), ptr::null_mut());
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    }
+}
+
+pub(super) fn unblock_signals() {
+    // SAFETY: the set is valid.
+    unsafe { libc::sigprocmask(libc::SIG_UNBLOCK, &all_signals(), ptr::null_mut()) };
+}
+
+/// A descriptor from which the blocked signals can be read.
+pub(super) fn signal_queue() -> io::Result<OwnedFd> {
+    // SAFETY: the set is valid.
+    let queue = unsafe { libc::signalfd(-1, &all_signals(), libc::SFD_CLOEXEC) };
+    check(queue)?;
+    // SAFETY: the descriptor is new, and has no other owner.
+    Ok(unsafe { OwnedFd::from_raw_fd(queue) })
+}
+
+/// Signals every other process of the namespace whose first process calls this.
+pub(super) fn terminate_namespace() {
+    // SAFETY: `kill` touches no memory.
+    unsafe { libc::kill(-1, libc::SIGTERM) };
+}
+
+/// Brings up the loopback of the network that `socket` belongs to.
+pub(super) fn start_loopback(socket: BorrowedFd<'_>) -> io::Result<()> {
+    // SAFETY: a request is plain data, for which zeros are valid.
+    let mut request: libc::ifreq = unsafe { mem::zeroed() };
+    request.ifr_name[..2].copy_from_slice(&b"lo".map(|byte| libc::c_char::from_ne_bytes([byte])));
+    #[expect(clippy::cast_possible_truncation, reason = "the flag is 1")]
+    let up = libc::IFF_UP as libc::c_short;
+    request.ifr_ifru.ifru_flags = up;
+    // SAFETY: this request reads one `ifreq`.
+    check(unsafe {
+        libc::syscall(libc::SYS_ioctl, socket.as_raw_fd(), libc::SIOCSIFFLAGS, &raw const request)
+    })
+}

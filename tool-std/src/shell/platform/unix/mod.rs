@@ -1,0 +1,152 @@
+//! Starting a shell on Unix, and the control of all its processes.
+
+mod census;
+mod channel;
+mod remove;
+mod session;
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{ExitStatus, Stdio};
+
+use rustix::net::{self, Shutdown};
+use rustix::process::{self, Resource, Signal};
+use tokio::process::{Child, Command};
+
+pub(crate) use self::channel::Channel;
+pub(crate) use self::remove::remove_tree;
+use self::session::Session;
+use super::{Sandbox, Spawned, Wiring};
+
+/// Starts `command`, inside `sandbox` if there is one. There it can also write in `scratch`.
+pub(crate) fn spawn(
+    mut command: Command,
+    wiring: Wiring,
+    sandbox: Option<&Sandbox>,
+    scratch: &Path,
+) -> io::Result<Spawned> {
+    let (stdout, far_stdout) =
+        if wiring == Wiring::Terminal { Channel::terminal()? } else { Channel::pipe()? };
+    let (stderr, far_stderr) = if wiring == Wiring::TwoPipes {
+        Channel::pipe().map(|(near, far)| (Some(near), far))?
+    } else {
+        (None, far_stdout.try_clone()?)
+    };
+    let terminal = (wiring == Wiring::Terminal).then(|| far_stdout.try_clone()).transpose()?;
+    let stdin = terminal.as_ref().map(OwnedFd::try_clone).transpose()?;
+    command.stdin(stdin.map_or(Stdio::null(), Stdio::from)).stdout(far_stdout).stderr(far_stderr);
+
+    let supervisor = match sandbox {
+        Some(sandbox) => sandbox.confine(&mut command, scratch, terminal.as_ref())?,
+        None => None,
+    };
+    let supervisor = supervisor.map(Channel::new).transpose()?;
+    detach(&mut command, terminal);
+    let child = command.spawn()?;
+    let processes = match supervisor {
+        Some(supervisor) => Processes::Namespace(supervisor),
+        None => Processes::Session(Session::led_by(&child)?),
+    };
+    Ok(Spawned { child, processes, stdout, stderr })
+}
+
+/// Gives the shell a session of its own. Without `terminal` it has none, so that a password prompt
+/// fails at once.
+#[expect(unsafe_code, reason = "std has no stable way to start a session")]
+fn detach(command: &mut Command, terminal: Option<OwnedFd>) {
+    let detach = move || {
+        // A host under `nohup` or `&` ignores some of these, and a child would inherit that.
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+            // SAFETY: the default action is valid for each of these signals.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        process::setsid()?;
+        Ok(terminal.iter().try_for_each(process::ioctl_tiocsctty)?)
+    };
+    // SAFETY: `detach` only makes system calls. It neither allocates nor locks.
+    unsafe { command.pre_exec(detach) };
+}
+
+/// All the processes of one command.
+pub(crate) enum Processes {
+    /// Those of a PID namespace, through the socket of its supervisor. The supervisor sends the
+    /// shell's status, takes any byte as a request for `SIGTERM`, and kills all at the end of input.
+    Namespace(Channel),
+    /// Those that have not left the shell's session.
+    Session(Session),
+}
+
+impl Processes {
+    pub(crate) async fn shell_status(&self, child: &mut Child) -> io::Result<ExitStatus> {
+        let Self::Namespace(supervisor) = self else { return child.wait().await };
+        let mut status = [0; 4];
+        if supervisor.read(&mut status).await? < status.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        Ok(ExitStatus::from_raw(i32::from_ne_bytes(status)))
+    }
+
+    pub(crate) async fn all_exited(&self, child: &mut Child) {
+        let _reaped_by_the_host = child.wait().await;
+        if let Self::Session(session) = self {
+            session.emptied().await;
+        }
+    }
+
+    /// Asks every process to stop.
+    pub(crate) fn terminate(&self) {
+        match self {
+            Self::Namespace(supervisor) => supervisor.send_byte(),
+            Self::Session(session) => session.signal(Signal::TERM),
+        }
+    }
+
+    pub(crate) fn kill(&self) {
+        match self {
+            Self::Namespace(supervisor) => {
+                let _already_gone = net::shutdown(supervisor, Shutdown::Write);
+            }
+            Self::Session(session) => session.signal(Signal::KILL),
+        }
+    }
+
+    /// Blocks until the signals asked for so far are sent, for a host that may be about to exit.
+    pub(crate) fn flush_signals(&self) {
+        if matches!(self, Self::Session(session) if !session.is_over()) {
+            census::answer_requests();
+        }
+    }
+}
+
+/// The size past which a write would end the host with `SIGXFSZ`.
+pub(crate) fn file_size_limit() -> Option<u64> {
+    process::getrlimit(Resource::Fsize).current
+}
+
+/// The signal that ended a process, such as `SIGHUP`.
+pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
+    let name = match status.signal()? {
+        libc::SIGABRT => "SIGABRT",
+        libc::SIGALRM => "SIGALRM",
+        libc::SIGBUS => "SIGBUS",
+        libc::SIGFPE => "SIGFPE",
+        libc::SIGHUP => "SIGHUP",
+        libc::SIGILL => "SIGILL",
+        libc::SIGINT => "SIGINT",
+        libc::SIGKILL => "SIGKILL",
+        libc::SIGPIPE => "SIGPIPE",
+        libc::SIGQUIT => "SIGQUIT",
+        libc::SIGSEGV => "SIGSEGV",
+        libc::SIGSYS => "SIGSYS",
+        libc::SIGTERM => "SIGTERM",
+        libc::SIGTRAP => "SIGTRAP",
+        libc::SIGUSR1 => "SIGUSR1",
+        libc::SIGUSR2 => "SIGUSR2",
+        libc::SIGXCPU => "SIGXCPU",
+        libc::SIGXFSZ => "SIGXFSZ",
+        number => return Some(number.to_string()),
+    };
+    Some(name.to_owned())
+}

@@ -1,0 +1,52 @@
+//! The processes of one command as a Unix session, where it has no PID namespace.
+//!
+//! Unlike a process group, a session still holds the children that start another group, as
+//! `timeout` and `set -m` do.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use rustix::process::{self, Pid, Signal};
+use tokio::process::Child;
+use tokio::time::sleep;
+
+use super::census;
+
+pub(crate) struct Session {
+    leader: Pid,
+    /// Set once it is empty, since its id may then go to another process.
+    is_over: AtomicBool,
+}
+
+impl Session {
+    pub(super) fn led_by(shell: &Child) -> io::Result<Self> {
+        let leader = shell.id().and_then(|id| Pid::from_raw(id.cast_signed()));
+        let leader = leader.ok_or_else(|| io::Error::other("the shell has no process id"))?;
+        Ok(Self { leader, is_over: AtomicBool::new(false) })
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::Relaxed)
+    }
+
+    /// Completes when every process has exited.
+    pub(super) async fn emptied(&self) {
+        let mut pause = Duration::from_millis(2);
+        while census::request(self.leader, None).await == Ok(true) {
+            sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_millis(64));
+        }
+        // A census can miss a process that is just forking, and a group's signal cannot.
+        let _already_gone = process::kill_process_group(self.leader, Signal::KILL);
+        self.is_over.store(true, Ordering::Relaxed);
+    }
+
+    /// Signals the shell's own group at once, and the other groups soon after.
+    pub(super) fn signal(&self, signal: Signal) {
+        if !self.is_over() {
+            let _already_gone = process::kill_process_group(self.leader, signal);
+            drop(census::request(self.leader, Some(signal)));
+        }
+    }
+}

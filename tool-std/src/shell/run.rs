@@ -1,0 +1,40 @@
+//! A command as the tools see it: its process, and the reports on it.
+
+use std::sync::Mutex;
+
+use super::advice::Circumstances;
+use super::launcher::{Denials, Launcher};
+use super::lock;
+use super::process::Process;
+use super::report::Report;
+
+pub(super) struct Run {
+    pub(super) process: Process,
+    pub(super) script: String,
+    pub(super) is_job: bool,
+    pub(super) on_terminal: bool,
+    /// The sandbox's counts at the last report. `None` once the ending has been reported.
+    pub(super) reported: Mutex<Option<Denials>>,
+}
+
+impl Run {
+    /// Uses up the output so far.
+    pub(super) fn report(&self, launcher: &Launcher) -> Report {
+        let mut reported = lock(&self.reported);
+        let (look, now) = (self.process.look(), launcher.denials());
+        let notes = reported.take().map(|before| {
+            let circumstances = Circumstances {
+                limits: &launcher.limits,
+                script: &self.script,
+                is_job: self.is_job,
+                has_stderr: launcher.has_stderr(self.on_terminal),
+                tried_outside: now.connections.outside > before.connections.outside,
+                tried_loopback: now.connections.loopback > before.connections.loopback,
+                refusals: launcher.refusals_since(&before),
+            };
+            circumstances.notes(&look)
+        });
+        *reported = look.ending.is_none().then_some(now);
+        Report::new(look, notes.unwrap_or_default(), launcher.has_stderr(self.on_terminal))
+    }
+}
