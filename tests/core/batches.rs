@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::sleep;
-use tool_core::{DynTool, Hints, Registry, ToolCall, ToolResult, tool};
+use tool_core::{Context, DynTool, Hints, Registry, ToolCall, ToolResult, tool};
 
 use crate::registry_of;
 
@@ -88,4 +88,22 @@ async fn no_write_starts_while_timed_out_blocking_work_runs() {
         );
         assert_eq!(log.lock().unwrap().join(" "), if is_released { "unstuck +0 -0" } else { "" });
     }
+}
+
+#[tokio::test]
+async fn cancelling_ends_the_wait_for_blocking_work() {
+    let (log, (release, released), cx) = (Arc::default(), channel(), Context::new());
+    let mut registry = logging(&log);
+    let stuck = DynTool::new(Stuck::new(Arc::clone(&log), Mutex::new(released)));
+    registry.register_tool(stuck.with_timeout(Duration::from_millis(1))).unwrap();
+    registry.limits_mut().grace = Duration::ZERO;
+    let host = cx.clone();
+    registry.add_result_hook(move |_, _| {
+        let host = host.clone();
+        tokio::spawn(async move { host.cancel() });
+    });
+    let batch = [ToolCall::new("stuck", "{}"), calls(&[("write", 0)]).remove(0)];
+    let results = registry.execute_all_with(&batch, &cx).await;
+    assert_eq!(results[1].error().unwrap().code(), "cancelled");
+    drop(release);
 }

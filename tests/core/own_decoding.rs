@@ -20,13 +20,14 @@ macro_rules! echo {
         DynTool::new(Echo)
     }};
 }
+pub(crate) use echo;
 
-async fn accepts(tool: &DynTool, sent: Value, meant: Value) {
+pub async fn accepts(tool: &DynTool, sent: Value, meant: Value) {
     let result = call(tool.clone(), json!({"v": sent})).await;
     assert_eq!(result.envelope(), json!({"ok": true, "data": meant}), "{sent}");
 }
 
-async fn refuses(tool: &DynTool, sent: Value, message: &str) {
+pub async fn refuses(tool: &DynTool, sent: Value, message: &str) {
     assert_eq!(refusal(&call(tool.clone(), json!({"v": sent})).await), message);
 }
 

@@ -36,6 +36,30 @@ async fn the_rarer_keywords_are_enforced() {
         ),
         (json!({"type": "array", "contains": {"const": 1}}), json!([2, 1]), json!([2])),
         (
+            json!({"contains": {"const": 1}, "minContains": 0, "maxContains": 1}),
+            json!([]),
+            json!([1, 1]),
+        ),
+        (json!({"type": "array", "maxItems": 1.0}), json!([1]), json!([1, 2])),
+        (json!({"enum": [{"a": [7]}]}), json!({"a": [7.0]}), json!({"a": [7.5]})),
+        (json!({"uniqueItems": true}), json!([[3], [4]]), json!([[3], [3.0]])),
+        (json!({"type": ["string", "number"], "maximum": 9}), json!("10"), json!(10)),
+        (
+            json!({"allOf": [{"if": {"const": 5}}, {"then": false}], "minimum": 5}),
+            json!(5),
+            json!(4),
+        ),
+        (
+            json!({"properties": {"id": {"minimum": 1}}, "patternProperties": {"^i": {"maximum": 3}, "d$": {"multipleOf": 2}}}),
+            json!({"id": 2}),
+            json!({"id": 3}),
+        ),
+        (
+            json!({"if": {"properties": {"a": true}}, "then": {"properties": {"b": {"const": 1}}}, "unevaluatedProperties": false}),
+            json!({"a": 1, "b": 1}),
+            json!({"a": 1, "b": 2}),
+        ),
+        (
             json!({"type": "object", "propertyNames": {"maxLength": 1}}),
             json!({"a": 1}),
             json!({"ab": 1}),
@@ -98,4 +122,23 @@ async fn ambiguous_alternatives_do_not_take_exponential_time() {
         |last: u8| (0..100).fold(json!({"n": last}), |next, _| json!({"next": next, "n": 2}));
     assert!(!call(tool.clone(), json!({"v": chain(1)})).await.is_error());
     refusal(&call(tool, json!({"v": chain(3)})).await);
+}
+
+#[test]
+fn a_tool_lists_what_it_does_not_enforce() {
+    for (schema, keywords) in [
+        (json!({"type": "string", "maxLength": 3, "default": {"format": 1}}), &[][..]),
+        (json!({"not": {"oneOf": [{"minimum": 1}, {"minimum": 2}]}}), &["not", "oneOf"]),
+        (json!({"properties": {"format": {"type": "string"}}}), &[]),
+        (
+            json!({"items": {"oneOf": [{"format": "email"}, {"type": "string"}]}}),
+            &["format", "oneOf"],
+        ),
+        (
+            json!({"allOf": [{"properties": {"a": true}}], "additionalProperties": false}),
+            &["additionalProperties"],
+        ),
+    ] {
+        assert_eq!(taking(&schema, &json!({})).unenforced_keywords(), keywords, "{schema}");
+    }
 }

@@ -153,3 +153,16 @@ async fn a_context_that_outlives_its_call_still_hears_the_host() {
     host.cancel();
     assert!(heard().await.is_ok());
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_host_cancels_a_call_that_a_tool_makes() {
+    /// Calls another tool.
+    #[tool]
+    async fn outer(#[context] cx: &Context) -> String {
+        registry_with(Polite).execute_with(&ToolCall::new("polite", "{}"), cx).await.text().into()
+    }
+
+    let (registry, cx, call) = (registry_with(Outer), Context::new(), ToolCall::new("outer", "{}"));
+    let (result, ()) = tokio::join!(registry.execute_with(&call, &cx), async { cx.cancel() });
+    assert!(result.text().starts_with("cancelled: ") && result.text().ends_with("3 of 9 done"));
+}

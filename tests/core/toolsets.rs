@@ -82,3 +82,35 @@ async fn a_toolset_can_be_generic_and_lend_its_result() {
         "5"
     );
 }
+
+mod more {
+    use std::sync::Arc;
+
+    use tool_core::{tool, toolset};
+
+    #[toolset(name = owning_tools, prefix = "own_", tag = "owning")]
+    impl super::Counter {
+        /// Reads the count in a task of its own.
+        #[tool(tag = "task")]
+        async fn spawned(self: Arc<Self>) -> u32 {
+            tokio::spawn(async move { self.unmarked() }).await.unwrap()
+        }
+
+        /// Reads the count on the blocking pool.
+        #[tool(name = "lent")]
+        fn borrowed(self: &Arc<Self>) -> u32 {
+            self.unmarked()
+        }
+    }
+}
+
+#[tokio::test]
+async fn named_blocks_share_the_value_across_modules() {
+    let counter = Arc::new(Counter::default());
+    let tools = registry_of([counter.shared_tools(), counter.owning_tools()].concat());
+    call_in(&tools, "{}").await;
+    for name in ["own_spawned", "own_lent"] {
+        assert_eq!(tools.execute(&ToolCall::new(name, "{}")).await.text(), "2");
+    }
+    assert_eq!(tools.get("own_spawned").unwrap().tags(), ["owning", "task"]);
+}

@@ -26,7 +26,12 @@ fn each_snapshot_has_one_error_and_quotes_no_standard_library_source() {
         let reports = snapshot
             .lines()
             .filter(|line| line.starts_with("error") || line.starts_with("warning"));
-        let expected = if path.ends_with("several_mistakes.stderr") { 6 } else { 1 };
+        let expected = match path.file_stem().unwrap().to_str().unwrap() {
+            "several_mistakes" => 6,
+            // Ours comes first. The compiler's own are for the two methods that each block adds.
+            "toolset_unnamed_twice" => 4,
+            _ => 1,
+        };
         assert_eq!(reports.count(), expected, "{}", path.display());
         assert!(!snapshot.contains("$RUST"), "{} depends on rust-src", path.display());
     }

@@ -185,3 +185,36 @@ fn a_cancelled_call_winds_up_unanswered_and_others_go_on() {
         assert_eq!(client.finish(), [] as [Value; 0]);
     }
 }
+
+#[test]
+fn examples_icons_meta_and_the_order_of_content_carry_through() {
+    for mut client in Client::of_each_revision() {
+        let (tool, result) = (client.definition("compare"), client.result("compare", json!({})));
+        assert_eq!(tool["description"], "Compares two pictures.\n\nExample of arguments:\n{}");
+        assert_eq!(tool["icons"], json!([{"src": "https://example.com/a.png"}]));
+        assert_eq!(
+            (&tool["_meta"]["com.example/cost"], &result["_meta"]["com.example/took"]),
+            (&json!(2), &json!(3))
+        );
+        assert_eq!(
+            result["content"],
+            json!([
+                {"type": "text", "text": "Before"},
+                {"type": "image", "data": "AQ==", "mimeType": "image/png"},
+                {"type": "text", "text": "After"},
+                {"type": "resource_link", "uri": "file:///b.png", "name": "b.png", "mimeType": "image/png"},
+            ])
+        );
+    }
+}
+
+#[test]
+fn the_data_of_an_error_never_meets_an_output_schema() {
+    for mut client in Client::of_each_revision() {
+        let result = client.result("busy", json!({}));
+        assert_eq!(result["structuredContent"], json!({"seconds": 5, "error": "busy: wait"}));
+        let result = client.result("busy_counting", json!({}));
+        assert_eq!((text(&result), result.get("structuredContent")), ("busy: wait", None));
+        assert_eq!(result["_meta"]["tool-core/errorData"], json!({"seconds": 5}));
+    }
+}

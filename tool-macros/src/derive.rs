@@ -4,8 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::DeriveInput;
 
+use crate::errors::Errors;
 use crate::expand::{self, Site};
-use crate::model::Errors;
 use crate::options::{self, ToolOptions};
 use crate::{docs, validate};
 
@@ -32,15 +32,19 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
     let about = expand::about(
         &options,
         &docs,
+        docs::deprecation(&attrs).as_deref(),
+        &|_| TokenStream::new(),
         &Site { krate: &krate, generics: &generics, own_type: None },
     );
     if !generics.params.is_empty() {
         // The bounds that make it a tool stand on its `impl ExecutableTool`.
         generics.make_where_clause().predicates.push(syn::parse_quote!(Self: __tool::HasInput));
     }
+    let allow_deprecated = docs::deprecation(&attrs).map(|_| quote!(#[allow(deprecated)]));
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     quote! {
         #errors
+        #allow_deprecated
         const _: () = {
             use #krate::__private as __tool;
 
@@ -66,6 +70,22 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
 
                 fn timeout(&self) -> ::core::option::Option<::core::time::Duration> {
                     __ABOUT.timeout()
+                }
+
+                fn input_examples(&self) -> __tool::Vec<#krate::serde_json::Value> {
+                    __ABOUT.examples()
+                }
+
+                fn tool_tags(&self) -> __tool::Vec<__tool::String> {
+                    __ABOUT.tags()
+                }
+
+                fn tool_icons(&self) -> __tool::Vec<#krate::Icon> {
+                    __ABOUT.icons()
+                }
+
+                fn tool_meta(&self) -> #krate::serde_json::Map<__tool::String, #krate::serde_json::Value> {
+                    __ABOUT.meta()
                 }
 
                 fn exact_schema(&self) -> __tool::Schema {

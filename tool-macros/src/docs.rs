@@ -1,6 +1,7 @@
 //! What can be known of a doc comment at compile time. Its wording for a model is `tool-core`'s job.
 
-use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, MetaNameValue, Token};
 
 const FOR_RUST_READERS: [&str; 6] =
     ["arguments", "errors", "panics", "safety", "examples", "example"];
@@ -75,4 +76,23 @@ fn lines(docs: &[Expr]) -> Vec<Line<'_>> {
         }
     }
     lines
+}
+
+/// The note of a `#[deprecated]` among `attributes`; empty if it has none.
+pub fn deprecation(attributes: &[Attribute]) -> Option<String> {
+    let attribute = attributes.iter().find(|attribute| attribute.path().is_ident("deprecated"))?;
+    let note = match &attribute.meta {
+        Meta::NameValue(pair) => Some(pair.value.clone()),
+        Meta::List(list) => {
+            let pairs =
+                list.parse_args_with(Punctuated::<MetaNameValue, Token![,]>::parse_terminated);
+            pairs
+                .into_iter()
+                .flatten()
+                .find(|pair| pair.path.is_ident("note"))
+                .map(|pair| pair.value)
+        }
+        Meta::Path(_) => None,
+    };
+    Some(note.as_ref().and_then(string_literal).map(|note| note.value()).unwrap_or_default())
 }

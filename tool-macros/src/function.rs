@@ -5,9 +5,10 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Generics, Type, Visibility};
 
+use crate::errors::Errors;
 use crate::expand::{self, Site};
 use crate::lints::{async_is_meant, lint_levels};
-use crate::model::{Errors, Function, Tool};
+use crate::model::{Function, Tool};
 use crate::{options, parse, types, validate};
 
 pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
@@ -21,7 +22,7 @@ pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
     let options = options::contents(&markers, &mut errors);
     let tool = parse::tool(options, &mut function, false, &mut errors);
     validate::tool(&tool, &mut errors);
-    if tool.takes_self {
+    if tool.receiver.is_some() {
         // This is inside an `impl`, where no type can stand.
         return quote!(#errors #function);
     }

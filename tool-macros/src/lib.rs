@@ -6,6 +6,8 @@
 
 mod derive;
 mod docs;
+mod entries;
+mod errors;
 mod expand;
 mod function;
 mod lints;
@@ -28,7 +30,14 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// It adds two methods to the type, each of which returns `Vec<DynTool>`: `into_tools(self)`, and
 /// `shared_tools(self: &Arc<Self>)` for a host that keeps the value. Unmarked methods are left
-/// alone. Its one option is `crate = path`.
+/// alone. A tool takes `&self`, `self: Arc<Self>`, or no receiver.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `name = billing_tools` | Adds `billing_tools(self: &Arc<Self>)` in place of those two. A type can have any number of named blocks, in any modules |
+/// | `prefix = "billing_"` | Goes before the name of each tool |
+/// | `tag = "..."` | A tag for each tool; repeatable |
+/// | `crate = path` | Where `tool_core` is, if it goes by another name |
 ///
 /// ```
 /// use std::sync::atomic::{AtomicU64, Ordering};
@@ -56,7 +65,7 @@ pub fn toolset(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Describes a tool written by hand, from its doc comment and the type of its `Input`.
 ///
-/// `#[tool(..)]` on the type takes `title`, `description`, the hints, `timeout_secs` and `crate`.
+/// `#[tool(..)]` on the type takes the options of [the attribute](macro@tool), except `name` and `type_name`.
 ///
 /// ```
 /// use tool_core::{ExecutableTool, NamedTool, ToolDescription, ToolName, anyhow, async_trait};

@@ -1,7 +1,5 @@
 //! A tool as the macros understand it.
 
-use std::fmt::Display;
-
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -40,10 +38,14 @@ impl ToTokens for Function {
 
 pub struct Tool {
     pub options: ToolOptions,
+    /// What its toolset puts before the name.
+    pub prefix: String,
     pub docs: Vec<Expr>,
+    /// The note of `#[deprecated]`, which may be empty.
+    pub deprecated: Option<String>,
     pub function: Ident,
     pub is_async: bool,
-    pub takes_self: bool,
+    pub receiver: Option<Receiver>,
     pub parameters: Vec<Parameter>,
     pub output: Option<Type>,
     /// False if a mistake that was already reported keeps the function from being called.
@@ -52,10 +54,9 @@ pub struct Tool {
 
 impl Tool {
     pub fn name(&self) -> String {
-        self.options
-            .name
-            .as_ref()
-            .map_or_else(|| self.function.unraw().to_string(), syn::LitStr::value)
+        let own = self.options.name.as_ref();
+        self.prefix.clone()
+            + &own.map_or_else(|| self.function.unraw().to_string(), syn::LitStr::value)
     }
 
     /// The name of the generated type: the function's in PascalCase, unless another is given.
@@ -92,6 +93,15 @@ impl Tool {
     }
 }
 
+/// How a method of a toolset takes `self`.
+#[derive(Clone, Copy)]
+pub enum Receiver {
+    Reference,
+    Arc,
+    ArcReference,
+    Mistake,
+}
+
 pub struct Parameter {
     pub name: Option<Ident>,
     pub role: Role,
@@ -101,7 +111,11 @@ pub enum Role {
     Argument(Box<Argument>),
     /// The type behind the reference, unless it was a mistake.
     State(Option<Box<Type>>),
-    Context(Box<Type>),
+    /// The context or a value in it, by the type behind the reference.
+    Context {
+        ty: Box<Type>,
+        is_optional: bool,
+    },
     Mistake,
 }
 
@@ -128,29 +142,5 @@ impl Argument {
             .rename
             .as_ref()
             .map_or_else(|| self.name.unraw().to_string(), syn::LitStr::value)
-    }
-}
-
-/// The mistakes found so far. They are all reported, beside whatever can still be expanded.
-#[derive(Default)]
-pub struct Errors(Vec<syn::Error>);
-
-impl Errors {
-    pub fn at(&mut self, tokens: impl ToTokens, message: impl Display) {
-        self.push(syn::Error::new_spanned(tokens, message));
-    }
-
-    pub fn push(&mut self, error: syn::Error) {
-        self.0.push(error);
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl ToTokens for Errors {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(self.0.iter().map(syn::Error::to_compile_error));
     }
 }

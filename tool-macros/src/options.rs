@@ -7,7 +7,8 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Attribute, Expr, Ident, LitStr, Meta, Path};
 
-use crate::model::Errors;
+use crate::entries::Entries;
+use crate::errors::Errors;
 
 #[derive(Default, FromMeta)]
 pub struct ToolOptions {
@@ -19,6 +20,13 @@ pub struct ToolOptions {
     pub idempotent: Option<bool>,
     pub open_world: Option<bool>,
     pub timeout_secs: Option<PreservedStrExpr>,
+    #[darling(multiple)]
+    pub example: Vec<Entries>,
+    #[darling(multiple)]
+    pub tag: Vec<PreservedStrExpr>,
+    #[darling(multiple)]
+    pub icon: Vec<PreservedStrExpr>,
+    pub meta: Option<Entries>,
     pub type_name: Option<Ident>,
     #[darling(rename = "crate")]
     pub krate: Option<Path>,
@@ -26,6 +34,10 @@ pub struct ToolOptions {
 
 #[derive(Default, FromMeta)]
 pub struct ToolsetOptions {
+    pub name: Option<Ident>,
+    pub prefix: Option<LitStr>,
+    #[darling(multiple)]
+    pub tag: Vec<PreservedStrExpr>,
     #[darling(rename = "crate")]
     pub krate: Option<Path>,
 }
@@ -125,7 +137,7 @@ pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mu
         };
         let name = meta.path().to_token_stream().to_string();
         let is_same = |earlier: &NestedMeta| matches!(earlier, NestedMeta::Meta(it) if it.path() == meta.path());
-        if name != "alias" && sound.iter().any(is_same) {
+        if !REPEATABLE.contains(&name.as_str()) && sound.iter().any(is_same) {
             errors.at(meta.path(), format!("`{name}` is given twice; remove one of them"));
         } else if let Err(error) = T::from_list(std::slice::from_ref(&item)) {
             error.flatten().into_iter().for_each(|error| errors.push(reword(&error, meta, known)));
@@ -156,7 +168,13 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
         format!("{twice} is given twice; remove one of them")
     } else {
         match name.as_str() {
-            "name" | "rename" | "alias" | "pattern" => {
+            "name" if known == TOOLSET => {
+                "write `name = billing_tools`: the method that will give these tools".into()
+            }
+            "example" => "write `example(key = value, ..)`, with each value as in `json!`".into(),
+            "meta" => "write `meta(\"key\" = value, ..)`, with each value as in `json!`".into(),
+            "tag" | "icon" => format!("write `{name} = \"...\"`, once for each"),
+            "name" | "rename" | "alias" | "pattern" | "prefix" => {
                 format!("write `{name} = \"...\"`, with a string literal")
             }
             "read_only" | "destructive" | "idempotent" | "open_world" => {
@@ -177,6 +195,7 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
 }
 
 pub const TOOL: &str = "`name`, `title`, `description`, `read_only`, `destructive`, `idempotent`, \
-                        `open_world`, `timeout_secs`, `type_name` and `crate`";
+                        `open_world`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, `type_name` and `crate`";
 pub const ARG: &str = "`default`, `rename`, `alias`, `range`, `length`, `pattern` and `flatten`";
-pub const TOOLSET: &str = "just `crate`";
+pub const TOOLSET: &str = "`name`, `prefix`, `tag` and `crate`";
+const REPEATABLE: [&str; 4] = ["alias", "example", "tag", "icon"];

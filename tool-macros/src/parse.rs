@@ -3,11 +3,11 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{
-    Attribute, FnArg, GenericParam, Pat, PatType, Receiver, ReceiverKind, ReturnType, Safety,
-    Signature, Type,
+    Attribute, FnArg, GenericParam, Pat, PatType, ReceiverKind, ReturnType, Safety, Signature, Type,
 };
 
-use crate::model::{Argument, Errors, Function, Parameter, Passing, Role, Tool};
+use crate::errors::Errors;
+use crate::model::{Argument, Function, Parameter, Passing, Receiver, Role, Tool};
 use crate::{docs, options, types};
 
 pub fn tool(
@@ -20,13 +20,10 @@ pub fn tool(
     let signature = &mut function.signature;
     let is_generic = is_generic(signature, errors);
     let mut callable = !is_generic && is_safe(signature, errors) && returns(signature, errors);
-    let (mut parameters, mut takes_self) = (Vec::new(), false);
+    let (mut parameters, mut receiver) = (Vec::new(), None);
     for input in &mut signature.inputs {
         match input {
-            FnArg::Receiver(receiver) => {
-                takes_self = true;
-                callable &= is_shared_self(receiver, in_toolset, errors);
-            }
+            FnArg::Receiver(written) => receiver = Some(shared_self(written, in_toolset, errors)),
             FnArg::Typed(typed) => parameters.push(parameter(typed, in_toolset, errors)),
         }
     }
@@ -41,12 +38,15 @@ pub fn tool(
         }
     }
     callable &= !parameters.iter().any(|it| matches!(it.role, Role::Mistake | Role::State(None)));
+    callable &= !matches!(receiver, Some(Receiver::Mistake));
     Tool {
         options,
+        prefix: String::new(),
         docs: docs::collect(&function.attributes),
+        deprecated: docs::deprecation(&function.attributes),
         function: signature.ident.clone(),
         is_async: signature.asyncness.is_some(),
-        takes_self,
+        receiver,
         parameters,
         output: match &signature.output {
             ReturnType::Type(_, ty) if !is_generic => Some(Type::clone(ty)),
@@ -75,25 +75,38 @@ fn returns(signature: &Signature, errors: &mut Errors) -> bool {
             errors.at(ty, "a call needs an answer; return `()` or a `Result`");
             false
         }
+        ReturnType::Type(_, ty) if types::has_stream(ty) => {
+            errors.at(ty, "a call has one result, so a tool cannot return a stream; collect it into a `Vec`, and report on the way with `cx.report_progress(..)`");
+            false
+        }
         _ => true,
     }
 }
 
-fn is_shared_self(receiver: &Receiver, in_toolset: bool, errors: &mut Errors) -> bool {
-    let shared = match &receiver.kind {
-        ReceiverKind::Reference(_, _, mutability) => mutability.is_none(),
-        ReceiverKind::Typed(_, ty) => **ty == syn::parse_quote!(&Self),
-        _ => false,
+fn shared_self(written: &syn::Receiver, in_toolset: bool, errors: &mut Errors) -> Receiver {
+    let receiver = match &written.kind {
+        ReceiverKind::Reference(_, _, None) => Receiver::Reference,
+        ReceiverKind::Typed(_, ty) => match types::reference(ty) {
+            None if types::is_arc(ty) => Receiver::Arc,
+            Some(lent) if lent.mutability.is_none() && types::is_arc(&lent.elem) => {
+                Receiver::ArcReference
+            }
+            _ if **ty == syn::parse_quote!(&Self) => Receiver::Reference,
+            _ => Receiver::Mistake,
+        },
+        _ => Receiver::Mistake,
     };
-    if !in_toolset {
-        errors.at(
-            receiver,
-            "a method can only be a tool inside a toolset; put `#[toolset]` on its `impl` block",
-        );
-    } else if !shared {
-        errors.at(receiver, "the tools of a toolset share one value; write `&self`, and keep what changes in a `Mutex`");
-    }
-    in_toolset && shared
+    let advice = match receiver {
+        _ if !in_toolset => {
+            "a method can only be a tool inside a toolset; put `#[toolset]` on its `impl` block"
+        }
+        Receiver::Mistake => {
+            "the tools of a toolset share one value; write `&self` or `self: Arc<Self>`, and keep what changes in a `Mutex`"
+        }
+        _ => return receiver,
+    };
+    errors.at(written, advice);
+    Receiver::Mistake
 }
 
 fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Parameter {
@@ -151,11 +164,17 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
 }
 
 fn context_role(ty: &Type, errors: &mut Errors) -> Role {
-    if types::reference(ty).is_some_and(|it| it.mutability.is_none()) {
-        return Role::Context(Box::new(ty.clone()));
+    let optional = types::optional_reference(ty);
+    match types::reference(ty).or(optional) {
+        Some(lent) if lent.mutability.is_none() && !types::has_impl_trait(ty) => Role::Context {
+            ty: Box::new(types::bare(&lent.elem).clone()),
+            is_optional: optional.is_some(),
+        },
+        _ => {
+            errors.at(ty, "the context and its values are lent to the tool; write `&Context`, `&Type` or `Option<&Type>`");
+            Role::Mistake
+        }
     }
-    errors.at(ty, "the context is lent to the tool; write `&Context`");
-    Role::Mistake
 }
 
 fn state_role(marker: &Attribute, ty: &Type, in_toolset: bool, errors: &mut Errors) -> Role {

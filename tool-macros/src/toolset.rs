@@ -2,11 +2,12 @@
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Attribute, ImplItem, ItemImpl, parse_quote};
+use syn::{Attribute, ImplItem, ItemImpl, LitStr, parse_quote};
 
+use crate::errors::Errors;
 use crate::expand::{self, Site};
 use crate::lints::{async_is_meant, lint_levels};
-use crate::model::{Errors, Function, Tool};
+use crate::model::{Function, Tool};
 use crate::options::{self, ToolsetOptions};
 use crate::{parse, types, validate};
 
@@ -18,7 +19,8 @@ struct Method {
 
 pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
     let mut errors = Errors::default();
-    let options: ToolsetOptions = options::read(options, options::TOOLSET, &mut errors);
+    let mut options: ToolsetOptions = options::read(options, options::TOOLSET, &mut errors);
+    options.prefix = options.prefix.filter(|prefix| validate::prefix(prefix, &mut errors));
     let mut block = match syn::parse2::<ItemImpl>(item.clone()) {
         Ok(block) => block,
         Err(error) => {
@@ -34,8 +36,18 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
         }
     };
     let methods: Vec<Method> =
-        block.items.iter_mut().filter_map(|item| method(item, &mut errors)).collect();
+        block.items.iter_mut().filter_map(|item| method(item, &options, &mut errors)).collect();
     check(&block, &methods, &mut errors);
+    let is_method = |name: &Ident| {
+        block
+            .items
+            .iter()
+            .any(|item| matches!(item, ImplItem::Fn(method) if method.sig.ident == *name))
+    };
+    if let Some(name) = options.name.as_ref().filter(|name| is_method(name)) {
+        errors.at(name, format!("the toolset adds a method of this name, and this block has a `{name}` already; choose another"));
+        options.name = Some(Ident::new("__tools", Span::call_site()));
+    }
     let krate = options
         .krate
         .as_ref()
@@ -43,19 +55,22 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
     let tools = tools(
         &block,
         if block.trait_.is_some() || borrows(&block).is_some() { &[] } else { &methods },
+        options.name.as_ref(),
         &options::crate_path(krate),
     );
     quote!(#errors #block #tools)
 }
 
 /// Takes `#[tool]` and its markers off a method that has them.
-fn method(item: &mut ImplItem, errors: &mut Errors) -> Option<Method> {
+fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) -> Option<Method> {
     let ImplItem::Fn(written) = item else { return None };
     let markers = options::take_markers(&mut written.attrs);
     markers.first()?;
     let mut function: Function =
         syn::parse2(written.to_token_stream()).map_err(|error| errors.push(error)).ok()?;
-    let tool = parse::tool(options::contents(&markers, errors), &mut function, true, errors);
+    let mut tool = parse::tool(options::contents(&markers, errors), &mut function, true, errors);
+    tool.prefix = toolset.prefix.as_ref().map(LitStr::value).unwrap_or_default();
+    tool.options.tag.splice(..0, toolset.tag.iter().cloned());
     validate::tool(&tool, errors);
     if let Some(type_name) = &tool.options.type_name {
         errors
@@ -101,7 +116,12 @@ fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
     }
 }
 
-fn tools(block: &ItemImpl, methods: &[Method], krate: &TokenStream) -> TokenStream {
+fn tools(
+    block: &ItemImpl,
+    methods: &[Method],
+    name: Option<&Ident>,
+    krate: &TokenStream,
+) -> TokenStream {
     let own_type = &*block.self_ty;
     let mut generics = block.generics.clone();
     if !generics.params.is_empty() {
@@ -127,24 +147,44 @@ fn tools(block: &ItemImpl, methods: &[Method], krate: &TokenStream) -> TokenStre
         }
     });
     let lints = lint_levels(&block.attrs);
+    let (vec, arc) = (quote!(#krate::__private::Vec), quote!(#krate::__private::Arc));
+    let signature = quote!((self: &#arc<Self>) -> #vec<#krate::DynTool>);
+    let body = quote! {
+        // The markers are gone by now, which would leave the author's import of `tool` unused.
+        {
+            fn tool() {}
+            use tool as _;
+        }
+        let mut #tools = #vec::new();
+        #(#additions)*
+        #tools
+    };
+    let head = quote!(#lints impl #impl_generics);
+    if let Some(name) = name {
+        return quote! {
+            #head #own_type #where_clause {
+                /// The tools of this toolset. They share the value with the caller.
+                pub fn #name #signature { #body }
+            }
+        };
+    }
+    let advice =
+        quote!(dyn #krate::__private::WriteOnEachToolset<name = #krate::__private::its_own_name>);
+    let unnamed = quote!(#krate::__private::UnnamedToolset<#advice>);
     quote! {
-        #lints
-        impl #impl_generics #own_type #where_clause {
+        #head #unnamed for #own_type #where_clause {
+            fn tools #signature { #body }
+        }
+
+        #head #own_type #where_clause {
             /// The tools of this toolset. They share the value.
-            pub fn into_tools(self) -> #krate::__private::Vec<#krate::DynTool> {
-                #krate::__private::Arc::new(self).shared_tools()
+            pub fn into_tools(self) -> #vec<#krate::DynTool> {
+                <Self as #unnamed>::tools(&#arc::new(self))
             }
 
             /// The tools of this toolset. They share the value with the caller.
-            pub fn shared_tools(self: &#krate::__private::Arc<Self>) -> #krate::__private::Vec<#krate::DynTool> {
-                // The markers are gone by now, which would leave the author's import of `tool` unused.
-                {
-                    fn tool() {}
-                    use tool as _;
-                }
-                let mut #tools = #krate::__private::Vec::new();
-                #(#additions)*
-                #tools
+            pub fn shared_tools #signature {
+                <Self as #unnamed>::tools(self)
             }
         }
     }

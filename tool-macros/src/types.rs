@@ -64,6 +64,22 @@ pub fn has_impl_trait(ty: &Type) -> bool {
     find(ty, &|_, token| is_word(token, "impl")).is_some()
 }
 
+pub fn is_arc(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Arc"))
+}
+
+/// Whether the type holds an `impl Stream<Item = ..>`, a `dyn` one, or the usual alias of that.
+pub fn has_stream(ty: &Type) -> bool {
+    let has_word = |word: &str| find(ty, &|_, token| is_word(token, word)).is_some();
+    let is_applied = |name: &str| {
+        find(ty, &|before, token| {
+            before.is_some_and(|before| is_word(before, name)) && is_mark(token, '<')
+        })
+        .is_some()
+    };
+    is_applied("BoxStream") || (is_applied("Stream") && has_word("Item") && !has_word("Serialize"))
+}
+
 /// Tokens of a signature, made fit to stand outside it: with `'static` for the lifetimes that it
 /// brings, and with the toolset's type for `Self`.
 pub fn detach(tokens: &impl ToTokens, own_type: Option<&Type>) -> TokenStream {

@@ -3,19 +3,23 @@
 use darling::util::Override;
 use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::{Expr, Ident, Lit, UnOp};
+use syn::{Expr, Ident, Lit, LitStr, UnOp};
 
 use crate::docs;
-use crate::model::{Argument, Errors, Role, Tool};
+use crate::entries::{Entries, Entry};
+use crate::errors::Errors;
+use crate::model::{Argument, Role, Tool};
 use crate::options::{Bounds, ToolOptions};
 
 const MAX_LENGTH: usize = 64;
+const NAME_RULE: &str = "use ASCII letters, digits, `_` and `-`, with a letter or `_` first";
 
 pub fn tool(tool: &Tool, errors: &mut Errors) {
     description(&tool.options, &tool.docs, &tool.function, errors);
     name(tool, errors);
     keys(tool, errors);
     bullets(tool, errors);
+    example_keys(tool, errors);
     for argument in tool.arguments() {
         flatten(tool, argument, errors);
         constraints(argument, errors);
@@ -47,16 +51,72 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
     {
         errors.at(seconds, "no call could finish in this time; write at least 1");
     }
+    for Entries { entries, .. } in options.example.iter().chain(&options.meta) {
+        for (index, Entry { key, .. }) in entries.iter().enumerate() {
+            if entries[..index].iter().any(|earlier| earlier.key.value() == key.value()) {
+                errors.at(key, format!("`{}` is given twice; remove one of them", key.value()));
+            }
+        }
+    }
+    for Entry { key, .. } in options.meta.iter().flat_map(|meta| &meta.entries) {
+        if !is_meta_key(&key.value()) {
+            errors.at(key, "MCP refuses this key; write a name of letters, digits, `-`, `_` and `.`, after a prefix such as `com.example/` if you like");
+        }
+    }
+}
+
+fn is_meta_key(key: &str) -> bool {
+    let is_word = |word: &str, inner: &str| {
+        let is_plain = |character: char| character.is_ascii_alphanumeric();
+        word.starts_with(is_plain)
+            && word.ends_with(is_plain)
+            && word.chars().all(|character| is_plain(character) || inner.contains(character))
+    };
+    match key.split_once('/') {
+        Some((prefix, name)) => {
+            prefix.split('.').all(|label| is_word(label, "-")) && is_word(name, "-_.")
+        }
+        None => is_word(key, "-_."),
+    }
+}
+
+/// The keys of a flattened type are not known here. A registry checks those.
+fn example_keys(tool: &Tool, errors: &mut Errors) {
+    let has_mistake =
+        tool.parameters.iter().any(|parameter| matches!(parameter.role, Role::Mistake));
+    if has_mistake || tool.arguments().any(|argument| argument.options.flatten.is_present()) {
+        return;
+    }
+    let keys: Vec<String> = tool.arguments().map(Argument::key).collect();
+    for Entry { key, .. } in tool.options.example.iter().flat_map(|example| &example.entries) {
+        if !keys.contains(&key.value()) {
+            let advice = match keys.as_slice() {
+                [] => "a model sends this tool none, so remove it".to_owned(),
+                _ => format!("the keys are `{}`", keys.join("`, `")),
+            };
+            errors.at(key, format!("there is no argument `{}`; {advice}", key.value()));
+        }
+    }
+}
+
+/// Whether names that start with `prefix` can be valid.
+pub fn prefix(prefix: &LitStr, errors: &mut Errors) -> bool {
+    let is_valid = has_valid_characters(&(prefix.value() + "a"));
+    if !is_valid {
+        errors.at(prefix, format!("providers refuse names that start like this; {NAME_RULE}"));
+    }
+    is_valid
+}
+
+fn has_valid_characters(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
 fn name(tool: &Tool, errors: &mut Errors) {
     let name = tool.name();
-    let valid = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    let problem = if !valid {
-        format!(
-            "providers refuse the name `{name}`; use ASCII letters, digits, `_` and `-`, with a letter or `_` first"
-        )
+    let problem = if !has_valid_characters(&name) {
+        format!("providers refuse the name `{name}`; {NAME_RULE}")
     } else if name.len() > MAX_LENGTH {
         format!(
             "this name has {} characters, and providers take {MAX_LENGTH}; choose a shorter one",

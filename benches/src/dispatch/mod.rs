@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
-use tool_core::{DynTool, ToolCall};
+use tool_core::{Approval, Context, DynTool, Registry, ToolCall};
 
 use crate::measure::{Contender, duration, race, seconds, table};
 
@@ -80,7 +80,15 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
     let runtime = runtime()?;
     let by_hand = with_serde::function(name);
     let expected = by_hand(arguments)?;
-    let (registry, call) = (with_tool_core::registry()?, ToolCall::new(name, arguments));
+    let (registry, cx) = (with_tool_core::registry()?, Context::new());
+    let mut with_hook = registry.clone();
+    with_hook.add_approval_hook(|call| async move {
+        if call.name() == "forbidden" { Approval::Deny("no".into()) } else { Approval::Allow }
+    });
+    let answers = async |registry: &Registry, expected: &str| {
+        registry.execute_with(&ToolCall::new(name, black_box(arguments)), &cx).await.text()
+            == expected
+    };
     let (rmcp, rig) = (runtime.block_on(async { with_rmcp::Server::new() }), with_rig::tool_set());
     let (labels, mut contenders): (Vec<_>, Vec<_>) = [
         (
@@ -90,15 +98,15 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
             }),
         ),
         (
-            "`Registry::execute`",
-            contender(&runtime, calls, &expected, async |it| {
-                registry.execute(black_box(&call)).await.text() == it
+            "`ToolCall::new` and `execute_with`",
+            contender(&runtime, calls, &expected, async |expected| {
+                answers(&registry, expected).await
             }),
         ),
         (
-            "The same with `ToolCall::new`",
-            contender(&runtime, calls, &expected, async |it| {
-                registry.execute(&ToolCall::new(name, black_box(arguments))).await.text() == it
+            "The same with an approval hook",
+            contender(&runtime, calls, &expected, async |expected| {
+                answers(&with_hook, expected).await
             }),
         ),
         (
@@ -123,9 +131,20 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
     .into_iter()
     .unzip();
     let times = race(ROUNDS, &mut contenders)?;
-    table(&[&format!("`{name}`, {} bytes", arguments.len()), "A call", "Against serde"]);
+    table(&[
+        &format!("`{name}`, {} bytes", arguments.len()),
+        "A call",
+        "Against serde",
+        "Against rmcp",
+    ]);
+    let rmcp = times[times.len() - 1];
     for (label, time) in labels.iter().zip(&times) {
-        println!("| {label} | {} | {:.2}x |", duration(*time), time / times[0]);
+        println!(
+            "| {label} | {} | {:.2}x | {:.2}x |",
+            duration(*time),
+            time / times[0],
+            time / rmcp
+        );
     }
     Ok(())
 }
@@ -141,7 +160,7 @@ fn scale() -> Result<()> {
     let on_threads = |registry, threads: u32| -> Contender<'_> {
         let call = &call;
         let work = move || {
-            let (registry, runtime): (&tool_core::Registry, _) = (registry, runtime()?);
+            let (registry, runtime): (&Registry, _) = (registry, runtime()?);
             contender(&runtime, CALLS, "1234", async |it| registry.execute(call).await.text() == it)(
             )
         };

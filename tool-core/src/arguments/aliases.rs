@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::path::Place;
-use super::probe::{Probe, with_key_twice};
+use super::probe::{Probe, with_first};
 use super::rule::RuleId;
 
 /// Names beyond this many count as unknown.
@@ -99,7 +99,8 @@ pub(super) fn answer(question: &Question, arguments: &Value, probe: &Probe<'_>) 
         };
     }
     let field = values.iter().find_map(|value| {
-        repeated_field(&show(&|object| with_key_twice(object, name, value))?.err()?)
+        let twice = format!("{value},{}:{value}", Value::from(name.as_str()));
+        repeated_field(&show(&|object| with_first(object, name, &twice))?.err()?)
     });
     field.map_or(Meaning::Unknown, Meaning::Field)
 }

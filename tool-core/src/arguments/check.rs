@@ -8,6 +8,7 @@ use super::Rules;
 use super::aliases::{Aliases, Meaning};
 use super::explain::{self, Problems};
 use super::path::Path;
+use super::readings::whole_float;
 use super::rule::{JsonType, Rule, RuleId, Scalar, Test};
 
 /// Conditions can refer to each other in a circle, so only this many levels of them count.
@@ -133,7 +134,10 @@ impl<'a, 'b> Check<'a, 'b> {
             }
             _ => (false, true),
         };
-        let whole = sized && rule.choices.as_ref().is_none_or(|choices| choices.contains(value));
+        let whole = sized
+            && rule.choices.as_ref().is_none_or(|choices| {
+                choices.iter().any(|choice| canonical(choice) == canonical(value))
+            });
         (whole || self.refuse(path, mismatch)) & self.conditions(rule, value, path) & contents
     }
 
@@ -176,7 +180,7 @@ impl<'a, 'b> Check<'a, 'b> {
         for (index, item) in items.iter().enumerate() {
             let path = Path::Item(path, index);
             valid &= self.value(rule.item(index), item, &path);
-            if rule.unique_items && !distinct.insert(item) {
+            if rule.unique_items && !distinct.insert(canonical(item)) {
                 valid =
                     self.refuse(&path, || "repeats an earlier item; list each only once".into());
             }
@@ -203,7 +207,7 @@ impl<'a, 'b> Check<'a, 'b> {
             let path = Path::Key(path, key);
             valid &= match rule.entry(key) {
                 _ if item.is_null() && rule.property(key).is_some_and(|it| !it.required) => true,
-                Some(id) => self.value(id, item, &path),
+                Some(_) => rule.entries(key).all(|id| self.value(id, item, &path)),
                 // An alias has become its real key by now, unless that came too.
                 None => match self.aliases.meaning(id, key) {
                     Some(Meaning::Field(field)) if rule.property(field).is_some() => {
@@ -244,5 +248,14 @@ impl<'a, 'b> Check<'a, 'b> {
         }
         self.condition_depth -= 1;
         valid
+    }
+}
+
+/// `value` with `1.0` written as `1`, since JSON Schema holds them equal.
+fn canonical(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(canonical).collect(),
+        Value::Object(object) => object.iter().map(|(key, item)| (key, canonical(item))).collect(),
+        _ => whole_float(value).unwrap_or_else(|| value.clone()),
     }
 }

@@ -1,15 +1,15 @@
 //! Finds a flattened `Option` that serde made `None` although some of its keys were given.
 //!
-//! The schema does not say which keys belong together, so serde is shown each key twice. Inside
-//! such an `Option`, that error is swallowed too. If it takes the place of another swallowed error,
-//! that one is the reason why the key would be lost.
+//! The schema does not say which keys belong together, so serde is shown each key a second time.
+//! That fails the whole decode, unless the key is inside such an `Option`. There the new error is
+//! swallowed too, and takes the place of the error that would have cost the tool this key, if any.
 
 use serde_json::Value;
 
 use super::Rules;
 use super::explain::{self, Problems};
 use super::path::{Path, Place};
-use super::probe::{Probe, with_key_twice};
+use super::probe::{NONSENSE_VALUE, Probe, with_first};
 use super::rule::{JsonType, RuleId};
 use super::streaming::Swallowed;
 use super::walk::walk;
@@ -20,11 +20,14 @@ pub(super) fn lost_keys(rules: &Rules, arguments: &Value, probe: &Probe<'_>) -> 
     let mut problems = Problems::default();
     walk(rules, rules.root, arguments, &Path::Root, &mut |id, value, path| {
         // An alternative that takes any object is there to take what the others refuse.
-        let has_named_keys =
-            rules.taking(id, JsonType::Object).all(|(_, rule)| rule.kind.is_some());
+        let has_named_keys = rules
+            .taking(id, JsonType::Object)
+            .all(|(_, rule)| rule.kind.is_some() && !rule.properties.is_empty());
         if value.is_object() && has_named_keys {
             for (key, reason) in reasons(arguments, value, &path.place(), probe) {
-                problems.add(|| describe(rules, id, path, key, &reason));
+                if rules.alternatives(id).any(|(_, rule)| rule.property(key).is_some()) {
+                    problems.add(|| describe(rules, id, path, key, &reason));
+                }
             }
         }
     });
@@ -48,10 +51,15 @@ fn reasons<'a>(
     let mut reasons: Vec<(&str, Swallowed)> = Vec::new();
     for (key, item) in object.as_object().into_iter().flatten().filter(|(_, item)| !item.is_null())
     {
-        let errors = swallowed_with(&|object| with_key_twice(object, key, item));
-        let reason = errors
-            .filter(|errors| errors.contains(&Swallowed::DuplicateField))
-            .and_then(|errors| first_missing_from(errors, &as_sent));
+        let reason = swallowed_with(&|object| with_last(object, key, item))
+            .and_then(|errors| {
+                if errors.contains(&Swallowed::DuplicateField) {
+                    return Some(errors);
+                }
+                // Serde stopped at a wrong value before it came to the second key.
+                swallowed_with(&|object| with_first(object, key, NONSENSE_VALUE))
+            })
+            .and_then(|errors| last_missing_from(errors, &as_sent));
         if let Some(reason) =
             reason.filter(|reason| reasons.iter().all(|(_, known)| known != *reason))
         {
@@ -61,8 +69,15 @@ fn reasons<'a>(
     reasons
 }
 
-fn first_missing_from(mut errors: Vec<Swallowed>, expected: &[Swallowed]) -> Option<&Swallowed> {
-    expected.iter().find(|&error| {
+/// `object` as JSON that ends in `key` once more, so that serde decodes all the rest as before.
+fn with_last(object: &Value, key: &str, value: &Value) -> String {
+    let mut json = object.to_string();
+    json.pop();
+    format!("{json},{}:{value}}}", Value::from(key))
+}
+
+fn last_missing_from(mut errors: Vec<Swallowed>, expected: &[Swallowed]) -> Option<&Swallowed> {
+    expected.iter().rfind(|&error| {
         errors
             .iter()
             .position(|other| other == error)

@@ -34,7 +34,7 @@ use own_forms::OwnForms;
 use probe::Probe;
 use repair::Repairer;
 use serde_json::Value;
-pub(crate) use streaming::StreamingValidator;
+pub(crate) use streaming::{ErrorCount, StreamingValidator};
 pub(crate) use text::parse_checked;
 
 use crate::Repair;

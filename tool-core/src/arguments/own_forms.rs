@@ -12,12 +12,12 @@ use serde_json::Value;
 use super::Rules;
 use super::explain::{self, Problems};
 use super::path::{Path, Place};
-use super::probe::Probe;
+use super::probe::{NONSENSE_VALUE, Probe};
 use super::repair::WRAPPED;
 use super::rule::{JsonType, RuleId, Scalar};
 
 /// A type that takes all of these takes any JSON, and so has decoded nothing.
-const NONSENSE: [&str; 2] = ["[[null]]", "false"];
+const NONSENSE: [&str; 2] = [NONSENSE_VALUE, "false"];
 
 /// A rule, and the words for a change under it.
 type RepairKind = (RuleId, &'static str);

@@ -11,6 +11,9 @@ use super::streaming::Swallowed;
 /// Decodes JSON as the tool's input. It gives the errors that the type swallowed, or else serde's message.
 pub(super) type Decode<'a> = &'a dyn Fn(&str) -> Result<Vec<Swallowed>, String>;
 
+/// A value that next to no type takes.
+pub(super) const NONSENSE_VALUE: &str = "[[null]]";
+
 pub(super) struct Probe<'a> {
     decode: Decode<'a>,
     /// Keeps the time of all probes together linear in the size of the arguments.
@@ -42,11 +45,6 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// `object` as JSON that starts with `key` twice, each time with `value`.
-pub(super) fn with_key_twice(object: &Value, key: &str, value: &Value) -> String {
-    with_first(object, key, &format!("{value},{}:{value}", Value::from(key)))
-}
-
 /// `value` as JSON in which serde meets the place first, so no other mistake hides its answer.
 fn focus(value: &Value, steps: &[Step], replace: &dyn Fn(&Value) -> String) -> String {
     match steps.split_first() {
@@ -63,7 +61,8 @@ fn focus(value: &Value, steps: &[Step], replace: &dyn Fn(&Value) -> String) -> S
     }
 }
 
-fn with_first(object: &Value, first: &str, json: &str) -> String {
+/// `object` as JSON that starts with the key `first`, which has the value `json`.
+pub(super) fn with_first(object: &Value, first: &str, json: &str) -> String {
     let mut text = format!("{{{}:{json}", Value::from(first));
     for (key, value) in object.as_object().into_iter().flatten().filter(|(key, _)| *key != first) {
         _ = write!(text, ",{}:{value}", Value::from(key.as_str()));

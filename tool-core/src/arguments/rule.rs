@@ -135,13 +135,22 @@ impl Rule {
         self.properties.iter().find(|property| property.key == key)
     }
 
-    /// The rule for the value under `key`; `None` if the key does not belong.
+    /// The first rule for the value under `key`; `None` if the key does not belong.
     pub fn entry(&self, key: &str) -> Option<RuleId> {
-        let patterned = || self.patterned_keys.iter().find(|(pattern, _)| pattern.is_match(key));
-        self.property(key)
-            .map(|property| property.rule)
-            .or_else(|| patterned().map(|(_, id)| *id))
-            .or(self.other_keys)
+        self.entries(key).next()
+    }
+
+    /// All rules for the value under `key`: its property's and those of the patterns that match it.
+    pub fn entries(&self, key: &str) -> impl Iterator<Item = RuleId> {
+        let patterned = self.patterned_keys.iter().filter(|(pattern, _)| pattern.is_match(key));
+        let own = self.property(key).map(|property| property.rule);
+        let mut named = own.into_iter().chain(patterned.map(|(_, id)| *id));
+        named.next().or(self.other_keys).into_iter().chain(named)
+    }
+
+    /// Whether a key can fall under more than one rule.
+    pub fn has_overlapping_keys(&self) -> bool {
+        self.patterned_keys.len() + usize::from(!self.properties.is_empty()) > 1
     }
 }
 

@@ -88,3 +88,22 @@ impl<T: MayBeOmitted<Key>, Key> MayBeOmitted<Key> for Box<T> {}
 
 /// Compiles only if an example can leave out a parameter of the type `T`.
 pub fn omitted<T: MayBeOmitted<Key> + ?Sized, Key>() {}
+
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` is not an icon",
+    label = "write the icon's URL as a string, or an `Icon`"
+)]
+pub trait IntoIcon {
+    fn into_icon(self) -> Icon;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Into<Icon>> IntoIcon for T {
+    fn into_icon(self) -> Icon {
+        self.into()
+    }
+}
+
+pub fn icon(icon: impl IntoIcon) -> Icon {
+    icon.into_icon()
+}

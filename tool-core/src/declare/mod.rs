@@ -17,7 +17,7 @@ use std::marker::PhantomData;
 use std::pin::Pin;
 use std::time::Duration;
 
-pub use about::{About, MayBeOmitted, omitted};
+pub use about::{About, icon, omitted};
 pub use constraints::{Constraints, KindOf};
 pub use context::FromContext;
 pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
@@ -28,7 +28,7 @@ pub use schemars::Schema;
 use schemars::{JsonSchema, SchemaGenerator};
 pub use serde_json::json;
 use serde_json::{Map, Value};
-pub use state::{Shared, State, UnnamedToolset, WriteOnEachToolset};
+pub use state::{Shared, State, UnnamedToolset, WriteOnEachToolset, its_own_name};
 pub use std::option::Option::{None, Some};
 pub use std::result::Result::{Err, Ok};
 pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};

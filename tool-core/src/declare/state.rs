@@ -36,9 +36,14 @@ impl<T: Send + Sync + ?Sized + 'static> State for T {
 
 /// Each `#[toolset]` without a name implements this, so a second one on a type conflicts. That error
 /// has no words of ours but the names in it, so `Advice` is spelt to say what to write.
-pub trait UnnamedToolset<Advice: ?Sized> {}
+pub trait UnnamedToolset<Advice: ?Sized> {
+    fn tools(self: &Arc<Self>) -> Vec<crate::DynTool>;
+}
 
 pub trait WriteOnEachToolset {
     #[expect(non_camel_case_types, reason = "it is spelt as the option is")]
     type name;
 }
+
+#[expect(non_camel_case_types, reason = "it is spelt as a method is")]
+pub struct its_own_name;

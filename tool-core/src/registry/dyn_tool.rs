@@ -335,7 +335,7 @@ impl DynTool {
     /// The keywords in the tool's schema that a call can break and still run, such as `format`.
     /// For a [forwarding](Self::forwarding) tool, that is all of them.
     pub fn unenforced_keywords(&self) -> &[String] {
-        &self.0.input.unenforced
+        self.0.input.exact.unenforced()
     }
 
     /// The description for a format that has no field for examples.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::__private::Declaration;
 use crate::arguments::Decoder;
-use crate::schema::{ExactSchema, Origin, PortableSchema, is_portable_key, unenforced_keywords};
+use crate::schema::{ExactSchema, Origin, PortableSchema, is_portable_key};
 
 /// Schemas are most of what a tool costs to set up, and a host may use only a few of its tools.
 pub(super) type Lazy<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
@@ -18,7 +18,6 @@ pub(super) fn lazy<T>(make: impl FnOnce() -> T + Send + 'static) -> Lazy<T> {
 pub(crate) struct InputSchema {
     pub exact: ExactSchema,
     pub portable: PortableSchema,
-    pub(super) unenforced: Vec<String>,
     /// The error says why no registry takes the tool.
     pub(super) decoder: Result<Decoder, String>,
 }
@@ -28,7 +27,6 @@ impl InputSchema {
         let exact = ExactSchema::new(raw, origin);
         Self {
             portable: PortableSchema::of_input(&exact),
-            unenforced: unenforced_keywords(raw, origin),
             decoder: decoder(&exact, declaration),
             exact,
         }

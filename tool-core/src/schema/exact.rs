@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
-use super::normalize::normalize;
+use super::normalize::{Normalized, normalize};
+use super::unenforced::unenforced_keywords;
 use super::{Node, list, type_of};
 
 /// Marks an optional property for which `null` says something other than leaving it out. JSON
@@ -33,16 +34,19 @@ pub(crate) struct ExactSchema {
     pub(super) root: Node,
     origin: Origin,
     renamed_keys: Vec<(String, String)>,
+    unenforced: Vec<String>,
 }
 
 impl ExactSchema {
     pub fn new(raw: &Value, origin: Origin) -> Self {
         let raw =
             if origin == Origin::RustType { Cow::Borrowed(raw) } else { open_if_keyless(raw) };
-        let mut exact = Self { root: normalize(&raw, origin), origin, renamed_keys: Vec::new() };
+        let Normalized { root, weakened } = normalize(&raw, origin);
+        let unenforced = unenforced_keywords(&raw, origin, weakened);
+        let mut exact = Self { root, origin, renamed_keys: Vec::new(), unenforced };
         if origin == Origin::Forwarded {
             if !exact.is_object() {
-                exact.root = normalize(&open_if_keyless(&json!({})), origin);
+                exact.root = normalize(&open_if_keyless(&json!({})), origin).root;
             }
             exact.rename_keys();
         }
@@ -60,6 +64,10 @@ impl ExactSchema {
     /// The keys that providers would refuse: the name in this schema, and then the real one.
     pub fn renamed_keys(&self) -> &[(String, String)] {
         &self.renamed_keys
+    }
+
+    pub fn unenforced(&self) -> &[String] {
+        &self.unenforced
     }
 
     /// Whether the arguments are an object, or one of several.

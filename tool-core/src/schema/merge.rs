@@ -65,6 +65,22 @@ pub(super) fn merge(mut node: Node, mut other: Node) -> Option<Node> {
     }
 }
 
+/// The keywords of `node` that no longer apply to the keys or places that `other` names, once the two
+/// are merged. That is what their author most often meant.
+pub(super) fn weakened_by_merge(node: &Node, other: &Node) -> impl Iterator<Item = &'static str> {
+    let pairs = [
+        ("additionalProperties", "properties"),
+        ("additionalProperties", "patternProperties"),
+        ("items", "prefixItems"),
+    ];
+    let is_weakened = move |&(rest, named): &(&str, &str)| {
+        node.get(rest).is_some_and(|schema| *schema != true)
+            && other.contains_key(named)
+            && other.get(named) != node.get(named)
+    };
+    pairs.into_iter().filter(is_weakened).map(|(rest, _)| rest)
+}
+
 /// Folds `theirs` into `ours`, or hands it back if one keyword cannot say both.
 fn combine(keyword: &str, ours: &mut Value, theirs: Value) -> Option<Value> {
     let lower = keyword.starts_with("min") || keyword == "exclusiveMinimum";

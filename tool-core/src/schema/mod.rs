@@ -21,7 +21,6 @@ use serde_json::{Map, Value};
 pub(crate) use exact::{ExactSchema, NULL_IS_A_VALUE, Origin, is_portable_key};
 pub(crate) use portable::PortableSchema;
 use references::References;
-pub(crate) use unenforced::unenforced_keywords;
 
 /// The keywords of one schema.
 pub(crate) type Node = Map<String, Value>;

@@ -1,10 +1,13 @@
 //! Any JSON Schema to the exact form.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
-use super::merge::{fold_string_enums, join, merge, split_by_type};
+use super::merge::{fold_string_enums, join, merge, split_by_type, weakened_by_merge};
 use super::references::References;
 use super::spelling::own_keywords;
+use super::unenforced::admits_more_than_written;
 use super::{
     NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, list, optional_properties, subschemas_mut, take,
     takes_null, type_of,
@@ -18,13 +21,20 @@ const MAX_COMBINATIONS: usize = 256;
 
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 
-pub(super) fn normalize(raw: &Value, origin: Origin) -> Node {
+pub(super) struct Normalized {
+    pub root: Node,
+    /// The keywords that ask less than they did, since two schemas were merged.
+    pub weakened: BTreeSet<&'static str>,
+}
+
+pub(super) fn normalize(raw: &Value, origin: Origin) -> Normalized {
     let close = origin != Origin::Output;
     let mut normalizer = Normalizer {
         references: References::new(raw),
         around: Vec::new(),
         origin,
         close,
+        weakened: BTreeSet::new(),
         nodes: 0,
         depth: 0,
     };
@@ -52,7 +62,7 @@ pub(super) fn normalize(raw: &Value, origin: Origin) -> Node {
     if !definitions.is_empty() {
         root.insert("$defs".into(), definitions.into());
     }
-    root
+    Normalized { root, weakened: normalizer.weakened }
 }
 
 /// A schema as its annotations and the alternatives for the value, whose subschemas are still raw.
@@ -68,6 +78,7 @@ struct Normalizer<'a> {
     origin: Origin,
     /// False inside a condition and in an output, where objects stay as they were written.
     close: bool,
+    weakened: BTreeSet<&'static str>,
     nodes: usize,
     depth: usize,
 }
@@ -92,7 +103,14 @@ impl Normalizer<'_> {
         };
         self.nodes += 1;
         self.depth += 1;
-        let (notes, mut body) = own_keywords(raw);
+        let (notes, mut body) = own_keywords(raw, self.origin);
+        // Under these, a schema that admits too much would make the whole admit too little.
+        for group in [&["not"][..], &["if", "then", "else"]] {
+            if raw.get(group[0]).is_some_and(admits_more_than_written) {
+                body.retain(|other, _| !group.contains(&other.as_str()));
+                self.weakened.insert(group[0]);
+            }
+        }
         if self.origin == Origin::Forwarded && !has_known_types(&body) {
             take(&mut body, "type");
         }
@@ -178,6 +196,11 @@ impl Normalizer<'_> {
         }
         self.nodes += ours.len() * theirs.len();
         for first in &ours {
+            for second in &theirs {
+                self.weakened.extend(
+                    weakened_by_merge(first, second).chain(weakened_by_merge(second, first)),
+                );
+            }
             shape
                 .options
                 .extend(theirs.iter().filter_map(|second| merge(first.clone(), second.clone())));
@@ -295,7 +318,7 @@ fn declare_named_keys(object: &mut Node) {
 /// The keys that a node describes or requires, always or on a condition.
 fn named_keys(node: &Node) -> Vec<String> {
     let required = list(node, "required").iter().filter_map(Value::as_str);
-    let branches = ["then", "else"].into_iter().filter_map(|keyword| node.get(keyword));
+    let branches = ["if", "then", "else"].into_iter().filter_map(|keyword| node.get(keyword));
     let inner = branches.chain(list(node, "allOf")).chain(list(node, "anyOf"));
     let own = property_names(node).chain(required).map(str::to_owned);
     own.chain(inner.filter_map(Value::as_object).flat_map(named_keys)).collect()

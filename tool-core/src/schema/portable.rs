@@ -57,7 +57,7 @@ impl PortableSchema {
 
     /// An output keeps its nulls.
     pub fn of_output(raw: &Value) -> Self {
-        let mut root = normalize(raw, Origin::Output);
+        let mut root = normalize(raw, Origin::Output).root;
         tidy(&mut root);
         Self(root.into())
     }

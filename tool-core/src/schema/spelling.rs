@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{NULL_IS_A_VALUE, Node, take};
+use super::{NULL_IS_A_VALUE, Node, Origin, take};
 
 /// The annotations of `raw`, and its constraints apart from references and combinators.
-pub(super) fn own_keywords(raw: &Node) -> (Node, Node) {
+pub(super) fn own_keywords(raw: &Node, origin: Origin) -> (Node, Node) {
     let (mut notes, mut body, mut dependencies) = (Node::new(), Node::new(), Vec::new());
     for (keyword, value) in raw.iter().filter(|(keyword, value)| is_well_formed(keyword, value)) {
         let (target, keyword, value) = match keyword.as_str() {
@@ -19,7 +19,14 @@ pub(super) fn own_keywords(raw: &Node) -> (Node, Node) {
             "additionalItems" if raw.get("items").is_some_and(Value::is_array) => {
                 (&mut body, "items", value.clone())
             }
-            "unevaluatedProperties" => (&mut body, "additionalProperties", value.clone()),
+            "unevaluatedProperties" => match other_keys(raw, value, origin) {
+                Some(schema) => (&mut body, "additionalProperties", schema),
+                None => continue,
+            },
+            // Alone these ask nothing, and they must not meet their partner from another schema.
+            "if" if !raw.contains_key("then") && !raw.contains_key("else") => continue,
+            "then" | "else" if !raw.contains_key("if") => continue,
+            "minContains" | "maxContains" if !raw.contains_key("contains") => continue,
             "required" => (&mut body, "required", distinct_names(value)),
             "dependencies" | "dependentSchemas" => {
                 dependencies.extend(value.as_object().into_iter().flatten().map(condition));
@@ -37,6 +44,21 @@ pub(super) fn own_keywords(raw: &Node) -> (Node, Node) {
     }
     respell_flags(&mut body);
     (notes, body)
+}
+
+/// What `unevaluatedProperties` asks of the keys that are no property. Where other subschemas can
+/// evaluate keys, that depends on the value, and so is enforced only for the simple ones of schemars.
+fn other_keys(raw: &Node, unevaluated: &Value, origin: Origin) -> Option<Value> {
+    const APPLICATORS: [&str; 7] =
+        ["$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "dependencies"];
+    let depends_on_the_value =
+        origin != Origin::RustType && APPLICATORS.iter().any(|keyword| raw.contains_key(*keyword));
+    match unevaluated {
+        _ if raw.contains_key("additionalProperties") => None,
+        Value::Bool(false) if depends_on_the_value => None,
+        _ if depends_on_the_value => Some(true.into()),
+        _ => Some(unevaluated.clone()),
+    }
 }
 
 /// Generators write `null` for an unset keyword and `[]` for an empty map. One such value would

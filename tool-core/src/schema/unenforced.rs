@@ -7,17 +7,11 @@ use serde_json::Value;
 use super::Origin;
 
 /// `oneOf` is checked as `anyOf`, and `unevaluatedProperties` only where it closes an object.
-const UNENFORCED: &[&str] = &[
-    "$dynamicRef",
-    "$recursiveRef",
-    "contentEncoding",
-    "contentMediaType",
-    "contentSchema",
-    "format",
-    "oneOf",
-    "unevaluatedItems",
-    "unevaluatedProperties",
-];
+const PARTLY_ENFORCED: &[&str] =
+    &["$dynamicRef", "$recursiveRef", "oneOf", "unevaluatedItems", "unevaluatedProperties"];
+
+/// JSON Schema itself does not enforce these, though people expect it to.
+const ADVISORY: &[&str] = &["contentEncoding", "contentMediaType", "contentSchema", "format"];
 
 /// These ask nothing of a value.
 const ANNOTATIONS: &[&str] = &[
@@ -37,19 +31,31 @@ const ANNOTATIONS: &[&str] = &[
     "writeOnly",
 ];
 
-/// The keywords in `raw` that a value can break and still reach the tool, in alphabetical order.
-pub(crate) fn unenforced_keywords(raw: &Value, origin: Origin) -> Vec<String> {
+/// The keywords in `raw` that a value can break and still reach the tool, with those that are `weakened`.
+pub(super) fn unenforced_keywords<'a>(
+    raw: &'a Value,
+    origin: Origin,
+    mut weakened: BTreeSet<&'a str>,
+) -> Vec<String> {
+    weakened.extend(keywords(raw).into_iter().filter(|keyword| match origin {
+        Origin::Forwarded => !ANNOTATIONS.contains(keyword),
+        _ => PARTLY_ENFORCED.contains(keyword) || ADVISORY.contains(keyword),
+    }));
+    weakened.into_iter().map(str::to_owned).collect()
+}
+
+pub(super) fn admits_more_than_written(raw: &Value) -> bool {
+    keywords(raw).iter().any(|keyword| PARTLY_ENFORCED.contains(keyword))
+}
+
+/// The keywords of `raw` and of the schemas in it.
+fn keywords(raw: &Value) -> BTreeSet<&str> {
     let (mut found, mut pending) = (BTreeSet::new(), vec![raw]);
     while let Some(schema) = pending.pop() {
         pending.extend(schema.as_array().into_iter().flatten());
         for (keyword, value) in schema.as_object().into_iter().flatten() {
-            let keyword = keyword.as_str();
-            if UNENFORCED.contains(&keyword)
-                || (origin == Origin::Forwarded && !ANNOTATIONS.contains(&keyword))
-            {
-                found.insert(keyword);
-            }
-            match (keyword, value) {
+            found.insert(keyword.as_str());
+            match (keyword.as_str(), value) {
                 (
                     "properties" | "patternProperties" | "$defs" | "definitions"
                     | "dependentSchemas" | "dependencies",
@@ -63,5 +69,5 @@ pub(crate) fn unenforced_keywords(raw: &Value, origin: Origin) -> Vec<String> {
             }
         }
     }
-    found.into_iter().map(str::to_owned).collect()
+    found
 }

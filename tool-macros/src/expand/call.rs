@@ -1,12 +1,12 @@
 //! The code that calls the function and converts what it returns.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::Index;
 use syn::spanned::Spanned;
 
-use super::{Site, local};
-use crate::model::{Passing, Role, Tool};
+use super::{Site, local, respan};
+use crate::model::{Passing, Receiver, Role, Tool};
 use crate::types;
 
 /// The body of `Declared::run`.
@@ -35,8 +35,14 @@ pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
 fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
     let (values, this) = (local("values"), local("this"));
     let (mut value_fields, mut state_fields) = ((0..).map(Index::from), (0..).map(Index::from));
-    let receiver = site.own_type.filter(|_| tool.takes_self);
-    let receiver = receiver.map(|own_type| quote!(<#own_type as __tool::State>::lend(&#this.0)));
+    let receiver = site.own_type.zip(tool.receiver).map(|(own_type, receiver)| {
+        let state = quote!(<#own_type as __tool::State>);
+        match receiver {
+            Receiver::Arc => quote!(__tool::Arc::clone(#state::lend_arc(&#this.0))),
+            Receiver::ArcReference => quote!(#state::lend_arc(&#this.0)),
+            Receiver::Reference | Receiver::Mistake => quote!(#state::lend(&#this.0)),
+        }
+    });
     let parameters = tool.parameters.iter().map(|parameter| match &parameter.role {
         Role::Argument(argument) => {
             let field = value_fields.next();
@@ -53,7 +59,14 @@ fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
             let (state, field) = (site.detach(state), state_fields.next());
             quote!(<#state as __tool::State>::lend(&#this.#field))
         }
-        Role::Context(ty) => respan(local("cx").into_token_stream(), ty.span()),
+        Role::Context { ty, is_optional } => {
+            let (ty, cx) = (site.detach(ty), local("cx"));
+            if *is_optional {
+                quote!(<#ty as __tool::FromContext>::optional(#cx))
+            } else {
+                quote!(<#ty as __tool::FromContext>::required(#cx)?)
+            }
+        }
         Role::Mistake => TokenStream::new(),
     });
     receiver.into_iter().chain(parameters).collect()
@@ -62,12 +75,12 @@ fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
 /// Converts the returned value. A type that does not suit is blamed on the return type.
 fn outcome(tool: &Tool) -> TokenStream {
     let span = tool.output.as_ref().map_or_else(|| tool.function.span(), Spanned::span);
-    let (returned, it) = (local("returned"), respan(local("it").into_token_stream(), span));
+    let (returned, value) = (local("returned"), respan(local("it").into_token_stream(), span));
     let convert = quote_spanned!(span=> convert);
     quote! {
         match __tool::ShapeOf::value(&#returned).split(#returned) {
-            __tool::Ok(#it) => __tool::OutputOf::value(&#it).#convert(#it),
-            __tool::Err(#it) => __tool::ErrorOf::value(&#it).#convert(#it),
+            __tool::Ok(#value) => __tool::OutputOf::value(&#value).#convert(#value),
+            __tool::Err(#value) => __tool::ErrorOf::value(&#value).#convert(#value),
         }
     }
 }
@@ -81,13 +94,4 @@ pub fn output_schema(tool: &Tool, site: &Site<'_>) -> TokenStream {
         }
         _ => quote!(|_| __tool::None),
     }
-}
-
-/// Moves the outermost tokens to where `place` is in the source, and keeps what their names mean.
-fn respan(tokens: TokenStream, place: Span) -> TokenStream {
-    let moved = tokens.into_iter().map(|mut token: TokenTree| {
-        token.set_span(token.span().located_at(place));
-        token
-    });
-    moved.collect()
 }

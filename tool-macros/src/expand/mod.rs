@@ -1,14 +1,15 @@
 //! From the model of a tool to its `impl Declared`. Nothing here can fail.
 
+mod about;
 mod argument;
 mod call;
 
-use proc_macro2::{Ident, Span, TokenStream};
+pub use about::about;
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Expr, Generics, Type};
+use syn::{Generics, Type};
 
 use crate::model::Tool;
-use crate::options::ToolOptions;
 use crate::types;
 
 /// Where a tool stands: by itself, or in the toolset of `own_type`.
@@ -34,7 +35,11 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
     let krate = site.krate;
     let (impl_generics, type_generics, where_clause) = site.generics.split_for_impl();
     let arguments: Vec<_> = tool.arguments().map(|it| argument::Expansion::new(it, site)).collect();
-    let (name, about) = (tool.name(), about(&tool.options, &tool.docs, site));
+    let omissions = |example: &_| about::omissions(example, tool, site);
+    let (name, about) = (
+        tool.name(),
+        about(&tool.options, &tool.docs, tool.deprecated.as_deref(), &omissions, site),
+    );
     let held = arguments.iter().map(|it| &it.held);
     let parameters = arguments.iter().map(argument::Expansion::table_entry);
     // Ties the values to the generic parameters of a toolset, which they may not all use.
@@ -71,29 +76,11 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
     }
 }
 
-/// The `About` of a tool. It needs `__tool` in scope.
-pub fn about(options: &ToolOptions, docs: &[Expr], site: &Site<'_>) -> TokenStream {
-    let krate = site.krate;
-    let description = options.description.as_ref().map(|it| site.detach(it)).map(|text| {
-        quote!(description: __tool::Some(|| ::core::convert::Into::<__tool::String>::into(#text)),)
+/// Moves the outermost tokens to where `place` is in the source, and keeps what their names mean.
+fn respan(tokens: TokenStream, place: Span) -> TokenStream {
+    let moved = tokens.into_iter().map(|mut token: TokenTree| {
+        token.set_span(token.span().located_at(place));
+        token
     });
-    let title = options
-        .title
-        .as_ref()
-        .map(|it| site.detach(it))
-        .map(|it| quote!(title: __tool::Some(#it),));
-    let timeout = options
-        .timeout_secs
-        .as_ref()
-        .map(|it| site.detach(it))
-        .map(|it| quote!(timeout_secs: __tool::Some(#it),));
-    let hints = [
-        options.read_only.as_deref().map(|it| quote!(.with_read_only(#it))),
-        options.destructive.as_deref().map(|it| quote!(.with_destructive(#it))),
-        options.idempotent.map(|it| quote!(.with_idempotent(#it))),
-        options.open_world.map(|it| quote!(.with_open_world(#it))),
-    ];
-    let hints =
-        hints.iter().any(Option::is_some).then(|| quote!(hints: #krate::Hints::new() #(#hints)*,));
-    quote!(__tool::About { docs: &[#(#docs),*], #description #title #hints #timeout ..__tool::About::PLAIN })
+    moved.collect()
 }

@@ -27,7 +27,8 @@ impl FastBounds {
             let only = fitting.next().filter(|_| fitting.next().is_none());
             only.filter(|(_, rule)| rule.conditions.is_empty() && rule.choices.is_none())
         };
-        let object = only(JsonType::Object).filter(|(_, rule)| rule.properties.len() <= 64);
+        let object = only(JsonType::Object)
+            .filter(|(_, rule)| rule.properties.len() <= 64 && !rule.has_overlapping_keys());
         let properties = object.iter().flat_map(|(_, rule)| rule.properties.iter().enumerate());
         Self {
             integers: only(JsonType::Integer).and_then(|(_, rule)| integers(rule)).unwrap_or(1..=0),

@@ -16,6 +16,7 @@ use adapters::Observed;
 pub(super) use fast_bounds::FastBounds;
 use rustc_hash::FxBuildHasher;
 use serde::de::DeserializeOwned;
+pub(crate) use swallowed::ErrorCount;
 pub(super) use swallowed::Swallowed;
 
 use super::Rules;

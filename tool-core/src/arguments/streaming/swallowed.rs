@@ -28,6 +28,20 @@ pub(super) fn collect<T>(decode: impl FnOnce() -> T) -> (T, Vec<Swallowed>) {
     (decode(), ERRORS.take())
 }
 
+/// The number of errors recorded so far.
+pub(crate) struct ErrorCount(usize);
+
+impl ErrorCount {
+    pub fn now() -> Self {
+        Self(ERRORS.with_borrow(Vec::len))
+    }
+
+    /// Takes back the errors since then, for a type to which they were an answer and no failure.
+    pub fn restore(self) {
+        ERRORS.with_borrow_mut(|errors| errors.truncate(self.0));
+    }
+}
+
 /// A deserializer's error that leaves a record when it is made.
 #[derive(Debug)]
 pub(super) struct Recorded<E>(pub E);

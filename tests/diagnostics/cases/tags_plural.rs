@@ -1,0 +1,11 @@
+use tool_core::{Registry, tool};
+
+/// Searches.
+#[tool(tags = ["books"])]
+async fn search(query: &str, limit: Option<u8>) -> String {
+    format!("{query}{limit:?}")
+}
+
+fn main() {
+    Registry::new().register_tool(Search).unwrap();
+}
