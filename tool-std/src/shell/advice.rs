@@ -70,7 +70,8 @@ pub(super) struct Circumstances<'a> {
     pub(super) has_stderr: bool,
     /// Whether the kernel has counted a failed connection to the outside since the last look.
     pub(super) tried_outside: bool,
-    pub(super) tried_loopback: bool,
+    /// Whether there were connections to localhost, and all were refused.
+    pub(super) found_no_server: bool,
     /// What the proxy has refused since then.
     pub(super) refusals: Vec<String>,
 }
@@ -91,7 +92,10 @@ impl Complaints {
         let [stdout, stderr] =
             [&look.output.stdout, &look.output.stderr].map(|text| text.to_ascii_lowercase());
         if status != Some(0) {
-            return Self { text: format!("{stdout}\n{stderr}"), status };
+            // GDB complains that it cannot write there, and then does without.
+            let lines = stdout.lines().chain(stderr.lines());
+            let lines: Vec<_> = lines.filter(|line| !line.contains("/proc/pid/mem")).collect();
+            return Self { text: lines.join("\n"), status };
         }
         // A pipeline can succeed although a part of it was denied. But then stdout is just data,
         // and a warning is of something that the program did without.
@@ -170,7 +174,11 @@ impl Circumstances<'_> {
             Network::Private { domains } if offline || (failed && self.tried_outside) => {
                 Some(if domains.is_empty() { OUTSIDE } else { PAST_THE_PROXY })
             }
-            Network::Private { .. } => (failed && self.tried_loopback).then_some(LOOPBACK),
+            Network::Private { .. } => {
+                let refused =
+                    self.found_no_server || complaints.say(&["connection refused", "econnrefused"]);
+                (failed && refused).then_some(LOOPBACK)
+            }
         }
     }
 

@@ -14,7 +14,7 @@ use tool_core::ToolError;
 use super::lifetime::Lease;
 use super::limits::{Limits, Network};
 use super::output::{Capture, OutputFolder};
-use super::platform::{self, FailedConnections, Grants, Sandbox, Wiring};
+use super::platform::{self, ConnectionCounts, Grants, Sandbox, Wiring};
 use super::process::{Launch, Process};
 use super::proxy::{Guard, Proxy};
 use super::run::Run;
@@ -49,7 +49,7 @@ pub(super) struct Request<'a> {
 
 /// How often the network has been denied to the toolbox's commands so far.
 pub(super) struct Denials {
-    pub(super) connections: FailedConnections,
+    pub(super) connections: ConnectionCounts,
     by_proxy: u64,
 }
 
@@ -105,7 +105,7 @@ impl Launcher {
 
     pub(super) fn denials(&self) -> Denials {
         Denials {
-            connections: self.sandbox.as_ref().map(Sandbox::failed_connections).unwrap_or_default(),
+            connections: self.sandbox.as_ref().map(Sandbox::connection_counts).unwrap_or_default(),
             by_proxy: self.proxy.as_ref().map_or(0, Proxy::refusal_count),
         }
     }

@@ -75,20 +75,20 @@ impl Drop for Process {
 impl Process {
     pub(super) fn watch(launch: Launch) -> Self {
         let Launch { shell, capture, scratch, lease, time_limit, job_slot, proxy } = launch;
-        let Spawned { child, processes, stdout, stderr } = shell;
+        let Spawned { mut child, processes, stdout, stderr } = shell;
         let (processes, (input, typed)) = (Arc::new(processes), mpsc::channel(QUEUED_INPUTS));
         let shared = Arc::new(Shared {
             processes: Some(Arc::clone(&processes)).into(),
             capture: capture.into(),
             input,
         });
-        let mut watcher = Watcher { shared: Arc::clone(&shared), processes, child, is_over: false };
+        let mut watcher = Watcher { shared: Arc::clone(&shared), processes, is_over: false };
         let (stop, (publish, ending)) = (lease.stop.clone(), watch::channel(None));
         let streams = Arc::clone(&shared);
         tokio::spawn(async move {
             let ending = {
                 let exchange = streams.exchange(stdout, stderr, typed);
-                let wait = watcher.wait(time_limit, &lease.stop);
+                let wait = watcher.wait(&mut child, time_limit, &lease.stop);
                 tokio::pin!(exchange, wait);
                 tokio::select! {
                     () = &mut exchange => wait.await,
@@ -102,6 +102,7 @@ impl Process {
             scratch.remove().await;
             drop(job_slot);
             publish.send_replace(Some(ending));
+            let _reaped = timeout(GRACE, child.wait()).await;
             drop(lease);
         });
         Self { shared, stop, ending }
@@ -189,7 +190,6 @@ impl Shared {
 struct Watcher {
     shared: Arc<Shared>,
     processes: Arc<Processes>,
-    child: Child,
     is_over: bool,
 }
 
@@ -206,7 +206,12 @@ impl Drop for Watcher {
 
 impl Watcher {
     /// Waits for the shell to exit or for a reason to end it, and then ends whatever still runs.
-    async fn wait(&mut self, limit: Option<Duration>, stop: &CancellationToken) -> Ending {
+    async fn wait(
+        &mut self,
+        child: &mut Child,
+        limit: Option<Duration>,
+        stop: &CancellationToken,
+    ) -> Ending {
         let time_up = async {
             let Some(limit) = limit else { return future::pending().await };
             sleep(limit).await;
@@ -214,19 +219,21 @@ impl Watcher {
         };
         let exit = tokio::select! {
             biased;
-            status = self.processes.shell_status(&mut self.child) => status.or(Err(Ending::Stopped)),
+            status = self.processes.shell_status(child) => status.or(Err(Ending::Stopped)),
             () = stop.cancelled() => Err(Ending::Stopped),
             limit = time_up => Err(Ending::TimedOut(limit)),
         };
         let ending = match exit {
-            Ok(status) => Ending::Exited { status, left_processes: !self.empties(LINGER).await },
+            Ok(status) => {
+                Ending::Exited { status, left_processes: !self.empties(child, LINGER).await }
+            }
             Err(ending) => ending,
         };
         if !matches!(ending, Ending::Exited { left_processes: false, .. }) {
             self.processes.terminate();
-            if !self.empties(GRACE).await {
+            if !self.empties(child, GRACE).await {
                 self.processes.kill();
-                self.empties(GRACE).await;
+                self.empties(child, GRACE).await;
             }
         }
         self.is_over = true;
@@ -234,7 +241,7 @@ impl Watcher {
     }
 
     /// Whether every process exits within `patience`.
-    async fn empties(&mut self, patience: Duration) -> bool {
-        timeout(patience, self.processes.all_exited(&mut self.child)).await.is_ok()
+    async fn empties(&self, child: &mut Child, patience: Duration) -> bool {
+        timeout(patience, self.processes.all_exited(child)).await.is_ok()
     }
 }

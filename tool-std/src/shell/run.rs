@@ -29,7 +29,9 @@ impl Run {
                 is_job: self.is_job,
                 has_stderr: launcher.has_stderr(self.on_terminal),
                 tried_outside: now.connections.outside > before.connections.outside,
-                tried_loopback: now.connections.loopback > before.connections.loopback,
+                // A client may try `::1` in vain, and then reach its server at `127.0.0.1`.
+                found_no_server: now.connections.refused > before.connections.refused
+                    && now.connections.accepted == before.connections.accepted,
                 refusals: launcher.refusals_since(&before),
             };
             circumstances.notes(&look)

@@ -180,7 +180,10 @@ async fn two_hundred_commands_leave_nothing_behind() {
     let held = || (count(Path::new("/proc/self/fd")), count(&env::temp_dir()));
     let benches = Bench::of_each_kind().map(Arc::new);
     for bench in &benches {
-        bench.stdout("true").await;
+        // Only a shutdown waits until the last descriptor of a command is closed.
+        let agent = bench.agent();
+        agent.stdout("true").await;
+        agent.toolbox.shutdown().await;
     }
     let before = held();
 
@@ -190,6 +193,9 @@ async fn two_hundred_commands_leave_nothing_behind() {
         commands.collect::<JoinSet<_>>().join_all().await;
     }
 
+    for bench in &benches {
+        bench.toolbox.shutdown().await;
+    }
     assert_eq!(held(), before);
     // Neither a living child nor a zombie.
     assert_eq!(process::wait(WaitOptions::NOHANG).err(), Some(rustix::io::Errno::CHILD));

@@ -174,7 +174,7 @@ fn has_namespaces() -> bool {
 
 /// Whether a program that the tests can do without is installed.
 fn has(program: &str) -> bool {
-    let found = succeeds(&format!("{program} --version"));
+    let found = succeeds(&format!("{program} --version || {program} -V"));
     if !found {
         eprintln!("not checked: `{program}` is not installed");
     }

@@ -74,6 +74,30 @@ async fn the_only_interface_is_the_loopback_and_other_families_of_sockets_are_re
 }
 
 #[tokio::test]
+async fn a_silent_attempt_to_leave_the_loopback_gets_its_note() {
+    // The test moves into a network of its own making, in which this address is its own.
+    const ADDRESS: &str = "10.9.9.9";
+    if env::var_os("TOOL_STD_TEST_NETWORK").is_some() {
+        let server = TcpListener::bind((ADDRESS, 0)).unwrap();
+        let connect =
+            format!("exec 2>&-; : > /dev/tcp/{ADDRESS}/{}", server.local_addr().unwrap().port());
+        assert_says(&Bench::new().run(&connect).await, Some("command_failed"), &["--allow-domain"]);
+        Bench::with(|builder| builder.allow_network(true)).stdout(&connect).await;
+    } else if has_namespaces() && has("ip") {
+        let setup = format!(r#"ip link set lo up && ip address add {ADDRESS} dev lo && exec "$@""#);
+        let output = Command::new("unshare")
+            .args(["-Urn", "bash", "-c", &setup, "bash", "/proc/self/fd/0", "--exact"])
+            .arg(thread::current().name().unwrap())
+            .env("TOOL_STD_TEST_NETWORK", "1")
+            .stdin(fs::File::open("/proc/self/exe").unwrap())
+            .output()
+            .unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(report.contains(" 1 passed"), "{output:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_node_test_suite_listens_on_localhost() {
     if !has_namespaces() || !has("node") {
         return;

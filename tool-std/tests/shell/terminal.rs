@@ -123,3 +123,19 @@ async fn python_and_its_debugger_can_be_talked_to() {
     bench.expect(id, "__import__('pdb').run('x = 1')\n", r"\(Pdb\) ").await;
     assert!(bench.expect(id, "p 2 ** 10\n", r"1024\n\(Pdb\) ").await.contains("p 2 ** 10"));
 }
+
+#[tokio::test]
+async fn no_sequence_of_codes_upsets_the_terminal() {
+    use proptest::prelude::*;
+    use proptest::strategy::ValueTree;
+
+    let code = r"\x1b\[\??(([0-9]{1,3}|65535|1049)(;[0-9]{1,3})?)?[@A-MPSTXdfhlmr]";
+    let piece = format!(r"({code}|\x1b[78Mc]|[\x08-\x0d]|[a-zé漢😀\u{{301}}]{{1,40}}){{2000}}");
+    let codes = proptest::string::string_regex(&piece).unwrap();
+    let (bench, mut seeded) = (Bench::new(), proptest::test_runner::TestRunner::deterministic());
+    for _ in 0..5 {
+        fs::write(bench.path("codes"), codes.new_tree(&mut seeded).unwrap().current()).unwrap();
+        let id = start(&bench, r"cat codes; printf '\033csurvived'; sleep 900").await;
+        bench.expect(id, "", "survived").await;
+    }
+}

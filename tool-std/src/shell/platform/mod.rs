@@ -34,13 +34,14 @@ pub(super) struct Grants {
     pub(super) proxy: bool,
 }
 
-/// The kernel's counts of what failed in a sandbox's own network.
+/// The kernel's counts of connections in a sandbox's own network.
 #[derive(Clone, Copy, Default)]
-pub(super) struct FailedConnections {
+pub(super) struct ConnectionCounts {
     /// Attempts to reach an address beyond the loopback.
     pub(super) outside: u64,
     /// Attempts to reach a port of the loopback where nothing listens.
-    pub(super) loopback: u64,
+    pub(super) refused: u64,
+    pub(super) accepted: u64,
 }
 
 /// What a command's standard streams are connected to.

@@ -3,7 +3,7 @@
 use std::io;
 use std::net::TcpListener;
 
-use super::{FailedConnections, Grants};
+use super::{ConnectionCounts, Grants};
 use crate::{BuildError, BuildErrorKind};
 
 pub(crate) enum Sandbox {}
@@ -25,7 +25,7 @@ impl Sandbox {
         match *self {}
     }
 
-    pub(crate) fn failed_connections(&self) -> FailedConnections {
+    pub(crate) fn connection_counts(&self) -> ConnectionCounts {
         match *self {}
     }
 

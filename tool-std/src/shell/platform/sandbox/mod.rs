@@ -22,7 +22,7 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 use tokio::process::Command;
 
 use self::namespaces::Namespaces;
-use super::{FailedConnections, Grants};
+use super::{ConnectionCounts, Grants};
 use crate::{BuildError, BuildErrorKind};
 
 /// Linux 6.7, the first that can close TCP.
@@ -79,8 +79,8 @@ impl Sandbox {
     }
 
     /// All zero where commands have no network of their own.
-    pub(crate) fn failed_connections(&self) -> FailedConnections {
-        self.namespaces.as_ref().ok().and_then(Namespaces::failed_connections).unwrap_or_default()
+    pub(crate) fn connection_counts(&self) -> ConnectionCounts {
+        self.namespaces.as_ref().ok().and_then(Namespaces::connection_counts).unwrap_or_default()
     }
 
     /// Makes `command` enter the sandbox before it runs, or fail to start. Returns the socket of

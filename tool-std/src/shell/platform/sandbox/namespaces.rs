@@ -21,7 +21,7 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::thread::{CapabilitySet, capabilities};
 
 use super::{supervisor, sys};
-use crate::shell::platform::{FailedConnections, Grants};
+use crate::shell::platform::{ConnectionCounts, Grants};
 
 pub(super) struct Namespaces {
     /// In the order in which they must be joined.
@@ -72,7 +72,7 @@ impl Namespaces {
         })
     }
 
-    pub(super) fn failed_connections(&self) -> Option<FailedConnections> {
+    pub(super) fn connection_counts(&self) -> Option<ConnectionCounts> {
         let mut buffer = [0; 4096];
         let length = self.statistics.as_ref()?.read_at(&mut buffer, 0).ok()?;
         let table = str::from_utf8(&buffer[..length]).ok()?;
@@ -82,9 +82,11 @@ impl Namespaces {
             let column = lines.next()?.split(' ').position(|word| word == name)?;
             lines.next()?.split(' ').nth(column)?.parse::<u64>().ok()
         };
-        Some(FailedConnections {
-            outside: count("Ip:", "OutNoRoutes")?,
-            loopback: count("Tcp:", "AttemptFails")? + count("Udp:", "NoPorts")?,
+        Some(ConnectionCounts {
+            // A datagram that finds no port is mostly meant for the host's local name server.
+            outside: count("Ip:", "OutNoRoutes")? + count("Udp:", "NoPorts")?,
+            refused: count("Tcp:", "AttemptFails")?,
+            accepted: count("Tcp:", "PassiveOpens")?,
         })
     }
 }

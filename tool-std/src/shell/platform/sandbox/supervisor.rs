@@ -1,8 +1,8 @@
 //! The PID namespace of one command, and the first process in it.
 //!
 //! The host's child joins the toolbox's namespaces, starts the supervisor and waits for it. The
-//! supervisor starts the shell and reaps orphans. When it exits, the kernel kills all that is left.
-//! It does so at the end of its input, which comes however the host ends.
+//! supervisor starts the shell and reaps orphans. It kills all that is left at the end of its
+//! input, which comes however the host ends. If it is killed itself, the kernel does that.
 //!
 //! Everything here runs between fork and exec, so nothing may allocate, lock or panic.
 
@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, read};
 use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
-use rustix::net::{SendFlags, send};
+use rustix::net::{self, SendFlags, Shutdown, send};
 use rustix::process::{self, Pid, WaitOptions};
 
 use super::sys;
@@ -50,6 +50,10 @@ pub(super) unsafe fn start(shared: &[OwnedFd], host: BorrowedFd<'_>) -> io::Resu
         // SAFETY: this branch uses no other descriptor, and never returns.
         unsafe { sys::close_all_but(&[host, signals.as_fd()]) }?;
         let _all_ends_either_way = supervise(shell, host, signals.as_fd());
+        sys::signal_namespace(libc::SIGKILL);
+        while process::wait(WaitOptions::empty()).is_ok() {}
+        // The host need not wait for the kernel to take the namespaces apart.
+        let _host_is_gone = net::shutdown(host, Shutdown::Write);
         sys::exit();
     }
     sys::unblock_signals();
@@ -95,7 +99,7 @@ fn supervise(shell: Pid, host: BorrowedFd<'_>, signals: BorrowedFd<'_>) -> Resul
             if read(host, &mut buffer)? == 0 {
                 return Ok(());
             }
-            sys::terminate_namespace();
+            sys::signal_namespace(libc::SIGTERM);
         }
     }
 }

@@ -86,9 +86,9 @@ pub(super) fn signal_queue() -> io::Result<OwnedFd> {
 }
 
 /// Signals every other process of the namespace whose first process calls this.
-pub(super) fn terminate_namespace() {
+pub(super) fn signal_namespace(signal: c_int) {
     // SAFETY: `kill` touches no memory.
-    unsafe { libc::kill(-1, libc::SIGTERM) };
+    unsafe { libc::kill(-1, signal) };
 }
 
 /// Brings up the loopback of the network that `socket` belongs to.

@@ -71,8 +71,9 @@ fn detach(command: &mut Command, terminal: Option<OwnedFd>) {
 
 /// All the processes of one command.
 pub(crate) enum Processes {
-    /// Those of a PID namespace, through the socket of its supervisor. The supervisor sends the
-    /// shell's status, takes any byte as a request for `SIGTERM`, and kills all at the end of input.
+    /// Those of a PID namespace, through the socket of its supervisor. That sends the shell's
+    /// status, and ends its output when no process is left. It takes any byte as a request for
+    /// `SIGTERM`, and the end of its input as one for `SIGKILL`.
     Namespace(Channel),
     /// Those that have not left the shell's session.
     Session(Session),
@@ -89,9 +90,14 @@ impl Processes {
     }
 
     pub(crate) async fn all_exited(&self, child: &mut Child) {
-        let _reaped_by_the_host = child.wait().await;
-        if let Self::Session(session) = self {
-            session.emptied().await;
+        match self {
+            Self::Namespace(supervisor) => {
+                while let Ok(1..) = supervisor.read(&mut [0; 4]).await {}
+            }
+            Self::Session(session) => {
+                let _reaped_by_the_host = child.wait().await;
+                session.emptied().await;
+            }
         }
     }
 
