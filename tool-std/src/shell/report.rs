@@ -48,7 +48,11 @@ impl Report {
             Some(Ending::TimedOut(_)) => ToolError::TIMEOUT,
             Some(Ending::Stopped) | None => ToolError::CANCELLED,
         };
-        Err(data.into_iter().fold(ToolError::new(code, self.text()), ToolError::with_data))
+        let error = ToolError::new(code, self.text());
+        let Some(mut data) = data else { return Err(error) };
+        // Without this key, MCP would add the whole text, and so the output a second time.
+        data["error"] = format!("{code}: {}", self.headline()).into();
+        Err(error.with_data(data))
     }
 
     /// The result of a look at a job. `matched` says whether a pattern showed, if one was given.

@@ -22,7 +22,8 @@ async fn returns_status_stdout_and_stderr() {
 async fn a_failure_keeps_the_output() {
     let result = Bench::new().run("echo out; echo err >&2; exit 3").await;
     assert_eq!(result.text(), "command_failed: Exit status 3.\n[stdout]\nout\n[stderr]\nerr");
-    let data = json!({"exit_code": 3, "stdout": "out\n", "stderr": "err\n"});
+    let error = "command_failed: Exit status 3.";
+    let data = json!({"exit_code": 3, "stdout": "out\n", "stderr": "err\n", "error": error});
     assert_eq!(result.error().unwrap().data(), Some(&data));
 }
 
