@@ -1,4 +1,4 @@
-//! The standard tools of one root, and how a host sets them up.
+//! The standard tools, and how a host sets them up.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use crate::fs;
 use crate::roots::Roots;
 use crate::{BuildError, BuildErrorKind, ResultStyle};
 
-/// The standard tools, bound to one root folder.
+/// The standard tools, bound to a root folder.
 #[derive(Clone)]
 pub struct Toolbox {
     roots: Roots,
@@ -50,7 +50,15 @@ impl Toolbox {
         tools.extend(self.files.tools());
 
         #[cfg(feature = "shell")]
-        tools.extend(self.shell.tools());
+        for tool in self.shell.tools() {
+            #[cfg(feature = "fs")]
+            let tool =
+                if tool.name() == "run_shell_command" { self.files.covering(tool) } else { tool };
+            tools.push(tool);
+        }
+
+        #[cfg(any(feature = "fs", feature = "shell"))]
+        let mut tools = self.naming_the_roots(tools);
 
         #[cfg(feature = "fetch")]
         tools.extend(self.fetch.tools());
@@ -58,6 +66,17 @@ impl Toolbox {
         tools.extend(self.events.tool());
 
         tools
+    }
+
+    /// Where there are several roots, each tool that takes a path names them in its description.
+    #[cfg(any(feature = "fs", feature = "shell"))]
+    fn naming_the_roots(&self, tools: Vec<DynTool>) -> Vec<DynTool> {
+        let Some(roots) = self.roots.description() else { return tools };
+        let name_roots = |tool: DynTool| {
+            let description = format!("{}\n\n{roots}", tool.description());
+            if tool.name() == "shell_job" { tool } else { tool.with_description(description) }
+        };
+        tools.into_iter().map(name_roots).collect()
     }
 
     /// The tools that change nothing.
@@ -102,18 +121,21 @@ impl Toolbox {
     }
 
     /// Ends every command and job, also those of the agents made from this toolbox, and waits until
-    /// they are gone. No command starts afterwards.
+    /// they are gone. No command starts afterwards. It also waits until each change to files that
+    /// is under way has been made or taken back.
     ///
     /// Call it before the process exits. Dropping the toolbox and all its tools kills them too,
     /// but gives them no time to tidy up.
-    #[cfg_attr(not(feature = "shell"), expect(clippy::unused_async))]
+    #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(clippy::unused_async))]
     pub async fn shutdown(&self) {
         #[cfg(feature = "shell")]
         self.shell.shutdown().await;
+        #[cfg(feature = "fs")]
+        self.files.shutdown().await;
     }
 
     /// What the user should be told, such as that the shell is left out because the kernel cannot
-    /// confine it. Each was also logged with `tracing`.
+    /// confine it, or that an interrupted change was taken back. Each was also logged with `tracing`.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -157,13 +179,17 @@ impl ToolboxBuilder {
     /// Opens the root and sets the tools up. It needs no async runtime.
     pub fn build(self) -> Result<Toolbox, BuildError> {
         let roots = Roots::open(&self.root, &self.added_roots, &self.read_roots)?;
-        #[cfg_attr(not(feature = "shell"), expect(unused_mut))]
+        #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(unused_mut))]
         let mut warnings = Vec::new();
+        #[cfg(feature = "shell")]
+        let shell = crate::shell::Shell::new(&roots, &self, &mut warnings)?;
+        #[cfg(feature = "shell")]
+        let roots = roots.with_unlisted(shell.output_folder());
         Ok(Toolbox {
             #[cfg(feature = "fs")]
-            files: fs::Files::new(roots.main(), self.fs.clone())?,
+            files: fs::Files::new(&roots, &self, &mut warnings)?,
             #[cfg(feature = "shell")]
-            shell: crate::shell::Shell::new(&roots, &self, &mut warnings)?,
+            shell,
             #[cfg(feature = "fetch")]
             fetch: crate::fetch::Fetch::new(&self)?,
             events: self.events,

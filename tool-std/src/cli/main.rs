@@ -16,6 +16,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Options;
 use session::{Lifetime, Session};
 use tool_core::anyhow;
+use tool_std::ResultStyle;
 
 /// File, shell and fetch tools for language models.
 #[derive(Parser)]
@@ -42,8 +43,8 @@ enum Command {
     Schema(list::Schema),
     /// Run one tool and print its result
     ///
-    /// Each call is a new process, so it has no read-before-write check (`expected_version` still
-    /// works), no undo and no background jobs.
+    /// Each call is a new process, so it has no background jobs. Without --state-dir it also has no
+    /// undo and no read-before-write check (`expected_version` still works).
     Call(call::Call),
     /// Serve the tools to an MCP client, on standard input and output by default
     Serve(serve::Serve),
@@ -92,7 +93,11 @@ fn parse() -> Cli {
     cli
 }
 
-async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
+async fn run(Cli { mut options, command }: Cli) -> anyhow::Result<ExitCode> {
+    // An envelope is asked for its data, which a result in text does not have.
+    if matches!(&command, Command::Exec(exec) if !exec.envelope) {
+        options.results.get_or_insert(ResultStyle::Text);
+    }
     let lifetime = match &command {
         Command::Call(call) => Lifetime::OneCall(&call.name),
         _ => Lifetime::ManyCalls,

@@ -10,7 +10,7 @@ use crate::signals::cancel_on_signal;
 
 #[derive(Clone, Copy)]
 pub enum Lifetime<'a> {
-    /// The process ends with a call of this tool, so it can remember nothing.
+    /// The process ends with a call of this tool, so only a state directory remembers anything.
     OneCall(&'a str),
     ManyCalls,
 }
@@ -27,8 +27,10 @@ impl Session {
     pub fn open(options: &Options, lifetime: Lifetime<'_>) -> anyhow::Result<Self> {
         let mut builder = options.builder();
         if let Lifetime::OneCall(_) = lifetime {
-            builder =
-                builder.read_before_write(false).max_undo_bytes(0).max_jobs(0).max_kept_output(0);
+            if options.state_dir.is_none() {
+                builder = builder.read_before_write(false).max_undo_bytes(0);
+            }
+            builder = builder.max_jobs(0).max_kept_output(0);
         }
         let mut event_log = None;
         if let Some(path) = &options.events {

@@ -10,7 +10,6 @@ pub(super) type Result<T, E = ToolError> = std::result::Result<T, E>;
 pub(super) const INVALID_INPUT: &str = ToolError::INVALID_INPUT;
 pub(super) const NOT_FOUND: &str = "not_found";
 pub(super) const PATH_ERROR: &str = "path_error";
-pub(super) const OUTSIDE_ROOT: &str = "outside_root";
 pub(super) const ALREADY_EXISTS: &str = "already_exists";
 pub(super) const NO_MATCH: &str = "no_match";
 pub(super) const AMBIGUOUS_MATCH: &str = "ambiguous_match";
@@ -43,14 +42,29 @@ pub(super) fn extend(error: ToolError, sentence: &str) -> ToolError {
         .with_original(error)
 }
 
-pub(super) fn check_cancelled(cx: &Context) -> Result<()> {
-    if cx.is_cancelled() {
-        return Err(ToolError::new(
-            ToolError::CANCELLED,
-            "The call was stopped. Nothing was changed.",
-        ));
+pub(super) fn unchanged(error: ToolError) -> ToolError {
+    extend(error, "Nothing was changed.")
+}
+
+/// Completes a `not_read` or a `stale_read`.
+pub(super) fn advise_read(error: ToolError) -> ToolError {
+    if error.code() == NOT_READ {
+        extend(error, "Call read_file on it first; any range will do.")
+    } else {
+        extend(error, "Read it again, then redo the change.")
     }
-    Ok(())
+}
+
+pub(super) fn changed_meanwhile(path: impl Display) -> ToolError {
+    advise_read(error!(STALE_READ, "Another program changed `{path}` during this call."))
+}
+
+pub(super) fn cancelled() -> ToolError {
+    ToolError::new(ToolError::CANCELLED, "The call was stopped. Nothing was changed.")
+}
+
+pub(super) fn check_cancelled(cx: &Context) -> Result<()> {
+    if cx.is_cancelled() { Err(cancelled()) } else { Ok(()) }
 }
 
 pub(super) fn cannot_read(path: impl Display, cause: io::Error) -> ToolError {
@@ -104,5 +118,14 @@ pub(super) fn excerpt(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
+    }
+}
+
+/// The first few of `items`, and how many more there are.
+pub(super) fn list(mut items: impl Iterator<Item = String>, separator: &str) -> String {
+    let first = items.by_ref().take(5).collect::<Vec<_>>().join(separator);
+    match items.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
     }
 }

@@ -10,37 +10,51 @@ mod store;
 mod text;
 mod tools;
 
-use std::path::Path;
-use std::sync::Arc;
-
 use tool_core::DynTool;
 
 pub(crate) use self::settings::Settings;
 use self::store::Store;
-use crate::{BuildError, BuildErrorKind};
+use crate::roots::Roots;
+use crate::{BuildError, ToolboxBuilder};
 
 /// One agent's file tools.
 #[derive(Clone)]
-pub(crate) struct Files(Arc<Store>);
+pub(crate) struct Files {
+    store: Store,
+}
 
 impl Files {
-    pub(crate) fn new(root: &Path, settings: Settings) -> Result<Self, BuildError> {
+    pub(crate) fn new(
+        roots: &Roots,
+        builder: &ToolboxBuilder,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, BuildError> {
+        let settings = Settings { results: builder.results, ..builder.fs.clone() };
         settings.check()?;
-        let store = Store::open(root, settings).map_err(|error| {
-            BuildError::new(
-                BuildErrorKind::Folder,
-                format!("cannot open the root `{}`: {error}", root.display()),
-            )
-        })?;
-        Ok(Self(Arc::new(store)))
+        Ok(Self { store: Store::open(roots, settings, warnings)? })
     }
 
     /// The same files, lock and history, with an empty record of reads.
     pub(crate) fn for_agent(&self) -> Self {
-        Self(Arc::new(self.0.for_agent()))
+        Self { store: self.store.for_agent() }
     }
 
     pub(crate) fn tools(&self) -> Vec<DynTool> {
-        tools::all(&self.0)
+        tools::all(&self.store)
+    }
+
+    /// Makes what the shell's command tool changes part of the undo history, if the host wants that.
+    #[cfg(feature = "shell")]
+    pub(crate) fn covering(&self, command_tool: DynTool) -> DynTool {
+        if !self.store.covers_commands() {
+            return command_tool;
+        }
+        let store = self.store.clone();
+        command_tool.with_middleware(move |call, next| store.clone().cover_command(call, next))
+    }
+
+    /// Waits until no change is half made.
+    pub(crate) async fn shutdown(&self) {
+        self.store.shutdown().await;
     }
 }

@@ -1,6 +1,8 @@
 //! What a host can set about the file tools.
 
-use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
+use std::path::PathBuf;
+
+use crate::{BuildError, BuildErrorKind, ResultStyle, ToolboxBuilder};
 
 const KIB: usize = 1024;
 const MIB: usize = 1024 * KIB;
@@ -16,6 +18,9 @@ pub(crate) struct Settings {
     pub(super) max_search_hits: usize,
     pub(super) max_edit_bytes: usize,
     pub(super) max_undo_bytes: usize,
+    pub(super) state_dir: Option<PathBuf>,
+    pub(super) max_state_bytes: u64,
+    pub(super) results: ResultStyle,
 }
 
 impl Default for Settings {
@@ -26,10 +31,13 @@ impl Default for Settings {
             max_read_lines: 2000,
             max_read_bytes: 50 * KIB,
             max_line_chars: 2000,
-            max_image_bytes: 5 * MIB,
+            max_image_bytes: 32 * MIB,
             max_search_hits: 200,
             max_edit_bytes: 64 * MIB,
             max_undo_bytes: 64 * MIB,
+            state_dir: None,
+            max_state_bytes: 2 << 30,
+            results: ResultStyle::default(),
         }
     }
 }
@@ -93,7 +101,7 @@ impl ToolboxBuilder {
         self
     }
 
-    /// The largest image that `read_file` returns. The default is 5 MiB.
+    /// The largest image file that `read_file` takes. The default is 32 MiB.
     #[must_use]
     pub fn max_image_bytes(mut self, bytes: usize) -> Self {
         self.fs.max_image_bytes = bytes;
@@ -116,10 +124,31 @@ impl ToolboxBuilder {
 
     /// The memory for earlier contents, which `undo_change` puts back. The default is 64 MiB.
     ///
-    /// With 0, `undo_change` answers that no history is kept.
+    /// With 0, `undo_change` answers that no history is kept. Any other value counts only without a
+    /// [state directory](Self::state_dir).
     #[must_use]
     pub fn max_undo_bytes(mut self, bytes: usize) -> Self {
         self.fs.max_undo_bytes = bytes;
+        self
+    }
+
+    /// Keeps the undo history and the record of reads in this folder, so that they outlast the
+    /// process. `undo_change` then also takes back what a foreground shell command changed.
+    ///
+    /// The folder is created if need be, and must lie outside the writable roots. Several roots can
+    /// share one.
+    #[must_use]
+    pub fn state_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.fs.state_dir = Some(folder.into());
+        self
+    }
+
+    /// The space that this root takes in the state directory. The default is 2 GiB.
+    ///
+    /// About half is for the history, and half for the copy of the tree that commands are undone from.
+    #[must_use]
+    pub fn max_state_bytes(mut self, bytes: u64) -> Self {
+        self.fs.max_state_bytes = bytes;
         self
     }
 }

@@ -1,12 +1,13 @@
 //! The folders that the tools work in.
 
 #[cfg(any(feature = "fs", feature = "shell"))]
-#[cfg_attr(not(feature = "shell"), expect(dead_code))]
 mod resolve;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "fs")]
+pub(crate) use self::resolve::LastLink;
 use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
 
 /// The roots of a toolbox, as absolute paths without links.
@@ -80,10 +81,10 @@ impl Roots {
         self.writable.iter().chain(&self.read_only).chain(&self.unlisted)
     }
 
-    /// Adds a read-only root that no description names.
-    pub(crate) fn add_unlisted(&mut self, folder: &Path) -> Result<(), BuildError> {
-        self.unlisted.push(existing_folder(folder, "a read-only root")?);
-        Ok(())
+    /// Adds a read-only root that no description names. It must be absolute and without links.
+    pub(crate) fn with_unlisted(mut self, folder: Option<&Path>) -> Self {
+        self.unlisted.extend(folder.map(Path::to_owned));
+        self
     }
 
     /// Sentences that name the roots to a model, where there is more than one.

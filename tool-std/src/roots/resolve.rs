@@ -18,21 +18,23 @@ const MAX_PATH_BYTES: usize = 4096;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum LastLink {
     Follow,
+    #[cfg_attr(not(feature = "fs"), allow(dead_code))]
     Keep,
 }
 
 impl Roots {
     /// The absolute path, in a root and without links, that `asked` names. It need not exist.
     ///
-    /// `link_target` reads the link at an absolute path in a root, if there is one.
+    /// A relative path begins at `start`. `link_target` reads the link at an absolute path in a root, if there is one.
     pub(crate) fn resolve(
         &self,
+        start: &Path,
         asked: &Path,
         last: LastLink,
         link_target: &dyn Fn(&Path) -> Result<Option<PathBuf>, ToolError>,
     ) -> Result<PathBuf, ToolError> {
-        self.check_spelling(asked)?;
-        let (mut done, mut rest, mut links) = (self.main().to_owned(), asked.to_owned(), 0);
+        self.check_spelling(start, asked)?;
+        let (mut done, mut rest, mut links) = (start.to_owned(), asked.to_owned(), 0);
         while let Some((next, mut after)) = split_first(&rest) {
             match next {
                 Component::CurDir => {}
@@ -68,7 +70,8 @@ impl Roots {
     #[cfg(feature = "shell")]
     pub(crate) fn working_folder(&self, cwd: &Path) -> Result<PathBuf, ToolError> {
         let asked = if cwd.as_os_str().is_empty() { Path::new(".") } else { cwd };
-        let resolved = self.resolve(asked, LastLink::Follow, &|path| Ok(fs::read_link(path).ok()));
+        let resolved = self
+            .resolve(self.main(), asked, LastLink::Follow, &|path| Ok(fs::read_link(path).ok()));
         let folder = resolved.map_err(|error| {
             let code = if error.code() == "outside_root" { "outside_root" } else { "path_error" };
             ToolError::new(code, format!("Cannot use this `cwd`. {}", error.message()))
@@ -90,7 +93,7 @@ impl Roots {
         self.all().any(|root| path.starts_with(root))
     }
 
-    fn check_spelling(&self, asked: &Path) -> Result<(), ToolError> {
+    fn check_spelling(&self, start: &Path, asked: &Path) -> Result<(), ToolError> {
         let bytes = asked.as_os_str().as_encoded_bytes();
         if bytes.is_empty() || bytes.contains(&0) || bytes.len() > MAX_PATH_BYTES {
             let message = format!(
@@ -103,7 +106,7 @@ impl Roots {
         // `~ada/notes` is a home folder too, but `~$report.docx` is a file.
         let means_home = matches!(&*name, "~" | "$HOME" | "${HOME}")
             || (name.starts_with('~') && !rest.as_os_str().is_empty());
-        if means_home && self.main().join(first).symlink_metadata().is_err() {
+        if means_home && start.join(first).symlink_metadata().is_err() {
             let problem = format!(
                 "starts with `{name:.80}`, which only a shell expands to a home folder. Give an absolute path, or one from the root, `{}`.",
                 self.main().display()

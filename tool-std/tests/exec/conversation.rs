@@ -28,7 +28,8 @@ fn a_model_writes_a_file_and_gets_the_result() {
         assert!(first.body["tools"].to_string().contains(r#""name":"write_file""#));
         assert_eq!(first.body["tools"].to_string(), second.body["tools"].to_string());
         let [(id, text, false)] = &results(&format, second)[..] else { panic!("{}", second.body) };
-        assert_eq!((id.as_str(), &parsed(text)["bytes"]), ("call_1", &json!(11)));
+        assert_eq!(id, "call_1");
+        assert!(text.starts_with("Created hello.txt: 11 bytes; version "), "{text}");
     }
 }
 

@@ -51,7 +51,7 @@ pub struct Exec {
 
     /// Send the model each result's JSON envelope instead of its text
     #[arg(long)]
-    envelope: bool,
+    pub envelope: bool,
 
     /// Run calls that are not read-only without asking
     #[arg(short, long)]

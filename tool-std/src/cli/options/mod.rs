@@ -25,6 +25,11 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     read_root: Vec<PathBuf>,
 
+    /// Keep undo history and the record of reads in this folder, outside the roots. Undo then also
+    /// covers shell commands
+    #[arg(long, value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+
     /// How results are written: json for a program, or text for a model [default: json; text for exec]
     #[arg(long, value_name = "STYLE")]
     pub results: Option<ResultStyle>,
@@ -54,6 +59,7 @@ impl Options {
         self.root = later.root.or(self.root.take());
         self.add_root.extend(later.add_root);
         self.read_root.extend(later.read_root);
+        self.state_dir = later.state_dir.or(self.state_dir.take());
         self.results = later.results.or(self.results);
         self.read_only |= later.read_only;
         self.tools.extend(later.tools);
@@ -67,6 +73,7 @@ impl Options {
         let builder = Toolbox::builder(self.root.clone().unwrap_or_else(|| ".".into()));
         let builder = self.add_root.iter().fold(builder, ToolboxBuilder::add_root);
         let builder = self.read_root.iter().fold(builder, ToolboxBuilder::read_root);
+        let builder = self.state_dir.iter().fold(builder, ToolboxBuilder::state_dir);
         let builder = builder.results(self.results.unwrap_or_default());
         self.fetch.apply(self.shell.apply(builder))
     }

@@ -1,41 +1,58 @@
-//! The lock that toolboxes on one root share, in this process or another.
+//! The locks that toolboxes on one root share, in this process or another.
 
 use std::fs::{File, TryLockError};
-use std::thread;
 use std::time::Duration;
 
-use tool_core::Context;
-
-use super::root::Root;
-use crate::fs::error::{Result, check_cancelled, extend};
+use cap_std::fs::Dir;
 
 const RETRY: Duration = Duration::from_millis(2);
-const HELD: &str = "It was waiting for another program's `flock` on the root folder. Try again when that has ended.";
 
-/// An advisory lock on the root folder itself, so it leaves no file behind.
-pub(super) struct RootLock(File);
+/// Advisory locks on folders themselves, so that they leave no file behind.
+///
+/// A folder whose file system has no such locks counts as locked. A toolbox's own mutex still holds
+/// there.
+pub(super) struct FolderLocks(Vec<File>);
 
-impl RootLock {
-    /// `None` where the file system has no such locks; a toolbox's own mutex still holds there.
-    pub(super) fn acquire(root: &Root, cx: &Context) -> Result<Option<Self>> {
-        let Ok(folder) = root.dir.open(".").map(cap_std::fs::File::into_std) else {
-            return Ok(None);
-        };
+impl FolderLocks {
+    /// Takes all the locks or none, so that two toolboxes never wait for each other.
+    pub(super) fn try_exclusive(folders: &[&Dir]) -> Option<Self> {
+        Self::try_each(folders, File::try_lock)
+    }
+
+    #[cfg(feature = "shell")]
+    pub(super) fn try_shared(folder: &Dir) -> Option<Self> {
+        Self::try_each(&[folder], File::try_lock_shared)
+    }
+
+    /// Polls, since a blocking wait would hold a thread and could not be cancelled.
+    pub(super) async fn exclusive(folders: &[&Dir]) -> Self {
         loop {
-            // A blocking wait could not be cancelled.
-            match folder.try_lock() {
-                Ok(()) => return Ok(Some(Self(folder))),
-                Err(TryLockError::WouldBlock) => thread::sleep(RETRY),
-                Err(TryLockError::Error(_)) => return Ok(None),
+            match Self::try_exclusive(folders) {
+                Some(locks) => return locks,
+                None => tokio::time::sleep(RETRY).await,
             }
-            check_cancelled(cx).map_err(|stopped| extend(stopped, HELD))?;
         }
+    }
+
+    fn try_each(folders: &[&Dir], lock: fn(&File) -> Result<(), TryLockError>) -> Option<Self> {
+        let mut locks = Self(Vec::new());
+        for folder in folders.iter().filter_map(|folder| folder.open(".").ok()) {
+            let folder = folder.into_std();
+            match lock(&folder) {
+                Ok(()) => locks.0.push(folder),
+                Err(TryLockError::WouldBlock) => return None,
+                Err(TryLockError::Error(_)) => {}
+            }
+        }
+        Some(locks)
     }
 }
 
-impl Drop for RootLock {
+impl Drop for FolderLocks {
     fn drop(&mut self) {
         // Closing is not enough while a forked child holds a copy of the descriptor.
-        let _released_on_close = self.0.unlock();
+        for folder in &self.0 {
+            let _released_on_close = folder.unlock();
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The one layer between the tools and the disk.
 
+#[cfg(feature = "shell")]
+mod commands;
 mod commit;
 mod history;
 mod listing;
@@ -10,68 +12,143 @@ mod path;
 mod queue;
 mod reads;
 mod root;
+mod state;
+mod stored_name;
 mod suggest;
+mod tasks;
 mod transaction;
-mod undo;
 mod version;
 mod walk;
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use cap_std::fs::Dir;
+use tokio_util::sync::CancellationToken;
 use tool_core::Context;
 
-use self::history::History;
+use self::history::{History, InMemory, OnDisk, Storage};
 pub(super) use self::listing::Kind;
+use self::lock::FolderLocks;
 pub(super) use self::node::{File, Node};
+pub(super) use self::os::Attributes;
 pub(super) use self::path::{RootPath, printable};
 use self::reads::Reads;
-pub(super) use self::root::LastLink;
 use self::root::Root;
-pub(super) use self::transaction::Transaction;
+use self::state::State;
+use self::tasks::Tasks;
+pub(super) use self::transaction::{Reverted, Transaction};
 use self::version::Hashing;
 pub(super) use self::version::Version;
 pub(super) use self::walk::{Entry, MAX_GLOB_BYTES, Walk};
 use super::Settings;
-use super::error::{Result, cannot_read, check_cancelled};
+use super::error::{Result, cancelled, cannot_read, check_cancelled, extend};
+pub(super) use crate::roots::LastLink;
+use crate::roots::Roots;
+use crate::{BuildError, BuildErrorKind};
 
-/// One agent's way to the files under the root.
+/// The agent of the toolbox itself. It alone is the same agent again after a restart.
+const FIRST_AGENT: u64 = 0;
+
+const WAITED_FOR_LOCK: &str = "It was waiting for another program's `flock` on the root folder. Try again when that has ended.";
+
+/// One agent's way to the files in the roots. A clone is the same agent.
+#[derive(Clone)]
 pub(super) struct Store {
     shared: Arc<Shared>,
     agent: u64,
-    reads: Mutex<Reads>,
+    reads: Arc<Mutex<Reads>>,
+    tasks: Tasks,
+    /// Cancelled once a shutdown has ended this agent's commands.
+    commands_ended: CancellationToken,
 }
 
 struct Shared {
     root: Root,
     settings: Settings,
-    /// Whoever changes a file holds this throughout.
+    state: Option<State>,
+    /// Whoever changes a file holds this throughout. Links, hard links, case-blind file systems and
+    /// the move of a folder all give a file other names, and a lock for each name would miss them.
+    turn: tokio::sync::Mutex<()>,
     history: Mutex<History>,
-    agents: AtomicU64,
+    #[cfg(feature = "shell")]
+    tree: Option<Mutex<commands::Tree>>,
 }
 
 impl Store {
-    pub(super) fn open(root: &Path, settings: Settings) -> io::Result<Self> {
-        let history = Mutex::new(History::new(settings.max_undo_bytes));
-        Ok(Self::join(Arc::new(Shared {
-            root: Root::open(root)?,
+    /// Opens the roots and the state directory, and winds up an interrupted change.
+    pub(super) fn open(
+        roots: &Roots,
+        settings: Settings,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, BuildError> {
+        let root =
+            Root::open(roots).map_err(|cause| BuildError::new(BuildErrorKind::Folder, cause))?;
+        let open_state = |directory| State::open(directory, roots, settings.max_state_bytes);
+        let state = settings.state_dir.as_deref().map(open_state).transpose()?;
+        let store = Self::new(root, settings, state).map_err(|cause| {
+            BuildError::new(
+                BuildErrorKind::Folder,
+                format!("cannot use the state directory: {cause}"),
+            )
+        })?;
+        // Whoever holds the lock is making that change, or will recover it.
+        if let Some(_lock) = FolderLocks::try_exclusive(&store.folders_to_lock()) {
+            warnings.extend(store.recover().map(|(Ok(report) | Err(report))| report));
+        }
+        Ok(store)
+    }
+
+    fn new(root: Root, settings: Settings, state: Option<State>) -> io::Result<Self> {
+        let max_file_bytes = settings.max_edit_bytes as u64;
+        let storage: Option<Box<dyn Storage>> = match &state {
+            _ if settings.max_undo_bytes == 0 => None,
+            None => Some(Box::new(InMemory::new(settings.max_undo_bytes))),
+            Some(state) => {
+                Some(Box::new(OnDisk::new(state.subfolder("history")?, state.half_budget())))
+            }
+        };
+        #[cfg(feature = "shell")]
+        let tree = match state.as_ref().filter(|_| storage.is_some()) {
+            Some(state) => Some(
+                commands::Tree::new(state.subfolder("tree")?, state.half_budget(), max_file_bytes)
+                    .into(),
+            ),
+            None => None,
+        };
+        let reads = match &state {
+            Some(state) => Reads::kept_in(state.folder.try_clone()?, state.reads_budget()),
+            None => Reads::default(),
+        };
+        let shared = Shared {
+            root,
             settings,
-            history,
-            agents: AtomicU64::new(0),
-        })))
+            state,
+            turn: tokio::sync::Mutex::default(),
+            history: History::new(storage, max_file_bytes).into(),
+            #[cfg(feature = "shell")]
+            tree,
+        };
+        Ok(Self {
+            shared: Arc::new(shared),
+            agent: FIRST_AGENT,
+            reads: Arc::new(reads.into()),
+            tasks: Tasks::default(),
+            commands_ended: CancellationToken::new(),
+        })
     }
 
     pub(super) fn for_agent(&self) -> Self {
-        Self::join(Arc::clone(&self.shared))
-    }
-
-    fn join(shared: Arc<Shared>) -> Self {
+        // Random, since other processes write to the same history. Any JSON reader takes 53 bits.
+        let agent = (RandomState::new().hash_one(()) >> 11).max(FIRST_AGENT + 1);
         Self {
-            agent: shared.agents.fetch_add(1, Ordering::Relaxed),
-            shared,
-            reads: Mutex::default(),
+            shared: Arc::clone(&self.shared),
+            agent,
+            reads: Arc::default(),
+            tasks: self.tasks.for_agent(),
+            commands_ended: self.commands_ended.child_token(),
         }
     }
 
@@ -79,14 +156,19 @@ impl Store {
         &self.shared.settings
     }
 
-    /// The root, as an absolute path.
+    /// Whether what a shell command changes can be undone.
+    pub(super) fn covers_commands(&self) -> bool {
+        cfg!(feature = "shell") && self.shared.state.is_some() && self.settings().max_undo_bytes > 0
+    }
+
+    /// The main root, as an absolute path.
     pub(super) fn root_path(&self) -> &Path {
         self.root().path()
     }
 
     /// Where a path that a model wrote leads, with every link followed.
     pub(super) fn resolve(&self, path: &str) -> Result<RootPath> {
-        self.root().resolve(path, LastLink::Follow, &|_| false)
+        self.root().resolve(&RootPath::default(), path, LastLink::Follow, &|_| false)
     }
 
     /// Where a walk starts: at the root, unless a path is given.
@@ -107,7 +189,7 @@ impl Store {
         cx: &Context,
         consume: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<(T, Version)> {
-        let known = self.reads().get(path);
+        let known = self.with_reads(|reads| reads.get(path));
         let mut source = Hashing::new(Cancellable::new(self.peek(path)?, cx));
         let value = consume(&mut source);
         let outcome = value.and_then(|value| {
@@ -117,16 +199,60 @@ impl Store {
         let (value, version) = outcome?;
 
         // A change that this agent made meanwhile is newer than what was read.
-        let mut reads = self.reads();
-        if reads.get(path) == known {
-            reads.set(path, version);
-        }
+        self.with_reads(|reads| {
+            if reads.get(path) == known {
+                reads.set(path, version);
+            }
+        });
         Ok((value, version))
     }
 
-    /// Waits for the turn to change files.
-    pub(super) fn begin<'a>(&'a self, cx: &'a Context) -> Result<Transaction<'a>> {
-        Transaction::begin(self, cx)
+    /// Waits for the turn to change files, without holding a thread, and then runs `work` on one.
+    pub(super) async fn change<T: Send + 'static>(
+        &self,
+        cx: &Context,
+        work: impl FnOnce(Transaction<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (store, cx) = (self.clone(), cx.clone());
+        let change = self.tasks.spawn(async move {
+            let _turn = tokio::select! {
+                biased;
+                turn = store.shared.turn.lock() => turn,
+                () = cx.cancelled() => return Err(cancelled()),
+            };
+            let folders = store.folders_to_lock();
+            let locks = tokio::select! {
+                biased;
+                locks = FolderLocks::exclusive(&folders) => locks,
+                () = cx.cancelled() => return Err(extend(cancelled(), WAITED_FOR_LOCK)),
+            };
+            let store = store.clone();
+            cx.blocking(move |cx| {
+                let _locks = locks;
+                // Another process may have died in a change since this one started.
+                let recovered = store.recover().and_then(Result::ok);
+                work(Transaction::new(&store, cx, recovered.into_iter().collect()))
+            })
+            .await
+        });
+        change.await
+    }
+
+    /// Waits until this agent's changes are made or taken back, and its commands are recorded. The
+    /// caller has ended the commands.
+    pub(super) async fn shutdown(&self) {
+        self.commands_ended.cancel();
+        self.tasks.wait().await;
+    }
+
+    fn folders_to_lock(&self) -> Vec<&Dir> {
+        let root = self.root();
+        let roots = root.roots.writable().iter().map(|folder| root.handle(folder));
+        roots.chain(self.shared.state.iter().map(|state| &state.folder)).collect()
+    }
+
+    fn recover(&self) -> Option<Result<String, String>> {
+        commit::recover(self.root(), self.settings().allow_git_changes)
     }
 
     /// Prepares a walk of the file or folder at `start`.
@@ -138,8 +264,12 @@ impl Store {
         &self.shared.root
     }
 
-    fn reads(&self) -> MutexGuard<'_, Reads> {
-        locked(&self.reads)
+    fn history(&self) -> MutexGuard<'_, History> {
+        locked(&self.shared.history)
+    }
+
+    fn with_reads<T>(&self, work: impl FnOnce(&mut Reads) -> T) -> T {
+        locked(&self.reads).with(work)
     }
 }
 

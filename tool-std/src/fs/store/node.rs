@@ -1,127 +1,98 @@
-//! What stands at a path, held in memory.
+//! What stands at a path. A file's content is named by its version, and stays on the disk.
 
 use std::io::Read;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use cap_std::fs::{Metadata, Permissions};
-use tool_core::ToolError;
+use cap_std::fs::Metadata;
+use serde::{Deserialize, Serialize};
 
-use super::os::Attributes;
+use super::os::{self, Attributes};
 use super::root::Root;
+use super::version::Hashing;
 use super::{RootPath, Version};
-use crate::fs::error::{Result, cannot_read, is_special, too_large};
+use crate::fs::error::{Result, cannot_read, is_special};
 
-/// Cheap to clone.
-#[derive(Clone)]
+/// This is part of the state directory's format.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(in crate::fs) enum Node {
     File(File),
-    Link(PathBuf),
-    Folder(Permissions),
-    /// A file that could not be loaded, and why. It can be moved or removed, but not put back.
-    Opaque(ToolError),
+    Link(#[serde(with = "super::stored_name")] PathBuf),
+    /// With its mode, unless it gets that of any new folder.
+    Folder(Option<u32>),
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::fs) struct File {
-    bytes: Arc<Vec<u8>>,
-    version: Version,
-    pub(super) attributes: Attributes,
-}
-
-/// Enough of a node to tell later whether it has changed.
-#[derive(PartialEq)]
-pub(super) enum Identity {
-    Nothing,
-    File(Version),
-    Link(PathBuf),
-    Other,
+    pub(super) size: u64,
+    /// Of the metadata instead, if the file is too large or cannot be read.
+    pub(in crate::fs) version: Version,
+    pub(in crate::fs) attributes: Attributes,
 }
 
 impl Node {
-    pub(super) fn load(
+    /// Looks at `path`. A file of up to `limit` bytes is hashed.
+    pub(super) fn at(
         root: &Root,
         path: &RootPath,
         metadata: &Metadata,
-        limit: usize,
+        limit: u64,
     ) -> Result<Self> {
         if metadata.is_file() {
-            Ok(File::load(root, path, limit).map_or_else(Self::Opaque, Self::File))
+            let hashed = (metadata.len() <= limit).then(|| File::hash(root, path, metadata.len()));
+            Ok(Self::File(hashed.flatten().unwrap_or_else(|| File::unread(metadata))))
         } else if metadata.is_dir() {
-            Ok(Self::Folder(metadata.permissions()))
+            Ok(Self::Folder(Some(os::mode(metadata))))
         } else if metadata.is_symlink() {
-            root.dir
-                .read_link_contents(path.on_disk())
-                .map(Self::Link)
-                .map_err(|cause| cannot_read(path, cause))
+            root.read_link(path).map(Self::Link).map_err(|cause| cannot_read(path, cause))
         } else {
             Err(is_special(path))
         }
     }
 
-    pub(super) fn identity(node: Option<&Self>) -> Identity {
-        match node {
-            None => Identity::Nothing,
-            Some(Self::File(file)) => Identity::File(file.version),
-            Some(Self::Link(target)) => Identity::Link(target.clone()),
-            Some(Self::Folder(_) | Self::Opaque(_)) => Identity::Other,
+    pub(super) fn as_file(&self) -> Option<&File> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
+    pub(super) fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder(_))
+    }
+
+    /// The version of a file, or of a link's target.
+    pub(super) fn version(&self) -> Option<Version> {
+        match self {
+            Self::File(file) => Some(file.version),
+            Self::Link(target) => Some(Version::of(target.as_os_str().as_encoded_bytes())),
+            Self::Folder(_) => None,
         }
     }
 
-    /// Whether putting one in place of the other would change nothing.
-    pub(in crate::fs) fn same(a: Option<&Self>, b: Option<&Self>) -> bool {
-        let attributes = |node: &Self| node.as_file().map(|file| file.attributes.clone());
-        Self::identity(a) == Self::identity(b) && a.and_then(attributes) == b.and_then(attributes)
-    }
-
-    pub(super) fn as_file(&self) -> Option<&File> {
-        if let Self::File(file) = self { Some(file) } else { None }
+    pub(super) fn mode(&self) -> Option<u32> {
+        match self {
+            Self::File(file) => Some(file.attributes.mode()),
+            Self::Link(_) => None,
+            Self::Folder(mode) => *mode,
+        }
     }
 }
 
 impl File {
-    /// A file that gets the mode and owner of any new file.
-    pub(in crate::fs) fn new(bytes: Vec<u8>) -> Self {
-        Self::with_attributes(bytes, Attributes::default())
+    fn hash(root: &Root, path: &RootPath, size: u64) -> Option<Self> {
+        let file = root.open_file(path).ok()?.0.into_std();
+        let version = Hashing::new((&file).take(size)).finish().ok()?;
+        Some(Self { size, version, attributes: Attributes::of(&file).ok()? })
     }
 
-    fn with_attributes(mut bytes: Vec<u8>, attributes: Attributes) -> Self {
-        bytes.shrink_to_fit();
-        Self { version: Version::of(&bytes), bytes: Arc::new(bytes), attributes }
-    }
-
-    fn load(root: &Root, path: &RootPath, limit: usize) -> Result<Self> {
-        let (file, metadata) = root.open_file(path)?;
-        let size = usize::try_from(metadata.len()).ok().filter(|&size| size <= limit);
-        let mut bytes = Vec::with_capacity(size.ok_or_else(|| too_large(path, limit))?);
-        let file = file.into_std();
-        (&file)
-            .take((limit as u64).saturating_add(1))
-            .read_to_end(&mut bytes)
-            .map_err(|cause| cannot_read(path, cause))?;
-        if bytes.len() > limit {
-            return Err(too_large(path, limit));
+    pub(super) fn unread(metadata: &Metadata) -> Self {
+        Self {
+            size: metadata.len(),
+            version: Version::of_metadata(metadata),
+            attributes: Attributes::of_metadata(metadata),
         }
-        Ok(Self::with_attributes(
-            bytes,
-            Attributes::of(&file).map_err(|cause| cannot_read(path, cause))?,
-        ))
     }
+}
 
-    /// The same file with other content.
-    pub(in crate::fs) fn with_bytes(&self, bytes: Vec<u8>) -> Self {
-        Self::with_attributes(bytes, self.attributes.clone())
-    }
-
-    pub(in crate::fs) fn set_executable(&mut self, executable: bool) {
-        self.attributes.set_executable(executable);
-    }
-
-    pub(in crate::fs) fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-
-    pub(in crate::fs) fn version(&self) -> Version {
-        self.version
-    }
+/// The version of a node that is a file.
+pub(super) fn file_version(node: Option<&Node>) -> Option<Version> {
+    Some(node?.as_file()?.version)
 }

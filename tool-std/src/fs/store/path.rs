@@ -1,15 +1,18 @@
-//! A path under the root.
+//! A path in a root.
 
 use std::borrow::{Borrow, Cow};
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-/// A path relative to the root, without `.`, `..` or a link before its last name.
+use serde::{Deserialize, Serialize};
+
+/// A path without `.`, `..` or a link before its last name. It is relative in the main root, and
+/// absolute in any other.
 ///
 /// All spellings of a path resolve to the same value, so it serves as a key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(in crate::fs) struct RootPath(pub(super) PathBuf);
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(in crate::fs) struct RootPath(#[serde(with = "super::stored_name")] pub(super) PathBuf);
 
 impl RootPath {
     /// Empty for the root itself.
@@ -22,18 +25,8 @@ impl RootPath {
         self.0.as_os_str().as_encoded_bytes()
     }
 
-    /// The folders above, nearest first, without the root.
-    pub(super) fn folders(&self) -> impl Iterator<Item = &Path> {
-        self.0.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty())
-    }
-
     pub(super) fn parent(&self) -> Self {
         Self(self.0.parent().map(Path::to_owned).unwrap_or_default())
-    }
-
-    /// The path as a directory handle takes it.
-    pub(super) fn on_disk(&self) -> &Path {
-        or_dot(&self.0)
     }
 }
 
@@ -60,6 +53,6 @@ impl Borrow<Path> for RootPath {
 
 impl fmt::Display for RootPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(self.on_disk().as_os_str()))
+        f.write_str(&printable(or_dot(&self.0).as_os_str()))
     }
 }

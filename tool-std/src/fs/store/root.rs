@@ -1,147 +1,146 @@
-//! The root's handle, and how a model's path is resolved under it.
+//! The handles of the roots, and looking at what is in them.
 //!
-//! Resolving gives a file its one name and a clear error. It is not what keeps a call inside the
-//! root: the handle does that when the name is opened, whatever has changed in between.
+//! Everything is opened through a handle, so no `..` and no link leads out of its root.
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, File, Metadata};
 use tool_core::ToolError;
 
-use super::path::RootPath;
+use super::path::{RootPath, or_dot};
 use super::{os, suggest};
 use crate::fs::error::{Result, cannot_read, error, excerpt, is_folder, is_special, refuse};
-
-/// Linux's own limits.
-const MAX_LINKS: usize = 40;
-const MAX_PATH_BYTES: usize = 4096;
-
-/// What a path that ends in a link stands for.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::fs) enum LastLink {
-    Follow,
-    Keep,
-}
+use crate::roots::{LastLink, Roots};
 
 pub(super) struct Root {
+    pub(super) roots: Roots,
+    /// The main root.
     pub(super) dir: Dir,
-    path: PathBuf,
+    others: Vec<(PathBuf, Dir)>,
 }
 
 impl Root {
-    pub(super) fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self {
-            dir: Dir::open_ambient_dir(path, cap_std::ambient_authority())?,
-            path: path.to_owned(),
-        })
+    pub(super) fn open(roots: &Roots) -> Result<Self, String> {
+        let open = |path: &Path| {
+            Dir::open_ambient_dir(path, cap_std::ambient_authority())
+                .map_err(|error| format!("cannot open the root `{}`: {error}", path.display()))
+        };
+        let others = roots.all().skip(1).map(|path| Ok((path.clone(), open(path)?)));
+        let others = others.collect::<Result<_, String>>()?;
+        Ok(Self { dir: open(roots.main())?, others, roots: roots.clone() })
     }
 
+    /// The main root, as an absolute path.
     pub(super) fn path(&self) -> &Path {
-        &self.path
+        self.roots.main()
+    }
+
+    /// The handle of the root that holds `path`, and the path from there.
+    pub(super) fn locate<'a>(&self, path: &'a Path) -> (&Dir, &'a Path) {
+        let (dir, inside) = (self.others.iter())
+            .find_map(|(root, dir)| Some((dir, path.strip_prefix(root).ok()?)))
+            .unwrap_or((&self.dir, path));
+        (dir, or_dot(inside))
+    }
+
+    /// The handle of the root at this absolute path.
+    pub(super) fn handle(&self, root: &Path) -> &Dir {
+        self.others.iter().find(|(other, _)| other == root).map_or(&self.dir, |(_, dir)| dir)
+    }
+
+    /// The one name of an absolute path without links.
+    pub(super) fn key(&self, absolute: &Path) -> RootPath {
+        RootPath(absolute.strip_prefix(self.path()).unwrap_or(absolute).to_owned())
+    }
+
+    /// How many names lead from its root to `path`.
+    pub(super) fn depth(&self, path: &Path) -> usize {
+        self.locate(path).1.iter().filter(|&name| name != ".").count()
+    }
+
+    /// The folders above `path`, nearest first, up to its root and without it.
+    pub(super) fn folders<'a>(
+        &self,
+        path: &'a RootPath,
+    ) -> impl Iterator<Item = RootPath> + use<'a> {
+        path.0
+            .ancestors()
+            .take(self.depth(&path.0))
+            .skip(1)
+            .map(|folder| RootPath(folder.to_owned()))
+    }
+
+    pub(super) fn is_writable(&self, path: &RootPath) -> bool {
+        path.0.is_relative() || self.roots.is_writable(&path.0)
+    }
+
+    /// Whether `path` is a writable root, or a folder above one.
+    pub(super) fn holds_root(&self, path: &RootPath) -> bool {
+        let absolute = self.path().join(&path.0);
+        self.roots.writable().iter().any(|root| root.starts_with(&absolute))
+    }
+
+    /// Whether a name in `path`, from its root on, is `.git`.
+    pub(super) fn is_in_git(&self, path: &Path) -> bool {
+        let inside = self.locate(path.strip_prefix(self.path()).unwrap_or(path)).1;
+        inside.is_relative() && inside.iter().any(|name| name.eq_ignore_ascii_case(".git"))
     }
 
     /// Resolves `asked`, which need not exist. A link that `is_replaced` is not followed.
     pub(super) fn resolve(
         &self,
+        start: &RootPath,
         asked: &str,
         last: LastLink,
         is_replaced: &dyn Fn(&Path) -> bool,
     ) -> Result<RootPath> {
-        if asked.is_empty() || asked.contains('\0') || asked.len() > MAX_PATH_BYTES {
-            refuse!(
-                INVALID_INPUT,
-                "A path has 1 to {MAX_PATH_BYTES} bytes and no NUL. Give one such as `src/main.rs`."
-            );
-        }
-        let (mut done, mut rest, mut links) = (PathBuf::new(), PathBuf::from(asked), 0);
-        let mut exists = true;
-        while links <= MAX_LINKS {
-            let mut components = rest.components();
-            let Some(next) = components.next() else { return Ok(RootPath(done)) };
-            let mut after = components.as_path().to_owned();
-            match next {
-                Component::CurDir => {}
-                Component::ParentDir if done.pop() => exists = true,
-                Component::ParentDir | Component::RootDir | Component::Prefix(_) => {
-                    after =
-                        self.enter(&self.path.join(&rest)).ok_or_else(|| self.outside(asked))?;
-                    done.clear();
-                    exists = true;
-                }
-                Component::Normal(name) => {
-                    done.push(name);
-                    let keep = last == LastLink::Keep && after.as_os_str().is_empty();
-                    exists = exists && !is_replaced(&done);
-                    let found = if exists { self.stat(&done)? } else { None };
-                    exists = found.is_some();
-                    if !keep && found.is_some_and(|it| it.is_symlink()) {
-                        let target = self.dir.read_link_contents(&done);
-                        after =
-                            target.map_err(|cause| cannot_read(excerpt(asked), cause))?.join(after);
-                        done.pop();
-                        links += 1;
-                    }
-                }
+        let link_target = |absolute: &Path| {
+            let path = self.key(absolute);
+            if path.0.ancestors().any(is_replaced)
+                || !self.stat(&path.0)?.is_some_and(|found| found.is_symlink())
+            {
+                return Ok(None);
             }
-            rest = after;
-        }
-        refuse!(
-            PATH_ERROR,
-            "`{}` leads through a loop of links. Name the file itself.",
-            excerpt(asked)
-        )
+            self.read_link(&path).map(Some).map_err(|cause| cannot_read(excerpt(asked), cause))
+        };
+        let start = self.path().join(&start.0);
+        Ok(self.key(&self.roots.resolve(&start, Path::new(asked), last, &link_target)?))
     }
 
-    /// What is left of an absolute path once it has come to the root, under any of its names.
-    fn enter(&self, absolute: &Path) -> Option<PathBuf> {
-        let inside = absolute.strip_prefix(&self.path).ok();
-        if let Some(inside) = inside.filter(|inside| !inside.starts_with("..")) {
-            return Some(inside.to_owned());
-        }
-        let mut components = absolute.components();
-        let mut outside = PathBuf::new();
-        while let Some(next) = components.next() {
-            outside = outside.join(next).canonicalize().ok()?;
-            if outside == self.path && !components.as_path().starts_with("..") {
-                return Some(components.as_path().to_owned());
-            }
-        }
-        None
-    }
-
-    fn outside(&self, asked: &str) -> ToolError {
-        let (asked, root) = (excerpt(asked), self.path.display());
-        error!(
-            OUTSIDE_ROOT,
-            "`{asked}` leads outside the root, `{root}`. Only what is inside it can be used."
-        )
+    pub(super) fn read_link(&self, path: &RootPath) -> io::Result<PathBuf> {
+        let (dir, inside) = self.locate(&path.0);
+        dir.read_link_contents(inside)
     }
 
     /// What is at `path`, if anything. A last link is not followed.
-    pub(super) fn stat(&self, path: &Path) -> Result<Option<Metadata>> {
-        use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
-        match self.dir.symlink_metadata(path) {
-            Ok(metadata) => Ok(Some(metadata)),
+    pub(super) fn metadata(&self, path: &Path) -> io::Result<Option<Metadata>> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let (dir, inside) = self.locate(path);
+        match dir.symlink_metadata(inside) {
             Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => Ok(None),
-            Err(cause) if cause.kind() == InvalidFilename => {
-                refuse!(
-                    PATH_ERROR,
-                    "`{}`: {cause}. Use a shorter name.",
-                    excerpt(&path.to_string_lossy())
-                )
-            }
-            Err(cause) => Err(cannot_read(path.display(), cause)),
+            found => found.map(Some),
         }
+    }
+
+    /// As `metadata`, with an error for a model.
+    pub(super) fn stat(&self, path: &Path) -> Result<Option<Metadata>> {
+        self.metadata(path).or_else(|cause| {
+            if cause.kind() == io::ErrorKind::InvalidFilename {
+                let path = excerpt(&path.to_string_lossy());
+                refuse!(PATH_ERROR, "`{path}`: {cause}. Use a shorter name.");
+            }
+            Err(cannot_read(path.display(), cause))
+        })
     }
 
     /// What is at `path`, or `not_found`.
     pub(super) fn existing(&self, path: &RootPath) -> Result<Metadata> {
-        self.stat(path.on_disk())?.ok_or_else(|| self.not_found(path))
+        self.stat(&path.0)?.ok_or_else(|| self.not_found(path))
     }
 
     pub(super) fn not_found(&self, path: &RootPath) -> ToolError {
-        let advice = suggest::instead_of(&self.dir, path.as_path());
+        let advice = suggest::instead_of(self, path.as_path());
         let advice = advice.as_deref().unwrap_or("find_files or list_directory shows what does.");
         error!(NOT_FOUND, "`{path}` does not exist. {advice}")
     }
@@ -155,10 +154,9 @@ impl Root {
         };
         // Merely opening a pipe or a device has effects, so look first, and again at what was opened.
         regular(self.existing(path)?)?;
-        let file = self
-            .dir
-            .open_with(path.on_disk(), &os::read_options())
-            .map_err(|cause| cannot_read(path, cause))?;
+        let (dir, inside) = self.locate(&path.0);
+        let file =
+            dir.open_with(inside, &os::read_options()).map_err(|cause| cannot_read(path, cause))?;
         let metadata = regular(file.metadata().map_err(|cause| cannot_read(path, cause))?)?;
         Ok((file, metadata))
     }

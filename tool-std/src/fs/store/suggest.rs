@@ -2,25 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use cap_std::fs::Dir;
 use unicode_normalization::UnicodeNormalization;
 
 use super::path::{or_dot, printable};
+use super::root::Root;
 use crate::fs::text::plain_punctuation;
 
 const MAX_NAMES_COMPARED: usize = 10_000;
 const MIN_LIKENESS: f64 = 0.7;
 
 /// A sentence that names an existing path like `missing`.
-pub(super) fn instead_of(root: &Dir, missing: &Path) -> Option<String> {
+pub(super) fn instead_of(root: &Root, missing: &Path) -> Option<String> {
+    let (dir, inside) = root.locate(missing);
     let mut found = PathBuf::new();
-    for name in missing {
-        if root.symlink_metadata(found.join(name)).is_ok() {
+    for name in inside {
+        if dir.symlink_metadata(found.join(name)).is_ok() {
             found.push(name);
             continue;
         }
         let wanted = comparable(&name.to_string_lossy());
-        let names = root
+        let names = dir
             .read_dir(or_dot(&found))
             .ok()?
             .take(MAX_NAMES_COMPARED)
@@ -41,6 +42,7 @@ pub(super) fn instead_of(root: &Dir, missing: &Path) -> Option<String> {
         found.push(best);
     }
 
+    let found = missing.ancestors().nth(inside.iter().count())?.join(found);
     let (found, asked) = (printable(found.as_os_str()), missing.to_string_lossy());
     let spell = |c: char| {
         if c.is_ascii() || asked.contains(c) {

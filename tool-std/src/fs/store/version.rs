@@ -1,15 +1,27 @@
 //! A file's content, named by its hash.
 
 use std::fmt;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read, Write};
+use std::time::UNIX_EPOCH;
+
+use cap_std::fs::Metadata;
+use serde::{Deserialize, Serialize};
 
 /// The first 64 bits of the content's BLAKE3 hash: short enough for a model to copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub(in crate::fs) struct Version(u64);
 
 impl Version {
     pub(super) fn of(bytes: &[u8]) -> Self {
         Self::from_hasher(blake3::Hasher::new().update(bytes))
+    }
+
+    /// Stands in for the hash of a file that is not read: it changes with the size and the time.
+    pub(super) fn of_metadata(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
+        let age = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self::of(format!("{} {}", metadata.len(), age.unwrap_or_default().as_nanos()).as_bytes())
     }
 
     fn from_hasher(hasher: &blake3::Hasher) -> Self {
@@ -22,6 +34,20 @@ impl Version {
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:016x}", self.0)
+    }
+}
+
+impl From<Version> for String {
+    fn from(version: Version) -> Self {
+        version.to_string()
+    }
+}
+
+impl TryFrom<String> for Version {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(digits: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&digits, 16).map(Self)
     }
 }
 
@@ -38,8 +64,13 @@ impl<R: Read> Hashing<R> {
     }
 
     /// The version of the whole, including what has not been read yet.
-    pub(super) fn finish(mut self) -> io::Result<Version> {
-        io::copy(&mut self, &mut io::sink())?;
+    pub(super) fn finish(self) -> io::Result<Version> {
+        self.copy_to(&mut io::sink())
+    }
+
+    /// As `finish`, and writes the rest to `target`.
+    pub(super) fn copy_to(mut self, target: &mut dyn Write) -> io::Result<Version> {
+        io::copy(&mut BufReader::with_capacity(64 << 10, &mut self), target)?;
         Ok(Version::from_hasher(&self.hasher))
     }
 }

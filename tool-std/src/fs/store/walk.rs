@@ -11,12 +11,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 use tool_core::Context;
 
 use self::rules::{MAX_FILE_BYTES, Rules};
 use super::listing::{Kind, Names, list};
-use super::path::or_dot;
 use super::root::Root;
 use super::{RootPath, os, queue};
 use crate::fs::error::{Result, cannot_read, check_cancelled};
@@ -42,19 +41,22 @@ pub(in crate::fs) struct Entry<'a> {
 
 impl Entry<'_> {
     pub(in crate::fs) fn open(&self) -> io::Result<impl Read + use<>> {
-        match self.listed {
-            Some((folder, name)) => folder.open_with(name, &self.walk.read_options),
-            None => self.walk.root.dir.open_with(&self.path.0, &self.walk.read_options),
-        }
+        let listed = self.listed.map(|(folder, name)| (folder, Path::new(name)));
+        let (folder, name) = listed.unwrap_or_else(|| self.walk.root.locate(&self.path.0));
+        folder.open_with(name, &self.walk.read_options)
     }
 
     pub(in crate::fs) fn size(&self) -> Option<u64> {
+        Some(self.metadata()?.len())
+    }
+
+    pub(super) fn metadata(&self) -> Option<Metadata> {
         let (folder, name) = self.listed?;
-        Some(folder.symlink_metadata(name).ok()?.len())
+        folder.symlink_metadata(name).ok()
     }
 
     pub(in crate::fs) fn link_target(&self) -> Option<PathBuf> {
-        self.walk.root.dir.read_link_contents(&self.path.0).ok()
+        self.walk.root.read_link(&self.path).ok()
     }
 }
 
@@ -96,7 +98,8 @@ impl<'a> Walk<'a> {
     pub(super) fn new(root: &'a Root, start: &'a RootPath, cx: &'a Context) -> Result<Self> {
         let start_kind = root.existing(start)?.file_type().into();
         if start_kind == Kind::Folder {
-            root.dir.read_dir(start.on_disk()).map_err(|cause| cannot_read(start, cause))?;
+            let (dir, inside) = root.locate(&start.0);
+            dir.read_dir(inside).map_err(|cause| cannot_read(start, cause))?;
         }
         Ok(Self {
             root,
@@ -127,9 +130,11 @@ impl<'a> Walk<'a> {
         visit: impl Fn(&mut S, Entry<'_>) + Sync,
     ) -> Result<Vec<S>> {
         let states = if self.start_kind == Kind::Folder {
-            let above: Vec<_> = self.start.0.ancestors().skip(1).collect();
+            let depth = self.root.depth(&self.start.0);
+            let above: Vec<_> = self.start.0.ancestors().skip(1).take(depth).collect();
             let rules = above.into_iter().rev().fold(None, |rules, folder| {
-                let holds = |name: &str| self.root.dir.symlink_metadata(folder.join(name)).is_ok();
+                let holds =
+                    |name: &str| matches!(self.root.metadata(&folder.join(name)), Ok(Some(_)));
                 self.rules_in(folder, rules, holds)
             });
             let first = Job::List(Folder { path: self.start.0.clone(), depth: 1, rules });
@@ -156,14 +161,15 @@ impl<'a> Walk<'a> {
         let (opened, entries) = match job {
             Job::Visit(opened, entries) => (opened, entries),
             Job::List(mut folder) => {
-                let Ok((dir, mut entries)) = list(&self.root.dir, or_dot(&folder.path)) else {
+                let (root, inside) = self.root.locate(&folder.path);
+                let Ok((dir, mut entries)) = list(root, inside) else {
                     self.unreadable.fetch_add(1, Ordering::Relaxed);
                     return;
                 };
                 let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
                 folder.rules = self.rules_in(&folder.path, folder.rules, holds);
                 // Whoever names a folder whose whole content is ignored wants to see that content.
-                let is_named = folder.depth == 1 && !folder.path.as_os_str().is_empty();
+                let is_named = folder.depth == 1 && self.root.depth(&folder.path) > 0;
                 if is_named && folder.ignores_all(&entries) {
                     folder.rules = None;
                 }

@@ -1,28 +1,29 @@
-use tool_core::{Context, tool};
+use tool_core::{Context, ToolOutput, tool};
 
-use super::editing::{Edited, edit};
+use super::editing::{Replacement, edit};
 use crate::fs::error::Result;
 use crate::fs::store::Store;
-use crate::fs::text::Edit;
 
 /// Replaces one piece of text in a file that you have read, and returns the diff.
 ///
 /// Copy `old_string` from the file, without line numbers, with enough around it to occur only once.
 /// Line endings, encoding and all other bytes are kept.
 #[tool(open_world = false)]
-pub(super) fn edit_file(
+pub(super) async fn edit_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    path: &str,
+    #[arg(alias = "file_path", alias = "filePath")] path: String,
     /// The text to replace. Not a pattern.
-    old_string: &str,
-    new_string: &str,
+    #[arg(alias = "oldString", alias = "old_str", alias = "oldText", alias = "old_text")]
+    old_string: String,
+    #[arg(alias = "newString", alias = "new_str", alias = "newText", alias = "new_text")]
+    new_string: String,
     /// Replace every occurrence.
-    #[arg(default)]
+    #[arg(default, alias = "replaceAll")]
     replace_all: bool,
     /// Edit only if the file is at this version, as a read or a change reported it.
-    expected_version: Option<&str>,
-) -> Result<Edited> {
-    let only = Edit { old: old_string.as_bytes(), new: new_string.as_bytes(), replace_all };
-    edit(store, cx, path, &[only], expected_version)
+    expected_version: Option<String>,
+) -> Result<ToolOutput> {
+    let only = Replacement { old_string, new_string, replace_all };
+    edit(store, cx, "edit_file", path, vec![only], expected_version).await
 }

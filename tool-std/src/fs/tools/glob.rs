@@ -43,6 +43,10 @@ impl Glob {
                 globset::escape(&start.as_path().to_string_lossy()).replace('\\', "\\\\")
             ));
         }
+        // The files of another root go by absolute paths.
+        if start.as_path().is_absolute() && glob.starts_with('/') {
+            globs.push(format!("{glob}{below}"));
+        }
         // macOS saves an accent apart from its letter, and a model writes them as one character.
         if !glob.is_ascii() {
             let forms = |glob: &String| [glob.nfc().collect(), glob.nfd().collect()];

@@ -2,7 +2,7 @@ use std::collections::BinaryHeap;
 
 use tool_core::{Context, tool};
 
-use super::count;
+use super::paging::left_out;
 use crate::fs::error::{Result, refuse};
 use crate::fs::store::{Entry, Kind, RootPath, Store, printable};
 
@@ -15,6 +15,7 @@ pub(super) fn list_directory(
     #[state] store: &Store,
     #[context] cx: &Context,
     /// The root by default.
+    #[arg(alias = "dir_path", alias = "directory", alias = "target_directory")]
     path: Option<&str>,
     /// How many levels to show.
     #[arg(default = 1, range(min = 1))]
@@ -61,9 +62,7 @@ pub(super) fn list_directory(
     } else if total > lines.len() {
         lines.push(format!("[{} of {total} entries, upper levels first. List a subdirectory, or page through all with find_files]", lines.len()));
     }
-    if walk.unreadable_folders() > 0 {
-        lines.push(format!("[{} could not be read]", count(walk.unreadable_folders(), "folder")));
-    }
+    lines.extend(left_out(0, &walk).into_iter().flatten().map(|notice| format!("[{notice}]")));
     Ok(lines.join("\n"))
 }
 

@@ -12,36 +12,41 @@ mod multi_edit_file;
 mod paging;
 mod read_file;
 mod remove_file;
+mod report;
 mod search_files;
 mod undo_change;
 mod write_file;
 
-use std::sync::Arc;
-
 use tool_core::DynTool;
 
+use self::report::reporting;
 use super::store::Store;
 
-pub(super) fn all(store: &Arc<Store>) -> Vec<DynTool> {
-    let store = || Arc::clone(store);
+pub(super) fn all(store: &Store) -> Vec<DynTool> {
+    let style = store.settings().results;
+    let store = || store.clone();
     vec![
         DynTool::new(read_file::ReadFile::new(store())),
-        DynTool::new(write_file::WriteFile::new(store())),
-        DynTool::new(edit_file::EditFile::new(store())),
-        DynTool::new(multi_edit_file::MultiEditFile::new(store())),
-        DynTool::new(apply_patch::ApplyPatch::new(store())),
-        DynTool::new(move_file::MoveFile::new(store())),
-        DynTool::new(remove_file::RemoveFile::new(store())),
-        DynTool::new(undo_change::UndoChange::new(store())),
+        reporting::<write_file::Written>(DynTool::new(write_file::WriteFile::new(store())), style),
+        reporting::<editing::Edited>(DynTool::new(edit_file::EditFile::new(store())), style),
+        reporting::<editing::Edited>(
+            DynTool::new(multi_edit_file::MultiEditFile::new(store())),
+            style,
+        ),
+        reporting::<apply_patch::Patched>(
+            DynTool::new(apply_patch::ApplyPatch::new(store())),
+            style,
+        ),
+        reporting::<move_file::Moved>(DynTool::new(move_file::MoveFile::new(store())), style),
+        reporting::<remove_file::Removed>(
+            DynTool::new(remove_file::RemoveFile::new(store())),
+            style,
+        ),
+        undo_change::tool(store()),
         DynTool::new(list_directory::ListDirectory::new(store())),
         DynTool::new(find_files::FindFiles::new(store())),
         DynTool::new(search_files::SearchFiles::new(store())),
     ]
-}
-
-/// Sentences for the `note` of a result.
-fn note(notes: &[String]) -> Option<String> {
-    (!notes.is_empty()).then(|| notes.join(" "))
 }
 
 /// `1 file`, `2 files`.

@@ -1,12 +1,16 @@
+use std::fmt;
+
 use schemars::JsonSchema;
 use serde::Serialize;
-use tool_core::{Context, tool};
+use tool_core::{Context, DynTool, ToolOutput, tool};
 
+use super::count;
+use super::report::{self, reporting};
 use crate::fs::error::Result;
-use crate::fs::store::Store;
+use crate::fs::store::{self, Store};
 
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Reverted {
+#[derive(Clone, Default, Serialize, JsonSchema)]
+struct Reverted {
     /// The path that is back as it was.
     #[serde(skip_serializing_if = "Option::is_none")]
     restored: Option<String>,
@@ -17,19 +21,84 @@ pub(super) struct Reverted {
     version: Option<String>,
 }
 
-/// Takes back the last write, edit, patch, move or removal of one file by these tools.
+#[derive(Serialize, JsonSchema)]
+struct Undone {
+    #[serde(flatten)]
+    only: Reverted,
+    /// Without `path`: the tool whose call was taken back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool: Option<String>,
+    /// Without `path`: each path of that call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    paths: Option<Vec<Reverted>>,
+}
+
+impl From<&store::Reverted> for Reverted {
+    fn from(path: &store::Reverted) -> Self {
+        Self {
+            restored: path.restored.as_ref().map(ToString::to_string),
+            removed: path.removed.as_ref().map(ToString::to_string),
+            version: path.version.map(|version| version.to_string()),
+        }
+    }
+}
+
+impl fmt::Display for Reverted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.restored, &self.removed) {
+            (Some(restored), Some(removed)) => write!(f, "Moved {removed} back to {restored}")?,
+            (Some(restored), None) => write!(f, "Restored {restored}")?,
+            (None, removed) => write!(f, "Removed {}", removed.as_deref().unwrap_or_default())?,
+        }
+        self.version.iter().try_for_each(|version| write!(f, "; version {version}"))
+    }
+}
+
+impl fmt::Display for Undone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some((tool, paths)) = self.tool.as_ref().zip(self.paths.as_ref()) else {
+            return self.only.fmt(f);
+        };
+        write!(f, "Took back a call of {tool}")?;
+        paths.iter().try_for_each(|path| write!(f, "\n{path}"))
+    }
+}
+
+pub(super) fn tool(store: Store) -> DynTool {
+    let (style, covers_commands) = (store.settings().results, store.covers_commands());
+    let tool = reporting::<Undone>(DynTool::new(UndoChange::new(store)), style);
+    if !covers_commands {
+        return tool;
+    }
+    let commands = "What a foreground shell command changed counts too, except in `.git` and in ignored files.";
+    let description = format!("{} {commands}", tool.description());
+    tool.with_description(description)
+}
+
+/// Takes back your last call that changed files, as a whole, or the last change to one file.
 ///
-/// Each call goes one step further back. Refuses if something else has changed the file since.
+/// Each call goes one step further back. Refuses if something else has changed a file since.
 #[tool(open_world = false)]
-pub(super) fn undo_change(
+async fn undo_change(
     #[state] store: &Store,
     #[context] cx: &Context,
-    path: &str,
-) -> Result<Reverted> {
-    let undone = store.begin(cx)?.undo(path)?;
-    Ok(Reverted {
-        restored: undone.restored.map(|path| path.to_string()),
-        removed: undone.removed.map(|path| path.to_string()),
-        version: undone.version.map(|version| version.to_string()),
+    /// Take back only the last change to this file.
+    #[arg(alias = "file_path", alias = "filePath")]
+    path: Option<String>,
+) -> Result<ToolOutput> {
+    report::change(store, cx, move |change| {
+        let max_paths = change.settings().max_search_hits;
+        let mut undone = change.undo(path.as_deref())?;
+        let only = if let [only] = &undone.paths[..] { only.into() } else { Reverted::default() };
+        if undone.paths.len() > max_paths {
+            let total = count(undone.paths.len(), "path");
+            undone
+                .notes
+                .push(format!("All {total} are taken back, and the first {max_paths} are listed."));
+        }
+        let paths = undone.paths.iter().take(max_paths).map(Reverted::from).collect();
+        let (tool, paths) = path.is_none().then_some((undone.tool, paths)).unzip();
+        Ok((Undone { only, tool, paths }, undone.notes))
     })
+    .await
 }

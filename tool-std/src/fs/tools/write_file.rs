@@ -1,12 +1,14 @@
+use std::fmt;
+
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memmem;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tool_core::{Context, tool};
+use tool_core::{Context, ToolOutput, tool};
 
-use super::note;
-use crate::fs::error::{Result, extend, refuse};
-use crate::fs::store::{File, LastLink, Node, Store};
+use super::{count, report};
+use crate::fs::error::{Result, advise_read, extend, refuse};
+use crate::fs::store::{Attributes, LastLink, RootPath, Store, Transaction};
 use crate::fs::text::is_binary;
 
 #[derive(Serialize, JsonSchema)]
@@ -15,8 +17,13 @@ pub(super) struct Written {
     bytes: usize,
     created: bool,
     version: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<String>,
+}
+
+impl fmt::Display for Written {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = if self.created { "Created" } else { "Replaced" };
+        write!(f, "{verb} {}: {}; version {}", self.path, count(self.bytes, "byte"), self.version)
+    }
 }
 
 /// Creates a file, or replaces all of its content.
@@ -24,54 +31,65 @@ pub(super) struct Written {
 /// The content is written exactly as given, in UTF-8. An existing file must have been read first. To
 /// change part of a file, use `edit_file`.
 #[tool(idempotent, open_world = false)]
-pub(super) fn write_file(
+pub(super) async fn write_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    path: &str,
-    content: String,
+    #[arg(alias = "file_path", alias = "filePath")] path: String,
+    #[arg(alias = "contents", alias = "file_text")] content: String,
     /// Create missing parent directories.
     #[arg(default)]
     create_parents: bool,
     /// Write only if the file is at this version, as a read or a change reported it.
-    expected_version: Option<&str>,
-) -> Result<Written> {
-    let mut change = store.begin(cx)?;
-    let path = change.resolve_file(path, LastLink::Follow)?;
-    let created = change.get(&path)?.is_none();
-    let (file, lost) = if created {
-        if expected_version.is_some() {
-            refuse!(
-                STALE_READ,
-                "`{path}` does not exist, so it is not at the expected version. To create it, leave out `expected_version`."
-            );
-        }
-        if !create_parents && !change.parent_exists(&path)? {
-            refuse!(
-                PATH_ERROR,
-                "The parent directory of `{path}` does not exist. Check the path, or set `create_parents`."
-            );
-        }
-        (File::new(content.into_bytes()), None)
-    } else {
-        let old = change.file(&path)?;
-        change.check_read(&path, old.version(), expected_version).map_err(|error| {
-            if is_binary(old.bytes(), UTF_8) {
-                extend(error, "It is binary, so a read may be refused; to replace it unseen, call remove_file first.")
-            } else {
-                error
-            }
-        })?;
-        let lost = lost_form(old.bytes(), content.as_bytes());
-        (old.with_bytes(content.into_bytes()), lost)
-    };
+    expected_version: Option<String>,
+) -> Result<ToolOutput> {
+    report::change(store, cx, move |mut change| {
+        let path = change.resolve_file(&path, LastLink::Follow)?;
+        let expected_version = expected_version.as_deref().filter(|version| !version.is_empty());
+        let created = change.get(&path)?.is_none();
+        let (attributes, lost) = if created {
+            check_creation(&change, &path, create_parents, expected_version)?;
+            (Attributes::default(), None)
+        } else {
+            let (old, bytes) = change.read(&path)?;
+            change.check_read(&path, old.version, expected_version).map_err(advise_read).map_err(|error| {
+                if is_binary(&bytes, UTF_8) {
+                    extend(error, "It is binary, so a read may be refused; to replace it unseen, call remove_file first.")
+                } else {
+                    error
+                }
+            })?;
+            (old.attributes, lost_form(&bytes, content.as_bytes()))
+        };
 
-    let (bytes, version) = (file.bytes().len(), file.version().to_string());
-    change.put(&path, Some(Node::File(file)))?;
-    let mut notes = change.commit()?;
-    notes.extend(lost.map(|form| {
-        format!("The file had {form}, and the new content does not. edit_file keeps such things.")
-    }));
-    Ok(Written { path: path.to_string(), bytes, created, version, note: note(&notes) })
+        let version = change.write(&path, content.as_bytes(), &attributes)?.to_string();
+        let mut notes = change.commit("write_file")?;
+        notes.extend(lost.map(|form| {
+            format!("The file had {form}, and the new content does not. edit_file keeps such things.")
+        }));
+        Ok((Written { path: path.to_string(), bytes: content.len(), created, version }, notes))
+    })
+    .await
+}
+
+fn check_creation(
+    change: &Transaction<'_>,
+    path: &RootPath,
+    create_parents: bool,
+    expected_version: Option<&str>,
+) -> Result<()> {
+    if expected_version.is_some() {
+        refuse!(
+            STALE_READ,
+            "`{path}` does not exist, so it is not at the expected version. To create it, leave out `expected_version`."
+        );
+    }
+    if !create_parents && !change.parent_exists(path)? {
+        refuse!(
+            PATH_ERROR,
+            "The parent directory of `{path}` does not exist. Check the path, or set `create_parents`."
+        );
+    }
+    Ok(())
 }
 
 /// What the old content had that a read does not show in its lines, and so is easily dropped.

@@ -6,6 +6,6 @@ mod other;
 mod unix;
 
 #[cfg(not(unix))]
-pub(super) use self::other::*;
+pub(in crate::fs) use self::other::*;
 #[cfg(unix)]
-pub(super) use self::unix::*;
+pub(in crate::fs) use self::unix::*;

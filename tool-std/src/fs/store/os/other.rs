@@ -2,21 +2,32 @@
 
 #![expect(clippy::unnecessary_wraps, reason = "the signatures are those of the Unix module")]
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Attributes {
+    #[serde(skip)]
     executable: bool,
 }
 
 impl Attributes {
     pub(crate) fn of(_: &File) -> io::Result<Self> {
         Ok(Self::default())
+    }
+
+    pub(crate) fn of_metadata(_: &Metadata) -> Self {
+        Self::default()
+    }
+
+    pub(crate) fn mode(&self) -> u32 {
+        u32::from(self.executable)
     }
 
     pub(crate) fn set_executable(&mut self, executable: bool) {
@@ -41,15 +52,40 @@ pub(crate) fn may_write(_: &Dir, _: &OsStr) -> bool {
     true
 }
 
-pub(crate) fn has_twins(_: &Metadata) -> bool {
+pub(crate) fn has_hard_links(_: &Metadata) -> bool {
     false
+}
+
+pub(crate) fn file_id(_: &Metadata) -> Option<(u64, u64)> {
+    None
+}
+
+#[cfg_attr(not(feature = "shell"), expect(dead_code))]
+pub(crate) fn change_time(metadata: &Metadata) -> SystemTime {
+    metadata.modified().map_or(UNIX_EPOCH, cap_std::time::SystemTime::into_std)
+}
+
+pub(crate) fn mode(_: &Metadata) -> u32 {
+    0
+}
+
+pub(crate) fn set_mode(_: &Dir, _: &Path, _: u32) -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(path)
+}
+
+pub(crate) fn name_from_bytes(bytes: Vec<u8>) -> OsString {
+    String::from_utf8_lossy(&bytes).into_owned().into()
 }
 
 pub(crate) fn is_untouched(then: &Metadata, now: &Metadata) -> bool {
     then.len() == now.len() && then.modified().ok() == now.modified().ok()
 }
 
-pub(crate) fn check_size_limit(_: usize) -> io::Result<()> {
+pub(crate) fn check_size_limit(_: u64) -> io::Result<()> {
     Ok(())
 }
 

@@ -3,13 +3,16 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, Permissions};
 use std::io;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
 use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use rustix::fs::{Access, AtFlags, OFlags};
 use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
+use serde::{Deserialize, Serialize};
 use xattr::FileExt;
 
 const SET_USER: u32 = 0o4000;
@@ -19,12 +22,20 @@ const ACCESS_LIST: &str = "system.posix_acl_access";
 const BOUND_TO_CONTENT: [&str; 3] = ["security.capability", "security.evm", "security.ima"];
 
 /// What a file keeps when its content is replaced.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Attributes {
     mode: u32,
     /// User and group. A new file has none yet, and its mode is subject to the umask.
     owner: Option<(u32, u32)>,
-    extended: Vec<(OsString, Vec<u8>)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extended: Vec<Extended>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Extended {
+    #[serde(with = "crate::fs::store::stored_name")]
+    name: OsString,
+    value: Vec<u8>,
 }
 
 impl Default for Attributes {
@@ -40,7 +51,7 @@ impl Attributes {
         // A file system that cannot list them has none.
         for name in file.list_xattr().into_iter().flatten() {
             if !BOUND_TO_CONTENT.iter().any(|bound| name == *bound) {
-                extended.extend(file.get_xattr(&name)?.map(|value| (name, value)));
+                extended.extend(file.get_xattr(&name)?.map(|value| Extended { name, value }));
             }
         }
         Ok(Self {
@@ -48,6 +59,16 @@ impl Attributes {
             owner: Some((metadata.uid(), metadata.gid())),
             extended,
         })
+    }
+
+    /// Those of a file that is not opened, which leaves out the extended ones.
+    pub(crate) fn of_metadata(metadata: &Metadata) -> Self {
+        let owner = Some((metadata.uid(), metadata.gid()));
+        Self { mode: mode(metadata), owner, extended: Vec::new() }
+    }
+
+    pub(crate) fn mode(&self) -> u32 {
+        self.mode
     }
 
     pub(crate) fn set_executable(&mut self, executable: bool) {
@@ -77,7 +98,7 @@ impl Attributes {
         }
         // The folder may have given the new file an access list that the original lacks.
         let _had_none = file.remove_xattr(ACCESS_LIST);
-        for (name, value) in &self.extended {
+        for Extended { name, value } in &self.extended {
             // A security label is the policy's to give, like an owner.
             let outcome = file.set_xattr(name, value);
             if !name.as_encoded_bytes().starts_with(b"security.") {
@@ -103,19 +124,51 @@ pub(crate) fn may_write(folder: &Dir, name: &OsStr) -> bool {
     rustix::fs::accessat(folder, name, Access::WRITE_OK, AtFlags::EACCESS) != Err(Errno::ACCESS)
 }
 
-pub(crate) fn has_twins(metadata: &Metadata) -> bool {
+pub(crate) fn has_hard_links(metadata: &Metadata) -> bool {
     metadata.nlink() > 1
 }
 
+/// The device and the inode.
+#[expect(clippy::unnecessary_wraps, reason = "other platforms have none")]
+pub(crate) fn file_id(metadata: &Metadata) -> Option<(u64, u64)> {
+    Some((metadata.dev(), metadata.ino()))
+}
+
+/// When the content or the attributes last changed. No program can set this time.
+#[cfg_attr(not(feature = "shell"), expect(dead_code))]
+pub(crate) fn change_time(metadata: &Metadata) -> SystemTime {
+    let seconds = metadata.ctime().try_into().unwrap_or_default();
+    let age = Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or_default());
+    UNIX_EPOCH.checked_add(age).unwrap_or(UNIX_EPOCH)
+}
+
+pub(crate) fn mode(metadata: &Metadata) -> u32 {
+    metadata.mode() & 0o7777
+}
+
+pub(crate) fn set_mode(dir: &Dir, path: &Path, mode: u32) -> io::Result<()> {
+    dir.set_permissions(path, cap_std::fs::Permissions::from_std(Permissions::from_mode(mode)))
+}
+
+/// Creates a folder that only this user can enter, and those above it.
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::DirBuilderExt;
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+pub(crate) fn name_from_bytes(bytes: Vec<u8>) -> OsString {
+    OsString::from_vec(bytes)
+}
+
 pub(crate) fn is_untouched(then: &Metadata, now: &Metadata) -> bool {
-    let stamp = |it: &Metadata| (it.ino(), it.len(), it.mtime(), it.mtime_nsec());
+    let stamp = |file: &Metadata| (file.ino(), file.len(), file.mtime(), file.mtime_nsec());
     stamp(then) == stamp(now)
 }
 
 /// A write past the process's file-size limit would end the host with `SIGXFSZ`.
-pub(crate) fn check_size_limit(bytes: usize) -> io::Result<()> {
+pub(crate) fn check_size_limit(bytes: u64) -> io::Result<()> {
     match getrlimit(Resource::Fsize).current {
-        Some(limit) if bytes as u64 > limit => Err(Errno::FBIG.into()),
+        Some(limit) if bytes > limit => Err(Errno::FBIG.into()),
         _ => Ok(()),
     }
 }

@@ -1,0 +1,83 @@
+//! What a command changed, from the tree before it and the tree after it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::tree::{Index, clock_lag};
+use crate::fs::store::commit::is_journal;
+use crate::fs::store::history::Record;
+use crate::fs::store::root::Root;
+use crate::fs::store::{Node, RootPath};
+
+pub(super) struct Comparison<'a> {
+    pub(super) root: &'a Root,
+    pub(super) before: &'a Index,
+    pub(super) after: &'a Index,
+    pub(super) started: SystemTime,
+    /// What other calls have recorded since the command started, oldest first.
+    pub(super) meanwhile: &'a [Record],
+}
+
+impl Comparison<'_> {
+    pub(super) fn records(&self) -> Vec<Record> {
+        let node = |index: &Index, path: &RootPath| index.get(path)?.node.clone();
+        let differs = |path: &&RootPath| node(self.before, path) != node(self.after, path);
+        let paths: BTreeSet<_> =
+            self.before.keys().chain(self.after.keys()).filter(differs).collect();
+
+        let (mut left_by_others, mut moved_folders) = (HashMap::new(), HashSet::<&Path>::new());
+        for record in self.meanwhile {
+            left_by_others.insert(record.source(), None);
+            left_by_others.insert(&record.path, record.after.clone());
+            if record.from.is_some() && record.after.as_ref().is_some_and(Node::is_folder) {
+                moved_folders.extend([record.source().as_path(), record.path.as_path()]);
+            }
+        }
+        let inodes: HashSet<_> = self.before.values().filter_map(|entry| entry.inode).collect();
+
+        let mut records = Vec::new();
+        for path in paths {
+            let before =
+                left_by_others.get(path).cloned().unwrap_or_else(|| node(self.before, path));
+            let after = node(self.after, path);
+            let is_not_ours = before == after
+                || is_journal(path)
+                || path.0.ancestors().any(|folder| moved_folders.contains(folder))
+                || (before.is_none() && self.was_there_unseen(path, &inodes))
+                || (after.is_none() && self.is_there_unseen(path));
+            if !is_not_ours {
+                records.push(Record::new(path.clone(), before, after));
+            }
+        }
+        records
+    }
+
+    /// Whether a file that is new to the index is older than the command. It was ignored until the
+    /// command changed a `.gitignore`, or was moved in. An undo must not remove its only copy.
+    fn was_there_unseen(&self, path: &RootPath, known_inodes: &HashSet<(u64, u64)>) -> bool {
+        let was_ignored =
+            |path: &Path| self.before.get(path).is_some_and(|entry| entry.node.is_none());
+        let is_known = || {
+            self.after
+                .get(path)
+                .and_then(|entry| entry.inode)
+                .is_some_and(|inode| known_inodes.contains(&inode))
+        };
+        let born = || Some(self.root.metadata(&path.0).ok()??.created().ok()?.into_std());
+        path.0.ancestors().any(was_ignored)
+            || (!is_known() && born().is_some_and(|born| born + clock_lag(born) < self.started))
+    }
+
+    /// Whether a path that has left the index is only ignored now, or in a folder that cannot be listed.
+    fn is_there_unseen(&self, path: &RootPath) -> bool {
+        let is_not_folder = |folder: RootPath| {
+            self.after
+                .get(&folder)
+                .and_then(|entry| entry.node.as_ref())
+                .is_some_and(|node| !node.is_folder())
+        };
+        !self.root.folders(path).any(is_not_folder)
+            && !matches!(self.root.metadata(&path.0), Ok(None))
+    }
+}

@@ -1,0 +1,126 @@
+//! Tells when a scan of the tree can be skipped, because the kernel has seen no change since the last.
+//!
+//! A scan looks at every file, which takes several times as long as listing the tree.
+
+#[cfg(target_os = "linux")]
+pub(super) use self::linux::Watch;
+#[cfg(not(target_os = "linux"))]
+pub(super) use self::other::Watch;
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::os::fd::OwnedFd;
+    use std::path::Path;
+    use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+    use cap_std::fs::{Metadata, MetadataExt};
+    use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+
+    /// Those that only this kernel changes: ext4, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlayfs.
+    const LOCAL_FILE_SYSTEMS: [u32; 8] = [
+        0xEF53,
+        0x5846_5342,
+        0x9123_683E,
+        0xF2F5_2010,
+        0x2FC1_2FC1,
+        0xCA45_1A4E,
+        0x0102_1994,
+        0x794C_7630,
+    ];
+    /// A write through a mapping shows only as the close.
+    const CHANGES: WatchFlags = WatchFlags::MODIFY
+        .union(WatchFlags::CLOSE_WRITE)
+        .union(WatchFlags::ATTRIB)
+        .union(WatchFlags::CREATE)
+        .union(WatchFlags::DELETE)
+        .union(WatchFlags::MOVE)
+        .union(WatchFlags::MOVE_SELF);
+
+    pub(crate) struct Watch {
+        events: OwnedFd,
+        /// Whether a change could go unreported.
+        has_gaps: AtomicBool,
+        local_device: AtomicU64,
+    }
+
+    impl Watch {
+        pub(crate) fn new() -> Option<Self> {
+            let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
+            Some(Self { events, has_gaps: false.into(), local_device: u64::MAX.into() })
+        }
+
+        /// Whether anything has happened since this was last asked.
+        pub(crate) fn saw_change(&self) -> bool {
+            let (mut buffer, mut batches) = ([0; 16 << 10], 0);
+            // A busy writer could keep this going. What is left counts next time.
+            while batches < 1000 && rustix::io::read(&self.events, &mut buffer[..]).is_ok() {
+                batches += 1;
+            }
+            batches > 0
+        }
+
+        /// Watches an entry of the tree. A folder must be added before it is listed.
+        pub(crate) fn add(&self, root: &Path, path: &Path, metadata: &Metadata) {
+            let is_covered = if metadata.is_dir() {
+                let folder = root.join(path);
+                self.is_complete()
+                    && self.is_local(&folder, metadata.dev())
+                    && inotify::add_watch(&self.events, &folder, CHANGES | WatchFlags::DONT_FOLLOW)
+                        .is_ok()
+            } else {
+                // A write under another name is reported to that name's folder.
+                metadata.nlink() == 1
+            };
+            if !is_covered {
+                self.has_gaps.store(true, Ordering::Relaxed);
+            }
+        }
+
+        pub(crate) fn is_complete(&self) -> bool {
+            !self.has_gaps.load(Ordering::Relaxed)
+        }
+
+        fn is_local(&self, folder: &Path, device: u64) -> bool {
+            #[allow(
+                clippy::cast_possible_truncation,
+                clippy::cast_sign_loss,
+                reason = "a magic number has 32 bits"
+            )]
+            let is_listed =
+                |found: rustix::fs::StatFs| LOCAL_FILE_SYSTEMS.contains(&(found.f_type as u32));
+            let is_local = self.local_device.load(Ordering::Relaxed) == device
+                || rustix::fs::statfs(folder).is_ok_and(is_listed);
+            if is_local {
+                self.local_device.store(device, Ordering::Relaxed);
+            }
+            is_local
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod other {
+    use std::path::Path;
+
+    use cap_std::fs::Metadata;
+
+    pub(crate) enum Watch {}
+
+    impl Watch {
+        pub(crate) fn new() -> Option<Self> {
+            None
+        }
+
+        pub(crate) fn saw_change(&self) -> bool {
+            match *self {}
+        }
+
+        pub(crate) fn add(&self, _: &Path, _: &Path, _: &Metadata) {
+            match *self {}
+        }
+
+        pub(crate) fn is_complete(&self) -> bool {
+            match *self {}
+        }
+    }
+}

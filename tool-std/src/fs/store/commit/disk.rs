@@ -1,0 +1,132 @@
+//! The operations on names that a commit and a recovery are made of.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+
+use cap_std::fs::{Dir, Metadata};
+
+use crate::fs::store::path::or_dot;
+use crate::fs::store::root::Root;
+use crate::fs::store::{RootPath, os};
+
+impl Root {
+    /// Renames, and replaces what is at `to`.
+    pub(super) fn rename(&self, from: &RootPath, to: &RootPath) -> io::Result<()> {
+        let ((from_dir, from), (to_dir, to)) = (self.locate(&from.0), self.locate(&to.0));
+        from_dir.rename(from, to_dir, to)
+    }
+
+    /// Renames, and fails with `AlreadyExists` rather than replace anything.
+    pub(super) fn rename_new(&self, from: &RootPath, to: &RootPath) -> io::Result<()> {
+        let ((from_dir, from), (to_dir, to)) = (self.open_parent(from)?, self.open_parent(to)?);
+        match os::rename_new(&from_dir, from, &to_dir, to) {
+            // NFS, for one, has no such rename. A hard link is as careful, in two steps.
+            Err(cause)
+                if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) =>
+            {
+                from_dir.hard_link(from, &to_dir, to)?;
+                from_dir.remove_file(from).inspect_err(|_| drop(to_dir.remove_file(to)))
+            }
+            outcome => outcome,
+        }
+    }
+
+    pub(super) fn hard_link(&self, from: &RootPath, to: &RootPath) -> io::Result<()> {
+        let ((from_dir, from), (to_dir, to)) = (self.locate(&from.0), self.locate(&to.0));
+        from_dir.hard_link(from, to_dir, to)
+    }
+
+    pub(super) fn remove_file(&self, path: &RootPath) -> io::Result<()> {
+        let (dir, inside) = self.locate(&path.0);
+        dir.remove_file(inside)
+    }
+
+    pub(super) fn create_folder(&self, path: &RootPath) -> io::Result<()> {
+        let (dir, inside) = self.locate(&path.0);
+        dir.create_dir(inside)
+    }
+
+    pub(super) fn remove_folder(&self, path: &RootPath) -> io::Result<()> {
+        let (dir, inside) = self.locate(&path.0);
+        dir.remove_dir(inside)
+    }
+
+    pub(super) fn set_mode(&self, path: &RootPath, mode: u32) -> io::Result<()> {
+        let (dir, inside) = self.locate(&path.0);
+        os::set_mode(dir, inside, mode)
+    }
+
+    /// The names in a folder.
+    pub(in crate::fs::store) fn children(&self, folder: &RootPath) -> io::Result<Vec<RootPath>> {
+        let (dir, inside) = self.locate(&folder.0);
+        dir.read_dir(inside)?.map(|entry| Ok(RootPath(folder.0.join(entry?.file_name())))).collect()
+    }
+
+    /// A rename asks only the folder for permission, so the file is asked here.
+    pub(in crate::fs::store) fn is_read_only(&self, path: &RootPath, metadata: &Metadata) -> bool {
+        let is_refused = |(dir, name)| !os::may_write(&dir, name);
+        metadata.is_file()
+            && (metadata.permissions().readonly() || self.open_parent(path).is_ok_and(is_refused))
+    }
+
+    /// The nearest folder above `path` that exists and that no link leads to.
+    pub(in crate::fs::store) fn existing_parent(&self, path: &RootPath) -> RootPath {
+        let is_folder = |folder: &RootPath| {
+            self.metadata(&folder.0).is_ok_and(|found| found.as_ref().is_some_and(Metadata::is_dir))
+        };
+        let folders: Vec<_> = self.folders(path).collect();
+        folders.iter().rev().find(|folder| !is_folder(folder)).unwrap_or(path).parent()
+    }
+
+    /// Whether everything above `path` is a folder, and not a link to one.
+    pub(super) fn has_real_parent(&self, path: &RootPath) -> io::Result<bool> {
+        for folder in self.folders(path).collect::<Vec<_>>().iter().rev() {
+            if !self.metadata(&folder.0)?.as_ref().is_some_and(Metadata::is_dir) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Removes `folder` and those above it, as far as they are empty.
+    pub(super) fn prune(&self, folder: &RootPath) {
+        for folder in [folder.clone()].into_iter().chain(self.folders(folder)) {
+            if !self.holds_root(&folder) && self.has_real_parent(&folder).unwrap_or(false) {
+                let _gone_or_in_use = self.remove_folder(&folder);
+            }
+        }
+    }
+
+    /// Whether no rename leads from one of these folders to the other.
+    pub(in crate::fs::store) fn are_on_different_mounts(&self, a: &RootPath, b: &RootPath) -> bool {
+        let device = |folder: &RootPath| Some(os::file_id(&self.metadata(&folder.0).ok()??)?.0);
+        // Two mounts can share a device. Linux says so before it looks for the name.
+        let probe = |folder: &RootPath| RootPath(folder.0.join(".tool-probe.tmp"));
+        a != b
+            && (device(a) != device(b)
+                || (self.rename_new(&probe(a), &probe(b)))
+                    .is_err_and(|cause| cause.kind() == ErrorKind::CrossesDevices))
+    }
+
+    /// Makes the names in these folders durable. Some file systems cannot, which is no reason to
+    /// refuse a change.
+    pub(super) fn sync_folders(&self, folders: impl IntoIterator<Item = RootPath>) {
+        for folder in folders.into_iter().collect::<BTreeSet<_>>() {
+            let (dir, inside) = self.locate(&folder.0);
+            // A removed folder is gone, and the nearest one above it holds that fact.
+            let opened = (inside.ancestors())
+                .find_map(|folder| dir.open_with(or_dot(folder), &os::read_options()).ok());
+            if let Some(Err(error)) = opened.map(|folder| folder.sync_all()) {
+                tracing::warn!(%folder, %error, "cannot sync a folder after a change");
+            }
+        }
+    }
+
+    fn open_parent<'a>(&self, path: &'a RootPath) -> io::Result<(Dir, &'a OsStr)> {
+        let (dir, inside) = self.locate(&path.0);
+        let (parent, name) =
+            inside.parent().zip(inside.file_name()).ok_or(ErrorKind::InvalidFilename)?;
+        Ok((dir.open_dir(or_dot(parent))?, name))
+    }
+}

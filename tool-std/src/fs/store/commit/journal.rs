@@ -1,0 +1,210 @@
+//! The journal: a file in the main root that says what a change is doing, while it does it.
+//!
+//! It is JSON Lines, and only ever appended to. `docs/stored-formats.md` describes it.
+
+use std::fs::{File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::time::UNIX_EPOCH;
+
+use cap_std::fs::{Metadata, OpenOptions};
+use serde::{Deserialize, Serialize};
+
+use super::step::Step;
+use crate::fs::store::root::Root;
+use crate::fs::store::{RootPath, os};
+
+pub(in crate::fs::store) const NAME: &str = ".tool-journal";
+const VERSION: u64 = 1;
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u64,
+    #[serde(default)]
+    id: String,
+    /// The inode and birth time of the journal itself, which no copy of it has.
+    #[serde(default)]
+    file: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Line<S = Step> {
+    /// A folder that may hold temporary files of this change.
+    Litter(RootPath),
+    Step(S),
+    /// A folder to remove after the change, if that leaves it empty.
+    Prune(RootPath),
+    /// The steps are all taken or all reversed, and only tidying up is left.
+    End(Outcome),
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Outcome {
+    Old,
+    New,
+}
+
+/// What the names of one change's temporary files have in common.
+pub(super) struct Id(String);
+
+impl Id {
+    pub(super) fn random() -> Self {
+        Self(format!("{:016x}", RandomState::new().hash_one(())))
+    }
+
+    pub(super) fn temporary(&self, folder: &RootPath, number: usize) -> RootPath {
+        RootPath(folder.0.join(format!(".tool-{}-{number}.tmp", self.0)))
+    }
+
+    pub(super) fn owns(&self, path: &RootPath) -> bool {
+        let number = || {
+            let rest = path.0.file_name()?.to_str()?.strip_prefix(".tool-")?;
+            rest.strip_prefix(&self.0)?.strip_prefix('-')?.strip_suffix(".tmp")?.parse::<u64>().ok()
+        };
+        number().is_some()
+    }
+}
+
+pub(super) struct Journal {
+    file: File,
+    /// The length of its whole lines.
+    length: u64,
+    /// Whether its name would outlast a power cut.
+    is_durable: bool,
+}
+
+/// A journal that a change left behind.
+pub(super) struct Abandoned {
+    pub(super) journal: Journal,
+    pub(super) id: Id,
+    /// It was written here, and did not come with a copy or a clone.
+    pub(super) is_original: bool,
+    pub(super) lines: Vec<Line>,
+}
+
+impl Journal {
+    pub(super) fn create(root: &Root, id: &Id) -> io::Result<Self> {
+        let file = root.dir.open_with(NAME, OpenOptions::new().write(true).create_new(true))?;
+        let mut journal = Self { file: file.into_std(), length: 0, is_durable: false };
+        // Where folders cannot be locked, this alone tells another toolbox that the change is alive.
+        let _unsupported = journal.file.try_lock();
+        let header = Header { version: VERSION, id: id.0.clone(), file: identity(&journal.file) };
+        journal.write([header]).inspect_err(|_| drop(root.dir.remove_file(NAME)))?;
+        Ok(journal)
+    }
+
+    /// The journal in the root, unless there is none or its change is still running.
+    pub(super) fn find(root: &Root) -> io::Result<Option<Abandoned>> {
+        let Some(found) = root.metadata(NAME.as_ref())? else { return Ok(None) };
+        if !found.is_file() || os::has_hard_links(&found) || found.len() > MAX_BYTES {
+            return Err(invalid("it is not a journal"));
+        }
+        let file = root.dir.open_with(NAME, os::read_options().write(true))?.into_std();
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Ok(None);
+        }
+
+        let (mut header, mut lines, mut length) = (None::<Header>, Vec::new(), 0);
+        let (mut reader, mut line) = (BufReader::new((&file).take(MAX_BYTES)), Vec::new());
+        // A last line without its end was cut short, before anything relied on it.
+        while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
+            let damaged = |_| invalid(format!("it is damaged at byte {length}"));
+            if header.is_some() {
+                lines.push(serde_json::from_slice(&line).map_err(damaged)?);
+            } else {
+                let version =
+                    header.insert(serde_json::from_slice(&line).map_err(damaged)?).version;
+                if version != VERSION {
+                    return Err(invalid(format!(
+                        "it has version {version}, and this release reads version {VERSION}; a newer release can recover it"
+                    )));
+                }
+            }
+            length += line.len() as u64;
+            line.clear();
+        }
+        // A power cut can leave zeros where a line was to be.
+        if header.is_none() && !line.iter().all(|&byte| byte == 0) {
+            return Err(invalid("it is not a journal"));
+        }
+        let (id, stated) =
+            header.map_or_else(|| (Id::random(), None), |header| (Id(header.id), header.file));
+        let is_original = stated.is_some() && stated == identity(&file);
+        let journal = Self { file, length, is_durable: true };
+        Ok(Some(Abandoned { journal, id, is_original, lines }))
+    }
+
+    pub(super) fn append<'a>(
+        &mut self,
+        lines: impl IntoIterator<Item = Line<&'a Step>>,
+    ) -> io::Result<()> {
+        self.write(lines)
+    }
+
+    fn write(&mut self, lines: impl IntoIterator<Item = impl Serialize>) -> io::Result<()> {
+        let mut text = Vec::new();
+        for line in lines {
+            serde_json::to_writer(&mut text, &line)?;
+            text.push(b'\n');
+        }
+        let length = self.length + text.len() as u64;
+        if length > MAX_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        os::check_size_limit(length)?;
+        // What a failed or torn write left must not run into these lines.
+        if self.file.seek(SeekFrom::End(0))? != self.length {
+            self.file.set_len(self.length)?;
+            self.file.seek(SeekFrom::Start(self.length))?;
+        }
+        self.file.write_all(&text)?;
+        self.length = length;
+        Ok(())
+    }
+
+    pub(super) fn sync(&mut self, root: &Root) -> io::Result<()> {
+        self.file.sync_all()?;
+        if !std::mem::replace(&mut self.is_durable, true) {
+            root.sync_folders([RootPath::default()]);
+        }
+        Ok(())
+    }
+
+    /// Records the outcome. Once this has returned, a recovery reverses nothing.
+    pub(super) fn end(&mut self, root: &Root, outcome: Outcome) -> io::Result<()> {
+        self.append([Line::End(outcome)])?;
+        // The line may be on the disk all the same, so it is too late to turn back.
+        if let Err(error) = self.sync(root) {
+            tracing::warn!(%error, "cannot sync the journal");
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove(self, root: &Root) -> io::Result<()> {
+        let removed = root.dir.remove_file(NAME);
+        drop(self);
+        removed
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        // Closing is not enough while a forked child holds a copy of the descriptor.
+        let _released_on_close = self.file.unlock();
+    }
+}
+
+fn identity(file: &File) -> Option<String> {
+    let metadata = Metadata::from_file(file).ok()?;
+    let (_, inode) = os::file_id(&metadata)?;
+    let born = metadata.created().ok().map(cap_std::time::SystemTime::into_std);
+    let age = born.and_then(|born| born.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+    Some(format!("{inode}:{}", age.as_nanos()))
+}
+
+fn invalid(cause: impl Into<String>) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, cause.into())
+}

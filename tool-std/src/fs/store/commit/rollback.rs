@@ -1,0 +1,151 @@
+//! Reversing the steps of a commit, after a failure or a crash.
+//!
+//! Reversing a step that was never taken, or was reversed before, does nothing. So a rollback can
+//! itself be cut short and start again.
+
+use std::io::{self, ErrorKind};
+
+use cap_std::fs::Metadata;
+
+use super::step::Step;
+use crate::fs::store::root::Root;
+use crate::fs::store::{Node, RootPath, Version, os};
+
+pub(super) struct Rollback<'a> {
+    root: &'a Root,
+    /// Whether the steps are known to be these tools' own. Others do only what a patch could.
+    trusted: bool,
+    /// A sentence about each path that someone has changed since its step.
+    pub(super) conflicts: Vec<String>,
+    /// The path at which the rollback had to stop, with the cause.
+    pub(super) failure: Option<String>,
+}
+
+impl<'a> Rollback<'a> {
+    pub(super) fn run(root: &'a Root, steps: &[Step], trusted: bool) -> Self {
+        let mut rollback = Self { root, trusted, conflicts: Vec::new(), failure: None };
+        for step in steps.iter().rev() {
+            // The steps before may need this one's name, so a failure ends the attempt.
+            if let Err(cause) = rollback.reverse(step) {
+                rollback.failure = Some(format!("`{}` cannot be put back: {cause}", step.path()));
+                break;
+            }
+        }
+        root.sync_folders(steps.iter().flat_map(Step::folders));
+        rollback
+    }
+
+    fn reverse(&mut self, step: &Step) -> io::Result<()> {
+        let path = step.path();
+        let found = self.look(path)?;
+        match step {
+            Step::Remove { old, .. } => self.put_back(old, path),
+            Step::MakeFolder { .. } if found.as_ref().is_some_and(Metadata::is_dir) => {
+                match self.root.remove_folder(path) {
+                    Err(cause) if cause.kind() == ErrorKind::DirectoryNotEmpty => Ok(()),
+                    removed => removed,
+                }
+            }
+            Step::Move { from, stamp, .. } => self.rename_back(from, path, |rollback, moved| {
+                (rollback.trusted || !moved.is_dir()) && Version::of_metadata(moved) == *stamp
+            }),
+            Step::RemoveFolder { mode, .. } if self.is_free(path)? => {
+                self.root.create_folder(path)?;
+                if self.trusted { self.root.set_mode(path, *mode) } else { Ok(()) }
+            }
+            Step::Create { new, version, .. } => {
+                self.rename_back(new, path, |rollback, created| {
+                    rollback.is_as_written(path, created, *version)
+                })
+            }
+            Step::Replace { new, version, old, linked, .. } => {
+                let is_taken = self.look(new)?.is_none();
+                match found {
+                    _ if !self.holds_file(old)? || (*linked && !is_taken) => Ok(()),
+                    _ if !is_taken => self.put_back(old, path),
+                    Some(found) if self.is_as_written(path, &found, *version) => {
+                        self.root.rename(old, path)
+                    }
+                    _ => self.keep_beside(old, path),
+                }
+            }
+            Step::SetMode { from, to, .. }
+                if self.trusted
+                    && found.is_some_and(|found| found.is_dir() && os::mode(&found) == *to) =>
+            {
+                self.root.set_mode(path, *from)
+            }
+            Step::MakeFolder { .. } | Step::RemoveFolder { .. } | Step::SetMode { .. } => Ok(()),
+        }
+    }
+
+    /// Reverses a rename from `source` to `path`, if what is there `is_unchanged`.
+    fn rename_back(
+        &mut self,
+        source: &RootPath,
+        path: &RootPath,
+        is_unchanged: impl Fn(&Self, &Metadata) -> bool,
+    ) -> io::Result<()> {
+        let Some(found) = self.look(path)? else { return Ok(()) };
+        match self.look(source)? {
+            // Where a rename is a link and a removal, it can stop halfway.
+            Some(left) if is_second_name(&left, &found) && is_unchanged(self, &found) => {
+                self.root.remove_file(path)
+            }
+            Some(_) => Ok(()),
+            None if self.is_free(source)? && is_unchanged(self, &found) => {
+                self.root.rename_new(path, source)
+            }
+            None => {
+                self.conflicts.push(format!("`{path}` has changed since, and is left as it is."));
+                Ok(())
+            }
+        }
+    }
+
+    fn put_back(&mut self, old: &RootPath, path: &RootPath) -> io::Result<()> {
+        if !self.holds_file(old)? {
+            Ok(())
+        } else if self.is_free(path)? {
+            self.root.rename_new(old, path)
+        } else {
+            self.keep_beside(old, path)
+        }
+    }
+
+    /// Gives `old` a lasting name, since someone has taken its place.
+    fn keep_beside(&mut self, old: &RootPath, path: &RootPath) -> io::Result<()> {
+        let mut kept = RootPath(path.0.with_added_extension("orig"));
+        if !self.is_free(&kept).unwrap_or(false) {
+            kept = RootPath(old.0.with_extension("orig"));
+        }
+        self.root.rename_new(old, &kept)?;
+        self.conflicts.push(format!(
+            "`{path}` has changed since, and is left as it is; its earlier content is in `{kept}`."
+        ));
+        Ok(())
+    }
+
+    fn is_as_written(&self, path: &RootPath, found: &Metadata, version: Version) -> bool {
+        (self.trusted || !self.root.is_read_only(path, found))
+            && Node::at(self.root, path, found, u64::MAX)
+                .is_ok_and(|node| node.version() == Some(version))
+    }
+
+    /// What is at `path`. Nothing counts that a link leads to, since that could be anywhere.
+    fn look(&self, path: &RootPath) -> io::Result<Option<Metadata>> {
+        if self.root.has_real_parent(path)? { self.root.metadata(&path.0) } else { Ok(None) }
+    }
+
+    fn holds_file(&self, path: &RootPath) -> io::Result<bool> {
+        Ok(self.look(path)?.is_some_and(|found| !found.is_dir()))
+    }
+
+    fn is_free(&self, path: &RootPath) -> io::Result<bool> {
+        Ok(self.root.has_real_parent(path)? && self.root.metadata(&path.0)?.is_none())
+    }
+}
+
+fn is_second_name(a: &Metadata, b: &Metadata) -> bool {
+    !a.is_dir() && os::has_hard_links(a) && os::file_id(a) == os::file_id(b)
+}
