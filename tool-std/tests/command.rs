@@ -173,3 +173,58 @@ fn a_signal_ends_the_running_command() {
     assert!(child.wait_with_output().unwrap().stdout.starts_with(b"cancelled: "));
     assert!(test_kill_process(Pid::from_raw(line.parse().unwrap()).unwrap()).is_err());
 }
+
+#[test]
+fn with_a_state_directory_a_call_remembers_reads_and_can_be_undone() {
+    let (root, state) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+    fs::write(root.path().join("a"), "old").unwrap();
+    let call = |name, arguments: Value| {
+        let state = state.path().to_str().unwrap();
+        run(
+            &root,
+            &[
+                "--state-dir",
+                state,
+                "--shell",
+                "host",
+                "call",
+                "--results",
+                "text",
+                name,
+                &arguments.to_string(),
+            ],
+        )
+        .1
+    };
+    let write = || call("write_file", json!({"path": "a", "content": "new"}));
+    assert!(write().starts_with("not_read"));
+    call("read_file", json!({"path": "a"}));
+    assert!(write().starts_with("Replaced a: 3 bytes"));
+    call("run_shell_command", json!({"command": "rm a"}));
+    for text in ["new", "old"] {
+        assert!(call("undo_change", json!({})).starts_with("Took back"));
+        assert_eq!(fs::read_to_string(root.path().join("a")).unwrap(), text);
+    }
+}
+
+#[test]
+fn further_roots_come_from_both_sides_of_the_subcommand() {
+    let [root, one, two, docs] = [(); 4].map(|()| TempDir::new().unwrap());
+    let [one, two, docs] = [&one, &two, &docs].map(|folder| folder.path().to_str().unwrap());
+    for (folder, code) in [(one, 0), (two, 0), (docs, 1)] {
+        let write = json!({"path": format!("{folder}/a"), "content": ""}).to_string();
+        let arguments = [
+            "--add-root",
+            one,
+            "--read-root",
+            docs,
+            "call",
+            "--add-root",
+            two,
+            "write_file",
+            &write,
+        ];
+        assert_eq!(run(&root, &arguments).0, code);
+    }
+    assert_eq!(run(&root, &["--add-root", "missing", "list"]).0, 2);
+}

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
@@ -86,50 +86,45 @@ fn a_disk_that_fills_up_in_the_middle_of_a_write_loses_nothing() {
         return;
     }
     let project = Project::new();
-    // The small disk exists only in the namespace of this command.
-    let on_small_disk = || {
+    run_child_after_mounting(&project, "-t tmpfs -o size=512k tmpfs .");
+}
+
+/// The mount, whose paths start from the root, exists only in the child's namespace.
+#[cfg(target_os = "linux")]
+fn run_child_after_mounting(project: &Project, mount: &str) {
+    let in_namespace = || {
         let mut command = Command::new("unshare");
-        let script = format!(r#"mount -t tmpfs -o size=512k tmpfs "${CHILD_ROOT}" && "$@""#);
+        let script = format!(r#"(cd "${CHILD_ROOT}" && mount {mount}) && "$@""#);
         command.args(["--map-root-user", "--mount", "sh", "-c", &script, "sh"]);
         command.env(CHILD_ROOT, project.toolbox.root());
         command
     };
-    if !on_small_disk().arg("true").output().is_ok_and(|it| it.status.success()) {
-        eprintln!("skipped, since no disk can be mounted in a user namespace here");
+    if !in_namespace().arg("true").output().is_ok_and(|output| output.status.success()) {
+        eprintln!("skipped, since nothing can be mounted in a user namespace here");
         return;
     }
-    let test = child(&project);
-    run(on_small_disk().arg(test.get_program()).args(test.get_args()));
+    let test = child(project);
+    run(in_namespace().arg(test.get_program()).args(test.get_args()));
 }
 
+/// A second mount gives a file two paths, just as a disk that ignores case does.
+#[cfg(target_os = "linux")]
 #[test]
-fn a_process_killed_in_a_write_leaves_the_old_or_the_new_content() {
-    let contents = ["a", "b"].map(|letter| letter.repeat(2_000_000));
+fn one_file_under_two_paths_gets_both_edits_of_a_patch() {
     if let Some(project) = as_child() {
-        project.read("file").ok();
-        for content in contents.iter().cycle().take(1000) {
-            project.write("file", content).ok();
-        }
+        project.patch("*** Begin Patch\n*** Update File: A/f\n-1\n+one\n*** Update File: a/f\n-2\n+two\n*** End Patch").ok();
+        assert_eq!(project.text("a/f"), "one\ntwo\n");
+        // No rename crosses from one mount to another, even on one disk.
+        project
+            .patch("*** Begin Patch\n*** Update File: a/f\n*** Move to: moved\n*** End Patch")
+            .ok();
+        assert_eq!((project.text("moved").as_str(), project.exists("A/f")), ("one\ntwo\n", false));
         return;
     }
-    // A temporary file that is left over proves that the kill came in the middle of a write.
     let project = Project::new();
-    let is_writing = || fs::read_dir(project.toolbox.root()).unwrap().count() > 1;
-    project.put("file", &contents[1]);
-    for _attempt in 0..50 {
-        let mut writer = child(&project).stdout(Stdio::null()).spawn().unwrap();
-        while !is_writing() && writer.try_wait().unwrap().is_none() {
-            thread::yield_now();
-        }
-        writer.kill().unwrap();
-        writer.wait().unwrap();
-        assert!(contents.contains(&project.text("file")));
-        if is_writing() {
-            project.write("next", "the dead process holds no lock").ok();
-            return;
-        }
-    }
-    panic!("no kill came in the middle of a write");
+    project.put("A/f", "1\n2\n");
+    fs::create_dir(project.path("a")).unwrap();
+    run_child_after_mounting(&project, "--bind A a");
 }
 
 #[test]
@@ -219,21 +214,43 @@ fn a_patch_cancelled_at_any_moment_lands_whole_or_not_at_all() {
 }
 
 #[cfg(target_os = "linux")]
+fn peak_kib() -> usize {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_patch_takes_memory_for_one_file_at_a_time_and_none_for_what_it_deletes_or_moves() {
+    const MIB: usize = 1 << 20;
+    if let Some(project) = as_child() {
+        let project = project.reopen(|builder| builder.max_undo_bytes(MIB));
+        let sections: Vec<_> = (0..12)
+            .map(|n| format!("*** Delete File: d{n}\n*** Update File: m{n}\n*** Move to: to{n}\n*** Update File: e{n}\n-top\n+TOP\n"))
+            .collect();
+        project.read("missing").fails("not_found");
+        let before = peak_kib();
+        project.patch(&format!("*** Begin Patch\n{}*** End Patch", sections.concat())).ok();
+        assert!(peak_kib() - before < 16 * 1024, "from {before} to {} KiB", peak_kib());
+        return;
+    }
+    let project = Project::new();
+    for number in 0..12 {
+        project.put(&format!("e{number}"), format!("top\n{}\n", "x".repeat(2 * MIB)));
+        for name in ["d", "m"] {
+            File::create(project.path(&format!("{name}{number}")))
+                .unwrap()
+                .set_len(20 * MIB as u64)
+                .unwrap();
+        }
+    }
+    run_child(&project);
+}
+
+#[cfg(target_os = "linux")]
 #[test]
 fn reading_a_200_mb_file_takes_no_memory_to_speak_of() {
     if let Some(project) = as_child() {
-        let peak_kib = || {
-            let status = fs::read_to_string("/proc/self/status").unwrap();
-            status
-                .split_once("VmHWM:")
-                .unwrap()
-                .1
-                .split_whitespace()
-                .next()
-                .unwrap()
-                .parse::<usize>()
-                .unwrap()
-        };
         project.read("missing").fails("not_found");
         let before = peak_kib();
         assert_has(

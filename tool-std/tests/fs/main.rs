@@ -2,20 +2,29 @@
 
 #![cfg(all(feature = "fs", unix))]
 
+#[cfg(feature = "shell")]
+mod commands;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod crashes;
 mod definitions;
 mod edit;
 mod envelope;
 mod faults;
 mod git;
+mod journal;
 mod matching;
 mod moves;
 mod patch;
 mod properties;
 mod read;
 mod reads_before_writes;
+mod results;
 mod root;
+mod roots;
 mod search;
+mod state;
 mod support;
+mod turns;
 mod undo;
 mod variants;
 mod walk;

@@ -64,3 +64,31 @@ fn a_file_never_takes_the_name_of_a_directory_that_was_meant() {
     project.rename("folder/", "new/").ok();
     assert!(project.exists("new/b"));
 }
+
+#[test]
+fn parents_are_made_on_request_and_go_with_the_undo() {
+    let project = Project::new();
+    project.put("folder/a", "text");
+    let before = project.snapshot();
+    assert_has(project.rename("folder", "x/y/z").fails("path_error"), "`create_parents`");
+    project
+        .call("move_file", json!({"from": "folder", "to": "x/y/z", "create_parents": true}))
+        .ok();
+    assert_eq!(project.text("x/y/z/a"), "text");
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_move_by_a_patch_and_its_undo_are_renames_of_a_file_of_any_size() {
+    use std::os::unix::fs::MetadataExt;
+    let project = Project::with(|builder| builder.max_edit_bytes(10));
+    project.put("a", "x".repeat(11));
+    let inode = |path| project.path(path).metadata().unwrap().ino();
+    let first = inode("a");
+    let result =
+        project.patch("*** Begin Patch\n*** Update File: a\n*** Move to: new/b\n*** End Patch");
+    assert_eq!((inode("new/b"), result.json().get("note")), (first, None));
+    project.undo_last().ok();
+    assert_eq!(inode("a"), first);
+}

@@ -12,13 +12,13 @@ use tokio::runtime::Runtime;
 use tool_core::{Context, Registry, ToolCall, ToolError, ToolResult};
 use tool_std::{Toolbox, ToolboxBuilder};
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
 /// One agent in a root. The folder above the root is scratch space too.
 pub struct Project {
     scratch: Option<Arc<TempDir>>,
     pub toolbox: Toolbox,
-    tools: Registry,
+    pub tools: Registry,
 }
 
 impl Project {
@@ -36,6 +36,24 @@ impl Project {
     /// A toolbox of its own on a root that exists.
     pub fn at(root: &Path) -> Self {
         Self::of(Toolbox::builder(root).build().unwrap(), None)
+    }
+
+    /// Another toolbox on the same root, as after a restart.
+    pub fn reopen(&self, settings: impl FnOnce(ToolboxBuilder) -> ToolboxBuilder) -> Self {
+        Self::of(
+            settings(Toolbox::builder(self.toolbox.root())).build().unwrap(),
+            self.scratch.clone(),
+        )
+    }
+
+    /// A project whose state directory is `../state`.
+    pub fn with_state(settings: impl FnOnce(ToolboxBuilder) -> ToolboxBuilder) -> Self {
+        Self::new().restart(settings)
+    }
+
+    /// Another toolbox on the same root, with the state directory `../state`.
+    pub fn restart(&self, settings: impl FnOnce(ToolboxBuilder) -> ToolboxBuilder) -> Self {
+        self.reopen(|builder| settings(builder.state_dir(self.path("../state"))))
     }
 
     pub fn other_agent(&self) -> Self {
@@ -83,6 +101,10 @@ impl Project {
 
     pub fn undo(&self, path: &str) -> ToolResult {
         self.call("undo_change", json!({"path": path}))
+    }
+
+    pub fn undo_last(&self) -> ToolResult {
+        self.call("undo_change", json!({}))
     }
 
     pub fn search(&self, arguments: Value) -> String {

@@ -120,3 +120,79 @@ fn a_move_by_a_patch_is_taken_back_whole_under_either_name() {
     project.undo("new").fails("already_exists");
     assert_eq!((project.text("old"), project.text("new")), ("theirs".into(), "2\n".into()));
 }
+
+#[test]
+fn without_a_path_the_agents_last_call_is_taken_back_whole() {
+    let project = Project::new();
+    for path in ["a", "b", "x", "y"] {
+        project.put(path, format!("{path}\n"));
+    }
+    let start = project.snapshot();
+    project.write("first", "").ok();
+    let before = project.snapshot();
+    let moves = [("b", "new/deep/b"), ("x", "t"), ("y", "x"), ("t", "y")]
+        .map(|(from, to)| format!("*** Update File: {from}\n*** Move to: {to}\n"));
+    project
+        .patch(&format!(
+            "*** Begin Patch\n*** Update File: a\n-a\n+A\n{}*** End Patch",
+            moves.concat()
+        ))
+        .ok();
+    assert_eq!([project.text("x"), project.text("y")], ["y\n", "x\n"]);
+    let other = project.other_agent();
+    other.write("theirs", "").ok();
+
+    let undone = project.undo_last().json();
+    assert_eq!(
+        (&undone["tool"], undone["paths"].as_array().unwrap().len()),
+        (&json!("apply_patch"), 6)
+    );
+    assert_eq!(other.undo_last().json()["removed"], "theirs");
+    other.undo_last().fails("not_found");
+    assert_eq!(project.snapshot(), before);
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), start);
+}
+
+#[test]
+fn a_whole_call_is_not_taken_back_in_part() {
+    let project = Project::new();
+    project.patch("*** Begin Patch\n*** Add File: a\n*** Add File: z\n*** End Patch").ok();
+    project.put("z", "theirs");
+    let before = project.snapshot();
+    assert_has(project.undo_last().fails("stale_read"), "`z`");
+    assert_eq!(project.snapshot(), before);
+}
+
+fn deleting(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let sections: Vec<_> =
+        names.into_iter().map(|name| format!("*** Delete File: {name}\n")).collect();
+    format!("*** Begin Patch\n{}*** End Patch", sections.concat())
+}
+
+#[test]
+fn a_patch_past_the_budget_keeps_what_fits_and_names_the_rest() {
+    let project = Project::with(|builder| builder.max_undo_bytes(64));
+    for name in ["a", "b", "c", "d"] {
+        project.put(name, name.repeat(50));
+    }
+    let note = project.patch(&deleting(["a", "b", "c", "d"])).json()["note"].to_string();
+    assert_has(note, "of `b`, `c`, `d` could not be kept");
+    project.undo_last().fails("too_large");
+    project.undo("a").ok();
+    assert_eq!(project.text("a"), "a".repeat(50));
+}
+
+#[test]
+fn a_patch_of_12_000_files_keeps_its_undo() {
+    let project = Project::new();
+    for number in 0..12_000 {
+        project.put(&number.to_string(), "x");
+    }
+    assert!(project.patch(&deleting(0..12_000)).json().get("note").is_none());
+    project.write("later", "").ok();
+    for path in ["0", "11999"] {
+        project.undo(path).ok();
+        assert_eq!(project.text(path), "x");
+    }
+}

@@ -115,3 +115,27 @@ fn cancelling_a_call_ends_its_command() {
     assert_ends(pid);
     assert_eq!(server.ask(&call(2, "think", &json!({"thought": "next"})))["isError"], false);
 }
+
+#[test]
+fn a_stop_in_the_middle_of_a_patch_leaves_it_whole_or_undone_and_no_litter() {
+    let sections: Vec<_> =
+        (0..300).map(|number| format!("*** Add File: {number}\n+text\n")).collect();
+    let patch = json!({"patch": format!("*** Begin Patch\n{}*** End Patch", sections.concat())});
+    let stops: [fn(&mut Server); 2] =
+        [|server| server.signal(Signal::TERM), |server| server.process.stdin = None];
+    // The first file is there once the renames have begun.
+    for (stop, awaited) in stops.iter().flat_map(|stop| [(stop, ".tool-journal"), (stop, "0")]) {
+        let mut server = Server::start(&[], None);
+        let root = server.root.path().to_owned();
+        server.send(&call(1, "apply_patch", &patch));
+        while !root.join(awaited).exists() && !root.join("0").exists() {
+            assert!(server.process.try_wait().unwrap().is_none());
+        }
+        stop(&mut server);
+        server.exit_status();
+        let names: Vec<_> =
+            fs::read_dir(&root).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        assert!([0, 300].contains(&names.len()), "{} files", names.len());
+        assert!(names.iter().all(|name| !name.to_string_lossy().starts_with('.')));
+    }
+}

@@ -87,6 +87,7 @@ async fn undo_change(
     path: Option<String>,
 ) -> Result<ToolOutput> {
     report::change(store, cx, move |change| {
+        let path = path.filter(|path| !path.is_empty());
         let max_paths = change.settings().max_search_hits;
         let mut undone = change.undo(path.as_deref())?;
         let only = if let [only] = &undone.paths[..] { only.into() } else { Reverted::default() };

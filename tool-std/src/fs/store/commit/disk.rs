@@ -42,9 +42,9 @@ impl Root {
         dir.remove_file(inside)
     }
 
-    pub(super) fn create_folder(&self, path: &RootPath) -> io::Result<()> {
+    pub(super) fn create_folder(&self, path: &RootPath, mode: u32) -> io::Result<()> {
         let (dir, inside) = self.locate(&path.0);
-        dir.create_dir(inside)
+        os::create_folder(dir, inside, mode)
     }
 
     pub(super) fn remove_folder(&self, path: &RootPath) -> io::Result<()> {

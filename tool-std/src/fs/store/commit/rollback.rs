@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind};
 
 use cap_std::fs::Metadata;
 
-use super::step::Step;
+use super::step::{PRIVATE, SHARED, Step};
 use crate::fs::store::root::Root;
 use crate::fs::store::{Node, RootPath, Version, os};
 
@@ -49,10 +49,7 @@ impl<'a> Rollback<'a> {
             Step::Move { from, stamp, .. } => self.rename_back(from, path, |rollback, moved| {
                 (rollback.trusted || !moved.is_dir()) && Version::of_metadata(moved) == *stamp
             }),
-            Step::RemoveFolder { mode, .. } if self.is_free(path)? => {
-                self.root.create_folder(path)?;
-                if self.trusted { self.root.set_mode(path, *mode) } else { Ok(()) }
-            }
+            Step::RemoveFolder { mode, .. } => self.make_again(path, *mode),
             Step::Create { new, version, .. } => {
                 self.rename_back(new, path, |rollback, created| {
                     rollback.is_as_written(path, created, *version)
@@ -75,7 +72,7 @@ impl<'a> Rollback<'a> {
             {
                 self.root.set_mode(path, *from)
             }
-            Step::MakeFolder { .. } | Step::RemoveFolder { .. } | Step::SetMode { .. } => Ok(()),
+            Step::MakeFolder { .. } | Step::SetMode { .. } => Ok(()),
         }
     }
 
@@ -101,6 +98,21 @@ impl<'a> Rollback<'a> {
                 Ok(())
             }
         }
+    }
+
+    /// A folder is private until it has its mode, which also shows a second attempt what is left to do.
+    fn make_again(&self, path: &RootPath, mode: u32) -> io::Result<()> {
+        if self.is_free(path)? {
+            self.root.create_folder(path, if self.trusted { PRIVATE } else { SHARED })?;
+        }
+        let is_private = |found: Metadata| found.is_dir() && os::mode(&found) & 0o777 == PRIVATE;
+        if self.trusted
+            && self.look(path)?.is_some_and(is_private)
+            && self.root.children(path)?.is_empty()
+        {
+            self.root.set_mode(path, mode)?;
+        }
+        Ok(())
     }
 
     fn put_back(&mut self, old: &RootPath, path: &RootPath) -> io::Result<()> {

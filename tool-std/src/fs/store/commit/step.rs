@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::fs::store::root::Root;
 use crate::fs::store::{RootPath, Version};
 
+/// The modes that a folder is created with. The umask applies to both.
+pub(super) const SHARED: u32 = 0o777;
+pub(super) const PRIVATE: u32 = 0o700;
+
 /// `new` and `old` are temporary files. This is part of the journal's format.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -90,7 +94,7 @@ impl Step {
     pub(super) fn take(&self, root: &Root) -> io::Result<()> {
         match self {
             Self::Remove { path, old } => root.rename(path, old),
-            Self::MakeFolder { path } => root.create_folder(path),
+            Self::MakeFolder { path } => root.create_folder(path, SHARED),
             Self::Move { from, path, .. } | Self::Create { new: from, path, .. } => {
                 root.rename_new(from, path)
             }

@@ -73,6 +73,10 @@ pub(crate) fn set_mode(_: &Dir, _: &Path, _: u32) -> io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn create_folder(dir: &Dir, path: &Path, _: u32) -> io::Result<()> {
+    dir.create_dir(path)
+}
+
 pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     std::fs::create_dir_all(path)
 }

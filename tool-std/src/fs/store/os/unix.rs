@@ -150,6 +150,11 @@ pub(crate) fn set_mode(dir: &Dir, path: &Path, mode: u32) -> io::Result<()> {
     dir.set_permissions(path, cap_std::fs::Permissions::from_std(Permissions::from_mode(mode)))
 }
 
+pub(crate) fn create_folder(dir: &Dir, path: &Path, mode: u32) -> io::Result<()> {
+    use cap_std::fs::{DirBuilder, DirBuilderExt};
+    dir.create_dir_with(path, DirBuilder::new().mode(mode))
+}
+
 /// Creates a folder that only this user can enter, and those above it.
 pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     use std::os::unix::fs::DirBuilderExt;

@@ -1,0 +1,252 @@
+//! Undoing what shell commands changed.
+
+use std::os::unix::ffi::OsStrExt;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::json;
+use tool_core::{Context, ToolCall, ToolResult};
+use tool_std::{ShellMode, ToolboxBuilder};
+
+use crate::support::{Outcome, Project, RUNTIME, assert_has, snapshot};
+
+fn unconfined(builder: ToolboxBuilder) -> ToolboxBuilder {
+    builder.shell(ShellMode::Host)
+}
+
+fn project() -> Project {
+    let project = Project::with_state(unconfined);
+    project.put("a", "uncommitted fix\n");
+    project
+}
+
+fn run(project: &Project, command: &str) -> ToolResult {
+    project.call("run_shell_command", json!({"command": command}))
+}
+
+fn wait_for(project: &Project, path: &str) {
+    let appeared = (0..6000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        project.exists(path)
+    });
+    assert!(appeared, "`{path}` never appeared");
+}
+
+#[test]
+fn contents_modes_creations_and_removals_come_back_also_after_a_restart() {
+    let project = project();
+    for path in
+        ["script", "gone/deep/file", "to-folder", "to-file/inner", "to-link/inner", "private/file"]
+    {
+        project.put(path, path);
+    }
+    fs::write(project.path("gone").join(std::ffi::OsStr::from_bytes(b"\xFF")), b"\0").unwrap();
+    fs::create_dir(project.path("empty")).unwrap();
+    project.link("link", "a");
+    project.link("was-link", "private");
+    project.set_mode("gone/deep", 0o750);
+    let before = project.snapshot();
+    let command = "echo wiped > a; chmod 444 a; chmod +x script; chmod 700 private; rm -r gone empty; mkdir -p new/deep; \
+                   echo x > new/deep/file; ln -sfn script link; rm to-folder; mkdir to-folder; touch to-folder/inner; \
+                   rm -r to-file to-link was-link; touch to-file; ln -s private to-link; mkdir was-link; touch was-link/file";
+    run(&project, command).ok();
+
+    let undone = project.restart(unconfined).undo_last().json();
+    assert_eq!(undone["tool"], "run_shell_command");
+    assert_eq!(project.snapshot(), before);
+    project.undo_last().fails("not_found");
+}
+
+#[test]
+fn commands_and_edits_are_steps_of_one_history_and_a_quiet_command_is_none() {
+    let project = project();
+    let mut states = vec![project.snapshot()];
+    project.read("a").ok();
+    for step in 0..3 {
+        project.write("a", &format!("edit {step}\n")).ok();
+        states.push(project.snapshot());
+        // The same size and the same time of modification hide nothing.
+        run(&project, "cp -p a ../time; printf E | dd of=a conv=notrunc 2>&1; touch -r ../time a")
+            .ok();
+        states.push(project.snapshot());
+        run(&project, "cat a; touch a").ok();
+        project.read("a").ok();
+    }
+    for earlier in states.iter().rev().skip(1) {
+        project.undo_last().ok();
+        assert_eq!(&project.snapshot(), earlier);
+    }
+}
+
+#[test]
+fn what_the_user_changes_between_commands_is_what_comes_back() {
+    let project = project();
+    project.put("linked", "first");
+    let round_trip = |saved_as: &str, path: &str| {
+        run(&project, "true").ok();
+        project.put(saved_as, "saved in the editor");
+        project.put("later/file", "the user's");
+        run(&project, &format!("echo wiped > {path}")).ok();
+        project.undo_last().ok();
+        assert_eq!(
+            [project.text(path), project.text("later/file")],
+            ["saved in the editor", "the user's"]
+        );
+    };
+    round_trip("a", "a");
+    round_trip("later/other", "later/other");
+
+    fs::hard_link(project.path("linked"), project.path("../twin")).unwrap();
+    run(&project, "sleep 0.1; touch a").ok();
+    project.put("../twin", "under another name");
+    run(&project, "rm linked").ok();
+    project.undo_last().ok();
+    assert_eq!(project.text("linked"), "under another name");
+}
+
+#[test]
+fn a_later_change_is_refused_and_the_other_files_can_still_be_undone() {
+    let project = project();
+    project.put("b", "old");
+    project.put("c", "old");
+    run(&project, "echo new > a; echo new > b; chmod 755 c").ok();
+    project.put("b", "theirs");
+    project.set_mode("c", 0o600);
+    let before = project.snapshot();
+    assert_has(project.undo_last().fails("stale_read"), "`b` has changed since");
+    project.undo("c").fails("stale_read");
+    assert_eq!(project.snapshot(), before);
+    project.undo("a").ok();
+    assert_eq!(project.text("a"), "uncommitted fix\n");
+}
+
+#[test]
+fn ignored_files_and_git_are_left_alone_even_when_the_command_changes_the_rules() {
+    let project = project();
+    project.put(".gitignore", "*.env\ntarget\n");
+    for path in ["secret.env", "moved.env", "target/built", ".git/HEAD"] {
+        project.put(path, "old");
+    }
+    // A file this old is known not to be the command's own.
+    thread::sleep(Duration::from_millis(50));
+    let command = "echo a > .gitignore; echo new > .git/HEAD; mv moved.env config; mkdir -p new/.git; touch new/file";
+    run(&project, command).ok();
+    assert_has(project.undo_last().json()["note"].to_string(), "stay: `new`");
+    assert_eq!(
+        [project.text("secret.env"), project.text("target/built"), project.text(".git/HEAD")],
+        ["old", "old", "new\n"]
+    );
+    assert_eq!(
+        [project.text(".gitignore"), project.text("a")],
+        ["*.env\ntarget\n", "uncommitted fix\n"]
+    );
+    assert!(project.exists("new/.git") && !project.exists("new/file"));
+    if project.path("a").metadata().unwrap().created().is_ok() {
+        assert_eq!(project.text("config"), "old");
+    }
+}
+
+#[test]
+fn a_command_that_fails_times_out_or_is_cancelled_or_dropped_is_covered() {
+    let project = project();
+    let before = project.snapshot();
+    let check = |project: &Project| {
+        assert_ne!(project.snapshot(), before);
+        project.undo_last().ok();
+        assert_eq!(project.snapshot(), before);
+    };
+    run(&project, "rm a; false").fails("command_failed");
+    check(&project);
+    project
+        .call("run_shell_command", json!({"command": "rm a; sleep 300", "timeout_secs": 2}))
+        .fails("timeout");
+    check(&project);
+
+    let (arguments, cx) = (json!({"command": "rm a; touch started; sleep 300"}), Context::new());
+    thread::scope(|scope| {
+        let call = scope.spawn(|| project.call_with("run_shell_command", &arguments, &cx));
+        wait_for(&project, "started");
+        cx.cancel();
+        call.join().unwrap().fails("cancelled");
+    });
+    check(&project);
+
+    let (tools, call) =
+        (project.tools.clone(), ToolCall::from_value("run_shell_command", &arguments));
+    let call = RUNTIME.spawn(async move { tools.execute(&call).await });
+    wait_for(&project, "started");
+    call.abort();
+    RUNTIME.block_on(project.toolbox.shutdown());
+    check(&project.restart(unconfined));
+}
+
+#[test]
+fn what_another_agent_edits_meanwhile_is_not_the_commands() {
+    let project = project();
+    let other = project.other_agent();
+    thread::scope(|scope| {
+        let command = "rm a; touch ../started; until test -e theirs; do sleep 0.01; done";
+        let call = scope.spawn(|| run(&project, command));
+        wait_for(&project, "../started");
+        other.write("theirs", "kept").ok();
+        call.join().unwrap().ok();
+    });
+    project.undo_last().ok();
+    assert_eq!([project.text("a"), project.text("theirs")], ["uncommitted fix\n", "kept"]);
+}
+
+#[test]
+fn every_writable_root_is_covered() {
+    let first = project();
+    first.put("../outer/file", "old");
+    first.put("../outer/inner/file", "old");
+    let state = first.path("../state");
+    let inner = Project::at(&first.path("../outer/inner"));
+    let project = inner
+        .reopen(|builder| unconfined(builder).state_dir(state).add_root(first.path("../outer")));
+    let before = snapshot(&first.path("../outer"));
+    run(&project, "rm file ../file").ok();
+    let outer = first.path("../outer/file").parent().unwrap().canonicalize().unwrap().join("file");
+    let undone = project.undo_last().json();
+    assert_eq!(
+        [&undone["paths"][0]["restored"], &undone["paths"][1]["restored"]],
+        [&json!(outer), &json!("file")]
+    );
+    assert_eq!(snapshot(&first.path("../outer")), before);
+}
+
+#[test]
+fn the_result_says_what_was_too_large_to_keep_and_the_directory_stays_in_its_bound() {
+    const BOUND: usize = 400_000;
+    let project = Project::with_state(|builder| unconfined(builder).max_state_bytes(BOUND as u64));
+    project.put("small", "old");
+    project.put("large", "x".repeat(BOUND));
+    assert_has(
+        run(&project, "rm small large").ok(),
+        "[The earlier content of `large` could not be kept",
+    );
+    assert_has(project.undo_last().fails("too_large"), "one at a time");
+    project.undo("small").ok();
+
+    for _ in 0..12 {
+        run(&project, "head -c 50000 /dev/urandom > small").ok();
+        let used: usize =
+            snapshot(&project.path("../state")).values().map(|(_, bytes)| bytes.len()).sum();
+        assert!(used <= BOUND, "{used} bytes");
+    }
+    project.undo_last().ok();
+}
+
+#[test]
+fn a_job_and_a_toolbox_without_a_state_directory_record_nothing() {
+    let project = project();
+    project
+        .call("run_shell_command", json!({"command": "touch job", "run_in_background": true}))
+        .ok();
+    wait_for(&project, "job");
+    project.undo_last().fails("not_found");
+
+    let project = Project::with(unconfined);
+    run(&project, "touch file").ok();
+    project.undo_last().fails("not_found");
+}

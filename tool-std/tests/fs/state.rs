@@ -1,0 +1,137 @@
+//! The state directory.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use tool_std::{BuildErrorKind, Toolbox};
+
+use crate::support::{Outcome, Project, assert_has, snapshot};
+
+/// The one root's folder in the state directory.
+fn folder(project: &Project) -> PathBuf {
+    fs::read_dir(project.path("../state")).unwrap().next().unwrap().unwrap().path()
+}
+
+#[test]
+fn the_history_and_the_reads_survive_a_restart_and_are_shared_with_a_running_toolbox() {
+    let first = Project::with_state(|builder| builder);
+    first.put_and_read("a", "one");
+    first.put("unread", "");
+    let second = first.restart(|builder| builder);
+    second.edit("a", "one", "two").ok();
+    second.write("unread", "x").fails("not_read");
+    second.other_agent().write("a", "x").fails("not_read");
+    first.edit("a", "two", "three").ok();
+
+    let third = first.restart(|builder| builder);
+    third.undo("a").ok();
+    first.undo_last().ok();
+    assert_eq!(first.text("a"), "one");
+    first.put("a", "theirs");
+    first.restart(|builder| builder).write("a", "x").fails("stale_read");
+    assert_eq!(first.snapshot().len(), 2);
+    assert_eq!(first.mode(folder(&first).to_str().unwrap()), 0o700);
+}
+
+#[test]
+fn roots_that_share_a_directory_keep_apart() {
+    let one = Project::with_state(|builder| builder);
+    let other = Project::with(|builder| builder.state_dir(one.path("../state")));
+    one.write("a", "").ok();
+    other.put("a", "");
+    other.undo_last().fails("not_found");
+    other.write("a", "x").fails("not_read");
+}
+
+#[test]
+fn it_stays_within_its_bound_and_keeps_the_newest() {
+    const BOUND: usize = 100_000;
+    let project = Project::with_state(|builder| builder.max_state_bytes(BOUND as u64));
+    for round in 0..20 {
+        project.write("file", &format!("{round:10000}")).ok();
+        for number in 0..10 {
+            project.put_and_read(&format!("{round:0>50}-{number}"), "");
+        }
+        project.read("file").ok();
+        let used: usize =
+            snapshot(&project.path("../state")).values().map(|(_, bytes)| bytes.len()).sum();
+        assert!(used <= BOUND, "{used} bytes");
+    }
+    let project = project.restart(|builder| builder);
+    project.write(&format!("{:0>50}-9", 19), "read before the restart").ok();
+    project.undo("file").ok();
+    assert_eq!(project.text("file").trim(), "18");
+}
+
+#[test]
+fn a_directory_in_a_writable_root_is_refused_and_not_created() {
+    let project = Project::new();
+    project.link("../alias", "root");
+    for inside in ["state", "../alias/deep/state"] {
+        let error = Toolbox::builder(project.toolbox.root())
+            .state_dir(project.path(inside))
+            .build()
+            .unwrap_err();
+        assert_eq!(error.kind(), BuildErrorKind::Folder);
+        assert_has(error.to_string(), "lies in a writable root");
+    }
+    assert!(project.snapshot().is_empty());
+}
+
+#[test]
+fn a_newer_version_is_refused_and_left_untouched() {
+    let project = Project::with_state(|builder| builder);
+    project.write("a", "").ok();
+    fs::write(folder(&project).join("state.json"), json!({"version": 2, "more": []}).to_string())
+        .unwrap();
+    let before = snapshot(&project.path("../state"));
+    let error = Toolbox::builder(project.toolbox.root())
+        .state_dir(project.path("../state"))
+        .build()
+        .unwrap_err();
+    assert_eq!(error.kind(), BuildErrorKind::Unsupported);
+    assert_has(error.to_string(), "has version 2");
+    assert_eq!(snapshot(&project.path("../state")), before);
+}
+
+#[test]
+fn damaged_content_is_never_put_back() {
+    let project = Project::with_state(|builder| builder);
+    project.put_and_read("a", "old");
+    project.write("a", "new").ok();
+    for file in
+        fs::read_dir(folder(&project).join("history")).unwrap().map(|file| file.unwrap().path())
+    {
+        if file.extension().unwrap() == "data" {
+            fs::write(file, "odd").unwrap();
+        }
+    }
+    assert_has(project.undo_last().fails("read_error"), "damaged");
+    assert_eq!(project.text("a"), "new");
+}
+
+#[test]
+fn a_directory_of_version_1_opens_whole() {
+    let project = Project::with_state(|builder| builder);
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fs/fixtures/state-1");
+    for (path, (_, bytes)) in
+        snapshot(&fixture).iter().filter(|(path, _)| fixture.join(path).is_file())
+    {
+        fs::write(folder(&project).join(path), bytes).unwrap();
+    }
+    for (path, text) in [("edited", "three\n"), ("folder/moved", "moved\n"), ("read", "read\n")] {
+        project.put(path, text);
+        project.set_mode(path, 0o644);
+    }
+
+    let project = project.restart(|builder| builder);
+    project.write("read", "known to have been read").ok();
+    for tool in ["write_file", "run_shell_command", "move_file", "edit_file"] {
+        assert_eq!(project.undo_last().json()["tool"], tool);
+    }
+    let paths: Vec<_> = project.snapshot().keys().map(|path| path.display().to_string()).collect();
+    assert_eq!(paths, ["edited", "link", "moved", "private", "private/\u{FFFD}", "read"]);
+    assert_eq!([project.text("edited"), project.text("link")], ["one\n", "one\n"]);
+    assert_eq!(project.mode("private"), 0o700);
+}
