@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::{future, iter};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::{ACCEPT, LOCATION};
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, LOCATION};
 use reqwest::{Client, Proxy, Response, redirect};
 use rustls::ClientConfig;
 use tokio::sync::OnceCell;
@@ -61,12 +61,17 @@ impl Connector {
             .user_agent(USER_AGENT)
             .redirect(redirect::Policy::none())
             .tls_backend_preconfigured(self.tls_for(url, cx).await?)
+            // Its own decoder stops after the first member, and knows one spelling of the name.
+            .no_gzip()
             .no_proxy();
         let client = match &self.proxy {
             Some(proxy) => Proxy::all(proxy.clone()).and_then(|it| client.proxy(it).build()),
             None => client.dns_resolver(Pinned(addresses)).build(),
         };
-        let send = async { client?.get(url.clone()).header(ACCEPT, PREFERRED_TYPES).send().await };
+        let send = async {
+            let request = client?.get(url.clone()).header(ACCEPT, PREFERRED_TYPES);
+            request.header(ACCEPT_ENCODING, "gzip").send().await
+        };
         let response = send.await.map_err(|error| failure(url, &error.without_url()))?;
 
         let redirects = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
@@ -129,34 +134,12 @@ impl Resolve for Pinned {
     }
 }
 
-/// The start of a body, decompressed.
-pub(super) struct Body {
-    pub(super) bytes: Vec<u8>,
-    pub(super) is_whole: bool,
-}
-
-impl Body {
-    pub(super) async fn read(mut response: Response, limit: usize) -> Result<Self, ToolError> {
-        let (url, mut bytes) = (response.url().clone(), Vec::new());
-        while let Some(chunk) = response.chunk().await.map_err(|error| failure(&url, &error))? {
-            let room = limit - bytes.len();
-            bytes.extend_from_slice(&chunk[..chunk.len().min(room)]);
-            if chunk.len() > room {
-                return Ok(Self { bytes, is_whole: false });
-            }
-            // A body that is always ready must not keep the deadline from being noticed.
-            tokio::task::coop::consume_budget().await;
-        }
-        Ok(Self { bytes, is_whole: true })
-    }
-}
-
 pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
 /// Words a failure by its deepest cause; the layers above it say only that a request failed.
-fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
+pub(super) fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
     let cause = iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
     let (url, cause) = (shown(url), cause.to_string());
     let message = format!("Cannot fetch {url}: {cause:.300}. Check the URL, or try again later.");

@@ -1,22 +1,17 @@
 //! From a response's bytes to what a model can read.
 
 use encoding_rs::{Encoding, UTF_8};
-use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap};
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use tool_core::ToolError;
 use url::Url;
 
-use super::{charset, html};
+use super::document::Document;
+use super::{charset, html, not_text};
 use crate::image::{Picture, image_format};
 
 pub(super) enum Content {
     Text(Document),
     Image(Picture),
-}
-
-pub(super) struct Document {
-    pub(super) text: String,
-    /// What the model should know about the text, on every page of it.
-    pub(super) notes: Vec<String>,
 }
 
 /// What the headers say that the body is.
@@ -28,14 +23,8 @@ pub(super) struct Declared {
 impl Declared {
     /// Refuses at once what no body could make readable.
     pub(super) fn new(headers: &HeaderMap) -> Result<Self, ToolError> {
-        let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        // The client takes this header away when it decompresses.
-        if let Some(coding) =
-            header(CONTENT_ENCODING).filter(|&it| matches!(it, "br" | "zstd" | "deflate"))
-        {
-            return Err(not_text(&format!("compressed with {coding}, which was not asked for")));
-        }
-        let content_type = header(CONTENT_TYPE).unwrap_or_default();
+        let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let content_type = content_type.unwrap_or_default();
         let media_type = content_type.split([';', ',']).next().unwrap_or_default();
         let media_type = media_type.trim().to_ascii_lowercase();
         let binary = ["audio/", "video/", "font/", "application/pdf", "application/zip"];
@@ -60,8 +49,10 @@ impl Declared {
         let media_type = self.media_type.as_str();
         let is_html = matches!(media_type, "text/html" | "application/xhtml+xml");
         let is_xml = media_type.ends_with("xml");
+        // In XHTML a `<meta>` counts only without an XML declaration, which implies UTF-8.
+        let heeds_meta = is_html && !(is_xml && bytes.starts_with(b"<?xml"));
         let charset = (self.charset)
-            .or_else(|| is_html.then(|| charset::in_meta_tag(&bytes))?)
+            .or_else(|| heeds_meta.then(|| charset::in_meta_tag(&bytes))?)
             .or_else(|| charset::in_xml_declaration(&bytes));
         let is_text = media_type.starts_with("text/")
             || ["csv", "javascript", "json", "xml", "yaml"]
@@ -75,8 +66,10 @@ impl Declared {
         }
         let mut document = if is_html && !raw {
             html::to_markdown(&text, url, is_xml, give_up)?
+        } else if is_markdown(media_type, url) {
+            Document::markdown(text.into_owned())
         } else {
-            Document { text: text.into_owned(), notes: Vec::new() }
+            Document::plain(text.into_owned())
         };
         if malformed {
             let charset = charset.name();
@@ -88,10 +81,9 @@ impl Declared {
     }
 }
 
-fn not_text(what: &str) -> ToolError {
-    let message = format!(
-        "The response is {what:.100}. Only text and PNG, JPEG, GIF or WebP images can be fetched; \
-         look for an HTML or text version."
-    );
-    ToolError::new("not_text", message)
+/// Hosts of source code serve a README as plain text.
+fn is_markdown(media_type: &str, url: &Url) -> bool {
+    let extension = url.path().rsplit_once('.').map(|(_, extension)| extension);
+    media_type.ends_with("markdown")
+        || (media_type == "text/plain" && matches!(extension, Some("md" | "mdx" | "markdown")))
 }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Response;
+use reqwest::header::CONTENT_ENCODING;
 use tool_core::{Context, ToolError};
 use url::Url;
 
-use super::connect::{Answer, Body, Connector, MAX_REDIRECTS};
+use super::body::Body;
+use super::connect::{Answer, Connector, MAX_REDIRECTS};
 use super::content::{Content, Declared};
 use super::robots::Robots;
 use super::{HTTP_ERROR, Settings, TOO_LARGE, shown};
@@ -33,12 +35,13 @@ impl Downloader {
         })
     }
 
+    /// The content, and the URL that the redirects led to.
     pub(super) async fn download(
         &self,
         url: &Url,
         raw: bool,
         cx: &Context,
-    ) -> Result<Content, ToolError> {
+    ) -> Result<(Content, Url), ToolError> {
         tokio::select! {
             content = self.follow(url, raw, cx) => content,
             () = cx.cancelled() => Err(ToolError::new(ToolError::CANCELLED, "The fetch was stopped.")),
@@ -51,7 +54,12 @@ impl Downloader {
         }
     }
 
-    async fn follow(&self, start: &Url, raw: bool, cx: &Context) -> Result<Content, ToolError> {
+    async fn follow(
+        &self,
+        start: &Url,
+        raw: bool,
+        cx: &Context,
+    ) -> Result<(Content, Url), ToolError> {
         let mut url = start.clone();
         for _ in 0..=MAX_REDIRECTS {
             if let Some(robots) = &self.robots {
@@ -66,7 +74,7 @@ impl Downloader {
                     {
                         document.notes.push(format!("Redirected to {}", shown(&url)));
                     }
-                    return Ok(content);
+                    return Ok((content, url));
                 }
                 Answer::Final(response) => return Err(refusal(response, cx).await),
             }
@@ -84,8 +92,10 @@ impl Downloader {
         cx: &Context,
     ) -> Result<Content, ToolError> {
         let (url, declared) = (response.url().clone(), Declared::new(response.headers())?);
-        if response.content_length().is_none_or(|length| length <= self.max_bytes as u64) {
-            let body = Body::read(response, self.max_bytes).await?;
+        let is_encoded = response.headers().contains_key(CONTENT_ENCODING);
+        let stated = response.content_length().filter(|_| !is_encoded);
+        if stated.is_none_or(|length| length <= self.max_bytes as u64) {
+            let body = Body::read(response, self.max_bytes, cx).await?;
             if body.is_whole {
                 return convert(declared, body, url, raw, cx).await;
             }
@@ -122,7 +132,7 @@ async fn refusal(response: Response, cx: &Context) -> ToolError {
     let headline = format!("{} answered {status}. {advice}", shown(&url));
     let explanation = async {
         let declared = Declared::new(response.headers())?;
-        convert(declared, Body::read(response, ERROR_BODY_BYTES).await?, url, false, cx).await
+        convert(declared, Body::read(response, ERROR_BODY_BYTES, cx).await?, url, false, cx).await
     };
     let message = match explanation.await {
         Ok(Content::Text(said)) if !said.text.trim().is_empty() => {

@@ -1,11 +1,16 @@
 //! The `fetch_url` tool: the public web as text, and nothing behind the host's firewall.
 
+mod body;
 mod charset;
 mod connect;
 mod content;
+mod document;
 mod download;
 mod fetch_url;
+mod find;
 mod html;
+mod markdown;
+mod outline;
 mod page;
 mod recent;
 mod robots;
@@ -14,10 +19,10 @@ mod tls;
 
 use std::sync::Arc;
 
-use tool_core::DynTool;
+use tool_core::{DynTool, ToolError};
 use url::{Position, Url};
 
-use self::content::Document;
+use self::document::Document;
 use self::download::Downloader;
 use self::fetch_url::FetchUrl;
 use self::recent::Recent;
@@ -53,4 +58,12 @@ impl Fetch {
 /// A URL for a message: short, and without a password.
 fn shown(url: &Url) -> String {
     format!("{}://{:.300}", url.scheme(), &url[Position::BeforeHost..])
+}
+
+fn not_text(what: &str) -> ToolError {
+    let message = format!(
+        "The response is {what:.100}. Only text and PNG, JPEG, GIF or WebP images can be fetched; \
+         look for an HTML or text version."
+    );
+    ToolError::new("not_text", message)
 }

@@ -2,38 +2,92 @@
 
 use tool_core::ToolError;
 
-use super::content::Document;
+use super::document::Document;
 
 const PAGE_CHARS: usize = 30_000;
 /// Keeps a page of four-byte characters below the size at which a registry cuts text.
 const PAGE_BYTES: usize = 96 * 1024;
+/// What a fragment points at is shown to the end of its section, and at least this far.
+const MIN_SECTION_BYTES: usize = 1500;
+const MAX_LEAD_BYTES: usize = 400;
+
+/// Whether a text takes more than one page.
+pub(super) fn is_long(text: &str) -> bool {
+    first_page(text).len() < text.len()
+}
 
 impl Document {
-    pub(super) fn has_more_pages(&self) -> bool {
-        first_page(&self.text).len() < self.text.len()
-    }
-
-    /// The page that starts `offset` characters in, with the way to the next.
-    pub(super) fn page(&self, offset: usize) -> Result<String, ToolError> {
-        let total = self.text.chars().count();
-        if offset > 0 && offset >= total {
+    /// The position that is `offset` characters in.
+    pub(super) fn position_of(&self, offset: usize) -> Result<usize, ToolError> {
+        let position = byte_offset(&self.text, offset);
+        if offset > 0 && position == self.text.len() {
+            let total = self.text.chars().count();
             let message =
                 format!("The document has {total} characters. Give an `offset` below that.");
             return Err(ToolError::new(ToolError::INVALID_INPUT, message));
         }
-        let page = first_page(&self.text[byte_offset(&self.text, offset)..]);
+        Ok(position)
+    }
+
+    /// The first page, or the part that `fragment` points at.
+    pub(super) fn opening(&self, fragment: Option<&str>) -> String {
+        let fragment = fragment.filter(|name| !name.is_empty());
+        if let Some(start) = fragment.and_then(|name| self.place_of(name)) {
+            let end = is_long(&self.text).then(|| self.end_of_section(start)).flatten();
+            return self.part(start, end.unwrap_or(self.text.len()), Vec::new());
+        }
+        let missing = fragment
+            .filter(|name| !name.eq_ignore_ascii_case("top"))
+            .map(|name| format!("The page has no `#{name:.100}`, so this is its start."));
+        let mut notes = Vec::from_iter(missing);
+        if is_long(&self.text) {
+            notes.extend(self.outline());
+            notes.push("To get only the passages on a subject, call again with `find`.".to_owned());
+        }
+        self.part(0, self.text.len(), notes)
+    }
+
+    /// The page that starts at the position `start`.
+    pub(super) fn page(&self, start: usize) -> String {
+        self.part(start, self.text.len(), Vec::new())
+    }
+
+    fn end_of_section(&self, start: usize) -> Option<usize> {
+        let (before, after) =
+            self.sections.split_at(self.sections.partition_point(|section| section.start <= start));
+        // An id often stands on a line or two that lead up to its heading.
+        let enclosing = before.last();
+        let heading = enclosing
+            .filter(|section| section.start == start)
+            .or(after.first().filter(|next| next.start < start + MAX_LEAD_BYTES));
+        let level = heading.or(enclosing).map_or(usize::MAX, |section| section.level);
+        let next = after
+            .iter()
+            .find(|next| next.level <= level && next.start >= start + MIN_SECTION_BYTES)?;
+        Some(next.start)
+    }
+
+    /// As much from `start` to `end` as a page holds, with the way to the rest.
+    fn part(&self, start: usize, end: usize, mut notes: Vec<String>) -> String {
+        let page = first_page(&self.text[start..end]);
+        let (offset, total) = (self.offset_of(start), self.text.chars().count());
         let end = offset + page.chars().count();
         let range = format!("Characters {offset} to {end} of {total}");
-        let position = if end < total {
-            Some(format!("{range}. For more, call again with offset={end}."))
+        if end < total {
+            notes.push(format!("{range}. For more, call again with offset={end}."));
         } else if offset > 0 {
-            Some(format!("{range}: the end."))
-        } else {
-            (total == 0 && self.notes.is_empty()).then(|| "The response is empty.".to_owned())
-        };
-        let notes = self.notes.iter().chain(&position).map(|note| format!("[{note}]"));
-        let page = (!page.is_empty()).then(|| page.to_owned());
-        Ok(page.into_iter().chain(notes).collect::<Vec<_>>().join("\n\n"))
+            notes.push(format!("{range}: the end."));
+        } else if total == 0 && self.notes.is_empty() {
+            notes.push("The response is empty.".to_owned());
+        }
+        self.with_notes(page, &notes)
+    }
+
+    /// `text`, and then the document's notes and `notes`, each in brackets.
+    pub(super) fn with_notes(&self, text: &str, notes: &[String]) -> String {
+        let notes = self.notes.iter().chain(notes).map(|note| format!("[{note}]"));
+        let text = (!text.is_empty()).then(|| text.to_owned());
+        text.into_iter().chain(notes).collect::<Vec<_>>().join("\n\n")
     }
 }
 

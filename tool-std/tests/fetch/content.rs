@@ -20,7 +20,13 @@ async fn text_comes_as_it_is() {
 
 #[tokio::test]
 async fn the_declared_charset_is_used() {
-    let cases: [(&str, &[u8]); 12] = [
+    let cases: [(&str, &[u8]); 15] = [
+        (
+            "application/xhtml+xml",
+            b"<?xml version='1.0' encoding='UTF-8'?><meta charset='latin1'/>\xC3\xBC",
+        ),
+        ("application/xhtml+xml", b"<?xml version='1.0'?><meta charset='latin1'/>\xC3\xBC"),
+        ("application/xhtml+xml", b"<meta charset='latin1'/>\xFC"),
         ("text/plain ; Charset = latin1 ;", b"\xFC"),
         ("text/html; charset=latin1, text/html", b"\xFC"),
         ("text/plain; charset='latin1'", b"\xFC"),

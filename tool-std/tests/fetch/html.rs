@@ -29,6 +29,9 @@ async fn a_page_becomes_markdown_without_its_code() {
 async fn text_keeps_its_characters_and_its_meaning() {
     for (html, expected) in [
         (r"Vec&lt;T> a[0] 2 * 3 C:\dir", r"Vec<T> a[0] 2 * 3 C:\dir"),
+        ("f(<i>a</i>=1)", "f(*a*=1)"),
+        ("<p id=a>\u{FDD0} \u{FDD9}0\u{FDD9} \u{FDDA}_", "\u{FDD0} \u{FDD9}0\u{FDD9} \u{FDDA}_"),
+        ("<pre>&#xFDD0;</pre>", "```\n\u{FDD0}\n```"),
         ("10<sup>3</sup> m<sup></sup>", "10^3 m"),
         ("<del>$9 </del>$5", "~~$9~~ $5"),
         ("<title>T</title><body><noscript><p>A post</p></noscript>", "T\n\nA post"),
@@ -191,4 +194,38 @@ async fn a_flood_of_attributes_is_refused_and_one_long_attribute_is_not() {
     let flood = fetch_body("text/html", format!("<p{attributes}>")).await;
     assert_says(&flood, Some("too_large"), &["`raw: true`"]);
     assert_eq!(markdown(&format!("<p title='{}'>a", &attributes[..200_000])).await, "a");
+}
+
+#[tokio::test]
+async fn a_table_without_a_header_is_a_table_unless_it_lays_out_the_page() {
+    let rows = "<tr><td>a<td><p>one<p>two<tr><td>b<td>c</table>";
+    assert_eq!(
+        markdown(&format!("<table>{rows}")).await,
+        "| a | one<br>two |\n| --- | --- |\n| b | c |"
+    );
+    assert_eq!(
+        markdown(&format!("<table role=presentation>{rows}")).await,
+        "a\n\none\n\ntwo\n\nb\n\nc"
+    );
+    assert_eq!(markdown("<table><tr><td><p>one<p>two</table>").await, "one\n\ntwo");
+    assert_eq!(
+        markdown("<table><tr><td>1<td><pre>a\nb</pre></table>").await,
+        "1\n\n```\na\nb\n```"
+    );
+    let article = format!("<table><tr><td>menu<td>{}</table>", "<p>A sentence.".repeat(200));
+    assert!(markdown(&article).await.starts_with("menu\n\nA sentence.\n\n"));
+}
+
+#[tokio::test]
+async fn ids_leave_no_trace_in_the_text() {
+    let html = "<h2 ID>Use<a ID href=#use>#</a></h2><ol ID><li ID>1. x <b ID>a</b><code ID>b</code></ol>\
+                <pre ID><span ID>x</span>\n<span ID>y</span></pre><table ID><tr><th ID><th ID>c</table>\
+                <dl><dt ID>term<dd ID><a ID href=http://a.test/>link</a></dl><p ID># d<i ID></i>";
+    let with_ids: String = html
+        .split("ID")
+        .enumerate()
+        .flat_map(|(n, part)| [part.to_owned(), format!("id={n}")])
+        .collect();
+    let with_ids = &with_ids[..with_ids.rfind("id=").unwrap()];
+    assert_eq!(markdown(with_ids).await, markdown(&html.replace("ID", "")).await);
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use flate2::write::GzEncoder;
 use flate2::{Compress, Compression, FlushCompress};
 use serde_json::json;
-use tool_core::{Context, ToolCall};
+use tool_core::{Context, ToolCall, ToolResult};
 
 use crate::alone::{is_alone, peak_memory};
 use crate::server::{Server, ok, redirect, response};
@@ -52,12 +52,47 @@ async fn a_fetch_can_be_cancelled() {
     assert_says(&result, Some("cancelled"), &[]);
 }
 
+fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+async fn fetch_coded(coding: &str, body: &[u8]) -> ToolResult {
+    let headers = format!("Content-Type: text/plain\r\nContent-Encoding: {coding}\r\n");
+    let server = Server::of([("/", response("200 OK", &headers, body))]);
+    Fetcher::new(allowing(&server).max_fetch_bytes(7)).get(&server.url("/")).await
+}
+
 #[tokio::test]
-async fn gzip_is_undone() {
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    gzip.write_all(b"packed").unwrap();
-    let server = Server::of([("/", response("200 OK", GZIP, gzip.finish().unwrap()))]);
-    assert_eq!(fetch(&server, "/").await.text(), "packed");
+async fn gzip_is_undone_whole_under_any_of_its_names() {
+    for (coding, body) in [
+        ("gzip", gzip("one two")),
+        ("GZIP", gzip("one two")),
+        ("x-gzip", gzip("one two")),
+        ("identity, gzip", gzip("one two")),
+        ("gzip", [gzip("one"), gzip(""), gzip(" two")].concat()),
+        ("gzip", [gzip("one two"), vec![0; 9]].concat()),
+        ("gzip, gzip", gzip(gzip("one two"))),
+        ("none", "one two".into()),
+    ] {
+        assert_eq!(fetch_coded(coding, &body).await.text(), "one two", "{coding}");
+    }
+    assert_eq!(fetch_coded("gzip", b"").await.text(), "[The response is empty.]");
+}
+
+#[tokio::test]
+async fn a_body_that_cannot_be_unpacked_whole_is_refused() {
+    let two = [gzip("one"), gzip(" two")].concat();
+    for body in [&two[..two.len() - 4], &two[..12], b"plain"] {
+        assert_says(
+            &fetch_coded("gzip", body).await,
+            Some("http_error"),
+            &["gzip body is damaged"],
+        );
+    }
+    assert_says(&fetch_coded("gzip", &two.repeat(2)).await, Some("too_large"), &["7 bytes"]);
+    assert_says(&fetch_coded("BR", b"x").await, Some("not_text"), &["compressed with br"]);
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ mod content;
 mod guard;
 mod html;
 mod limits;
+mod lookup;
 mod robots;
 mod server;
 mod tls;

@@ -1,4 +1,4 @@
-//! What stands between the tokenizer and the tree: it bounds the tree and makes its links absolute.
+//! What stands between the tokenizer and the tree: it bounds the tree and resolves its links.
 
 use std::cell::{Cell, OnceCell};
 
@@ -6,7 +6,7 @@ use html5ever::interface::Tracer;
 use html5ever::tokenizer::{StartTag, Tag, Token, TokenSink, TokenSinkResult};
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
 use markup5ever_rcdom::{Handle, RcDom};
-use url::Url;
+use url::{Position, Url};
 
 use super::verbatim;
 
@@ -23,6 +23,7 @@ const SWALLOWING: [&str; 5] = ["iframe", "script", "style", "textarea", "title"]
 
 pub(super) struct Page {
     pub(super) root: Handle,
+    pub(super) has_title: bool,
     pub(super) flattened: bool,
     pub(super) forwards_to: Option<Url>,
 }
@@ -36,6 +37,7 @@ pub(super) struct Filter<'a> {
     tokens: Cell<usize>,
     open: Cell<usize>,
     elements: Cell<usize>,
+    has_title: Cell<bool>,
     flattened: Cell<bool>,
 }
 
@@ -87,6 +89,7 @@ impl<'a> Filter<'a> {
             tokens: Cell::new(0),
             open: Cell::new(0),
             elements: Cell::new(0),
+            has_title: Cell::new(false),
             flattened: Cell::new(false),
         }
     }
@@ -104,6 +107,7 @@ impl<'a> Filter<'a> {
     pub(super) fn into_page(self) -> Page {
         Page {
             root: self.tree.sink.document,
+            has_title: self.has_title.get(),
             flattened: self.flattened.get(),
             forwards_to: self.forwards_to.into_inner(),
         }
@@ -133,10 +137,14 @@ impl<'a> Filter<'a> {
         if let Some(target) = self.refresh_target(tag) {
             self.forwards_to.get_or_init(|| target);
         }
+        if &*tag.name == "title" && !self.adjusted_current_node_present_but_not_in_html_namespace()
+        {
+            self.has_title.set(true);
+        }
         tag.attrs.retain_mut(|attribute| match &*attribute.name.local {
             "href" | "src" => {
                 let Some(link) = self.absolute(&attribute.value) else { return false };
-                attribute.value = verbatim::hide(link.as_str()).into();
+                attribute.value = verbatim::hide(self.shortened(&link)).into();
                 if &*tag.name == "base" {
                     self.base.get_or_init(|| link);
                 }
@@ -146,8 +154,10 @@ impl<'a> Filter<'a> {
                 attribute.value = verbatim::hide(&attribute.value).into();
                 true
             }
-            // These show in Markdown too. Others would only be copied about.
-            name => matches!(name, "class" | "colspan" | "rowspan" | "start"),
+            // These show in Markdown too, or name a place. Others would only be copied about.
+            name => {
+                matches!(name, "class" | "colspan" | "rowspan" | "start" | "id" | "name" | "role")
+            }
         });
     }
 
@@ -158,6 +168,16 @@ impl<'a> Filter<'a> {
         value("http-equiv").filter(|it| it.eq_ignore_ascii_case("refresh"))?;
         let (_, target) = value("content")?.split_once('=')?;
         self.absolute(target.trim_matches([' ', '"', '\''])).filter(|target| target != self.url)
+    }
+
+    /// A link to a place in this page is only its `#fragment`.
+    fn shortened<'l>(&self, link: &'l Url) -> &'l str {
+        let is_within = link[..Position::AfterQuery] == self.url[..Position::AfterQuery];
+        if is_within && link.fragment().is_some() {
+            &link[Position::AfterQuery..]
+        } else {
+            link.as_str()
+        }
     }
 
     fn absolute(&self, link: &str) -> Option<Url> {

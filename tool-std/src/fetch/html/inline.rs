@@ -7,6 +7,11 @@ use htmd::element_handler::{HandlerResult, Handlers};
 /// theme and a zero-width space.
 const PERMALINK_MARKS: [char; 6] = ['¶', '§', '#', '🔗', '\u{F0C1}', '\u{200B}'];
 
+/// Whether `label` has nothing but such marks, or nothing at all.
+pub(super) fn is_permalink_label(label: &str) -> bool {
+    label.trim_matches(PERMALINK_MARKS).is_empty()
+}
+
 /// A link on one line, or nothing if it has no words. The converter's own writes `&#10;` around
 /// each block in a link, and keeps the long addresses of icons.
 pub(super) fn link(handlers: &dyn Handlers, link: &Element) -> Option<HandlerResult> {
@@ -16,8 +21,7 @@ pub(super) fn link(handlers: &dyn Handlers, link: &Element) -> Option<HandlerRes
         return Some(markdown);
     };
     let words = label.replace("&#10;", " ").split_ascii_whitespace().collect::<Vec<_>>().join(" ");
-    let is_permalink = href.contains('#')
-        && words.trim_start_matches('\\').trim_matches(PERMALINK_MARKS).is_empty();
+    let is_permalink = href.contains('#') && is_permalink_label(words.trim_start_matches('\\'));
     let space = |present: bool| if present { " " } else { "" };
     let (before, after) = (space(label.starts_with(' ')), space(label.ends_with(' ')));
     if words.is_empty() || is_permalink {

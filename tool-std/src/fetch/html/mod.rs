@@ -1,9 +1,11 @@
 //! HTML as Markdown, in bounded stack, memory and time whatever the page.
 
+mod arrange;
 mod code;
 mod filter;
 mod inline;
 mod parse;
+mod places;
 mod table;
 mod verbatim;
 
@@ -17,8 +19,10 @@ use markup5ever_rcdom::{Handle, NodeData};
 use tool_core::ToolError;
 use url::Url;
 
+use self::places::Places;
 use super::TOO_LARGE;
-use super::content::Document;
+use super::document::Document;
+use super::page::is_long;
 
 /// Says that nobody waits for the result any more.
 pub(super) type GiveUp = Arc<dyn Fn() -> bool + Send + Sync>;
@@ -37,6 +41,7 @@ pub(super) fn to_markdown(
     give_up: GiveUp,
 ) -> Result<Document, ToolError> {
     let page = parse::parse(html, url, is_xml, &*give_up).ok_or_else(too_complex)?;
+    let places = Places::mark(&page.root);
 
     let produced = Arc::new(AtomicUsize::new(0));
     let meter = Arc::clone(&produced);
@@ -63,12 +68,19 @@ pub(super) fn to_markdown(
         .add_handler(vec!["table"], table::to_markdown)
         .add_handler(GROWING.into(), metered)
         .build();
-    let text = verbatim::reveal(&converter.convert(&page.root)?);
+    let markdown = converter.convert(&page.root)?;
     if produced.load(Relaxed) > MAX_GROWTH {
         return Err(too_complex());
     }
 
-    let mut notes = Vec::new();
+    let lines = if is_long(&verbatim::reveal(&markdown).0) {
+        arrange::main_content_first(&markdown, places.main, page.has_title)
+    } else {
+        markdown.split('\n').collect()
+    };
+    let mut document = places.into_document(&lines);
+
+    let notes = &mut document.notes;
     if page.flattened {
         notes.push("The page is nested too deeply; its deepest parts show as plain text.".into());
     }
@@ -77,7 +89,7 @@ pub(super) fn to_markdown(
     } else if !has_text(&page.root) {
         notes.push("The page has no text, and may need JavaScript. `raw` shows its HTML.".into());
     }
-    Ok(Document { text, notes })
+    Ok(document)
 }
 
 /// A title does not count, since the empty shell of an application has one.

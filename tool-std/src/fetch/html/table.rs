@@ -9,6 +9,8 @@ use htmd::node::Node;
 
 /// Spans count in this many columns, so that a small table cannot ask for a huge grid.
 const SPANNED_COLUMNS: usize = 32;
+/// Paragraphs of more than this in one cell are a page's content.
+const MAX_DATA_CELL_BYTES: usize = 2000;
 
 /// The text of each cell, after its column.
 type Row = Vec<(usize, String)>;
@@ -38,8 +40,7 @@ pub(super) fn to_markdown(handlers: &dyn Handlers, table: &Element) -> Option<Ha
         }
     }
 
-    // Cells that hold paragraphs under no header lay a page out, and are not data.
-    if !has_header && rows.iter().flatten().any(|(_, text)| text.contains("\n\n")) {
+    if !has_header && lays_out_a_page(table.node, &rows) {
         blocks.extend(rows.into_iter().flatten().map(|(_, text)| text).filter(|it| !it.is_empty()));
     } else if let Some(columns) = rows.iter().flatten().map(|(column, _)| column + 1).max() {
         let head = [line(&rows[0], columns), "| --- ".repeat(columns) + "|"];
@@ -49,11 +50,26 @@ pub(super) fn to_markdown(handlers: &dyn Handlers, table: &Element) -> Option<Ha
     Some(format!("\n\n{}\n\n", blocks.join("\n\n")).into())
 }
 
+/// Whether a table without a header is there to place things, and holds no data.
+fn lays_out_a_page(table: &Node, rows: &[Row]) -> bool {
+    let cells = || rows.iter().flatten();
+    let is_structure = |node: &Node| {
+        let tag = node.tag_name().unwrap_or_default();
+        matches!(tag, "h1" | "h2" | "h3" | "h4" | "h5" | "h6" | "pre" | "table")
+    };
+    let has_one_column = cells().all(|(column, _)| *column == 0);
+    table.attr("role").is_some_and(|role| matches!(&*role, "presentation" | "none"))
+        || table.children().iter().any(|child| child.find(is_structure).is_some())
+        || cells().any(|(_, text)| {
+            text.contains("\n\n") && (has_one_column || text.len() > MAX_DATA_CELL_BYTES)
+        })
+}
+
 fn line(row: &Row, least_columns: usize) -> String {
     let columns = row.last().map_or(0, |(column, _)| column + 1).max(least_columns);
     let mut cells = vec![String::new(); columns];
     for (column, text) in row {
-        cells[*column] = text.replace('\n', " ").replace('|', r"\|");
+        cells[*column] = text.replace("\n\n", "<br>").replace('\n', " ").replace('|', r"\|");
     }
     format!("| {} |", cells.join(" | "))
 }

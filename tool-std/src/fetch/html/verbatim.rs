@@ -1,9 +1,10 @@
-//! Keeps the converter from escaping characters that a model reads better as they are.
+//! What travels through the converter in disguise, as code points that Unicode reserves for a
+//! program's internal use.
 //!
-//! It has no setting for that, and would write `snake\_case`, `Vec\<T>` and `C:\\dir`. So each
-//! travels through it as one of the code points that Unicode reserves for a program's internal use.
+//! The converter would write `snake\_case`, `Vec\<T>` and `C:\\dir`, and has no setting for that, so
+//! each such character has a stand-in. It also tells no positions, so places get numbered marks.
 
-const STAND_INS: [(char, char); 8] = [
+const STAND_INS: [(char, char); 9] = [
     ('_', '\u{FDD0}'),
     ('&', '\u{FDD1}'),
     ('$', '\u{FDD2}'),
@@ -12,12 +13,39 @@ const STAND_INS: [(char, char); 8] = [
     ('[', '\u{FDD5}'),
     (']', '\u{FDD6}'),
     ('\\', '\u{FDD7}'),
+    ('=', '\u{FDD8}'),
 ];
+/// Stands on both sides of a mark's number.
+const MARK: char = '\u{FDD9}';
+/// Stands before one of these code points where the page itself has it.
+const ESCAPE: char = '\u{FDDA}';
 
 pub(super) fn hide(text: &str) -> String {
-    text.chars().map(|c| STAND_INS.iter().find(|it| it.0 == c).map_or(c, |it| it.1)).collect()
+    let mut hidden = String::with_capacity(text.len());
+    for c in text.chars() {
+        hidden.extend(('\u{FDD0}'..=ESCAPE).contains(&c).then_some(ESCAPE));
+        hidden.push(STAND_INS.iter().find(|pair| pair.0 == c).map_or(c, |pair| pair.1));
+    }
+    hidden
 }
 
-pub(super) fn reveal(text: &str) -> String {
-    text.chars().map(|c| STAND_INS.iter().find(|it| it.1 == c).map_or(c, |it| it.0)).collect()
+pub(super) fn mark(number: usize) -> String {
+    format!("{MARK}{number}{MARK}")
+}
+
+/// The real text of `line`, and the numbers of the marks in it.
+pub(super) fn reveal(line: &str) -> (String, Vec<usize>) {
+    let (mut text, mut marks) = (String::with_capacity(line.len()), Vec::new());
+    let mut chars = line.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            ESCAPE => text.extend(chars.next()),
+            MARK => {
+                let digits: String = chars.by_ref().take_while(|&c| c != MARK).collect();
+                marks.extend(digits.parse::<usize>());
+            }
+            _ => text.push(STAND_INS.iter().find(|pair| pair.1 == c).map_or(c, |pair| pair.0)),
+        }
+    }
+    (text, marks)
 }

@@ -1,0 +1,96 @@
+//! A response's body, read up to a limit and decompressed.
+
+use std::io::{self, Read};
+
+use flate2::bufread::GzDecoder;
+use reqwest::Response;
+use reqwest::header::CONTENT_ENCODING;
+use tool_core::{Context, ToolError};
+
+use super::connect::failure;
+use super::not_text;
+
+const GZIP_START: &[u8] = b"\x1F\x8B";
+/// A server may compress what is compressed already, but has no reason to go on.
+const MAX_LAYERS: usize = 2;
+
+/// The start of a body, decompressed.
+pub(super) struct Body {
+    pub(super) bytes: Vec<u8>,
+    pub(super) is_whole: bool,
+}
+
+impl Body {
+    pub(super) async fn read(
+        response: Response,
+        limit: usize,
+        cx: &Context,
+    ) -> Result<Self, ToolError> {
+        let (url, layers) = (response.url().clone(), gzip_layers(&response)?);
+        if layers == 0 {
+            return Self::receive(response, limit).await;
+        }
+        // What does not compress comes out a little larger.
+        let packed_limit = limit.saturating_add(limit / 100 + 1024);
+        let packed = Self::receive(response, packed_limit).await?;
+        let unpack = move |_: &Context| {
+            let inner = (1..layers).try_fold(packed, |body, _| body.gunzip(packed_limit))?;
+            inner.gunzip(limit)
+        };
+        cx.blocking(unpack).await.map_err(|cause: io::Error| {
+            failure(&url, &io::Error::other(format!("its gzip body is damaged ({cause})")))
+        })
+    }
+
+    async fn receive(mut response: Response, limit: usize) -> Result<Self, ToolError> {
+        let (url, mut bytes) = (response.url().clone(), Vec::new());
+        while let Some(chunk) = response.chunk().await.map_err(|error| failure(&url, &error))? {
+            let room = limit - bytes.len();
+            bytes.extend_from_slice(&chunk[..chunk.len().min(room)]);
+            if chunk.len() > room {
+                return Ok(Self { bytes, is_whole: false });
+            }
+            // A body that is always ready must not keep the deadline from being noticed.
+            tokio::task::coop::consume_budget().await;
+        }
+        Ok(Self { bytes, is_whole: true })
+    }
+
+    /// Unpacks every member. As the `gzip` command does, it passes over padding after the last.
+    fn gunzip(self, limit: usize) -> io::Result<Self> {
+        let (mut rest, mut bytes) = (self.bytes.as_slice(), Vec::new());
+        let mut has_more = !rest.is_empty();
+        while has_more && bytes.len() <= limit {
+            let room = ((limit - bytes.len()) as u64).saturating_add(1);
+            match GzDecoder::new(&mut rest).take(room).read_to_end(&mut bytes) {
+                Ok(_) => has_more = rest.starts_with(GZIP_START),
+                Err(cause) if self.is_whole => return Err(cause),
+                Err(_) => break,
+            }
+        }
+        let is_whole = self.is_whole && bytes.len() <= limit;
+        bytes.truncate(limit);
+        Ok(Self { bytes, is_whole })
+    }
+}
+
+/// How many times the body was compressed with gzip.
+fn gzip_layers(response: &Response) -> Result<usize, ToolError> {
+    let values = response.headers().get_all(CONTENT_ENCODING);
+    let codings = values.iter().flat_map(|value| value.to_str().unwrap_or_default().split(','));
+    let mut layers = 0;
+    for coding in codings.map(|coding| coding.trim().to_ascii_lowercase()) {
+        match coding.as_str() {
+            "gzip" | "x-gzip" if layers < MAX_LAYERS => layers += 1,
+            "gzip" | "x-gzip" => return Err(not_text("compressed more than twice")),
+            "br" | "zstd" | "deflate" | "compress" | "x-compress" => {
+                return Err(not_text(&format!(
+                    "compressed with {coding}, which was not asked for"
+                )));
+            }
+            // Servers also put a charset here, or `none`.
+            _ => {}
+        }
+    }
+    Ok(layers)
+}

@@ -1,0 +1,85 @@
+//! A response as text, with the places in it that a model can ask for.
+
+use std::collections::HashMap;
+
+use percent_encoding::percent_decode_str;
+
+use super::markdown::{self, plain};
+
+/// Headings have the levels up to this. The terms of a definition list have those beyond.
+pub(super) const DEEPEST_HEADING: usize = 6;
+/// No more headings than this count, and no more terms, so that a search has a bound on its memory.
+pub(super) const MAX_SECTIONS: usize = 50_000;
+const MAX_TITLE_CHARS: usize = 120;
+
+/// Positions in it are byte offsets. A model gets and gives offsets in characters.
+#[derive(Default)]
+pub(super) struct Document {
+    pub(super) text: String,
+    /// What the model should know about the text, on every page of it.
+    pub(super) notes: Vec<String>,
+    /// In the order of the text.
+    pub(super) sections: Vec<Section>,
+    /// Where the line of each HTML `id` starts.
+    pub(super) anchors: HashMap<String, usize>,
+}
+
+/// The start of a heading or a term. It ends all open sections of its own level or deeper.
+pub(super) struct Section {
+    pub(super) start: usize,
+    pub(super) level: usize,
+    /// Empty where it only ends others, as at the end of a definition list.
+    pub(super) title: String,
+}
+
+impl Section {
+    pub(super) fn new(start: usize, level: usize, markdown: &str) -> Self {
+        let title = plain(&markdown[..markdown.floor_char_boundary(4096)]);
+        Self { start, level, title: format!("{:.MAX_TITLE_CHARS$}", title.trim()) }
+    }
+}
+
+impl Document {
+    pub(super) fn plain(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    pub(super) fn markdown(text: String) -> Self {
+        let sections = markdown::headings(&text)
+            .take(MAX_SECTIONS)
+            .map(|(start, level, title)| Section::new(start, level, title))
+            .collect();
+        Self { text, sections, ..Self::default() }
+    }
+
+    /// Where a URL's fragment points: at an `id`, or at a heading as GitHub would name it.
+    pub(super) fn place_of(&self, fragment: &str) -> Option<usize> {
+        let name = percent_decode_str(fragment).decode_utf8_lossy();
+        // GitHub puts this before the ids in a README, and resolves links with a script.
+        let ids = [fragment, &name, &format!("user-content-{name}")];
+        let by_heading = || {
+            let name = name.to_lowercase();
+            let section = self.sections.iter().find(|section| slug(&section.title) == name)?;
+            Some(section.start)
+        };
+        let in_raw_html = || {
+            let forms = [format!(" id=\"{name}\""), format!(" id='{name}'")];
+            let found = forms.iter().find_map(|form| self.text.find(form))?;
+            self.text[..found].rfind('<')
+        };
+        ids.iter()
+            .find_map(|&id| self.anchors.get(id).copied())
+            .or_else(by_heading)
+            .or_else(in_raw_html)
+    }
+
+    /// The offset in characters of a position.
+    pub(super) fn offset_of(&self, position: usize) -> usize {
+        self.text[..position].chars().count()
+    }
+}
+
+fn slug(title: &str) -> String {
+    let kept = title.chars().filter(|&c| c.is_alphanumeric() || matches!(c, ' ' | '-' | '_'));
+    kept.collect::<String>().to_lowercase().replace(' ', "-")
+}

@@ -1,0 +1,120 @@
+//! Rates passages against a query, in the manner of BM25: a rare word counts for more than a common
+//! one, and a word in the heading for more than one in the text.
+
+use super::passages::Passage;
+use crate::fetch::markdown::plain;
+
+const MAX_WORDS: usize = 16;
+/// What a word counts for in a passage's own heading, and in one further up.
+const TITLE_WEIGHTS: [f64; 2] = [1.5, 0.6];
+/// What a word counts for inside a longer one, as `read` in `readFile`.
+const PARTIAL: f64 = 0.4;
+
+pub(super) struct Ranking {
+    /// The index and score of each passage that matches, best first.
+    pub(super) scores: Vec<(usize, f64)>,
+    /// The words of the query that no passage has.
+    pub(super) absent: Vec<String>,
+}
+
+pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str) -> Ranking {
+    let (terms, words) = terms(query);
+    let weights: Vec<_> = passages.iter().map(|passage| weigh(text, passage, &terms)).collect();
+    let count = |number: usize| f64::from(u32::try_from(number).unwrap_or(u32::MAX));
+    let holders: Vec<_> = (0..terms.len())
+        .map(|term| weights.iter().filter(|weights| weights[term].is_own).count())
+        .collect();
+    let rarity = |&holders: &usize| (1.0 + count(passages.len()) / count(holders.max(1))).ln();
+
+    let score = |weights: &[Weight]| {
+        let sum: f64 = weights
+            .iter()
+            .zip(&holders)
+            .map(|(weight, holders)| weight.value * rarity(holders))
+            .sum();
+        // A passage with all the words is better than one with a few of them many times.
+        let covered = weights[..words].iter().filter(|weight| weight.value > 0.0).count();
+        sum * count(covered + 1) / count(words + 1)
+    };
+    let mut scores: Vec<_> = weights
+        .iter()
+        .enumerate()
+        .filter(|(_, weights)| weights.iter().any(|weight| weight.is_own))
+        .map(|(index, weights)| (index, score(weights)))
+        .collect();
+    scores.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let absent = terms.into_iter().zip(holders).take(words).filter(|&(_, holders)| holders == 0);
+    Ranking { scores, absent: absent.map(|(word, _)| word).collect() }
+}
+
+/// The query's words and how many they are. After them come longer terms, which count on top: names
+/// such as `fs.readFile`, and the whole query.
+fn terms(query: &str) -> (Vec<String>, usize) {
+    let whole = comparable(query);
+    let mut terms = Vec::new();
+    let add = |terms: &mut Vec<String>, term: &str| {
+        if !term.is_empty() && !terms.iter().any(|known| known == term) {
+            terms.push(term.to_owned());
+        }
+    };
+    for word in whole.split(|c| !is_word(c)).filter(|word| !word.is_empty()).take(MAX_WORDS) {
+        add(&mut terms, word);
+    }
+    let words = terms.len();
+    for name in whole.split(' ').take(MAX_WORDS) {
+        add(&mut terms, name.trim_matches(['"', '\'', ',', '?', '(', ')']));
+    }
+    add(&mut terms, whole.trim_matches('"'));
+    // A query of nothing but marks, such as `**`, is taken as it is.
+    if terms.is_empty() {
+        add(&mut terms, query.trim());
+    }
+    (terms, words)
+}
+
+struct Weight {
+    value: f64,
+    /// Whether the term is in the passage itself, and not only in a heading above it.
+    is_own: bool,
+}
+
+fn weigh(text: &str, passage: &Passage<'_>, terms: &[String]) -> Vec<Weight> {
+    let markdown = &text[passage.range.clone()];
+    let (body, with_markup) = (comparable(markdown), markdown.to_lowercase());
+    let titles: Vec<_> = passage.titles.iter().map(|title| title.to_lowercase()).collect();
+    let weigh_term = |term: &String| {
+        let mut in_body = frequency(&body, term);
+        // A link's target counts only as a last resort.
+        if in_body == 0.0 && with_markup.contains(term) {
+            in_body = PARTIAL / 4.0;
+        }
+        let in_titles = titles
+            .iter()
+            .enumerate()
+            .map(|(depth, title)| frequency(title, term).min(1.0) * TITLE_WEIGHTS[depth.min(1)]);
+        let value = 2.0 * in_body / (in_body + 1.0) + in_titles.fold(0.0, f64::max);
+        Weight { value, is_own: in_body > 0.0 }
+    };
+    terms.iter().map(weigh_term).collect()
+}
+
+/// How often `term` occurs. Without a whole word among the matches, they count as part of one.
+fn frequency(text: &str, term: &str) -> f64 {
+    let (mut whole, mut partial) = (0.0, 0.0);
+    for (start, _) in text.match_indices(term) {
+        if text[..start].ends_with(is_word) || text[start + term.len()..].starts_with(is_word) {
+            partial = PARTIAL;
+        } else {
+            whole += 1.0;
+        }
+    }
+    f64::max(whole, partial)
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+fn comparable(markdown: &str) -> String {
+    plain(markdown).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+}
