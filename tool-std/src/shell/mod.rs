@@ -98,7 +98,6 @@ impl Shell {
     }
 
     /// The private folder of the files that results name as `output_file`, without links.
-    #[allow(dead_code, reason = "only the file tools ask for it")]
     pub(crate) fn output_folder(&self) -> Option<&Path> {
         Some(self.0.as_ref()?.launcher.output.as_ref()?.path())
     }
