@@ -1,4 +1,4 @@
-//! The file tools: search beside ripgrep, the memory of a read, and how edits grow.
+//! The file tools: search beside ripgrep, the cost of covering a command, memory, and how edits grow.
 
 use std::fmt::Write;
 use std::fs;
@@ -15,14 +15,16 @@ use crate::measure::{
 
 pub fn run() -> Result<()> {
     let binary = tool_std()?;
-    search(&binary)?;
+    let tree = workplace("sources")?;
+    cargo(&project(), &["vendor", "--locked", &tree.to_string_lossy()])?;
+    search(&binary, &tree)?;
+    cover(&binary, &tree)?;
     read(&binary)?;
+    patch(&binary)?;
     edit(&binary)
 }
 
-fn search(binary: &Path) -> Result<()> {
-    let tree = workplace("sources")?;
-    cargo(&project(), &["vendor", "--locked", &tree.to_string_lossy()])?;
+fn search(binary: &Path, tree: &Path) -> Result<()> {
     let ripgrep = |arguments: &[&str]| {
         // The same files as the tools see: hidden ones too, and only the tree's own ignore files.
         let same_files = [
@@ -33,7 +35,7 @@ fn search(binary: &Path) -> Result<()> {
             "--no-ignore-global",
             "--no-ignore-dot",
         ];
-        output(Command::new("rg").args(same_files).args(arguments).current_dir(&tree))
+        output(Command::new("rg").args(same_files).args(arguments).current_dir(tree))
     };
     let files = ripgrep(&["--files"])?.lines().count();
     ensure!(files >= 10_000, "the tree has only {files} files");
@@ -68,9 +70,7 @@ fn search(binary: &Path) -> Result<()> {
     for (label, tool, arguments, flags) in cases {
         let ours = || {
             output(
-                Command::new(binary)
-                    .args(["call", tool, &arguments.to_string()])
-                    .current_dir(&tree),
+                Command::new(binary).args(["call", tool, &arguments.to_string()]).current_dir(tree),
             )
         };
         // The tools print one page. Where that is not all, a last line in brackets has the count.
@@ -93,6 +93,92 @@ fn search(binary: &Path) -> Result<()> {
             duration(times[1]),
             times[0] / times[1]
         );
+    }
+    Ok(())
+}
+
+/// What a state directory adds to a command that changes nothing, beside a `find_files` of the tree.
+fn cover(binary: &Path, tree: &Path) -> Result<()> {
+    let state = workplace("state")?;
+    let tool_std = |is_covered: bool| {
+        let mut command = Command::new(binary);
+        command.current_dir(tree).args(
+            is_covered.then_some(["--state-dir".as_ref(), state.as_os_str()]).into_iter().flatten(),
+        );
+        command
+    };
+    let (nothing, by_name) = (json!({"command": "true"}), json!({"pattern": "**/build.rs"}));
+    let start = |is_covered| Client::start(tool_std(is_covered).arg("serve"));
+    let (mut finder, mut plain, mut covered) = (start(false)?, start(false)?, start(true)?);
+    let first = seconds(|| covered.call("run_shell_command", &nothing, false))?;
+    println!("\nThe first covered command copies the tree, and takes {}.", duration(first));
+
+    table(&["`true`", "Plain", "Covered", "`find_files`", "Added, in `find_files`"]);
+    let row = |label: &str, times: Vec<f64>| {
+        let [find, plain, covered] = [0, 1, 2].map(|index| duration(times[index]));
+        println!(
+            "| {label} | {plain} | {covered} | {find} | {:.2}x |",
+            (times[2] - times[1]) / times[0]
+        );
+    };
+    let edited = tree.join("edited");
+    for (label, edits) in [("`serve`", false), ("`serve`, after an edit", true)] {
+        let mut round = 0;
+        let times = race(
+            21,
+            &mut [
+                Box::new(|| seconds(|| finder.call("find_files", &by_name, false)))
+                    as Contender<'_>,
+                Box::new(|| seconds(|| plain.call("run_shell_command", &nothing, false))),
+                Box::new(|| {
+                    round += 1;
+                    if edits {
+                        fs::write(&edited, round.to_string())?;
+                    }
+                    seconds(|| covered.call("run_shell_command", &nothing, false))
+                }),
+            ],
+        )?;
+        row(label, times);
+    }
+    fs::remove_file(edited)?;
+    let call = |is_covered, tool, arguments: &Value| {
+        seconds(|| output(tool_std(is_covered).args(["call", tool, &arguments.to_string()])))
+    };
+    let times = race(
+        21,
+        &mut [
+            Box::new(|| call(false, "find_files", &by_name)) as Contender<'_>,
+            Box::new(|| call(false, "run_shell_command", &nothing)),
+            Box::new(|| call(true, "run_shell_command", &nothing)),
+        ],
+    )?;
+    row("`call`", times);
+    Ok(fs::remove_dir_all(state)?)
+}
+
+fn patch(binary: &Path) -> Result<()> {
+    table(&["`apply_patch` on files of 50 MB", "Time", "Peak memory of the server"]);
+    let content = numbered_lines(1_000_000);
+    for (label, files, section) in [
+        ("Delete 40", 40, "*** Delete File: NAME\n"),
+        ("Move 10", 10, "*** Update File: NAME\n*** Move to: moved-NAME\n"),
+        (
+            "Edit 10",
+            10,
+            "*** Update File: NAME\n-    let value_00000001 = compute(00000001, options);\n+x\n",
+        ),
+    ] {
+        let (root, mut patch) = (workplace("files")?, String::from("*** Begin Patch\n"));
+        for number in 0..files {
+            fs::write(root.join(number.to_string()), &content)?;
+            patch += &section.replace("NAME", &number.to_string());
+        }
+        let (mut server, arguments) =
+            (serve(binary, &root)?, json!({"patch": patch + "*** End Patch"}));
+        let time = seconds(|| server.call("apply_patch", &arguments, false))?;
+        println!("| {label} | {} | {:.1} MiB |", duration(time), server.memory("VmHWM")?);
+        fs::remove_dir_all(root)?;
     }
     Ok(())
 }
