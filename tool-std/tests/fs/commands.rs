@@ -81,27 +81,41 @@ fn commands_and_edits_are_steps_of_one_history_and_a_quiet_command_is_none() {
 #[test]
 fn what_the_user_changes_between_commands_is_what_comes_back() {
     let project = project();
-    project.put("linked", "first");
-    let round_trip = |saved_as: &str, path: &str| {
+    project.put(".gitignore", "late\n");
+    project.put("late", "ignored at first");
+    let round_trip = |saved: &str, wiped: &str| {
         run(&project, "true").ok();
-        project.put(saved_as, "saved in the editor");
-        project.put("later/file", "the user's");
-        run(&project, &format!("echo wiped > {path}")).ok();
+        project.put(saved, format!("saved before {wiped} was wiped"));
+        let before = project.snapshot();
+        run(&project, &format!("echo wiped > {wiped}")).ok();
         project.undo_last().ok();
-        assert_eq!(
-            [project.text(path), project.text("later/file")],
-            ["saved in the editor", "the user's"]
-        );
+        assert_eq!(project.snapshot(), before);
     };
     round_trip("a", "a");
-    round_trip("later/other", "later/other");
+    round_trip("new", "new");
+    round_trip("folder/new", "folder/new");
+    round_trip("folder/new", "a");
+    round_trip(".gitignore", "late");
+    fs::rename(project.path("folder"), project.path("renamed")).unwrap();
+    round_trip("renamed/new", "renamed/new");
+    fs::hard_link(project.path("a"), project.path("../twin")).unwrap();
+    round_trip("a", "a");
+    round_trip("../twin", "a");
+}
 
-    fs::hard_link(project.path("linked"), project.path("../twin")).unwrap();
-    run(&project, "sleep 0.1; touch a").ok();
-    project.put("../twin", "under another name");
-    run(&project, "rm linked").ok();
-    project.undo_last().ok();
-    assert_eq!(project.text("linked"), "under another name");
+#[test]
+fn two_toolboxes_share_one_copy_of_the_tree() {
+    let one = project();
+    let other = one.restart(unconfined);
+    let mut states = vec![one.snapshot()];
+    for (round, project) in [&one, &one, &other, &one, &other, &other].into_iter().enumerate() {
+        run(project, &format!("echo {round} > a")).ok();
+        states.push(one.snapshot());
+    }
+    for earlier in states.iter().rev().skip(1) {
+        one.undo_last().ok();
+        assert_eq!(&one.snapshot(), earlier);
+    }
 }
 
 #[test]

@@ -69,16 +69,18 @@ impl Reads {
         self.change(path, None);
     }
 
-    /// Follows the move of a file, or of a folder with all that is in it.
     pub(super) fn moved(&mut self, from: &RootPath, to: &RootPath) {
-        let moved: Vec<_> = (self.older.iter().chain(&self.recent))
-            .filter(|(path, _)| path.0.starts_with(&from.0))
-            .map(|(path, version)| (path.clone(), *version))
-            .collect();
-        for (path, version) in moved {
-            let below = path.0.iter().skip(from.0.iter().count());
-            self.set(&RootPath(to.0.iter().chain(below).collect()), version);
-            self.forget(&path);
+        if let Some(version) = self.get(from) {
+            self.set(to, version);
+            self.forget(from);
+        }
+    }
+
+    pub(super) fn moved_folder(&mut self, from: &RootPath, to: &RootPath) {
+        let known = self.older.keys().chain(self.recent.keys());
+        let below = known.filter_map(|path| Some(path.0.strip_prefix(&from.0).ok()?.to_owned()));
+        for path in below.collect::<Vec<_>>() {
+            self.moved(&RootPath(from.0.join(&path)), &RootPath(to.0.join(&path)));
         }
     }
 

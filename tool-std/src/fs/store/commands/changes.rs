@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
-use super::tree::{Index, clock_lag};
+use super::index::{Index, clock_lag};
 use crate::fs::store::commit::is_journal;
 use crate::fs::store::history::Record;
 use crate::fs::store::root::Root;

@@ -4,6 +4,8 @@
 //! again after it, and the difference is the command's.
 
 mod changes;
+mod index;
+mod scan;
 mod tree;
 mod watch;
 
@@ -15,7 +17,7 @@ use tokio::sync::oneshot;
 use tool_core::{Context, Next, PendingCall, ToolError, ToolOutput};
 
 use self::changes::Comparison;
-use self::tree::Index;
+use self::index::Index;
 pub(super) use self::tree::Tree;
 use super::history::{self, CallId};
 use super::lock::FolderLocks;

@@ -1,4 +1,4 @@
-//! Tells when a scan of the tree can be skipped, because the kernel has seen no change since the last.
+//! Asks the kernel which files have changed since the last scan of the tree, to spare the next.
 //!
 //! A scan looks at every file, which takes several times as long as listing the tree.
 
@@ -9,13 +9,23 @@ pub(super) use self::other::Watch;
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use std::collections::{HashMap, HashSet};
+    use std::ffi::OsStr;
+    use std::mem::MaybeUninit;
     use std::os::fd::OwnedFd;
-    use std::path::Path;
+    use std::os::unix::ffi::OsStrExt;
+    use std::path::{Path, PathBuf};
+    use std::sync::Mutex;
     use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
     use cap_std::fs::{Metadata, MetadataExt};
-    use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+    use rustix::io::Errno;
 
+    use crate::fs::store::locked;
+
+    /// A busy writer could keep the reading going for ever.
+    const MAX_EVENTS: usize = 100_000;
     /// Those that only this kernel changes: ext4, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlayfs.
     const LOCAL_FILE_SYSTEMS: [u32; 8] = [
         0xEF53,
@@ -38,6 +48,7 @@ mod linux {
 
     pub(crate) struct Watch {
         events: OwnedFd,
+        folders: Mutex<HashMap<i32, PathBuf>>,
         /// Whether a change could go unreported.
         has_gaps: AtomicBool,
         local_device: AtomicU64,
@@ -46,27 +57,48 @@ mod linux {
     impl Watch {
         pub(crate) fn new() -> Option<Self> {
             let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-            Some(Self { events, has_gaps: false.into(), local_device: u64::MAX.into() })
+            Some(Self {
+                events,
+                folders: Mutex::default(),
+                has_gaps: false.into(),
+                local_device: u64::MAX.into(),
+            })
         }
 
-        /// Whether anything has happened since this was last asked.
-        pub(crate) fn saw_change(&self) -> bool {
-            let (mut buffer, mut batches) = ([0; 16 << 10], 0);
-            // A busy writer could keep this going. What is left counts next time.
-            while batches < 1000 && rustix::io::read(&self.events, &mut buffer[..]).is_ok() {
-                batches += 1;
+        /// The absolute paths of the files and links that were touched since this was last asked.
+        /// `None` if more has happened, such as a change to a folder or a loss of events.
+        pub(crate) fn touched_files(&self) -> Option<HashSet<PathBuf>> {
+            let mut buffer = [MaybeUninit::uninit(); 16 << 10];
+            let mut events = inotify::Reader::new(&self.events, &mut buffer);
+            let (folders, mut touched) = (locked(&self.folders), Some(HashSet::new()));
+            for _ in 0..MAX_EVENTS {
+                let event = match events.next() {
+                    Err(Errno::AGAIN) => return touched,
+                    event => event.ok()?,
+                };
+                let name = event.file_name().filter(|_| !event.events().contains(ReadFlags::ISDIR));
+                match (&mut touched, folders.get(&event.wd()).zip(name)) {
+                    (Some(touched), Some((folder, name))) => {
+                        touched.insert(folder.join(OsStr::from_bytes(name.to_bytes())));
+                    }
+                    _ => touched = None,
+                }
             }
-            batches > 0
+            None
         }
 
         /// Watches an entry of the tree. A folder must be added before it is listed.
         pub(crate) fn add(&self, root: &Path, path: &Path, metadata: &Metadata) {
             let is_covered = if metadata.is_dir() {
                 let folder = root.join(path);
-                self.is_complete()
-                    && self.is_local(&folder, metadata.dev())
-                    && inotify::add_watch(&self.events, &folder, CHANGES | WatchFlags::DONT_FOLLOW)
-                        .is_ok()
+                let add = || {
+                    inotify::add_watch(&self.events, &folder, CHANGES | WatchFlags::DONT_FOLLOW)
+                        .ok()
+                };
+                let id = (self.is_complete() && self.is_local(&folder, metadata.dev()))
+                    .then(add)
+                    .flatten();
+                id.map(|id| locked(&self.folders).insert(id, folder)).is_some()
             } else {
                 // A write under another name is reported to that name's folder.
                 metadata.nlink() == 1
@@ -100,7 +132,8 @@ mod linux {
 
 #[cfg(not(target_os = "linux"))]
 mod other {
-    use std::path::Path;
+    use std::collections::HashSet;
+    use std::path::{Path, PathBuf};
 
     use cap_std::fs::Metadata;
 
@@ -111,7 +144,7 @@ mod other {
             None
         }
 
-        pub(crate) fn saw_change(&self) -> bool {
+        pub(crate) fn touched_files(&self) -> Option<HashSet<PathBuf>> {
             match *self {}
         }
 

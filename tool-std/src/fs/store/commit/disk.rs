@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 
 use cap_std::fs::{Dir, Metadata};
 
+use super::journal::Id;
 use crate::fs::store::path::or_dot;
 use crate::fs::store::root::Root;
 use crate::fs::store::{RootPath, os};
@@ -102,7 +103,8 @@ impl Root {
     pub(in crate::fs::store) fn are_on_different_mounts(&self, a: &RootPath, b: &RootPath) -> bool {
         let device = |folder: &RootPath| Some(os::file_id(&self.metadata(&folder.0).ok()??)?.0);
         // Two mounts can share a device. Linux says so before it looks for the name.
-        let probe = |folder: &RootPath| RootPath(folder.0.join(".tool-probe.tmp"));
+        let unused = Id::random();
+        let probe = |folder| unused.temporary(folder, 0);
         a != b
             && (device(a) != device(b)
                 || (self.rename_new(&probe(a), &probe(b)))

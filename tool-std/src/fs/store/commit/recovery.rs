@@ -2,6 +2,7 @@
 //!
 //! A journal can come with a cloned repository, so it is checked like any other input.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::Component;
 
@@ -69,10 +70,10 @@ pub(in crate::fs::store) fn is_journal(path: &RootPath) -> bool {
 fn wind_up(root: &Root, abandoned: Abandoned) -> io::Result<String> {
     let Abandoned { mut journal, id, is_original, lines } = abandoned;
     let (mut littered, mut steps, mut to_prune, mut end) =
-        (Vec::new(), Vec::new(), Vec::new(), None);
+        (BTreeSet::new(), Vec::new(), Vec::new(), None);
     for line in lines {
         match line {
-            Line::Litter(folder) => littered.push(folder),
+            Line::Litter(folder) => drop(littered.insert(folder)),
             Line::Step(step) => steps.push(step),
             Line::Prune(folder) => to_prune.push(folder),
             Line::End(outcome) => end = Some(outcome),

@@ -115,7 +115,12 @@ impl Transaction<'_> {
         let changes = || self.plan.iter().filter(|(_, change)| change.is_real());
         self.store.with_reads(|reads| {
             for (path, change) in changes().filter(|(_, change)| change.is_unseen) {
-                reads.moved(change.origin.as_ref().unwrap_or(path), path);
+                let origin = change.origin.as_ref().unwrap_or(path);
+                if change.after.as_ref().is_some_and(Node::is_folder) {
+                    reads.moved_folder(origin, path);
+                } else {
+                    reads.moved(origin, path);
+                }
             }
             for (path, change) in changes().filter(|(_, change)| !change.is_unseen) {
                 // A patch needs no read, but it must not hide someone else's change from a later write.

@@ -1,6 +1,7 @@
 //! From a plan to the steps that carry it out, in an order that works.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::{Change, Transaction};
 use crate::fs::error::{Result, refuse};
@@ -89,7 +90,7 @@ impl Transaction<'_> {
     }
 
     pub(super) fn steps(&mut self) -> Vec<Step> {
-        let renamed: std::collections::HashSet<_> = (self.plan.values())
+        let renamed: HashSet<_> = (self.plan.values())
             .filter(|change| change.staged.is_none())
             .filter_map(|change| self.plain_origin(change).cloned())
             .collect();
