@@ -15,13 +15,16 @@ from typing import Any, Literal, Required, Union, get_args, get_origin
 import anthropic
 import pydantic
 from anthropic.types import MessageParam, ToolParam
-from google.genai.types import Content, Tool
+from anthropic.types import message_create_params as messages
+from google.genai.types import Content, GenerateContentConfig, Tool
 from openai.lib._pydantic import _ensure_strict_json_schema
 from openai.types.chat import (
     ChatCompletionFunctionToolParam,
     ChatCompletionMessageParam,
 )
+from openai.types.chat import completion_create_params as chat
 from openai.types.responses import FunctionToolParam, ResponseInputItemParam
+from openai.types.responses import response_create_params as responses
 from typing_extensions import get_type_hints, is_typeddict
 
 # For each API, the type of a tool and the type of an entry in the history.
@@ -31,6 +34,21 @@ TYPES: dict[str, tuple[Any, Any]] = {
     "openai-responses": (FunctionToolParam, ResponseInputItemParam),
     "gemini": (Tool, Content),
 }
+
+# The type of a request's body. Google's package has none, and builds it from a config.
+REQUESTS: dict[str, Any] = {
+    "anthropic": messages.MessageCreateParams,
+    "openai-chat": chat.CompletionCreateParams,
+    "openai-responses": responses.ResponseCreateParams,
+}
+
+
+def fits_request(api: str, body: dict[str, Any]) -> bool:
+    if api in REQUESTS:
+        return fits(body, REQUESTS[api])
+    config = {**body, **body.get("generationConfig", {})}
+    config.pop("generationConfig", None)
+    return fits(config.pop("contents", None), list[Content]) and fits_model(config, GenerateContentConfig)
 
 
 def fits(value: Any, kind: Any) -> bool:
@@ -120,7 +138,14 @@ def misspelt(value: Any) -> Iterator[Any]:
 
 def checks(name: str, sample: dict[str, Any]) -> Iterator[tuple[bool, str]]:
     """Each check of one format: whether it held, and what it asks."""
-    tool_type, message_type = TYPES[name.removesuffix("-strict")]
+    api = name.removesuffix("-strict")
+    tool_type, message_type = TYPES[api]
+    yield len(sample["requests"]) == 8, "there are eight requests"
+    for body in sample["requests"]:
+        yield fits_request(api, body), f"the types take the request {body}"
+        for key in body:
+            wrong = {f"{key}x" if other == key else other: body[other] for other in body}
+            yield not fits_request(api, wrong), f"the types refuse a misspelt {key}"
     for message in sample["history"]:
         yield fits(message, message_type), f"the types take {message}"
         for wrong in misspelt(message):

@@ -10,13 +10,15 @@ mod files;
 mod measure;
 mod serve;
 mod shell;
+mod stream;
 
 use anyhow::{Context, Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 6] = [
+const SECTIONS: [Section; 7] = [
     ("dispatch", dispatch::run),
+    ("stream", stream::run),
     ("check", builds::check),
     ("build", builds::clean),
     ("files", files::run),

@@ -100,7 +100,7 @@ async fn a_tool_takes_values_from_the_context() {
         let (tools, greeting) = (registry_with(tool.clone()), ToolCall::new(tool.name(), "{}"));
         let plain = Context::new().with_value(User("Ada"));
         assert_eq!(tools.execute_with(&greeting, &plain).await.text(), "Ada None");
-        let shared = Context::new().with_value(Arc::new(User("Bo"))).with_value(String::from("sv"));
+        let shared = plain.clone().with_value(Arc::new(User("Bo"))).with_value(String::from("sv"));
         assert_eq!(tools.execute_with(&greeting, &shared).await.text(), r#"Bo Some("sv")"#);
         let missing = call(tool, "{}").await;
         assert_eq!(missing.error().unwrap().code(), "missing_context");

@@ -65,7 +65,9 @@ fn at_run_time(points: &Value) -> DynTool {
 
 #[test]
 fn the_null_stays_in_every_format_and_keeps_a_tool_from_being_strict_for_openai() {
-    let written = at_run_time(&json!({"type": ["integer", "null"], "minimum": 0, "maximum": 9}));
+    let written = at_run_time(
+        &json!({"type": ["integer", "null"], "minimum": 0, "maximum": 9, "default": null}),
+    );
     let points =
         json!({"anyOf": [{"type": "integer", "minimum": 0, "maximum": 9}, {"type": "null"}]});
     for tool in tools().into_iter().chain([written]) {
@@ -86,12 +88,4 @@ fn the_null_stays_in_every_format_and_keeps_a_tool_from_being_strict_for_openai(
             );
         }
     }
-}
-
-#[test]
-fn a_null_that_is_the_default_says_nothing_of_its_own() {
-    let tool =
-        at_run_time(&json!({"anyOf": [{"type": "integer"}, {"type": "null"}], "default": null}));
-    assert_eq!(tool.schema().as_value()["properties"]["points"], json!({"type": "integer"}));
-    assert_eq!(registry_with(tool).definitions(Format::OpenAiChatStrict).non_strict().len(), 0);
 }

@@ -178,3 +178,18 @@ async fn version_1_of_the_stored_batch_resumes_and_a_newer_one_is_refused() {
         serde_json::from_str::<Batch>(&STORED.replace(r#""version": 1"#, r#""version": 2"#));
     assert!(newer.unwrap_err().to_string().contains("version 2"));
 }
+
+#[tokio::test]
+async fn hooks_hear_nothing_of_the_calls_behind_a_pause() {
+    let (folder, cx) = (tempfile::tempdir().unwrap(), Context::new());
+    let (mut tools, (sender, heard)) = (tools(folder.path()), std::sync::mpsc::channel());
+    tools.add_result_hook(move |result, _| sender.send(result.id().to_owned()).unwrap());
+    let mut batch = Batch::new(calls("read:ask1 read:ask2 nothing:c"));
+    for _ in 0..3 {
+        batch.decide(Approval::Allow);
+        tools.run_batch(&mut batch, &cx).await;
+    }
+    let mut heard: Vec<String> = heard.try_iter().collect();
+    heard.sort();
+    assert_eq!(heard, ["ask1", "ask2", "c"]);
+}

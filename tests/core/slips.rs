@@ -42,6 +42,7 @@ async fn a_range_holds_for_a_decimal_in_either_form() {
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Page {
+    #[serde(alias = "page")]
     number: u32,
     size: u32,
     cursor: Option<String>,
@@ -103,11 +104,27 @@ async fn a_flattened_option_is_given_whole_or_not_at_all() {
     for (sent, meant) in [
         (json!({"text": "a"}), json!({"text": "a"})),
         (json!({"number": null, "size": null, "cursor": null}), json!({"text": null})),
-        (json!({"number": "2", "size": 5}), page),
+        (json!({"number": "2", "size": 5}), page.clone()),
+        (json!({"page": 2, "size": 5}), page),
         (json!({"from": "2026-01-31"}), json!({"text": null, "from": "2026-01-31"})),
     ] {
         assert_eq!(call(Whole, &sent).await.data(), Some(meant), "{sent}");
     }
+}
+
+#[tokio::test]
+async fn half_an_option_is_found_among_many_that_are_whole() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Many {
+        body: String,
+        queries: Vec<Query>,
+    }
+
+    let mut queries = vec![json!({"text": "a"}); 5000];
+    queries.push(json!({"number": 1}));
+    let result =
+        call(echo!(Many), json!({"v": {"body": "x".repeat(50_000), "queries": queries}})).await;
+    assert!(refusal(&result).starts_with("v.queries[5000].size: required together with `number`"));
 }
 
 #[tokio::test]
@@ -182,6 +199,7 @@ async fn a_repair_never_replaces_what_the_type_decodes() {
 
     let meant = json!({"names": ["a", "b"], "limit": 1});
     accepts(&echo!(Labels), json!({"names": "a, b", "limit": 1}), meant.clone()).await;
+    accepts(&echo!(Labels), json!({"names": r#"["a", "b"]"#, "limit": 1}), meant.clone()).await;
     let beside_a_slip = call(echo!(Labels), json!({"v": {"names": "a, b", "limit": "1"}})).await;
     assert_eq!(beside_a_slip.data(), Some(meant));
     assert!(beside_a_slip.repairs().iter().map(tool_core::Repair::path).eq(["v.limit"]));
@@ -237,6 +255,19 @@ async fn null_omits_a_key_of_another_variant_of_a_flattened_enum() {
         lookup: Lookup,
     }
 
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Optional {
+        limit: Option<u8>,
+        #[serde(flatten)]
+        lookup: Option<Lookup>,
+    }
+
+    refuses(
+        &echo!(Optional),
+        json!({"by": "age"}),
+        r#"v.by: expected one of "id", "name", got "age""#,
+    )
+    .await;
     let tool = echo!(Request);
     accepts(
         &tool,
@@ -285,7 +316,7 @@ async fn a_refused_time_is_told_its_form_wherever_it_stands() {
         Holiday,
     }
 
-    let advice = r#"expected a date and time with an offset from UTC, such as "2026-01-31T09:30:00+01:00", got "2026-03-01T10:00:00" (premature end of input)"#;
+    let advice = r#"expected a date and time with an offset from UTC, such as "2026-01-31T09:30:00+01:00", got "2026-03-01T10:00:00""#;
     refuses(&echo!(DateTime<Utc>), json!("2026-03-01T10:00:00"), &format!("v: {advice}")).await;
     let meeting = json!({"kind": "Meeting", "day": "2026-03-01", "start": "2026-03-01T10:00:00"});
     refuses(&echo!(Event), meeting, &format!("v.start: {advice}")).await;

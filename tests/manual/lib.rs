@@ -15,6 +15,8 @@ pages! {
     arguments: "docs/arguments.md",
     providers: "docs/providers.md",
     files: "docs/files.md",
+    undo: "docs/undo.md",
+    agent_loop: "docs/agent-loop.md",
     shell: "docs/shell.md",
     fetch: "docs/fetch.md",
     events: "docs/events.md",

@@ -100,3 +100,78 @@ fn an_unset_field_is_no_error_and_no_call() {
         assert_eq!(turn.reply(&[])[0]["role"], role);
     }
 }
+
+#[test]
+fn a_gateways_own_reason_tells_that_a_turn_was_cut_off() {
+    for (native, stop) in [
+        ("length", Stop::CutShort),
+        ("max_output_tokens", Stop::CutShort),
+        ("MAX_TOKENS", Stop::CutShort),
+        ("tool_use", Stop::Complete),
+    ] {
+        let mut response = with_calls(OpenAiChat);
+        response["choices"][0]["native_finish_reason"] = native.into();
+        let turn = OpenAiChat.read_turn(&response).unwrap();
+        assert_eq!((turn.stop(), turn.calls().is_empty()), (stop, stop == Stop::CutShort));
+    }
+}
+
+#[tokio::test]
+async fn a_broken_call_gets_its_error_and_leaves_a_history_that_servers_take() {
+    for (format, call, id, name, arguments) in [
+        (Anthropic, "/content/5", "/id", "/name", "/input"),
+        (
+            OpenAiChat,
+            "/choices/0/message/tool_calls/1",
+            "/id",
+            "/function/name",
+            "/function/arguments",
+        ),
+        (OpenAiResponses, "/output/3", "/call_id", "/name", "/arguments"),
+        (Gemini, "/candidates/0/content/parts/3/functionCall", "/id", "/name", "/args"),
+    ] {
+        let empty = if matches!(format, Anthropic | Gemini) { json!({}) } else { json!("{}") };
+        for (field, sent, code, in_history) in [
+            (arguments, r#"{"n":"#, "invalid_input", empty.clone()),
+            (arguments, "", "invalid_input", empty.clone()),
+            (arguments, "[4]", "invalid_input", empty),
+            (name, "", "unknown_tool", json!("invalid_tool_name")),
+        ] {
+            let (mut sent_reply, mut mended) = (with_calls(format), with_calls(format));
+            *sent_reply.pointer_mut(&format!("{call}{field}")).unwrap() = sent.into();
+            *mended.pointer_mut(&format!("{call}{field}")).unwrap() = in_history;
+            let turn = format.read_turn(&sent_reply).unwrap();
+            let results = tools().execute_all(turn.calls()).await;
+            assert_eq!(results[1].error().unwrap().code(), code);
+            assert_eq!(turn.reply(&[]), format.read_turn(&mended).unwrap().reply(&[]));
+            assert!(!json!(turn.reply(&results)).to_string().contains(r#""name":"""#));
+        }
+
+        let mut same_id = with_calls(format);
+        *same_id.pointer_mut(&format!("{call}{id}")).unwrap() = "a".into();
+        let turn = format.read_turn(&same_id).unwrap();
+        assert_eq!(turn.calls().iter().map(ToolCall::id).collect::<HashSet<_>>().len(), 3);
+        assert!(json!(turn.reply(&[])).to_string().contains(turn.calls()[1].id()));
+    }
+}
+
+#[test]
+fn an_empty_list_of_calls_is_left_out_and_calls_in_later_choices_are_kept() {
+    let said = json!({"role": "assistant", "content": "Hi."});
+    let mut response =
+        chat(&json!({"role": "assistant", "content": "Hi.", "tool_calls": []}), &json!("stop"));
+    assert_eq!(OpenAiChat.read_turn(&response).unwrap().reply(&[]), [said]);
+
+    let with_call = |id, name| json!({"finish_reason": "tool_calls", "message": {"tool_calls": [{"id": id, "function": {"name": name, "arguments": "{}"}}]}});
+    response["choices"].as_array_mut().unwrap().extend([
+        with_call("a", "photo"),
+        with_call("b", "halve"),
+        with_call("c", "photo"),
+    ]);
+    let turn = OpenAiChat.read_turn(&response).unwrap();
+    assert!(turn.text() == "Hi." && turn.calls().iter().map(ToolCall::id).eq(["a", "b"]));
+    assert_eq!(turn.reply(&[])[0]["tool_calls"][1]["id"], "b");
+
+    response["choices"][2]["finish_reason"] = "length".into();
+    assert_eq!(OpenAiChat.read_turn(&response).unwrap().calls(), []);
+}

@@ -1,6 +1,7 @@
 //! The wire formats, and the schemas that each provider gets.
 
 mod compatible;
+mod conversation;
 mod dialects;
 mod foreign;
 mod formats;
@@ -11,4 +12,7 @@ mod properties;
 mod replies;
 mod rules;
 mod rules_fail;
+mod stream_quirks;
+mod streamed;
+mod streams;
 mod turns;

@@ -42,7 +42,7 @@ pub fn with_calls(format: Format) -> Value {
         Format::OpenAiChat | Format::OpenAiChatStrict => json!({"choices": [{
             "finish_reason": "tool_calls",
             "message": {"role": "assistant", "content": "Let me see.", "tool_calls": [
-                {"type": "function", "id": "a", "function": {"name": "photo", "arguments": ""}},
+                {"type": "function", "id": "a", "function": {"name": "photo", "arguments": "{}"}},
                 {"type": "function", "id": "b", "function": {"name": "halve", "arguments": r#"{"n":4}"#}},
                 {"type": "function", "id": "c", "function": {"name": "halve", "arguments": r#"{"n":3}"#}},
             ]},
@@ -72,5 +72,23 @@ pub fn with_calls(format: Format) -> Value {
             ]},
         }]}),
         other => panic!("no sample reply in {other}"),
+    }
+}
+
+/// A reply that only says `text`.
+pub fn saying(format: Format, text: &str) -> Value {
+    match format.to_string().trim_end_matches("-strict") {
+        "anthropic" => {
+            json!({"stop_reason": "end_turn", "content": [{"type": "text", "text": text}]})
+        }
+        "openai-chat" => {
+            json!({"choices": [{"finish_reason": "stop", "message": {"content": text}}]})
+        }
+        "openai-responses" => {
+            json!({"output": [{"type": "message", "role": "assistant", "content": text}]})
+        }
+        _ => {
+            json!({"candidates": [{"finishReason": "STOP", "content": {"parts": [{"text": text}]}}]})
+        }
     }
 }

@@ -182,7 +182,7 @@ fn a_reply_in_another_format_is_named() {
         }
         assert!(error(format, &json!("<html>")).ends_with(r#"instead of "<html>""#));
     }
-    assert!(error(OpenAiChat, &json!({"choices": [{"delta": {}}]})).contains("not streamed"));
+    assert!(error(OpenAiChat, &json!({"choices": [{"delta": {}}]})).contains("stream_reader"));
     assert!(error(OpenAiChat, &json!({"choices": []})).ends_with("ask again"));
     assert!(error(Gemini, &json!({"candidates": []})).contains("no candidate"));
     assert!(error(Gemini, &json!({"usageMetadata": {}})).contains("no candidate"));

@@ -76,9 +76,12 @@ impl Context {
         self.call_id.as_deref().unwrap_or_default()
     }
 
-    /// The value of this type that the host attached.
+    /// The value of this type that the host attached, by itself or in an `Arc`.
     pub fn value<T: Any>(&self) -> Option<&T> {
-        self.attached.as_ref()?.values.iter().rev().find_map(|value| value.downcast_ref())
+        let mut values = self.attached.as_ref()?.values.iter().rev();
+        values.find_map(|value| {
+            value.downcast_ref().or_else(|| value.downcast_ref::<Arc<T>>().map(Arc::as_ref))
+        })
     }
 
     /// Tells the host how far the work is. Does nothing if nobody listens.

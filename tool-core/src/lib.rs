@@ -25,7 +25,7 @@
 //! | Declare tools | [`tool`](macro@tool), [`toolset`], [`ExecutableTool`], [`DynTool::from_fn`] |
 //! | Call them, with repairs, limits and hooks | [`Registry`], [`Context`], [`ToolResult`] |
 //! | Pause for a verdict, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
-//! | Talk to Anthropic, OpenAI or Gemini | [`Format`], [`Turn`] |
+//! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp` |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
 //!
@@ -48,6 +48,7 @@ pub mod __private;
 mod arguments;
 mod call;
 mod context;
+mod conversation;
 mod error;
 mod icon;
 #[cfg(feature = "mcp")]
@@ -67,12 +68,16 @@ mod wording;
 
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::Context;
+pub use conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
 pub use error::ToolError;
 pub use icon::{Icon, IconTheme};
 pub use nullable::Nullable;
 pub use output::{Attachment, Content, Image, ResourceLink, ToolOutput};
 pub use progress::{Amount, Progress};
-pub use provider::{Definitions, Format, FormatError, FormatErrorKind, Stop, Turn};
+pub use provider::{
+    Definitions, Format, FormatError, FormatErrorKind, Stop, StreamEvent, StreamReader, ToolChoice,
+    Turn, Usage,
+};
 pub use registry::{
     Approval, Batch, DynTool, IntoDynTool, Limits, Next, PendingCall, PreparedCall, Registry,
     RegistryError, RegistryErrorKind, Skip,

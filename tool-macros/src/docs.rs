@@ -94,5 +94,5 @@ pub fn deprecation(attributes: &[Attribute]) -> Option<String> {
         }
         Meta::Path(_) => None,
     };
-    Some(note.as_ref().and_then(string_literal).map(|note| note.value()).unwrap_or_default())
+    Some(note.as_ref().and_then(string_literal).map(LitStr::value).unwrap_or_default())
 }

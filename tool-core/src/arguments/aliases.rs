@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::path::Place;
 use super::probe::{Probe, with_first};
 use super::rule::RuleId;
+use super::streaming::Swallowed;
 
 /// Names beyond this many count as unknown.
 const MAX_QUESTIONS: usize = 64;
@@ -100,7 +101,14 @@ pub(super) fn answer(question: &Question, arguments: &Value, probe: &Probe<'_>) 
     }
     let field = values.iter().find_map(|value| {
         let twice = format!("{value},{}:{value}", Value::from(name.as_str()));
-        repeated_field(&show(&|object| with_first(object, name, &twice))?.err()?)
+        match show(&|object| with_first(object, name, &twice))? {
+            Err(message) => repeated_field(&message),
+            // Inside a flattened `Option`, the error is swallowed.
+            Ok(swallowed) => swallowed.into_iter().find_map(|error| match error {
+                Swallowed::DuplicateField(field) => Some(field.into()),
+                _ => None,
+            }),
+        }
     });
     field.map_or(Meaning::Unknown, Meaning::Field)
 }

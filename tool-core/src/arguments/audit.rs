@@ -17,7 +17,7 @@ pub(crate) enum Constraint {
 
 impl Rules {
     /// Why a value could reach the tool under `key` without meeting these constraints.
-    pub fn objection_to_constraints(
+    pub fn constraint_error(
         &self,
         key: &str,
         constraints: &[Constraint],

@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::Rules;
 use super::aliases::{Aliases, Meaning};
+use super::coerce::whole_float;
 use super::explain::{self, Problems};
 use super::path::Path;
-use super::readings::whole_float;
 use super::rule::{JsonType, Rule, RuleId, Scalar, Test};
 
 /// Conditions can refer to each other in a circle, so only this many levels of them count.
@@ -166,7 +166,11 @@ impl<'a, 'b> Check<'a, 'b> {
             let is_alias = |id| {
                 item.as_str().and_then(|it| self.aliases.meaning(id, it)) == Some(&Meaning::Variant)
             };
-            rule.entry(key).is_some_and(|id| self.is_wrong_tag(id, item) && !is_alias(id))
+            let is_wrong = |id| self.is_wrong_tag(id, item) && !is_alias(id);
+            // The closest form of an optional enum may be the one without it, which has no tag.
+            let mut tags =
+                variants.clone().filter_map(|(_, variant)| variant.entry(key)).peekable();
+            rule.entry(key).map_or_else(|| tags.peek().is_some() && tags.all(is_wrong), is_wrong)
         })?;
         let tags = variants
             .filter_map(|(_, variant)| variant.entry(key))

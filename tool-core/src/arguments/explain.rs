@@ -56,11 +56,11 @@ impl Problems {
         if self.unlisted == 0 && !self.listed.iter().any(overlaps) {
             let wording = match format {
                 Some(StringFormat { noun, example, .. }) => {
-                    format!(
-                        "expected {noun}, such as \"{example}\", got {} ({})",
-                        shown(value),
-                        clip(message)
-                    )
+                    // This is how chrono says that a part is missing, which the example says better.
+                    let is_helpful = message != "premature end of input";
+                    let detail =
+                        if is_helpful { format!(" ({})", clip(message)) } else { String::new() };
+                    format!("expected {noun}, such as \"{example}\", got {}{detail}", shown(value))
                 }
                 None => refusal_of_type(message, value),
             };

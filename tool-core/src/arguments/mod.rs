@@ -6,15 +6,15 @@
 mod aliases;
 mod audit;
 mod check;
+mod coerce;
 mod compile;
+mod custom_decoding;
 mod explain;
 mod flattened;
 mod formats;
 mod number;
-mod own_forms;
 mod path;
 mod probe;
-mod readings;
 mod repair;
 mod rule;
 mod streaming;
@@ -29,8 +29,8 @@ pub(crate) use aliases::DeclaredAliases;
 pub(crate) use audit::Constraint;
 use check::Check;
 pub(crate) use compile::Rules;
+use custom_decoding::CustomDecoding;
 use explain::Problems;
-use own_forms::OwnForms;
 use probe::Probe;
 use repair::Repairer;
 use serde_json::Value;
@@ -142,7 +142,7 @@ impl Decoder {
             settings,
             refused,
             aliases: Aliases::new(rules.root, self.aliases.as_ref()),
-            own_forms: OwnForms::default(),
+            custom_decoding: CustomDecoding::default(),
             repairs: Vec::new(),
             changed: false,
         };
@@ -152,9 +152,9 @@ impl Decoder {
             repairer.changed |= self.restore_keys(&mut arguments);
         } else {
             problems = Check::new(rules, &repairer.aliases).problems(&arguments);
-            if problems.is_empty() && repairer.own_forms.find(&arguments, &probe) {
+            if problems.is_empty() && repairer.custom_decoding.find(&arguments, &probe) {
                 arguments = repairer.repair(json, &probe)?;
-                problems = repairer.own_forms.problems;
+                problems = repairer.custom_decoding.problems;
             }
         }
 
@@ -164,8 +164,9 @@ impl Decoder {
         let validator = new_validator();
         match typed(&json, &validator) {
             Ok(input) if problems.is_empty() => {
-                if !validator.into_swallowed().is_empty() {
-                    problems = flattened::lost_keys(rules, &arguments, &probe);
+                let swallowed = validator.into_swallowed();
+                if !swallowed.is_empty() {
+                    problems = flattened::lost_keys(rules, &arguments, &swallowed, &probe);
                 }
                 if problems.is_empty() {
                     return Ok(Decoded { input, json, repairs: repairer.repairs });

@@ -4,10 +4,10 @@ use serde_json::{Map, Value};
 
 use super::aliases::{Aliases, Meaning, Question};
 use super::check::Check;
-use super::own_forms::OwnForms;
+use super::coerce::{Fix, whole_float};
+use super::custom_decoding::CustomDecoding;
 use super::path::Path;
 use super::probe::Probe;
-use super::readings::{Fix, whole_float};
 use super::rule::{JsonType, Property, Rule, RuleId, Scalar};
 use super::{Rules, Settings};
 use crate::Repair;
@@ -23,7 +23,7 @@ pub(super) struct Repairer<'a> {
     /// Whether serde refused the arguments as they came. If not, `5.0` can stay.
     pub refused: bool,
     pub aliases: Aliases,
-    pub own_forms: OwnForms,
+    pub custom_decoding: CustomDecoding,
     pub repairs: Vec<Repair>,
     pub changed: bool,
 }
@@ -57,7 +57,7 @@ impl Repairer<'_> {
         path: &Path<'_>,
         change: &'static str,
     ) -> bool {
-        let is_needed = !self.own_forms.keeps(self.rules, id, value, path, change);
+        let is_needed = !self.custom_decoding.keeps(self.rules, id, value, path, change);
         if is_needed {
             self.note(path, change);
         }
@@ -71,7 +71,7 @@ impl Repairer<'_> {
         {
             match self.rules.fix(id, value, levels_left) {
                 Some(Fix::Replace(fixed, change)) if self.may_repair(id, value, path, change) => {
-                    *value = fixed
+                    *value = fixed;
                 }
                 // `[1, 2]` for a matrix could be a row as well as a column.
                 Some(Fix::Wrap)

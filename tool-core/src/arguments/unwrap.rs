@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::aliases::{Meaning, answer};
+use super::coerce::JSON_IN_STRING;
 use super::path::Path;
 use super::probe::Probe;
 use super::repair::Repairer;
@@ -35,7 +36,7 @@ impl Repairer<'_> {
                     if holds_object(inner) || matches!(inner.trim(), "" | "null") =>
                 {
                     value = self.parse_loosely(inner)?;
-                    self.note(&Path::Root, "read the JSON inside a string");
+                    self.note(&Path::Root, JSON_IN_STRING);
                 }
                 _ => {}
             }

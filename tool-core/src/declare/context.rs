@@ -1,7 +1,6 @@
 //! The `#[context]` parameters of a function.
 
 use std::any::{Any, type_name};
-use std::sync::Arc;
 
 use crate::{Context, ToolError};
 
@@ -12,7 +11,7 @@ use crate::{Context, ToolError};
     note = "take the type that the host gives to `Context::with_value`, such as `&User` or `&Arc<dyn Trait>`"
 )]
 pub trait FromContext {
-    /// The context itself, or the host's value of this type, which may be in an `Arc`.
+    /// The context itself, or the host's value of this type.
     fn optional(cx: &Context) -> Option<&Self>;
 
     fn required(cx: &Context) -> Result<&Self, ToolError>;
@@ -21,8 +20,7 @@ pub trait FromContext {
 #[diagnostic::do_not_recommend]
 impl<T: Any + Send + Sync> FromContext for T {
     fn optional(cx: &Context) -> Option<&T> {
-        let itself = (cx as &dyn Any).downcast_ref();
-        itself.or_else(|| cx.value()).or_else(|| cx.value::<Arc<T>>().map(Arc::as_ref))
+        (cx as &dyn Any).downcast_ref().or_else(|| cx.value())
     }
 
     fn required(cx: &Context) -> Result<&T, ToolError> {

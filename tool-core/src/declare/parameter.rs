@@ -114,16 +114,12 @@ impl Declaration {
     }
 
     /// The compiler knows neither the JSON of an author's own type nor the value of an expression.
-    pub(crate) fn objection_to_constraints(&self, rules: &Rules) -> Option<String> {
+    pub(crate) fn constraint_error(&self, rules: &Rules) -> Option<String> {
         let mut constrained =
             self.parameters.iter().filter(|parameter| parameter.constrain.is_some());
         constrained.find_map(|parameter| {
             let default = parameter.default.and_then(|default| default());
-            rules.objection_to_constraints(
-                parameter.key,
-                &parameter.constraints().given,
-                default.as_ref(),
-            )
+            rules.constraint_error(parameter.key, &parameter.constraints().given, default.as_ref())
         })
     }
 }

@@ -2,10 +2,35 @@
 
 use serde_json::{Value, json};
 
+use super::calls::CallFields;
+use super::request::{object, tools};
+use super::stream::{AnthropicStream, Assembler};
+use super::usage::UsageFields;
 use super::{
-    IMAGE_TYPES, Part, Reading, Stop, Wire, call, items, of_type, parts, said, supply_ids, text,
+    IMAGE_TYPES, Part, Presentation, Reading, Request, Stop, ToolChoice, Wire, items, parts, said,
+    text,
 };
 use crate::{DynTool, ToolResult};
+
+/// The API requires a limit.
+const DEFAULT_MAX_TOKENS: u32 = 16_384;
+
+const CALLS: CallFields = CallFields {
+    of_item: |block| (block["type"] == "tool_use").then(|| block.as_object_mut())?,
+    id: "id",
+    needs_id: true,
+    nested_in: None,
+    arguments: "input",
+    needs_arguments: true,
+    arguments_are_text: false,
+};
+
+const USAGE: UsageFields = UsageFields {
+    input: &["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"],
+    cached_input: &["/cache_read_input_tokens"],
+    output: &["/output_tokens"],
+    reasoning: &["/output_tokens_details/thinking_tokens"],
+};
 
 pub(super) struct Anthropic;
 
@@ -22,6 +47,30 @@ impl Wire for Anthropic {
         definition
     }
 
+    fn request(&self, request: Request<'_>) -> Value {
+        let tool_choice = match request.tool_choice {
+            ToolChoice::Auto => None,
+            ToolChoice::None => Some(json!({"type": "none"})),
+            ToolChoice::Any => Some(json!({"type": "any"})),
+            ToolChoice::Tool(name) => Some(json!({"type": "tool", "name": name})),
+        };
+        object([
+            ("model", Some(request.model.into())),
+            ("max_tokens", Some(request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS).into())),
+            ("system", request.system.map(Value::from)),
+            ("tools", tools(request.tools)),
+            ("tool_choice", tool_choice),
+            ("messages", Some(request.history.into())),
+            // At the top, the marker moves on with the history and leaves the messages as they are.
+            ("cache_control", request.caches.then(|| json!({"type": "ephemeral"}))),
+            ("stream", request.streams.then_some(true.into())),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::new(AnthropicStream::default())
+    }
+
     fn recognizes(&self, response: &Value) -> bool {
         response["content"].is_array()
             && (response.get("stop_reason").is_some() || response["type"] == "message")
@@ -29,10 +78,7 @@ impl Wire for Anthropic {
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
         let (mut blocks, reason) = (response["content"].clone(), text(&response["stop_reason"]));
-        supply_ids(&mut blocks, |block| block["type"] == "tool_use", "id", response);
-        let calls: Vec<_> = of_type(&blocks, "tool_use")
-            .map(|block| call(&block["id"], &block["name"], &block["input"]))
-            .collect();
+        let calls = CALLS.extract(&mut blocks, response);
         let stop = match reason {
             "end_turn" | "tool_use" => Stop::Complete,
             // A stop sequence can strike in the middle of a call.
@@ -50,18 +96,21 @@ impl Wire for Anthropic {
             calls,
             stop,
             reason: reason.into(),
+            usage: USAGE.read(&response["usage"]),
+            continuation_token: None,
         })
     }
 
-    fn results(&self, results: &[&ToolResult]) -> Vec<Value> {
-        let blocks: Value = results.iter().copied().map(result_block).collect();
+    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value> {
+        let blocks: Value =
+            results.iter().map(|result| result_block(result, presentation)).collect();
         vec![json!({"role": "user", "content": blocks})]
     }
 }
 
-fn result_block(result: &ToolResult) -> Value {
+fn result_block(result: &ToolResult, presentation: Presentation) -> Value {
     let mut block = json!({"type": "tool_result", "tool_use_id": result.id()});
-    block["content"] = match parts(result, IMAGE_TYPES).as_slice() {
+    block["content"] = match parts(result, IMAGE_TYPES, presentation).as_slice() {
         [] => "".into(),
         [Part::Text(text)] => text.as_str().into(),
         parts => parts.iter().filter_map(content_block).collect(),

@@ -3,13 +3,15 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::anthropic::Anthropic;
 use super::gemini::Gemini;
 use super::openai_chat::OpenAiChat;
 use super::openai_responses::OpenAiResponses;
-use super::{FormatError, FormatErrorKind, Turn, Wire, items};
+use super::{FormatError, FormatErrorKind, Presentation, Request, Turn, Wire};
 use crate::ToolResult;
 use crate::wording::{clip, name_listing};
 
@@ -79,26 +81,18 @@ impl Format {
     /// Reads the body of a provider's reply. An error body, or a reply in another format, is an
     /// error that says so.
     pub fn read_turn(self, response: &Value) -> Result<Turn, FormatError> {
-        if let Some(error) = provider_error(response) {
-            return Err(FormatError::new(
-                FormatErrorKind::Provider,
-                format!("the provider answered with an error: {error}"),
-            ));
-        }
+        FormatError::in_body(response).map_or(Ok(()), Err)?;
         if !self.wire().recognizes(response) {
-            let other = Self::ALL.iter().find(|other| other.wire().recognizes(response));
-            return Err(FormatError::new(
-                FormatErrorKind::WrongFormat,
-                match other {
-                    Some(other) => format!(
-                        "this reply is in the format `{other}`, not `{self}`; read it with that format"
-                    ),
-                    None => format!(
-                        "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, instead of {}",
+            return Err(match Self::ALL.iter().find(|other| other.wire().recognizes(response)) {
+                Some(other) => self.mistaken_for(*other),
+                None => FormatError::new(
+                    FormatErrorKind::WrongFormat,
+                    format!(
+                        "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, or use `stream_reader`, instead of {}",
                         clip(&response.to_string())
                     ),
-                },
-            ));
+                ),
+            });
         }
         let reading = self.wire().read(response);
         let reading = reading.map_err(|lack| {
@@ -107,10 +101,19 @@ impl Format {
         Ok(Turn::new(self, reading))
     }
 
-    /// The messages that carry `results`, for a host that streams or uses an SDK and so keeps the
+    /// The messages that carry `results`, for a host that uses an SDK and so keeps the
     /// model's turn itself. Give the results of all the turn's calls, in call order.
     pub fn results(self, results: &[ToolResult]) -> Vec<Value> {
-        self.messages_for(&Vec::from_iter(results))
+        self.messages_for(&Vec::from_iter(results), Presentation::PLAIN)
+    }
+
+    /// As [`results`](Self::results), with a note in the place of each image. This is for a model
+    /// whose server refuses a history that holds one.
+    pub fn results_without_images(self, results: &[ToolResult]) -> Vec<Value> {
+        self.messages_for(
+            &Vec::from_iter(results),
+            Presentation { images: false, ..Presentation::PLAIN },
+        )
     }
 
     /// A message of plain text from the user, to begin or continue a history.
@@ -118,8 +121,28 @@ impl Format {
         self.wire().user_message(text)
     }
 
-    pub(super) fn messages_for(self, results: &[&ToolResult]) -> Vec<Value> {
-        if results.is_empty() { Vec::new() } else { self.wire().results(results) }
+    pub(crate) fn messages_for(
+        self,
+        results: &[&ToolResult],
+        presentation: Presentation,
+    ) -> Vec<Value> {
+        if results.is_empty() { Vec::new() } else { self.wire().results(results, presentation) }
+    }
+
+    pub(crate) fn request(self, request: Request<'_>) -> Value {
+        self.wire().request(request)
+    }
+
+    /// Whether the two are formats of one API, whose histories are alike.
+    pub(crate) fn has_api_of(self, other: Self) -> bool {
+        self.name().trim_end_matches("-strict") == other.name().trim_end_matches("-strict")
+    }
+
+    pub(super) fn mistaken_for(self, other: Self) -> FormatError {
+        let message = format!(
+            "this reply is in the format `{other}`, not `{self}`; read it with that format"
+        );
+        FormatError::new(FormatErrorKind::WrongFormat, message)
     }
 
     pub(super) fn wire(self) -> &'static dyn Wire {
@@ -144,31 +167,6 @@ impl Format {
     }
 }
 
-/// The kind and message of an error body, from any provider.
-fn provider_error(response: &Value) -> Option<String> {
-    // Gemini may wrap the body in an array, and some compatible servers leave out the outer object.
-    let body = items(response).first().unwrap_or(response);
-    let outer = (body["object"] == "error").then_some(body);
-    // A gateway puts a failure that came halfway into the choice.
-    let mut places = outer.into_iter().chain([&body["error"], &body["choices"][0]["error"]]);
-    let error = places.find(|error| !is_unset(error))?;
-    let Some(message) = error["message"].as_str().or(error.as_str()) else {
-        return Some(error.to_string());
-    };
-    let kind = ["code", "status", "type"].into_iter().find_map(|key| error[key].as_str());
-    // A gateway's own message is often only that the provider behind it failed.
-    let words = [kind, Some(message), error["metadata"]["raw"].as_str()];
-    Some(words.into_iter().flatten().collect::<Vec<_>>().join(": "))
-}
-
-/// Some servers send the `error` field with every reply, and leave it empty for a success.
-fn is_unset(value: &Value) -> bool {
-    match value {
-        Value::Object(fields) => fields.values().all(is_unset),
-        _ => value.is_null() || *value == "" || *value == false || *value == 0,
-    }
-}
-
 impl FromStr for Format {
     type Err = FormatError;
 
@@ -186,5 +184,17 @@ impl FromStr for Format {
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
+    }
+}
+
+impl Serialize for Format {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
     }
 }

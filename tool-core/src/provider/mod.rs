@@ -1,6 +1,7 @@
 //! The providers' wire formats: JSON in and JSON out, with no I/O.
 
 mod anthropic;
+mod calls;
 mod definitions;
 mod error;
 mod format;
@@ -8,16 +9,23 @@ mod gemini;
 mod openai_chat;
 mod openai_responses;
 mod parts;
+mod request;
+mod stream;
 mod turn;
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+mod usage;
 
 pub use definitions::Definitions;
 pub use error::{FormatError, FormatErrorKind};
 pub use format::Format;
+pub(crate) use parts::Presentation;
 use parts::{Part, parts, text_and_images};
+pub(crate) use request::Request;
+pub use request::ToolChoice;
 use serde_json::{Value, json};
+use stream::Assembler;
+pub use stream::{StreamEvent, StreamReader};
 pub use turn::{Stop, Turn};
+pub use usage::Usage;
 
 use crate::{DynTool, Image, ToolCall, ToolResult};
 
@@ -35,6 +43,11 @@ trait Wire {
         json!({"role": "user", "content": text})
     }
 
+    /// The body of a request.
+    fn request(&self, request: Request<'_>) -> Value;
+
+    fn assembler(&self) -> Box<dyn Assembler>;
+
     /// Whether `response` has the outline of this API's replies.
     fn recognizes(&self, response: &Value) -> bool;
 
@@ -42,7 +55,7 @@ trait Wire {
     fn read(&self, response: &Value) -> Result<Reading, &'static str>;
 
     /// The messages that carry one or more results.
-    fn results(&self, results: &[&ToolResult]) -> Vec<Value>;
+    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value>;
 }
 
 /// What a reply holds, with the calls that must not run still in it.
@@ -52,6 +65,8 @@ struct Reading {
     calls: Vec<ToolCall>,
     stop: Stop,
     reason: String,
+    usage: Option<Usage>,
+    continuation_token: Option<String>,
 }
 
 /// The image types that Anthropic and OpenAI take.
@@ -59,31 +74,6 @@ const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/g
 
 fn data_url(image: &Image) -> String {
     format!("data:{};base64,{}", image.media_type(), image.to_base64())
-}
-
-/// A call from its three fields. Servers send arguments as text or as an object, in any format.
-fn call(id: &Value, name: &Value, arguments: &Value) -> ToolCall {
-    let call = match arguments {
-        Value::Null => ToolCall::new(text(name), "{}"),
-        Value::String(arguments) => ToolCall::new(text(name), arguments),
-        arguments => ToolCall::from_value(text(name), arguments),
-    };
-    call.with_id(text(id))
-}
-
-/// Gives an id to each call that a compatible server sent without one, so that its result can
-/// name it. The id comes from the whole `response`, and so differs from turn to turn.
-fn supply_ids(list: &mut Value, is_call: fn(&Value) -> bool, key: &str, response: &Value) {
-    let calls = list.as_array_mut().into_iter().flatten().filter(|item| is_call(item));
-    let mut seed = None;
-    for (index, call) in calls.filter(|call| text(&call[key]).is_empty()).enumerate() {
-        let seed = *seed.get_or_insert_with(|| {
-            let mut hasher = DefaultHasher::new();
-            response.hash(&mut hasher);
-            hasher.finish()
-        });
-        call[key] = format!("call_{seed:016x}_{index}").into();
-    }
 }
 
 /// The text of a message's content, which may be a string or a list of parts.

@@ -2,11 +2,32 @@
 
 use serde_json::{Value, json};
 
+use super::calls::CallFields;
+use super::request::{object, tools};
+use super::stream::{Assembler, ResponsesStream};
+use super::usage::UsageFields;
 use super::{
-    IMAGE_TYPES, Part, Reading, Stop, Wire, call, data_url, items, of_type, parts, said,
-    supply_ids, text,
+    IMAGE_TYPES, Part, Presentation, Reading, Request, Stop, ToolChoice, Wire, data_url, items,
+    of_type, parts, said, text,
 };
 use crate::{DynTool, ToolResult};
+
+const CALLS: CallFields = CallFields {
+    of_item: |item| (item["type"] == "function_call").then(|| item.as_object_mut())?,
+    id: "call_id",
+    needs_id: true,
+    nested_in: None,
+    arguments: "arguments",
+    needs_arguments: true,
+    arguments_are_text: true,
+};
+
+const USAGE: UsageFields = UsageFields {
+    input: &["/input_tokens"],
+    cached_input: &["/input_tokens_details/cached_tokens"],
+    output: &["/output_tokens"],
+    reasoning: &["/output_tokens_details/reasoning_tokens"],
+};
 
 pub(super) struct OpenAiResponses;
 
@@ -22,20 +43,44 @@ impl Wire for OpenAiResponses {
         })
     }
 
+    fn request(&self, request: Request<'_>) -> Value {
+        let tool_choice = match request.tool_choice {
+            ToolChoice::Auto => None,
+            ToolChoice::None => Some("none".into()),
+            ToolChoice::Any => Some("required".into()),
+            ToolChoice::Tool(name) => Some(json!({"type": "function", "name": name})),
+        };
+        object([
+            ("model", Some(request.model.into())),
+            ("max_output_tokens", request.max_tokens.map(Value::from)),
+            ("instructions", request.system.map(Value::from)),
+            ("tools", tools(request.tools)),
+            ("tool_choice", tool_choice),
+            ("input", Some(request.history.into())),
+            ("stream", request.streams.then_some(true.into())),
+        ])
+    }
+
+    fn assembler(&self) -> Box<dyn Assembler> {
+        Box::new(ResponsesStream::default())
+    }
+
     fn recognizes(&self, response: &Value) -> bool {
         response["output"].is_array()
     }
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
         let mut output = response["output"].clone();
-        supply_ids(&mut output, |item| item["type"] == "function_call", "call_id", response);
-        let calls = || of_type(&output, "function_call");
+        let calls = CALLS.extract(&mut output, response);
         let contents = || of_type(&output, "message").map(|message| &message["content"]);
         let refusals = || contents().flat_map(|content| of_type(content, "refusal"));
-        let mut statuses = [response].into_iter().chain(calls()).map(|it| it["status"].as_str());
+        let mut statuses = [response]
+            .into_iter()
+            .chain(of_type(&output, "function_call"))
+            .map(|item| item["status"].as_str());
         let reason = response["incomplete_details"]["reason"]
             .as_str()
-            .or_else(|| statuses.find_map(|status| status.filter(|it| *it != "completed")))
+            .or_else(|| statuses.find_map(|status| status.filter(|status| *status != "completed")))
             .or_else(|| refusals().next().map(|_| "refusal"))
             .unwrap_or("completed");
         let stop = match reason {
@@ -53,24 +98,26 @@ impl Wire for OpenAiResponses {
         Ok(Reading {
             messages: items(&output)[..last.map_or(0, |index| index + 1)].to_vec(),
             text: paragraphs.join("\n\n"),
-            calls: calls().map(|it| call(&it["call_id"], &it["name"], &it["arguments"])).collect(),
+            calls,
             stop,
             reason: reason.into(),
+            usage: USAGE.read(&response["usage"]),
+            continuation_token: None,
         })
     }
 
-    fn results(&self, results: &[&ToolResult]) -> Vec<Value> {
-        results.iter().copied().map(output_item).collect()
+    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value> {
+        results.iter().map(|result| output_item(result, presentation)).collect()
     }
 }
 
-fn output_item(result: &ToolResult) -> Value {
+fn output_item(result: &ToolResult, presentation: Presentation) -> Value {
     let content = |part: &Part<'_>| match part {
         Part::Text(text) => json!({"type": "input_text", "text": text}),
         Part::Image(image) => json!({"type": "input_image", "image_url": data_url(image)}),
     };
     let mut item = json!({"type": "function_call_output", "call_id": result.id()});
-    item["output"] = match parts(result, IMAGE_TYPES).as_slice() {
+    item["output"] = match parts(result, IMAGE_TYPES, presentation).as_slice() {
         [] => "".into(),
         [Part::Text(text)] => text.as_str().into(),
         parts => parts.iter().map(content).collect(),

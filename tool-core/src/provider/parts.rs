@@ -3,6 +3,17 @@
 use crate::wording::clip;
 use crate::{Content, Image, ToolResult};
 
+/// What a host has chosen about how results are shown.
+#[derive(Clone, Copy)]
+pub(crate) struct Presentation {
+    pub images: bool,
+    pub envelopes: bool,
+}
+
+impl Presentation {
+    pub const PLAIN: Self = Self { images: true, envelopes: false };
+}
+
 pub(super) enum Part<'a> {
     Text(String),
     Image(&'a Image),
@@ -10,11 +21,19 @@ pub(super) enum Part<'a> {
 
 /// The parts of a result in order, with neighbouring texts joined. An image of another type would
 /// fail the whole request, so a note takes its place.
-pub(super) fn parts<'a>(result: &'a ToolResult, image_types: &[&str]) -> Vec<Part<'a>> {
-    let Ok(output) = result.outcome() else { return vec![Part::Text(result.text().into())] };
-    let mut parts = Vec::new();
+pub(super) fn parts<'a>(
+    result: &'a ToolResult,
+    image_types: &[&str],
+    presentation: Presentation,
+) -> Vec<Part<'a>> {
+    let envelope = presentation.envelopes.then(|| result.envelope().to_string());
+    let Ok(output) = result.outcome() else {
+        return vec![Part::Text(envelope.unwrap_or_else(|| result.text().into()))];
+    };
+    let mut parts = Vec::from_iter(envelope.map(Part::Text));
     for content in output.content() {
         let text = match content {
+            Content::Image(image) if !presentation.images => image.note(),
             Content::Image(image) if image_types.contains(&image.media_type()) => {
                 parts.push(Part::Image(image));
                 continue;
@@ -23,6 +42,7 @@ pub(super) fn parts<'a>(result: &'a ToolResult, image_types: &[&str]) -> Vec<Par
                 "[an image was left out, since this API does not take {}]",
                 clip(image.media_type())
             ),
+            Content::Text(_) if presentation.envelopes => continue,
             Content::Text(text) => text.to_owned(),
             Content::Link(link) => link.to_string(),
             Content::Attachment(_) => continue,

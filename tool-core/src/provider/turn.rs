@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Format, Reading};
+use super::{Format, Presentation, Reading, Usage, gemini};
 use crate::{ToolCall, ToolError, ToolResult};
 
-/// What a model said and asked for in one reply. [`Format::read_turn`] makes it.
+/// What a model said and asked for in one reply. [`Format::read_turn`] and a
+/// [`StreamReader`](crate::StreamReader) make it.
 #[derive(Clone, Debug)]
 pub struct Turn {
     format: Format,
@@ -16,6 +17,8 @@ pub struct Turn {
     withheld: Vec<ToolResult>,
     stop: Stop,
     reason: String,
+    usage: Option<Usage>,
+    continuation_token: Option<String>,
 }
 
 /// How a [`Turn`] ended.
@@ -34,7 +37,8 @@ pub enum Stop {
 
 impl Turn {
     pub(super) fn new(format: Format, reading: Reading) -> Self {
-        let Reading { messages, text, mut calls, stop, mut reason } = reading;
+        let Reading { messages, text, mut calls, stop, mut reason, usage, continuation_token } =
+            reading;
         if reason.is_empty() {
             reason = "no reason given".into();
         }
@@ -44,7 +48,7 @@ impl Turn {
             let error = ToolError::new(ToolError::CANCELLED, message);
             withheld.extend(calls.drain(..).map(|call| ToolResult::new(&call, Err(error.clone()))));
         }
-        Self { format, messages, text, calls, withheld, stop, reason }
+        Self { format, messages, text, calls, withheld, stop, reason, usage, continuation_token }
     }
 
     /// The calls to run, in order. Only a [complete](Stop::Complete) turn has any, since
@@ -68,6 +72,11 @@ impl Turn {
         &self.reason
     }
 
+    /// The tokens that the reply took, if the server said.
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
+    }
+
     /// The messages to add to the history: the model's turn unchanged, then the results.
     ///
     /// Give a result for each of [`calls`](Self::calls), in order. Where a turn ended early, the
@@ -77,6 +86,31 @@ impl Turn {
     /// [`Format::results`] later.
     pub fn reply(&self, results: &[ToolResult]) -> Vec<Value> {
         let results: Vec<&ToolResult> = results.iter().chain(&self.withheld).collect();
-        self.messages.iter().cloned().chain(self.format.messages_for(&results)).collect()
+        self.messages
+            .iter()
+            .cloned()
+            .chain(self.format.messages_for(&results, Presentation::PLAIN))
+            .collect()
+    }
+
+    pub(crate) fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The model's turn as the history takes it, without any results.
+    pub(crate) fn messages(&self) -> &[Value] {
+        &self.messages
+    }
+
+    /// What Gemini wants back, to send the rest of a turn that ended in `CONTINUATION`.
+    pub(crate) fn continuation_token(&self) -> Option<&str> {
+        self.continuation_token.as_deref()
+    }
+
+    /// One turn of this one and the `earlier` messages that it continues.
+    pub(crate) fn continuing(self, earlier: &[Value]) -> Self {
+        let joined = gemini::join(earlier.iter().chain(&self.messages), &self.reason);
+        let Self { format, usage, continuation_token, .. } = self;
+        Self::new(format, Reading { usage, continuation_token, ..joined })
     }
 }

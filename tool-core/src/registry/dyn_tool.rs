@@ -223,7 +223,7 @@ impl DynTool {
     pub fn with_output_schema(self, schema: impl Into<Value>) -> Self {
         let raw = schema.into();
         self.edit(|parts| {
-            parts.output_schema = lazy(move || Some(PortableSchema::of_output(&raw).into_schema()))
+            parts.output_schema = lazy(move || Some(PortableSchema::of_output(&raw).into_schema()));
         })
     }
 

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use approval::ApprovalHook;
 pub use approval::{Approval, PendingCall};
 pub use batch::{Batch, Skip};
+pub(crate) use batch::{Holder, OnDefer};
 pub use dyn_tool::DynTool;
 pub use error::{RegistryError, RegistryErrorKind};
 pub use into_dyn_tool::IntoDynTool;
@@ -101,7 +102,7 @@ impl Registry {
         let refuse = |kind, reason| {
             RegistryError::new(kind, format!("cannot register the tool `{name}`: {reason}"))
         };
-        if let Some((kind, reason)) = self.objection_to(&tool) {
+        if let Some((kind, reason)) = self.reason_to_refuse(&tool) {
             return Err(refuse(kind, reason));
         }
         let tool = tool
@@ -113,7 +114,7 @@ impl Registry {
         Ok(())
     }
 
-    fn objection_to(&self, tool: &DynTool) -> Option<(RegistryErrorKind, String)> {
+    fn reason_to_refuse(&self, tool: &DynTool) -> Option<(RegistryErrorKind, String)> {
         if !tool.tool_name().is_portable() {
             let rule = "a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
             Some((RegistryErrorKind::InvalidName, rule.into()))
@@ -212,8 +213,8 @@ impl Registry {
         self
     }
 
-    /// Wraps every call that the approval hooks allow. `middleware` gets the call and the rest of its
-    /// way, and may answer without running that.
+    /// Wraps every call that the approval hooks allow. `middleware` gets the call and `next`, which
+    /// runs the tool. It may also answer without that.
     ///
     /// The first one added is the outermost, and all are outside a [tool's own](DynTool::with_middleware).
     /// Their time counts as the call's.

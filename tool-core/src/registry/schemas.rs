@@ -45,7 +45,7 @@ fn decoder(exact: &ExactSchema, declaration: Option<&Declaration>) -> Result<Dec
     let unusable = |reason| format!("its schema is unusable: {reason}");
     let decoder =
         Decoder::new(exact, declaration.and_then(Declaration::aliases)).map_err(unusable)?;
-    match declaration.and_then(|declaration| declaration.objection_to_constraints(&decoder.rules)) {
+    match declaration.and_then(|declaration| declaration.constraint_error(&decoder.rules)) {
         Some(reason) => Err(unusable(reason)),
         None => Ok(decoder),
     }

@@ -48,6 +48,7 @@ async fn wait(
     drop(signal);
     let (last_text, data) = match &timeout(grace, running).await {
         Ok(Ok(output)) => (output.text().to_owned(), output.data()),
+        Ok(Err(failure)) if *failure == cancellation() => (String::new(), None),
         Ok(Err(failure)) => (failure.message().to_owned(), failure.data().cloned()),
         Err(_elapsed) => (String::new(), None),
     };

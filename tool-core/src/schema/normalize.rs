@@ -284,10 +284,10 @@ impl Normalizer<'_> {
         } else {
             object.insert("required".into(), required.into());
         }
-        // Where the default is `null`, as in Python's `Optional[str] = None`, leaving it out says the same.
+        // Even where its default is `null`, a server can tell whether the key came.
         for (_, property) in optional_properties(object).filter(|_| self.origin != Origin::RustType)
         {
-            if takes_null(property) && property.get("default") != Some(&Value::Null) {
+            if takes_null(property) {
                 property.insert(NULL_IS_A_VALUE.into(), true.into());
             }
         }

@@ -9,8 +9,8 @@ use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use serde_json::json;
 
 use crate::provider::Provider;
-use crate::run::Exec;
-use crate::wire::{calls, results, says, write_hello};
+use crate::run::{Exec, KEY};
+use crate::wire::{calls, results, says, streamed, write_hello};
 
 /// Asks for a read-only call and then for `write_file`.
 fn provider() -> Provider {
@@ -20,6 +20,12 @@ fn provider() -> Provider {
 
 /// Starts the command at a terminal, and returns that once the command asks its question.
 fn until_asked(exec: &mut Exec) -> (Child, File) {
+    let (child, terminal, seen) = screen_until_asked(exec);
+    assert!(seen.contains(r#""content": "hello world""#));
+    (child, terminal)
+}
+
+fn screen_until_asked(exec: &mut Exec) -> (Child, File, String) {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
     let mut terminal = File::from(openpt(flags).unwrap());
     unlockpt(&terminal).unwrap();
@@ -33,9 +39,8 @@ fn until_asked(exec: &mut Exec) -> (Child, File) {
         terminal.read_exact(&mut byte).unwrap();
         seen.extend(byte);
     }
-    assert!(String::from_utf8(seen).unwrap().contains(r#""content": "hello world""#));
     assert_eq!(exec.hello(), None);
-    (child, terminal)
+    (child, terminal, String::from_utf8(seen).unwrap())
 }
 
 #[test]
@@ -62,6 +67,34 @@ fn a_signal_ends_the_wait_for_an_answer() {
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));
     assert_eq!((exec.hello(), provider.requests().len()), (None, 1));
+}
+
+#[test]
+fn a_saved_call_is_put_to_the_person_and_is_locked_meanwhile() {
+    let (provider, folder) = (provider(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("chat.json");
+    let flags = ["--conversation", file.to_str().unwrap()];
+    let mut exec = Exec::new(&provider, "anthropic", &flags);
+    exec.run().assert(1, &["waits for approval"]);
+    let (mut child, mut terminal) = until_asked(&mut exec);
+    Exec::new(&provider, "anthropic", &flags).run().assert(2, &["another process is using it"]);
+    terminal.write_all(b"y\n").unwrap();
+    assert!(child.wait().unwrap().success());
+    assert_eq!((exec.hello().is_some(), provider.requests().len()), (true, 2));
+}
+
+#[test]
+fn a_terminal_shows_the_words_as_they_come_and_never_the_key() {
+    let (start, end) = KEY.split_at(5);
+    let provider = Provider::new([
+        streamed(&["I saw ", start, end, " there.\u{1b}"], &[write_hello()]),
+        streamed(&[], &[]),
+    ]);
+    let mut exec = Exec::new(&provider, "openai-chat", &[]);
+    let (mut child, _terminal, seen) = screen_until_asked(&mut exec);
+    assert!(seen.starts_with("I saw [key] there.\\u{1b}\r\n> write_file"), "{seen}");
+    child.kill().unwrap();
+    child.wait().unwrap();
 }
 
 #[test]

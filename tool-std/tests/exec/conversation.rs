@@ -105,7 +105,12 @@ fn each_api_gets_its_path_key_and_token_limit() {
         ("anthropic", "/gateway", "/gateway/v1/messages", "/max_tokens"),
         ("openai-chat", "/v1", "/v1/chat/completions", "/max_completion_tokens"),
         ("openai-responses", "/v1/?v=2", "/v1/responses?v=2", "/max_output_tokens"),
-        ("gemini", "", "/v1beta/models/m:generateContent", "/generationConfig/maxOutputTokens"),
+        (
+            "gemini",
+            "",
+            "/v1beta/models/m:streamGenerateContent?alt=sse",
+            "/generationConfig/maxOutputTokens",
+        ),
     ] {
         let provider = Provider::new([says(format, "Hi.")]);
         Exec::at(&format!("{}{base}", provider.url), format, &["--max-tokens", "77"])

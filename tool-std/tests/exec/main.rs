@@ -6,5 +6,7 @@ mod conversation;
 mod failures;
 mod live;
 mod provider;
+mod resuming;
 mod run;
+mod servers;
 mod wire;

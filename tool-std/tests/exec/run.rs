@@ -27,16 +27,25 @@ impl Exec {
     }
 
     pub fn at(base_url: &str, format: &str, flags: &[&str]) -> Self {
-        let root = TempDir::new().unwrap();
         let variable = match format.split('-').next() {
             Some("anthropic") => "ANTHROPIC_API_KEY",
             Some("openai") => "OPENAI_API_KEY",
             _ => "GEMINI_API_KEY",
         };
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tool-std"));
-        command.env_clear().env(variable, KEY).stdin(Stdio::null());
-        command.arg("--root").arg(root.path()).args(["--shell", "off", "exec", "-p", PROMPT]);
-        command.args(["--model", "m", "--format", format, "--base-url", base_url]).args(flags);
+        let mut exec = Self::bare(
+            base_url,
+            &[&["-p", PROMPT, "--model", "m", "--format", format], flags].concat(),
+        );
+        exec.command.env(variable, KEY);
+        exec
+    }
+
+    /// Without a key, a prompt, a model or a format.
+    pub fn bare(base_url: &str, flags: &[&str]) -> Self {
+        let (root, mut command) =
+            (TempDir::new().unwrap(), Command::new(env!("CARGO_BIN_EXE_tool-std")));
+        command.env_clear().stdin(Stdio::null()).arg("--root").arg(root.path());
+        command.args(["--shell", "off", "exec", "--base-url", base_url]).args(flags);
         Self { command, root }
     }
 

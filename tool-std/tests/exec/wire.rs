@@ -71,3 +71,14 @@ pub fn results(format: &str, request: &Request) -> Vec<(String, String, bool)> {
     };
     request.body.pointer(list).unwrap().as_array().unwrap().iter().filter_map(result).collect()
 }
+
+/// A stream in `openai-chat` that says `words` and makes `calls`, and takes 10 tokens in and 2 out.
+pub fn streamed(words: &[&str], calls: &[Call]) -> String {
+    let words = words.iter().map(|word| json!({"content": word}));
+    let calls = calls.iter().map(|(id, name, input)| json!({"tool_calls": [{"id": id, "function": {"name": name, "arguments": input.to_string()}}]}));
+    let end = json!({"choices": [{"finish_reason": "stop"}], "usage": {"prompt_tokens": 10, "completion_tokens": 2}});
+    let chunks =
+        words.chain(calls).map(|delta| json!({"choices": [{"delta": delta}]})).chain([end]);
+    let events: Vec<String> = chunks.map(|chunk| format!("data: {chunk}\n\n")).collect();
+    format!("HTTP/1.1 200 \r\nConnection: close\r\n\r\n{}", events.concat())
+}

@@ -28,6 +28,7 @@ pub(crate) struct StreamingValidator<'a> {
     rules: &'a Rules,
     levels_left: Cell<usize>,
     is_unsure: Cell<bool>,
+    objects_entered: Cell<usize>,
     /// The hashes of the keys of each map that is being read. Serde lets a key of a map come twice.
     map_keys: RefCell<Vec<u64>>,
     /// The steps to the value that serde refused, innermost first.
@@ -41,6 +42,7 @@ impl<'a> StreamingValidator<'a> {
             rules,
             levels_left: Cell::new(max_depth),
             is_unsure: Cell::new(false),
+            objects_entered: Cell::new(0),
             map_keys: RefCell::default(),
             failure_path: RefCell::default(),
             swallowed: RefCell::default(),
@@ -129,7 +131,8 @@ impl<'a> Position<'a> {
     /// Steps into an array or an object; `None` if that is too deep.
     #[inline]
     pub fn enter(self, kind: JsonType) -> Option<Container<'a>> {
-        let StreamingValidator { rules, levels_left, .. } = self.validator;
+        let StreamingValidator { rules, levels_left, objects_entered, .. } = self.validator;
+        objects_entered.set(objects_entered.get() + usize::from(kind == JsonType::Object));
         levels_left.set(levels_left.get().checked_sub(1)?);
         let bounds = rules.fast_bounds(self.id);
         let id = if kind == JsonType::Array { bounds.array } else { bounds.object };

@@ -8,17 +8,14 @@ use std::fmt;
 
 use serde::de::{Error, Expected, Unexpected};
 
-/// An untagged enum makes an error for each variant that it tries, so a long list could make millions.
-const MAX_RECORDED: usize = 4096;
-
 thread_local! {
     static ERRORS: RefCell<Vec<Swallowed>> = const { RefCell::new(Vec::new()) };
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(in crate::arguments) enum Swallowed {
     MissingField(&'static str),
-    DuplicateField,
+    DuplicateField(&'static str),
     Other(String),
 }
 
@@ -36,7 +33,7 @@ impl ErrorCount {
         Self(ERRORS.with_borrow(Vec::len))
     }
 
-    /// Takes back the errors since then, for a type to which they were an answer and no failure.
+    /// Discards the errors recorded since then, which a type expected and handled.
     pub fn restore(self) {
         ERRORS.with_borrow_mut(|errors| errors.truncate(self.0));
     }
@@ -48,11 +45,7 @@ pub(super) struct Recorded<E>(pub E);
 
 impl<E: Error> Recorded<E> {
     fn new(error: E, describe: impl FnOnce(&E) -> Swallowed) -> Self {
-        ERRORS.with_borrow_mut(|errors| {
-            if errors.len() < MAX_RECORDED {
-                errors.push(describe(&error));
-            }
-        });
+        ERRORS.with_borrow_mut(|errors| errors.push(describe(&error)));
         Self(error)
     }
 
@@ -79,7 +72,7 @@ impl<E: Error> Error for Recorded<E> {
     }
 
     fn duplicate_field(field: &'static str) -> Self {
-        Self::new(E::duplicate_field(field), |_| Swallowed::DuplicateField)
+        Self::new(E::duplicate_field(field), |_| Swallowed::DuplicateField(field))
     }
 }
 

@@ -3,6 +3,7 @@
 mod run;
 mod side_by_side;
 
+pub(crate) use run::{Holder, OnDefer};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -71,7 +72,7 @@ enum NextCall {
 pub enum Skip {
     /// Every call gets its turn, as in [`execute_all`](crate::Registry::execute_all).
     Never,
-    /// Once a call was denied.
+    /// Once a call was denied, or lacked a value from the context.
     #[default]
     AfterDenial,
     /// Once a call has ended in any error.
@@ -141,7 +142,10 @@ impl Skip {
     /// The error for the changing calls that come after `result`, if they are to be skipped.
     fn after(self, result: &ToolResult) -> Option<ToolError> {
         let what_happened = match (self, result.error()?.code()) {
-            (Self::AfterDenial | Self::AfterFailure, ToolError::DENIED) => "was denied",
+            (
+                Self::AfterDenial | Self::AfterFailure,
+                ToolError::DENIED | ToolError::MISSING_CONTEXT,
+            ) => "was denied",
             (Self::AfterFailure, _) => "failed",
             _ => return None,
         };

@@ -1,5 +1,7 @@
 //! Runs a batch in an order that cannot surprise the model.
 
+use std::convert::Infallible;
+
 use tokio::time::timeout;
 
 use super::side_by_side::side_by_side;
@@ -9,9 +11,31 @@ use crate::{Approval, Context, PreparedCall, Registry, ToolCall, ToolError, Tool
 
 /// What happens to a call that a hook defers.
 #[derive(Clone, Copy, PartialEq)]
-enum OnDefer {
+pub(crate) enum OnDefer {
     Pause,
     Refuse,
+}
+
+/// What holds a batch while it runs.
+pub(crate) trait Holder {
+    type Error;
+
+    fn batch(&mut self) -> &mut Batch;
+
+    /// Comes just before calls start, and just after they have ended. An error stops the run.
+    async fn checkpoint(&mut self) -> Result<(), Self::Error>;
+}
+
+impl Holder for Batch {
+    type Error = Infallible;
+
+    fn batch(&mut self) -> &mut Batch {
+        self
+    }
+
+    async fn checkpoint(&mut self) -> Result<(), Infallible> {
+        Ok(())
+    }
 }
 
 /// A prepared call and the answer of the approval hooks, or the result that refuses the call.
@@ -29,7 +53,7 @@ impl Registry {
     /// Runs calls as [`execute_all`](Self::execute_all) does, each with the host's context.
     pub async fn execute_all_with(&self, calls: &[ToolCall], cx: &Context) -> Vec<ToolResult> {
         let mut batch = Batch::new(calls).with_skip(Skip::Never);
-        self.advance(&mut batch, cx, OnDefer::Refuse).await;
+        let Ok(()) = self.advance(&mut batch, cx, OnDefer::Refuse).await;
         batch.results
     }
 
@@ -39,17 +63,26 @@ impl Registry {
     /// If this future is dropped, a later run answers the calls that were under way with the code
     /// `unknown_outcome`, and does not start them again.
     pub async fn run_batch(&self, batch: &mut Batch, cx: &Context) {
-        self.advance(batch, cx, OnDefer::Pause).await;
+        let Ok(()) = self.advance(batch, cx, OnDefer::Pause).await;
     }
 
-    async fn advance(&self, batch: &mut Batch, cx: &Context, on_defer: OnDefer) {
-        let cx = cx.clone().with_blocking_tracker(batch.blocking_work.clone());
+    pub(crate) async fn advance<H: Holder>(
+        &self,
+        holder: &mut H,
+        cx: &Context,
+        on_defer: OnDefer,
+    ) -> Result<(), H::Error> {
+        let cx = cx.clone().with_blocking_tracker(holder.batch().blocking_work.clone());
         let (mut skipping, mut seen) = (None, 0);
-        while let Some(call) = batch.pending().first() {
+        loop {
+            let batch = holder.batch();
+            let Some(call) = batch.pending().first() else { return Ok(()) };
             let mut unseen = batch.results[seen..].iter();
             skipping = skipping.or_else(|| unseen.find_map(|result| batch.skip.after(result)));
             seen = batch.results.len();
-            if let Some(refusal) = self.objection(batch, call, skipping.as_ref(), &cx).await {
+            if let Some(refusal) =
+                self.reason_not_to_start(batch, call, skipping.as_ref(), &cx).await
+            {
                 let next = match batch.next {
                     NextCall::Running(count @ 2..) => NextCall::Running(count - 1),
                     _ => NextCall::NotStarted,
@@ -58,15 +91,22 @@ impl Registry {
                 batch.next = next;
                 continue;
             }
-            self.run_group(batch, &cx, on_defer).await;
-            if batch.next == NextCall::Deferred {
-                return;
+            let group = self.next_group(batch);
+            match on_defer {
+                OnDefer::Pause => self.run_until_deferred(&group, holder, &cx).await?,
+                OnDefer::Refuse => {
+                    let runs = group.iter().map(|call| self.execute_with(call, &cx)).collect();
+                    batch.record(side_by_side(runs, self.limits.max_parallel_calls).await);
+                }
+            }
+            if holder.batch().next == NextCall::Deferred {
+                return Ok(());
             }
         }
     }
 
     /// Why `call`, the next of its batch, must not start.
-    async fn objection(
+    async fn reason_not_to_start(
         &self,
         batch: &Batch,
         call: &ToolCall,
@@ -85,34 +125,50 @@ impl Registry {
         }
     }
 
-    /// Runs the next call, together with its neighbours if they all change nothing.
-    async fn run_group(&self, batch: &mut Batch, cx: &Context, on_defer: OnDefer) {
+    /// The next call, together with its neighbours if they all change nothing.
+    fn next_group(&self, batch: &Batch) -> Vec<ToolCall> {
         let mut groups =
             batch.pending().chunk_by(|a, b| self.changes_nothing(a) && self.changes_nothing(b));
-        let group = groups.next().unwrap_or_default().to_vec();
-        let limit = self.limits.max_parallel_calls;
-        let reviews = group.iter().map(|call| self.review(call, cx)).collect();
-        let mut reviewed = side_by_side(reviews, limit).await;
-        if let (NextCall::Allowed, Some(Ok((_, Ok(approval @ Approval::Defer))))) =
-            (&batch.next, reviewed.first_mut())
-        {
-            *approval = Approval::Allow;
-        }
-        let deferred = reviewed.iter().enumerate().find_map(|(index, reviewed)| match reviewed {
-            Ok((call, Ok(Approval::Defer))) if on_defer == OnDefer::Pause => {
-                Some((index, call.json.to_string()))
+        groups.next().unwrap_or_default().to_vec()
+    }
+
+    /// Asks the hooks about each call in turn, and then runs those before the first that is deferred.
+    async fn run_until_deferred<H: Holder>(
+        &self,
+        group: &[ToolCall],
+        holder: &mut H,
+        cx: &Context,
+    ) -> Result<(), H::Error> {
+        let before = holder.batch().next.clone();
+        let (mut runs, mut deferred) = (Vec::new(), None);
+        for call in group {
+            let mut reviewed = self.review(call, cx).await;
+            if let Ok((prepared, Ok(approval @ Approval::Defer))) = &mut reviewed {
+                if before != NextCall::Allowed || !runs.is_empty() {
+                    deferred = Some(prepared.json.to_string());
+                    break;
+                }
+                *approval = Approval::Allow;
             }
-            _ => None,
-        });
-        reviewed.truncate(deferred.as_ref().map_or(group.len(), |(index, _)| *index));
-        batch.next = NextCall::Running(reviewed.len());
-        let results = side_by_side(reviewed.into_iter().map(run_reviewed).collect(), limit).await;
+            runs.push(run_reviewed(reviewed));
+        }
+        holder.batch().next = NextCall::Running(runs.len());
+        if !runs.is_empty()
+            && let Err(error) = holder.checkpoint().await
+        {
+            holder.batch().next = before;
+            let _same_error = holder.checkpoint().await;
+            return Err(error);
+        }
+        let results = side_by_side(runs, self.limits.max_parallel_calls).await;
+        let batch = holder.batch();
         batch.record(results);
-        if let Some((_, arguments)) = deferred {
+        if let Some(arguments) = deferred {
             // The verdict is then on exactly what will run.
             batch.calls[batch.results.len()].set_arguments(arguments);
             batch.next = NextCall::Deferred;
         }
+        holder.checkpoint().await
     }
 
     async fn review<'a>(&'a self, call: &'a ToolCall, cx: &'a Context) -> Reviewed<'a> {

@@ -1,19 +1,14 @@
-//! The address, headers and body of each provider's request.
-
-use std::num::NonZeroU32;
+//! The address and headers of each provider's request.
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use serde_json::{Value, json};
+use tool_core::Format;
 use tool_core::anyhow::{self, Context, bail};
-use tool_core::{Definitions, Format};
 use url::Url;
 
 use super::Exec;
 use super::key::Key;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";
-/// Anthropic requires a limit.
-const ANTHROPIC_MAX_TOKENS: u32 = 16_384;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -30,14 +25,16 @@ pub struct Api {
     pub key: Key,
     /// The variable that the key came from, or that it should be put in.
     pub key_variable: &'static str,
-    kind: Kind,
-    model: String,
-    max_tokens: Option<NonZeroU32>,
 }
 
 impl Api {
-    pub fn new(exec: &Exec, variable: impl Fn(&str) -> Option<String>) -> anyhow::Result<Self> {
-        let kind = match exec.format {
+    pub fn new(
+        exec: &Exec,
+        format: Format,
+        model: &str,
+        variable: impl Fn(&str) -> Option<String>,
+    ) -> anyhow::Result<Self> {
+        let kind = match format {
             Format::Anthropic | Format::AnthropicStrict => Kind::Messages,
             Format::OpenAiChat | Format::OpenAiChatStrict => Kind::Chat,
             Format::OpenAiResponses | Format::OpenAiResponsesStrict => Kind::Responses,
@@ -45,9 +42,11 @@ impl Api {
             other => bail!("`exec` does not speak the format `{other}`"),
         };
         let (home, url_variable, names): (_, _, &[&str]) = match kind {
-            Kind::Messages => {
-                ("https://api.anthropic.com", "ANTHROPIC_BASE_URL", &["ANTHROPIC_API_KEY"])
-            }
+            Kind::Messages => (
+                "https://api.anthropic.com",
+                "ANTHROPIC_BASE_URL",
+                &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+            ),
             Kind::Chat | Kind::Responses => {
                 ("https://api.openai.com/v1", "OPENAI_BASE_URL", &["OPENAI_API_KEY"])
             }
@@ -72,56 +71,42 @@ impl Api {
         }
         let (key_variable, key) = found.unwrap_or((names[0], Key::default()));
         Ok(Self {
-            format: exec.format,
+            format,
             // The URL may hold a password, so it is not quoted.
-            url: url(kind, base_url.as_deref().unwrap_or(home), &exec.model).with_context(
-                || format!("{source} is not an HTTP URL; write it as `http://localhost:8080/v1`"),
-            )?,
+            url: url(kind, base_url.as_deref().unwrap_or(home), model, !exec.no_stream)
+                .with_context(|| {
+                    format!("{source} is not an HTTP URL; write it as `http://localhost:8080/v1`")
+                })?,
             headers: headers(kind, &key).with_context(|| {
                 format!("{key_variable} holds a character that no key has; set it again")
             })?,
             key,
             key_variable,
-            kind,
-            model: exec.model.clone(),
-            max_tokens: exec.max_tokens,
         })
-    }
-
-    pub fn body(&self, history: &[Value], tools: &Definitions) -> Value {
-        let model = &self.model;
-        let (mut body, limit_key) = match self.kind {
-            Kind::Messages => {
-                let limit = ANTHROPIC_MAX_TOKENS;
-                (json!({"model": model, "max_tokens": limit, "messages": history}), "max_tokens")
-            }
-            Kind::Chat => (json!({"model": model, "messages": history}), "max_completion_tokens"),
-            Kind::Responses => (json!({"model": model, "input": history}), "max_output_tokens"),
-            Kind::Gemini => (json!({"contents": history}), "maxOutputTokens"),
-        };
-        match (self.max_tokens, self.kind) {
-            (Some(limit), Kind::Gemini) => body["generationConfig"] = json!({limit_key: limit}),
-            (Some(limit), _) => body[limit_key] = json!(limit),
-            (None, _) => {}
-        }
-        body["tools"] = json!(tools);
-        body
     }
 }
 
 /// OpenAI's base URLs include the version, and the others' may.
-fn url(kind: Kind, base: &str, model: &str) -> Option<Url> {
+fn url(kind: Kind, base: &str, model: &str, streams: bool) -> Option<Url> {
     let mut url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    let action = format!("{}:generateContent", model.trim_start_matches("models/"));
+    let named = model
+        .split_once('/')
+        .filter(|(collection, _)| matches!(*collection, "models" | "tunedModels"));
+    let (collection, model) = named.unwrap_or(("models", model));
+    let action =
+        format!("{model}:{}", if streams { "streamGenerateContent" } else { "generateContent" });
     let (version, steps) = match kind {
         Kind::Messages => (Some("v1"), vec!["messages"]),
         Kind::Chat => (None, vec!["chat", "completions"]),
         Kind::Responses => (None, vec!["responses"]),
-        Kind::Gemini => (Some("v1beta"), vec!["models", &action]),
+        Kind::Gemini => (Some("v1beta"), vec![collection, &action]),
     };
     let last_step = url.path().trim_end_matches('/').rsplit('/').next();
     let version = version.filter(|_| !last_step.is_some_and(|step| step.starts_with("v1")));
     url.path_segments_mut().ok()?.pop_if_empty().extend(version).extend(steps);
+    if kind == Kind::Gemini && streams {
+        url.query_pairs_mut().append_pair("alt", "sse");
+    }
     Some(url)
 }
 
@@ -159,7 +144,7 @@ mod tests {
     /// `variables` gives the value of those whose names end so.
     fn url(format: &str, flags: &[&str], variables: &[(&str, &str)]) -> Result<String, String> {
         let line = [&["exec", "-p", "hi", "--model", "m", "--format", format], flags].concat();
-        let api = Api::new(&Line::parse_from(line).exec, |name| {
+        let api = Api::new(&Line::parse_from(line).exec, format.parse().unwrap(), "m", |name| {
             variables.iter().find(|(end, _)| name.ends_with(end)).map(|(_, it)| (*it).into())
         });
         api.map(|api| api.url.into()).map_err(|error| error.to_string())
@@ -182,7 +167,7 @@ mod tests {
 
     #[test]
     fn each_provider_has_its_address_and_needs_its_key() {
-        let gemini = "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent";
+        let gemini = "https://generativelanguage.googleapis.com/v1beta/models/m:streamGenerateContent?alt=sse";
         for (format, address, variable) in [
             ("anthropic", "https://api.anthropic.com/v1/messages", "ANTHROPIC_API_KEY"),
             ("openai-chat", "https://api.openai.com/v1/chat/completions", "OPENAI_API_KEY"),

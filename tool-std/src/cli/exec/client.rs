@@ -7,31 +7,35 @@ use reqwest::header::LOCATION;
 use reqwest::{Response, StatusCode, redirect};
 use serde_json::Value;
 use tool_core::anyhow::{self, Context, bail};
-use tool_core::{Definitions, Turn};
+use tool_core::{FormatError, FormatErrorKind, Turn};
 use url::{Host, Url};
 
 use super::api::Api;
 use super::console::{Console, shorten};
+use super::dialect::Dialect;
 use super::retry::{self, LONGEST_WAIT, MAX_RETRIES};
 use super::tls;
 
-const MAX_REPLY_BYTES: usize = 64 << 20;
+/// How much of a body is kept, to explain it if it is no reply.
+const HEAD_BYTES: usize = 64 << 10;
 
 pub struct Client {
     api: Api,
     http: reqwest::Client,
     console: Arc<Console>,
+    dialect: Dialect,
 }
 
 struct Failure {
     message: String,
     worth_retrying: bool,
     wait: Option<Duration>,
+    status: Option<u16>,
 }
 
 impl Failure {
     fn lasting(message: String) -> Self {
-        Self { message, worth_retrying: false, wait: None }
+        Self { message, worth_retrying: false, wait: None, status: None }
     }
 }
 
@@ -45,19 +49,31 @@ impl Client {
             // The key would go along.
             .redirect(redirect::Policy::none())
             .connect_timeout(Duration::from_secs(5))
-            .timeout(Duration::from_mins(10));
+            .read_timeout(Duration::from_mins(10))
+            .timeout(Duration::from_hours(1));
         let http = if is_loopback(&api.url) { http.no_proxy() } else { http };
-        Ok(Self { http: http.build().context("cannot set up the HTTP client")?, api, console })
+        let dialect =
+            Dialect::new(api.url.domain().is_some_and(|domain| domain.ends_with("api.openai.com")));
+        Ok(Self {
+            dialect,
+            http: http.build().context("cannot set up the HTTP client")?,
+            api,
+            console,
+        })
     }
 
-    pub async fn ask(&self, history: &[Value], tools: &Definitions) -> anyhow::Result<Turn> {
-        let body = self.api.body(history, tools).to_string();
+    pub async fn ask(&mut self, mut body: Value) -> anyhow::Result<Turn> {
         let mut retries = 0;
         loop {
-            let Failure { message, worth_retrying, wait } = match self.attempt(body.clone()).await {
+            self.dialect.adapt(&mut body);
+            let Failure { message, worth_retrying, wait, status } = match self.attempt(&body).await
+            {
                 Ok(turn) => return Ok(turn),
                 Err(failure) => failure,
             };
+            if matches!(status, Some(400 | 422)) && self.dialect.learn(&body, &message) {
+                continue;
+            }
             let wait = wait.unwrap_or_else(|| retry::backoff(retries));
             if !worth_retrying || retries == MAX_RETRIES {
                 bail!(message);
@@ -71,8 +87,8 @@ impl Client {
         }
     }
 
-    async fn attempt(&self, body: String) -> Result<Turn, Failure> {
-        let request = self.http.post(self.api.url.clone()).body(body);
+    async fn attempt(&self, body: &Value) -> Result<Turn, Failure> {
+        let request = self.http.post(self.api.url.clone()).body(body.to_string());
         let mut response = request.send().await.map_err(|error| self.unreachable(error))?;
         let (status, place) = (response.status(), self.place());
         if status.is_redirection() {
@@ -82,58 +98,102 @@ impl Client {
                 target.unwrap_or_default()
             )));
         }
-        let body = self.read(&mut response).await?;
-        let reply: Option<Value> = serde_json::from_str(&body).ok();
-        if status.is_success()
-            && let Some(Ok(turn)) = reply.as_ref().map(|reply| self.api.format.read_turn(reply))
-        {
-            return Ok(turn);
-        }
-        // A gateway reports a late failure with 200, and that says nothing against the flags.
-        let failed_late = status.is_success() && reply.as_ref().is_some_and(is_error_body);
-        let advice = if failed_late { String::new() } else { self.advice(status) };
-        let words = self.explain(&body, status);
+        self.console.begin_reply();
+        let read = self.read(&mut response).await;
+        self.console.end_line();
+        let (reply, head) = read?;
+        let error = match reply {
+            Ok(turn) if status.is_success() => return Ok(turn),
+            reply => reply.err(),
+        };
+        let kind = error.as_ref().map(FormatError::kind);
+        // An error in the middle of a reply comes under 200, and says nothing against the flags.
+        let failed_late = status.is_success()
+            && matches!(kind, Some(FormatErrorKind::Provider | FormatErrorKind::BrokenOff));
+        let own_status = error.as_ref().and_then(FormatError::status).filter(|_| failed_late);
+        let effective = own_status.unwrap_or(status.as_u16());
+        let words = self.explain(error.as_ref(), &head, status);
+        let advice = self.advice(effective, failed_late, &words, body);
         Err(Failure {
             message: format!("HTTP {} from {place}: {words}{advice}", status.as_u16()),
-            worth_retrying: retry::is_worthwhile(status, response.headers()),
-            wait: retry::requested_wait(response.headers()),
+            worth_retrying: retry::is_worthwhile(effective, response.headers())
+                || (failed_late && kind == Some(FormatErrorKind::BrokenOff)),
+            wait: retry::requested_wait(response.headers())
+                .or(error.as_ref().and_then(FormatError::retry_after)),
+            status: Some(effective),
         })
     }
 
-    async fn read(&self, response: &mut Response) -> Result<String, Failure> {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(|error| self.unreachable(error))? {
-            if bytes.len() + chunk.len() > MAX_REPLY_BYTES {
-                let (place, limit) = (self.place(), MAX_REPLY_BYTES >> 20);
-                let message = format!("the reply of {place} is over {limit} MiB; check --base-url");
-                return Err(Failure::lasting(message));
-            }
-            bytes.extend_from_slice(&chunk);
+    /// The turn in the body, which is shown as it comes, and the start of that body.
+    async fn read(
+        &self,
+        response: &mut Response,
+    ) -> Result<(Result<Turn, FormatError>, String), Failure> {
+        let (mut reader, mut head) = (self.api.format.stream_reader(), Vec::new());
+        while !reader.has_failed()
+            && let Some(chunk) = response.chunk().await.map_err(|error| self.unreachable(error))?
+        {
+            head.extend(chunk.iter().take(HEAD_BYTES - head.len()));
+            reader.push(&chunk).into_iter().for_each(|event| self.console.show_event(event));
         }
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok((reader.finish(), String::from_utf8_lossy(&head).into_owned()))
     }
 
-    /// What a body that is no turn says. The key is hidden first, since a cut could split it.
-    fn explain(&self, body: &str, status: StatusCode) -> String {
-        let body = self.api.key.hide_in(body);
-        let json = serde_json::from_str::<Value>(&body).ok();
-        let json = json.filter(|json| status.is_success() || is_error_body(json));
-        let words = match json.map(|json| self.api.format.read_turn(&json)) {
-            Some(Err(error)) => self.api.key.hide_in(&error.to_string()),
-            _ if body.trim().is_empty() => "the reply is empty".into(),
-            _ if status.is_success() => format!("the reply is not JSON: {body}"),
-            _ => body,
+    /// What a body that is no turn says.
+    fn explain(&self, error: Option<&FormatError>, head: &str, status: StatusCode) -> String {
+        let head = self.api.key.hide_in(head);
+        let words = match error.map(|error| (error.kind(), error)) {
+            _ if head.trim().is_empty()
+                && !matches!(error.map(FormatError::kind), Some(FormatErrorKind::TooLarge)) =>
+            {
+                "the reply is empty".into()
+            }
+            // This error quotes the start of the body, and its cut could split the key.
+            Some((FormatErrorKind::WrongFormat, error)) if status.is_success() => {
+                let mut reader = self.api.format.stream_reader();
+                reader.push(&head);
+                reader
+                    .finish()
+                    .err()
+                    .filter(|again| again.kind() == error.kind())
+                    .as_ref()
+                    .unwrap_or(error)
+                    .to_string()
+            }
+            Some((kind, error)) if status.is_success() || kind == FormatErrorKind::Provider => {
+                error.to_string()
+            }
+            _ => head,
         };
         // An error page has many lines, and a note has one.
-        shorten(&words.split_whitespace().collect::<Vec<_>>().join(" "), 1000)
+        shorten(
+            &self.api.key.hide_in(&words).split_whitespace().collect::<Vec<_>>().join(" "),
+            1000,
+        )
     }
 
-    fn advice(&self, status: StatusCode) -> String {
-        let variable = self.api.key_variable;
-        match status.as_u16() {
+    fn advice(&self, status: u16, failed_late: bool, words: &str, request: &Value) -> String {
+        let (variable, words) = (self.api.key_variable, words.to_lowercase());
+        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        match status {
             401 | 403 if self.api.key.expose().is_none() => format!("; set {variable}"),
             401 | 403 => format!("; check {variable}"),
-            200 | 404 | 405 => "; check --model, --format and --base-url".into(),
+            400 | 413 | 500
+                if mentions(&[
+                    "context length",
+                    "context_length",
+                    "context size",
+                    "context window",
+                    "prompt is too long",
+                    "input token count",
+                ]) =>
+            {
+                "; the model's context window is full, so start a new conversation".into()
+            }
+            400 | 404 | 415 | 422 | 500 if has_image(request) => {
+                "; the history holds an image, so if this model takes none, pass --no-images".into()
+            }
+            200 | 404 | 405 if !failed_late => "; check --model, --format and --base-url".into(),
             _ => String::new(),
         }
     }
@@ -141,7 +201,7 @@ impl Client {
     fn unreachable(&self, error: reqwest::Error) -> Failure {
         let cause = anyhow::Error::new(error.without_url());
         let message = format!("no answer from {}: {}", self.place(), cause.root_cause());
-        Failure { message, worth_retrying: true, wait: None }
+        Failure { message, worth_retrying: true, wait: None, status: None }
     }
 
     /// The address without its password or query.
@@ -150,9 +210,19 @@ impl Client {
     }
 }
 
-fn is_error_body(reply: &Value) -> bool {
-    let places = ["/error", "/0/error", "/choices/0/error"];
-    places.iter().filter_map(|place| reply.pointer(place)).any(|error| !error.is_null())
+/// Whether a request holds an image, in any API's spelling.
+fn has_image(json: &Value) -> bool {
+    match json {
+        Value::Array(items) => items.iter().any(has_image),
+        Value::Object(fields) => {
+            fields.contains_key("inlineData")
+                || json["type"] == "image"
+                || json["type"] == "image_url"
+                || json["type"] == "input_image"
+                || fields.values().any(has_image)
+        }
+        _ => false,
+    }
 }
 
 /// A proxy from the environment could not reach a server on this machine.

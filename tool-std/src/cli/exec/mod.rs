@@ -1,15 +1,19 @@
-//! `exec`: ask a model, run its calls, send the results, and repeat.
+//! `exec`: a conversation with a model, over HTTP and at a terminal.
 
 mod api;
 mod client;
 mod console;
-mod envelope;
+mod dialect;
+mod file;
 mod key;
+mod live;
 mod retry;
 #[path = "../../fetch/tls.rs"]
 mod tls;
 
+use std::future::ready;
 use std::num::NonZeroU32;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -17,33 +21,45 @@ use api::Api;
 use clap::Args;
 use client::Client;
 use console::Console;
-use tool_core::anyhow::{self, bail, ensure};
-use tool_core::{Format, Stop};
+use file::ConversationFile;
+use tool_core::anyhow::{self, Context, anyhow, bail, ensure};
+use tool_core::{
+    Approval, Conversation, ConversationError, ConversationErrorKind, Format, Step, Stop, ToolCall,
+};
 
 use crate::output::wrong_usage;
 use crate::session::Session;
 
 #[derive(Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub struct Exec {
     /// What the model is to do
-    #[arg(short, long, allow_hyphen_values = true)]
-    prompt: String,
+    #[arg(short, long, allow_hyphen_values = true, required_unless_present = "conversation")]
+    prompt: Option<String>,
 
     /// The model, as its provider names it
-    #[arg(long)]
-    model: String,
+    #[arg(long, required_unless_present = "conversation")]
+    model: Option<String>,
 
-    /// The API: anthropic, openai-chat or openai-responses, each also with -strict, or gemini
-    #[arg(long, default_value = "anthropic")]
-    format: Format,
+    /// The API: anthropic, openai-chat or openai-responses, each also with -strict, or gemini [default: anthropic]
+    #[arg(long)]
+    format: Option<Format>,
 
     /// Where the API is, as the provider's SDK would take it [default: the SDK's variable, else the provider's own]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
 
-    /// Give up after this many replies
-    #[arg(long, value_name = "N", default_value = "30")]
-    max_turns: NonZeroU32,
+    /// The system prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    system: Option<String>,
+
+    /// Save the conversation in this file after each step, and go on with the one that it holds
+    #[arg(long, value_name = "FILE")]
+    conversation: Option<PathBuf>,
+
+    /// Give up after this many replies [default: 30]
+    #[arg(long, value_name = "N")]
+    max_turns: Option<NonZeroU32>,
 
     /// The most tokens of one reply [default: 16384 for Anthropic, else the provider's]
     #[arg(long, value_name = "N")]
@@ -53,6 +69,14 @@ pub struct Exec {
     #[arg(long)]
     pub envelope: bool,
 
+    /// Send a note in the place of each image, for a model that takes none
+    #[arg(long)]
+    no_images: bool,
+
+    /// Ask for each reply whole
+    #[arg(long)]
+    no_stream: bool,
+
     /// Run calls that are not read-only without asking
     #[arg(short, long)]
     yes: bool,
@@ -60,68 +84,152 @@ pub struct Exec {
 
 impl Exec {
     pub async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
-        ensure!(
-            !self.prompt.trim().is_empty(),
-            wrong_usage("the prompt is empty; give one with -p")
-        );
-        let api = Api::new(&self, |name| std::env::var(name).ok()).map_err(wrong_usage)?;
+        let (file, stored) = match &self.conversation {
+            Some(path) => {
+                ConversationFile::open(path).map(|(file, stored)| (Some(file), stored))?
+            }
+            None => (None, None),
+        };
+        let conversation = self.set_up(stored).map_err(wrong_usage)?;
+        let api = Api::new(&self, conversation.format(), conversation.model(), |name| {
+            std::env::var(name).ok()
+        })
+        .map_err(wrong_usage)?;
         let console = Arc::new(Console::new(api.key.clone(), self.yes));
         let client = Client::new(api, Arc::clone(&console))?;
-        let outcome = self.converse(session, &client, &console).await;
+        let mut run = Run { conversation, file, client, console, session, lacked_consent: false };
+        let outcome = run.converse().await;
+        run.console.show_usage(run.conversation.usage());
         // An error can quote the server, which may have echoed the key.
-        outcome.map_err(|error| anyhow::anyhow!(console.printable(&format!("{error:#}"))))?;
+        outcome.map_err(|error| anyhow!(run.console.printable(&format!("{error:#}"))))?;
         ensure!(
-            !console.lacked_consent(),
+            !run.lacked_consent,
             "some calls did not run, since there is no terminal to ask at; pass --yes to allow them, or --read-only"
         );
         Ok(ExitCode::SUCCESS)
     }
 
-    async fn converse(
-        &self,
-        session: &Session,
-        client: &Client,
-        console: &Arc<Console>,
-    ) -> anyhow::Result<()> {
-        let mut tools = session.tools.clone();
-        console.watch(&mut tools);
-        let definitions = tools.definitions(self.format);
-        for (name, reason) in definitions.non_strict() {
-            console.note(&format!("note: {name} is not strict: {reason}"));
+    /// The stored conversation or a new one, with what the flags change.
+    fn set_up(&self, stored: Option<Conversation>) -> anyhow::Result<Conversation> {
+        let mut conversation = match (stored, &self.model) {
+            (Some(stored), model) => model.iter().fold(stored, Conversation::with_model),
+            (None, Some(model)) if self.prompt.is_some() => {
+                Conversation::new(self.format.unwrap_or(Format::Anthropic), model)
+            }
+            (None, _) => {
+                bail!("that file holds no conversation yet; start one with -p and --model")
+            }
+        };
+        let format = conversation.format();
+        ensure!(
+            self.format.is_none_or(|given| given == format),
+            "the conversation is in the format `{format}`; leave --format out, or use another file"
+        );
+        if let Some(prompt) = &self.prompt {
+            ensure!(!prompt.trim().is_empty(), "the prompt is empty; give one with -p");
+            // The same command line, run again after a failure, only goes on.
+            if conversation.unanswered_message() != Some(prompt) {
+                conversation.say(prompt);
+            }
         }
-        let mut history = vec![self.format.user_message(&self.prompt)];
-        for _ in 0..self.max_turns.get() {
-            let turn = tokio::select! {
-                biased;
-                () = session.stop.cancelled() => bail!("interrupted"),
-                turn = client.ask(&history, &definitions) => turn?,
+        conversation = self.system.iter().fold(conversation, Conversation::with_system);
+        conversation = self
+            .max_turns
+            .map(u32::from)
+            .into_iter()
+            .fold(conversation, Conversation::with_max_turns);
+        conversation = self
+            .max_tokens
+            .map(u32::from)
+            .into_iter()
+            .fold(conversation, Conversation::with_max_tokens);
+        if self.no_images {
+            conversation = conversation.with_images(false);
+        }
+        if self.envelope {
+            conversation = conversation.with_envelopes(true);
+        }
+        Ok(conversation.with_streaming(!self.no_stream))
+    }
+}
+
+struct Run<'a> {
+    conversation: Conversation,
+    file: Option<ConversationFile>,
+    client: Client,
+    console: Arc<Console>,
+    session: &'a Session,
+    /// Whether a call was denied because nobody could be asked.
+    lacked_consent: bool,
+}
+
+impl Run<'_> {
+    async fn converse(&mut self) -> anyhow::Result<()> {
+        let (mut tools, stop) = (self.session.tools.clone(), &self.session.stop);
+        self.console.watch(&mut tools);
+        for (name, reason) in tools.definitions(self.conversation.format()).non_strict() {
+            self.console.note(&format!("note: {name} is not strict: {reason}"));
+        }
+        self.console.expect(self.conversation.pending());
+        loop {
+            let save = |conversation: &Conversation| {
+                ready(self.file.as_mut().map_or(Ok(()), |file| file.save(conversation)))
             };
-            if turn.stop() == Stop::Complete && turn.calls().is_empty() {
-                if turn.text().trim().is_empty() {
-                    console.note("note: the model ended without an answer");
-                }
-                return console.answer(turn.text());
+            let step =
+                self.conversation.advance_saving(&tools, stop, save).await.map_err(with_flag)?;
+            tokio::select! {
+                biased;
+                () = stop.cancelled() => bail!("interrupted"),
+                answer = self.take(step) => if let Some(answer) = answer? {
+                    return self.console.answer(&answer);
+                },
             }
-            console.note(turn.text());
-            let reason = turn.stop_reason();
-            match turn.stop() {
-                Stop::Complete | Stop::Paused => {}
-                Stop::Refused => bail!("the model refused ({reason}); reword the prompt"),
-                _ => bail!(
-                    "the model's turn was cut short ({reason}), so no call in it ran; if it ran out of tokens, raise --max-tokens"
-                ),
-            }
-            let results = tools.execute_all_with(turn.calls(), &session.stop).await;
-            ensure!(!session.stop.is_cancelled(), "interrupted");
-            history.extend(if self.envelope {
-                envelope::reply(self.format, &turn, &results)
-            } else {
-                turn.reply(&results)
-            });
         }
-        bail!(
-            "the model had not finished at the limit of {} turns; raise --max-turns",
-            self.max_turns
+    }
+
+    /// Does what the conversation needs, or gives its answer.
+    async fn take(&mut self, step: Step) -> anyhow::Result<Option<String>> {
+        match step {
+            Step::Ask(body) => {
+                let turn = self.client.ask(body).await?;
+                if turn.stop() != Stop::Complete || !turn.calls().is_empty() {
+                    self.console.show_remark(turn.text());
+                }
+                self.console.expect(turn.calls());
+                self.conversation.receive(turn).map_err(with_flag)?;
+            }
+            Step::Decide(call) => {
+                let verdict = self.verdict(&call).await?;
+                self.conversation.decide(verdict);
+            }
+            Step::Answer(answer) => return Ok(Some(answer)),
+        }
+        Ok(None)
+    }
+
+    async fn verdict(&mut self, call: &ToolCall) -> anyhow::Result<Approval> {
+        if let Some(verdict) = self.console.ask(call).await {
+            return Ok(verdict);
+        }
+        self.lacked_consent = true;
+        let denial = Approval::Deny(
+            "without a terminal, only read-only calls run unless the user passes --yes".into(),
+        );
+        // A saved call can wait for someone to come.
+        self.file.is_none().then_some(denial).context(
+            "this call waits for approval, and there is no terminal to ask at; run the command again at a terminal, or with --yes",
         )
     }
+}
+
+/// Adds the flag that mends an error.
+#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+fn with_flag(error: ConversationError) -> anyhow::Error {
+    let advice = match error.kind() {
+        ConversationErrorKind::TurnLimit => "; raise --max-turns",
+        ConversationErrorKind::TokenLimit => "; raise --max-tokens",
+        ConversationErrorKind::CutShort => "; if it ran out of tokens, raise --max-tokens",
+        _ => "",
+    };
+    anyhow!("{error}{advice}")
 }

@@ -2,17 +2,16 @@
 
 use std::time::{Duration, SystemTime};
 
-use reqwest::StatusCode;
 use reqwest::header::HeaderMap;
 
 pub const MAX_RETRIES: u32 = 2;
 /// A server that asks for more than this is not asked again.
 pub const LONGEST_WAIT: Duration = Duration::from_mins(2);
 
-pub fn is_worthwhile(status: StatusCode, headers: &HeaderMap) -> bool {
+pub fn is_worthwhile(status: u16, headers: &HeaderMap) -> bool {
     match header(headers, "x-should-retry").and_then(|it| it.parse().ok()) {
         Some(verdict) => verdict,
-        None => matches!(status.as_u16(), 408 | 409 | 429 | 500..),
+        None => matches!(status, 408 | 409 | 429 | 500..),
     }
 }
 

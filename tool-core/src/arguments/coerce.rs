@@ -5,6 +5,8 @@ use serde_json::Value;
 use super::rule::{JsonType, Rule, RuleId, Scalar};
 use super::{Rules, text};
 
+pub(super) const JSON_IN_STRING: &str = "read the JSON inside a string";
+
 pub(super) enum Fix {
     /// The new value, and the words for the change.
     Replace(Value, &'static str),
@@ -23,17 +25,17 @@ impl Rules {
 
     /// The one repair for a value that does not fit. Where two would do, there is none.
     pub(super) fn fix(&self, id: RuleId, value: &Value, levels_left: usize) -> Option<Fix> {
-        let mut readings = self.readings(id, value, levels_left);
-        if readings.len() > 1 {
-            readings.retain(|(reading, _)| self.fits(id, reading));
+        let mut coercions = self.coercions(id, value, levels_left);
+        if coercions.len() > 1 {
+            coercions.retain(|(coerced, _)| self.fits(id, coerced));
         }
-        if let Some((reading, change)) = readings.pop() {
-            return readings
+        if let Some((coerced, change)) = coercions.pop() {
+            return coercions
                 .iter()
-                .all(|(other, _)| *other == reading)
-                .then_some(Fix::Replace(reading, change));
+                .all(|(other, _)| *other == coerced)
+                .then_some(Fix::Replace(coerced, change));
         }
-        // What may stand for nothing is no item, and neither is a broken array.
+        // A value that may mean "no items", or that is a broken array, is not wrapped.
         let no_item = match value {
             Value::String(text) => {
                 matches!(text.trim(), "" | "null" | "{}") || text.trim_start().starts_with('[')
@@ -44,9 +46,9 @@ impl Rules {
         let is_item = |items| {
             self.fits(items, value)
                 || self
-                    .readings(items, value, levels_left.saturating_sub(1))
+                    .coercions(items, value, levels_left.saturating_sub(1))
                     .iter()
-                    .any(|(reading, _)| self.fits(items, reading))
+                    .any(|(coerced, _)| self.fits(items, coerced))
         };
         let mut lists =
             self.taking(id, JsonType::Array).filter(|(_, rule)| rule.leading_items.is_empty());
@@ -73,7 +75,7 @@ impl Rules {
     }
 
     /// What the value could stand for, under each alternative.
-    fn readings(
+    fn coercions(
         &self,
         id: RuleId,
         value: &Value,
@@ -83,7 +85,7 @@ impl Rules {
             return Vec::new();
         }
         let parsed = value.as_str().and_then(|json| text::parse(json, levels_left).ok());
-        let reading = |rule: &Rule| match (rule.kind?, value, &parsed) {
+        let coerce = |rule: &Rule| match (rule.kind?, value, &parsed) {
             (JsonType::String, Value::String(text), _) => {
                 Some((sole_variant(rule, text)?, "corrected the letter case"))
             }
@@ -102,11 +104,11 @@ impl Rules {
             (kind @ (JsonType::Array | JsonType::Object | JsonType::Null), _, Some(json))
                 if JsonType::of(json) == kind =>
             {
-                Some((json.clone(), "read the JSON inside a string"))
+                Some((json.clone(), JSON_IN_STRING))
             }
             _ => None,
         };
-        self.alternatives(id).filter_map(|(_, rule)| reading(rule)).collect()
+        self.alternatives(id).filter_map(|(_, rule)| coerce(rule)).collect()
     }
 }
 

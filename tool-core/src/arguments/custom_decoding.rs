@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::Rules;
+use super::coerce::JSON_IN_STRING;
 use super::explain::{self, Problems};
 use super::path::{Path, Place};
 use super::probe::{NONSENSE_VALUE, Probe};
@@ -23,14 +24,14 @@ const NONSENSE: [&str; 2] = [NONSENSE_VALUE, "false"];
 type RepairKind = (RuleId, &'static str);
 
 #[derive(Default)]
-pub(super) struct OwnForms {
+pub(super) struct CustomDecoding {
     samples: BTreeMap<RepairKind, (Place, Value)>,
     kept: BTreeSet<RepairKind>,
     /// The kept values whose constraints cannot be checked.
     pub problems: Problems,
 }
 
-impl OwnForms {
+impl CustomDecoding {
     /// Whether `value` is to stay as it is, although `change` would make it fit.
     pub fn keeps(
         &mut self,
@@ -40,17 +41,20 @@ impl OwnForms {
         path: &Path<'_>,
         change: &'static str,
     ) -> bool {
-        if self.kept.contains(&(id, change)) && Scalar::of(value).is_some() {
+        // A type that splits any text would make nonsense of `"[\"a\", \"b\"]"` or of `"null"`.
+        let holds_json = change == JSON_IN_STRING || *value == "null";
+        // An enum may take any word as its catch-all variant, and its aliases are found elsewhere.
+        let is_enum = rules.alternatives(id).any(|(_, rule)| rule.choices.is_some());
+        if holds_json || is_enum || Scalar::of(value).is_none() {
+            return false;
+        }
+        if self.kept.contains(&(id, change)) {
             if change == WRAPPED && may_hold_several(value) && has_constraints(rules, id) {
                 self.problems.add(|| (path.short_place(), explain::mismatch(rules, id, value)));
             }
             return true;
         }
-        // An enum may take any word as its catch-all variant, and its aliases are found elsewhere.
-        let is_enum = rules.alternatives(id).any(|(_, rule)| rule.choices.is_some());
-        if Scalar::of(value).is_some() && !is_enum {
-            self.samples.entry((id, change)).or_insert_with(|| (path.place(), value.clone()));
-        }
+        self.samples.entry((id, change)).or_insert_with(|| (path.place(), value.clone()));
         false
     }
 

@@ -1,0 +1,160 @@
+//! How a conversation moves on: by a reply, and by running its calls.
+
+use std::future::ready;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::{
+    Conversation, ConversationError, ConversationErrorKind as Kind, Entry, State, Step, answer,
+};
+use crate::registry::{Holder, OnDefer};
+use crate::{Batch, Context, Format, Registry, Stop, Turn};
+
+impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
+    /// Runs the calls that are pending, and says what is needed next.
+    ///
+    /// Pass the same tools each time, since providers cache the start of a request and may bind the
+    /// model's reasoning to it.
+    pub async fn advance(
+        &mut self,
+        tools: &Registry,
+        cx: &Context,
+    ) -> Result<Step<A>, ConversationError> {
+        self.advance_saving(tools, cx, |_| ready(Ok(()))).await
+    }
+
+    /// As [`advance`](Self::advance), and has `save` store the conversation before calls start, after
+    /// they end, and before this returns. No call starts unless saving has worked.
+    ///
+    /// If the process dies, the last saved conversation runs no call twice. A call that was under way
+    /// gets the code `unknown_outcome`.
+    pub async fn advance_saving<F>(
+        &mut self,
+        tools: &Registry,
+        cx: &Context,
+        save: impl FnMut(&Self) -> F,
+    ) -> Result<Step<A>, ConversationError>
+    where
+        F: Future<Output = anyhow::Result<()>>,
+    {
+        let mut tools = tools.clone();
+        if answer::is_typed::<A>() {
+            tools
+                .register_tool(answer::tool::<A>())
+                .map_err(|error| ConversationError::new(Kind::Misuse, error.to_string()))?;
+        }
+        let mut saving = Saving { conversation: self, save, cx };
+        if let State::Calling(_) = saving.conversation.state {
+            saving.checkpoint().await?;
+            tools.advance(&mut saving, cx, OnDefer::Pause).await?;
+            saving.conversation.take_results();
+        }
+        saving.checkpoint().await?;
+        self.next_step(&tools)
+    }
+
+    /// Takes the reply to the request of [`Step::Ask`].
+    ///
+    /// A turn that was cut short or refused is an error, and is left out of the history. The next
+    /// step is then to ask again.
+    pub fn receive(&mut self, turn: Turn) -> Result<(), ConversationError> {
+        let turn = match &self.state {
+            State::Asking if turn.format().has_api_of(self.format()) => turn,
+            State::Continuing { messages, .. } if turn.format() == Format::Gemini => {
+                turn.continuing(messages)
+            }
+            _ => {
+                let message = format!(
+                    "the conversation does not wait for a reply in the format `{}`; call `advance` for its next step",
+                    turn.format()
+                );
+                return Err(ConversationError::new(Kind::Misuse, message));
+            }
+        };
+        self.usage += turn.usage().unwrap_or_default();
+        let messages = turn.messages().to_vec();
+        if let Some(token) = turn.continuation_token() {
+            self.state = State::Continuing { token: token.into(), messages };
+            self.turns = self.turns.saturating_add(1);
+            return Ok(());
+        }
+        self.state = State::Asking;
+        ConversationError::of_early_end(&turn, self.settings.max_tokens).map_or(Ok(()), Err)?;
+        self.turns = self.turns.saturating_add(1);
+        self.history.push(Entry::Model(messages));
+        match turn.calls() {
+            [] if turn.stop() == Stop::Paused => {}
+            [] if answer::is_typed::<A>() => {
+                self.history.push(Entry::Reminder(answer::REMINDER.into()));
+            }
+            [] => self.state = State::Answered(turn.text().into()),
+            calls => self.state = State::Calling(Batch::new(calls).with_skip(self.settings.skip)),
+        }
+        Ok(())
+    }
+
+    /// Moves the results into the history, once every call has one.
+    fn take_results(&mut self) {
+        let State::Calling(batch) = &mut self.state else { return };
+        if !batch.pending().is_empty() {
+            return;
+        }
+        let results = std::mem::replace(batch, Batch::new([])).into_results();
+        // The results have to follow their calls, even if the user has said something since.
+        let turn = self.history.iter().rposition(|entry| matches!(entry, Entry::Model(_)));
+        let place = turn.map_or(0, |turn| turn + 1);
+        let is_last = place == self.history.len();
+        let answer = answer::find(&results).filter(|_| answer::is_typed::<A>() && is_last);
+        self.state = answer.map_or(State::Asking, State::Answered);
+        self.history.insert(place, Entry::Results(results));
+    }
+
+    fn next_step(&self, tools: &Registry) -> Result<Step<A>, ConversationError> {
+        let limit = self.settings.max_turns;
+        match &self.state {
+            State::Answered(answer) => A::deserialize(answer).map(Step::Answer).map_err(|error| {
+                let message = format!("the stored answer is of another type ({error}); read the conversation with the type that it had");
+                ConversationError::new(Kind::Misuse, message)
+            }),
+            State::Calling(batch) if let Some(call) = batch.deferred() => Ok(Step::Decide(call.clone())),
+            _ if self.history.is_empty() => Err(ConversationError::new(Kind::Misuse, "the conversation is empty; `say` something first")),
+            _ if self.turns >= limit => Err(ConversationError::new(Kind::TurnLimit, format!("the model had not finished at the limit of {limit} turns"))),
+            _ => Ok(Step::Ask(self.request_body(tools))),
+        }
+    }
+}
+
+/// A conversation whose calls run, with the host's way to store it.
+struct Saving<'a, A, S> {
+    conversation: &'a mut Conversation<A>,
+    save: S,
+    cx: &'a Context,
+}
+
+impl<A, S, F> Holder for Saving<'_, A, S>
+where
+    S: FnMut(&Conversation<A>) -> F,
+    F: Future<Output = anyhow::Result<()>>,
+{
+    type Error = ConversationError;
+
+    fn batch(&mut self) -> &mut Batch {
+        match &mut self.conversation.state {
+            State::Calling(batch) => batch,
+            _ => unreachable!("a batch runs only in this state, and nothing leaves it meanwhile"),
+        }
+    }
+
+    /// After a cancellation, the calls that have not started stay pending.
+    async fn checkpoint(&mut self) -> Result<(), ConversationError> {
+        (self.save)(self.conversation).await.map_err(|error| {
+            ConversationError::new(Kind::Save, format!("cannot save the conversation: {error:#}"))
+        })?;
+        if self.cx.is_cancelled() {
+            Err(ConversationError::new(Kind::Cancelled, "interrupted"))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! An answer of the host's type, which the model gives as the arguments of a tool.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use async_trait::async_trait;
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Conversation;
+use crate::{DynTool, ExecutableTool, Hints, ToolDescription, ToolOutput, ToolResult, schema};
+
+const NAME: &str = "final_answer";
+pub(super) const REMINDER: &str = "Give your answer by calling the tool `final_answer`.";
+
+impl<A> Conversation<A> {
+    /// Makes the conversation end in a `T` instead of text. The model gets a read-only tool
+    /// `final_answer`, whose argument is repaired and checked as any other is.
+    ///
+    /// The type is not stored, so read such a conversation back as a `Conversation<T>`.
+    pub fn with_answer<T: DeserializeOwned + JsonSchema>(self) -> Conversation<T> {
+        self.retyped()
+    }
+}
+
+pub(super) fn is_typed<A: 'static>() -> bool {
+    TypeId::of::<A>() != TypeId::of::<String>()
+}
+
+/// Its result holds the checked arguments as data.
+pub(super) fn tool<A: DeserializeOwned + JsonSchema + Send + Sync + 'static>() -> DynTool {
+    DynTool::named(NAME, FinalAnswer::<A>(PhantomData)).with_middleware(|call, next| async move {
+        Ok(next.run().await?.with_data(call.arguments()["answer"].clone()))
+    })
+}
+
+/// The answer that one of a turn's results holds.
+pub(super) fn find(results: &[ToolResult]) -> Option<Value> {
+    results
+        .iter()
+        .filter(|result| result.name() == NAME)
+        .find_map(|result| result.outcome().ok().and_then(ToolOutput::data))
+}
+
+struct FinalAnswer<A>(PhantomData<fn() -> A>);
+
+// An answer need not be an object, and arguments have to be.
+#[derive(Deserialize, JsonSchema)]
+struct Arguments<A> {
+    #[expect(dead_code, reason = "the answer is kept as JSON, so that it can be stored")]
+    answer: A,
+}
+
+impl<A: JsonSchema> ToolDescription for FinalAnswer<A> {
+    fn description(&self) -> String {
+        "Gives your final answer to the user. Call it once, alone, when the work is done.".into()
+    }
+
+    fn schema(&self) -> Schema {
+        schema::raw_input::<Arguments<A>>()
+    }
+
+    fn hints(&self) -> Hints {
+        Hints::new().with_read_only(true)
+    }
+}
+
+#[async_trait]
+impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> ExecutableTool for FinalAnswer<A> {
+    type Input = Arguments<A>;
+
+    async fn call(&self, _: Arguments<A>) -> anyhow::Result<String> {
+        Ok("The user has the answer.".into())
+    }
+}

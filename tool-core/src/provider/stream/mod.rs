@@ -1,0 +1,269 @@
+//! Reads a streamed reply: puts together the body that the whole reply would have had.
+
+mod anthropic;
+mod gemini;
+mod live;
+mod openai_chat;
+mod openai_responses;
+mod sse;
+
+use std::fmt;
+
+pub(super) use anthropic::AnthropicStream;
+pub(super) use gemini::GeminiStream;
+use live::Live;
+pub use live::StreamEvent;
+pub(super) use openai_chat::ChatStream;
+pub(super) use openai_responses::ResponsesStream;
+use serde_json::{Map, Value};
+use sse::EventSplitter;
+
+use super::{Format, FormatError, FormatErrorKind, Turn};
+use crate::wording::clip;
+
+const MAX_BYTES: usize = 64 << 20;
+/// How much of the stream may pass before the size of the reply is measured again.
+const MEASURING_INTERVAL: usize = MAX_BYTES / 16;
+
+/// Puts one API's events together.
+pub(super) trait Assembler: Send + Sync {
+    /// Whether `event` is one that only this API sends.
+    fn recognizes(&self, event: &Value) -> bool;
+
+    fn add(&mut self, event: Value, live: &mut Live);
+
+    /// About how much memory the reply takes so far.
+    fn size(&self) -> usize;
+
+    /// The whole body, or `None` if the stream has not reached its end. `is_done` says whether
+    /// `[DONE]` came.
+    fn finish(self: Box<Self>, is_done: bool) -> Option<Value>;
+}
+
+/// Reads the body of a reply as it arrives. It does no I/O. [`Format::stream_reader`] makes it.
+///
+/// It also takes a reply that was not streamed, and an error body. It keeps at most about 64 MiB.
+///
+/// ```
+/// use tool_core::{Format, StreamEvent};
+///
+/// let body = br#"data: {"choices":[{"delta":{"content":"Hello."},"finish_reason":"stop"}]}
+///
+/// data: [DONE]
+/// "#;
+/// let mut reader = Format::OpenAiChat.stream_reader();
+/// for piece in body.chunks(7) {
+///     for event in reader.push(piece) {
+///         if let StreamEvent::Text(text) = event {
+///             print!("{text}");
+///         }
+///     }
+/// }
+/// assert_eq!(reader.finish()?.text(), "Hello.");
+/// # Ok::<(), tool_core::FormatError>(())
+/// ```
+pub struct StreamReader {
+    splitter: EventSplitter,
+    reply: Reply,
+    failure: Option<FormatError>,
+}
+
+struct Reply {
+    format: Format,
+    assembler: Box<dyn Assembler>,
+    live: Live,
+    has_begun: bool,
+    is_done: bool,
+    unmeasured_bytes: usize,
+}
+
+impl Format {
+    /// A reader for the body of one streamed reply.
+    pub fn stream_reader(self) -> StreamReader {
+        let reply = Reply {
+            format: self,
+            assembler: self.wire().assembler(),
+            live: Live::default(),
+            has_begun: false,
+            is_done: false,
+            unmeasured_bytes: 0,
+        };
+        StreamReader { splitter: EventSplitter::default(), reply, failure: None }
+    }
+}
+
+impl StreamReader {
+    /// Takes the next piece of the body, which may be cut anywhere, and gives what there is to show.
+    pub fn push(&mut self, bytes: impl AsRef<[u8]>) -> Vec<StreamEvent<'_>> {
+        self.reply.live.clear_events();
+        if self.failure.is_none() {
+            self.failure = self.read(bytes.as_ref()).err();
+        }
+        self.reply.live.events()
+    }
+
+    /// Whether the reply has failed already, so that the rest of the body need not be read.
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_some()
+    }
+
+    /// The turn that the whole reply would have given. A stream that broke off, or that holds an
+    /// error, gives an error, so none of its calls can run.
+    pub fn finish(self) -> Result<Turn, FormatError> {
+        let Self { splitter, mut reply, failure } = self;
+        failure.map_or(Ok(()), Err)?;
+        let (last_event, other_lines) = splitter.finish();
+        // A server need not end its last event, but what came of it must be whole.
+        if let Err(error) = reply.add(&last_event) {
+            return Err(if error.kind() == FormatErrorKind::Provider {
+                error
+            } else {
+                broke_off()
+            });
+        }
+        let other = serde_json::from_slice::<Value>(&other_lines);
+        if !reply.has_begun {
+            return reply.format.read_turn(&other.map_err(|error| no_reply(&other_lines, &error))?);
+        }
+        match other {
+            // Gemini writes a late error as bare lines.
+            Ok(other) => FormatError::in_body(&other).map_or(Ok(()), Err)?,
+            Err(_) if other_lines.trim_ascii().is_empty() => {}
+            Err(_) => return Err(broke_off()),
+        }
+        reply.format.read_turn(&reply.assembler.finish(reply.is_done).ok_or_else(broke_off)?)
+    }
+
+    fn read(&mut self, bytes: &[u8]) -> Result<(), FormatError> {
+        for piece in bytes.chunks(MEASURING_INTERVAL) {
+            self.splitter.push(piece, |data| self.reply.add(data))?;
+            if self.splitter.size() > MAX_BYTES {
+                return Err(too_large());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Reply {
+    fn add(&mut self, data: &[u8]) -> Result<(), FormatError> {
+        match data.trim_ascii() {
+            b"" => return Ok(()),
+            b"[DONE]" => self.is_done = true,
+            json => {
+                let event = serde_json::from_slice(json).map_err(|error| {
+                    let message =
+                        format!("an event of the stream is not JSON ({error}); ask again");
+                    FormatError::new(FormatErrorKind::BrokenOff, message)
+                })?;
+                FormatError::in_body(&event).map_or(Ok(()), Err)?;
+                self.begin(&event)?;
+                self.assembler.add(event, &mut self.live);
+            }
+        }
+        self.unmeasured_bytes += data.len();
+        if self.unmeasured_bytes > MEASURING_INTERVAL {
+            self.unmeasured_bytes = 0;
+            if self.assembler.size().max(self.live.size()) > MAX_BYTES {
+                return Err(too_large());
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells by the first events whether the stream is in the right format.
+    fn begin(&mut self, event: &Value) -> Result<(), FormatError> {
+        self.has_begun = self.has_begun || self.assembler.recognizes(event);
+        if self.has_begun {
+            return Ok(());
+        }
+        match Format::ALL.iter().find(|other| other.wire().assembler().recognizes(event)) {
+            Some(other) => Err(self.format.mistaken_for(*other)),
+            None => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for StreamReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StreamReader")
+            .field("format", &self.reply.format)
+            .field("failure", &self.failure)
+            .finish_non_exhaustive()
+    }
+}
+
+fn broke_off() -> FormatError {
+    FormatError::new(
+        FormatErrorKind::BrokenOff,
+        "the reply broke off before its end, so none of its calls runs; ask again",
+    )
+}
+
+fn too_large() -> FormatError {
+    let message = format!("the reply is over {} MiB; limit its tokens", MAX_BYTES >> 20);
+    FormatError::new(FormatErrorKind::TooLarge, message)
+}
+
+/// The error for a body that is neither a stream nor JSON.
+fn no_reply(body: &[u8], error: &serde_json::Error) -> FormatError {
+    if error.is_eof()
+        || b"event:".starts_with(body.trim_ascii())
+        || b"data:".starts_with(body.trim_ascii())
+    {
+        return broke_off();
+    }
+    let message = format!("the reply is not JSON: {}", clip(String::from_utf8_lossy(body).trim()));
+    FormatError::new(FormatErrorKind::WrongFormat, message)
+}
+
+type Fields = Map<String, Value>;
+
+/// The fields of an object, and none of any other value.
+fn fields(value: Value) -> Fields {
+    if let Value::Object(fields) = value { fields } else { Fields::new() }
+}
+
+/// Takes a field out of an object.
+fn take(object: &mut Value, key: &str) -> Value {
+    object.get_mut(key).map(Value::take).unwrap_or_default()
+}
+
+/// Takes the items of an array out of an object.
+fn take_items(object: &mut Value, key: &str) -> Vec<Value> {
+    if let Value::Array(items) = take(object, key) { items } else { Vec::new() }
+}
+
+fn append_text(fields: &mut Fields, key: &str, text: &str) {
+    match fields.get_mut(key) {
+        Some(Value::String(so_far)) => so_far.push_str(text),
+        _ => _ = fields.insert(key.into(), text.into()),
+    }
+}
+
+fn append_items(fields: &mut Fields, key: &str, items: Vec<Value>) {
+    match fields.get_mut(key) {
+        Some(Value::Array(so_far)) => so_far.extend(items),
+        _ => _ = fields.insert(key.into(), items.into()),
+    }
+}
+
+/// Sets each field that has a value in `newer`.
+fn overwrite(fields: &mut Fields, newer: Fields) {
+    fields.extend(newer.into_iter().filter(|(_, value)| !value.is_null()));
+}
+
+fn size_of_fields(fields: &Fields) -> usize {
+    size_of::<Fields>()
+        + fields.iter().map(|(key, value)| key.len() + size_of_value(value)).sum::<usize>()
+}
+
+fn size_of_value(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(size_of_value).sum(),
+            Value::Object(fields) => size_of_fields(fields),
+            _ => 0,
+        }
+}
