@@ -48,7 +48,9 @@ def fits_request(api: str, body: dict[str, Any]) -> bool:
         return fits(body, REQUESTS[api])
     config = {**body, **body.get("generationConfig", {})}
     config.pop("generationConfig", None)
-    return fits(config.pop("contents", None), list[Content]) and fits_model(config, GenerateContentConfig)
+    return fits(config.pop("contents", None), list[Content]) and fits_model(
+        config, GenerateContentConfig
+    )
 
 
 def fits(value: Any, kind: Any) -> bool:
@@ -144,7 +146,9 @@ def checks(name: str, sample: dict[str, Any]) -> Iterator[tuple[bool, str]]:
     for body in sample["requests"]:
         yield fits_request(api, body), f"the types take the request {body}"
         for key in body:
-            wrong = {f"{key}x" if other == key else other: body[other] for other in body}
+            wrong = {
+                f"{key}x" if other == key else other: body[other] for other in body
+            }
             yield not fits_request(api, wrong), f"the types refuse a misspelt {key}"
     for message in sample["history"]:
         yield fits(message, message_type), f"the types take {message}"
