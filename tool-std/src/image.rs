@@ -6,6 +6,7 @@ use std::io::Cursor;
 
 use image::codecs::gif::GifDecoder;
 use image::codecs::jpeg::JpegEncoder;
+use image::codecs::png::PngDecoder;
 use image::codecs::webp::WebPDecoder;
 use image::metadata::Orientation;
 use image::{
@@ -43,7 +44,7 @@ pub(crate) fn image_format(start: &[u8]) -> Option<ImageFormat> {
     }
 }
 
-/// An image for a model. It displays as what the image was, and what was made of it.
+/// An image for a model. `Display` gives the original's type and size, and those of what is shown.
 pub(crate) struct Picture {
     pub(crate) image: Image,
     description: String,
@@ -67,10 +68,13 @@ impl Picture {
         let (width, height) = upright(pixels.dimensions(), orientation);
         let media_type = format.to_mime_type();
         let original = format!("{media_type}, {} bytes, {width}x{height} px", bytes.len());
-        if !is_large && !is_animated && bytes.len() <= MAX_BYTES {
+        // A provider may ignore EXIF, and clip 16-bit samples to white.
+        let is_plain = orientation == Orientation::NoTransforms && !has_16_bits(&pixels);
+        if is_plain && !is_large && !is_animated && bytes.len() <= MAX_BYTES {
             return Ok(Self { image: Image::new(media_type, bytes), description: original });
         }
 
+        pixels = to_8_bits(pixels);
         if is_large {
             pixels = pixels.thumbnail(MAX_SIDE, MAX_SIDE);
         }
@@ -103,6 +107,20 @@ fn decode(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientatio
     Ok((DynamicImage::from_decoder(decoder)?, orientation))
 }
 
+fn has_16_bits(pixels: &DynamicImage) -> bool {
+    pixels.color().bytes_per_pixel() > pixels.color().channel_count()
+}
+
+fn to_8_bits(pixels: DynamicImage) -> DynamicImage {
+    match pixels {
+        DynamicImage::ImageLuma16(_) => pixels.into_luma8().into(),
+        DynamicImage::ImageLumaA16(_) => pixels.into_luma_alpha8().into(),
+        DynamicImage::ImageRgb16(_) => pixels.into_rgb8().into(),
+        DynamicImage::ImageRgba16(_) => pixels.into_rgba8().into(),
+        _ => pixels,
+    }
+}
+
 fn upright((width, height): (u32, u32), orientation: Orientation) -> (u32, u32) {
     use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     match orientation {
@@ -111,7 +129,7 @@ fn upright((width, height): (u32, u32), orientation: Orientation) -> (u32, u32) 
     }
 }
 
-/// Whether the format's end marker is missing, which the decoders pass over.
+/// Whether the file's end is missing, which these decoders pass over and others refuse.
 fn is_cut_short(bytes: &[u8], format: ImageFormat) -> bool {
     match format {
         ImageFormat::Png => !bytes.array_windows().rev().any(|end| end == b"IEND\xAE\x42\x60\x82"),
@@ -124,6 +142,12 @@ fn is_cut_short(bytes: &[u8], format: ImageFormat) -> bool {
             }
             !rest.array_windows().rev().any(|end| end == b"\xFF\xD9")
         }
+        // The header states the length of what follows it.
+        ImageFormat::WebP => bytes.split_first_chunk().is_none_or(
+            |(&[_, _, _, _, length @ ..], rest): (&[u8; 8], _)| {
+                (rest.len() as u64) < u32::from_le_bytes(length).into()
+            },
+        ),
         _ => false,
     }
 }
@@ -135,6 +159,9 @@ fn is_animated(bytes: &[u8], format: ImageFormat) -> bool {
         ImageFormat::Gif => GifDecoder::new(source).is_ok_and(|mut decoder| {
             decoder.set_limits(limits()).is_ok() && decoder.into_frames().nth(1).is_some()
         }),
+        ImageFormat::Png => PngDecoder::with_limits(source, limits())
+            .and_then(|decoder| decoder.is_apng())
+            .unwrap_or(false),
         ImageFormat::WebP => WebPDecoder::new(source).is_ok_and(|decoder| decoder.has_animation()),
         _ => false,
     }

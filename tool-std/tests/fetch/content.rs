@@ -51,27 +51,6 @@ async fn the_declared_charset_is_used() {
 }
 
 #[tokio::test]
-async fn an_image_is_typed_by_its_bytes() {
-    let png_of = |width| {
-        let mut bytes = std::io::Cursor::new(Vec::new());
-        image::GrayImage::new(width, 40).write_to(&mut bytes, image::ImageFormat::Png).unwrap();
-        bytes.into_inner()
-    };
-    let png = &png_of(30);
-    for kind in ["image/png", "image/jpeg", "application/octet-stream", "text/plain", "text/html"] {
-        let result = fetch_body(kind, png).await;
-        let [image] = result.images() else { panic!("{}", result.text()) };
-        assert_eq!((image.media_type(), image.bytes()), ("image/png", &png[..]));
-    }
-    assert_eq!(fetch_body("", "GIF89a is old").await.text(), "GIF89a is old");
-    let wide = fetch_body("image/png", png_of(8000)).await;
-    assert_says(&wide, None, &["8000x40 px; shown as image/png", "2000x10 px"]);
-    assert_eq!(image::load_from_memory(wide.images()[0].bytes()).unwrap().width(), 2000);
-    let cut = &png[..png.len() - 20];
-    assert_says(&fetch_body("image/png", cut).await, Some("not_text"), &["cut short"]);
-}
-
-#[tokio::test]
 async fn other_binary_data_is_refused() {
     let cases: [(&str, &[u8]); 4] = [
         ("text/html", b"%PDF-1.7\n%\xE2\xE3\0"),

@@ -6,6 +6,7 @@ mod alone;
 mod content;
 mod guard;
 mod html;
+mod images;
 mod limits;
 mod lookup;
 mod robots;
