@@ -70,7 +70,7 @@ async fn the_host_can_turn_it_off() {
 async fn rules_mean_what_rfc_9309_says() {
     let long = format!("User-agent: *\nDisallow: /{}$\nDisallow: /b", "*a".repeat(100_000));
     let all = |rules: &str| format!("User-agent: *\n{rules}");
-    let cases: [(String, &[&str], &[&str]); 17] = [
+    let cases: [(String, &[&str], &[&str]); 18] = [
         (all("Disallow: /~joe/"), &["/%7Ejoe/x", "/%7ejoe/", "/~joe/x"], &["/~joe"]),
         (all("Disallow: /%62%61%7A"), &["/baz"], &["/BAZ"]),
         (all("Disallow: /ツ\nDisallow: /%c3%a9"), &["/%E3%83%84", "/é"], &["/e"]),
@@ -78,6 +78,11 @@ async fn rules_mean_what_rfc_9309_says() {
         (all("Disallow: /a-%2A\nDisallow: /b-%24"), &["/a-*", "/b-$"], &["/a-x", "/b-"]),
         (all("Disallow: /x?to=https://a"), &["/x?to=https%3A%2F%2Fa"], &["/x"]),
         (all("Disallow: /*.gif$\nDisallow: /a$b"), &["/a.gif.gif", "/a$bc"], &["/a.gif?x", "/a"]),
+        (
+            all("Disallow: /a:b\nDisallow: /c?d='e'\nDisallow: /f?g=h"),
+            &["/a%3Ab", "/c?d='e'"],
+            &["/f?g%3Dh"],
+        ),
         (all("Disallow: /\nDisallow:"), &["/", "/a"], &["/robots.txt"]),
         (
             all("Disallow: /a # no\nAllow: /a/b\nDisallow: /c\nAllow: /c"),

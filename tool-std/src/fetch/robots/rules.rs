@@ -5,16 +5,16 @@ use std::fmt::Write;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-/// Characters whose escape means something other than they do. `*` and `$` are not among them,
-/// since a rule escapes those to match them as they are.
-const RESERVED: &[u8] = b":/?#[]@!&'()+,;=%";
+/// The characters that divide a URL, and so differ from their escapes. `*` and `$` are not among
+/// them, since a rule escapes those to match them as they are.
+const DELIMITERS: &[u8] = b"/?#&=+%";
 
 #[derive(Default)]
 pub(super) struct Rules(Vec<Rule>);
 
 struct Rule {
     allows: bool,
-    /// What stands between the wildcards, in normal form.
+    /// The text between the wildcards, in normal form.
     parts: Vec<String>,
     at_end: bool,
 }
@@ -62,9 +62,9 @@ impl Rules {
         // In a query, the RFC takes `https://a` and `https%3A%2F%2Fa` for the same.
         let (path, query) = target.split_at(target.find('?').unwrap_or(target.len()));
         let mut forms = vec![
-            path.to_owned() + &query.replace(':', "%3A").replace('/', "%2F"),
+            path.to_owned() + &query.replace('/', "%2F"),
             target.clone(),
-            path.to_owned() + &query.replace("%3A", ":").replace("%2F", "/"),
+            path.to_owned() + &query.replace("%2F", "/"),
         ];
         forms.dedup();
         let matching = self.0.iter().filter(|rule| forms.iter().any(|form| rule.matches(form)));
@@ -106,7 +106,7 @@ fn normal_form(text: &str) -> String {
         let piece = if index == 0 { piece.to_owned() } else { format!("%{piece}") };
         for (position, byte) in percent_decode_str(&piece).enumerate() {
             let was_escaped = index > 0 && position == 0;
-            if byte.is_ascii_graphic() && !(was_escaped && RESERVED.contains(&byte)) {
+            if byte.is_ascii_graphic() && !(was_escaped && DELIMITERS.contains(&byte)) {
                 normal.push(byte.into());
             } else {
                 let _infallible = write!(normal, "%{byte:02X}");
