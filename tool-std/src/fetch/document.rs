@@ -11,6 +11,8 @@ pub(super) const DEEPEST_HEADING: usize = 6;
 /// No more headings than this count, and no more terms, so that a search has a bound on its memory.
 pub(super) const MAX_SECTIONS: usize = 50_000;
 const MAX_TITLE_CHARS: usize = 120;
+/// How much of a heading is read for its title. Most of that may be the targets of links.
+const MAX_HEADING_BYTES: usize = 4096;
 
 /// Positions in it are byte offsets. A model gets and gives offsets in characters.
 #[derive(Default)]
@@ -33,10 +35,14 @@ pub(super) struct Section {
 }
 
 impl Section {
-    pub(super) fn new(start: usize, level: usize, markdown: &str) -> Self {
-        let title = plain(&markdown[..markdown.floor_char_boundary(4096)]);
+    pub(super) fn new(start: usize, level: usize, title: &str) -> Self {
         Self { start, level, title: format!("{:.MAX_TITLE_CHARS$}", title.trim()) }
     }
+}
+
+/// The words of a heading or a term, without markup.
+pub(super) fn title_of(markdown: &str) -> String {
+    plain(&markdown[..markdown.floor_char_boundary(MAX_HEADING_BYTES)])
 }
 
 impl Document {
@@ -47,7 +53,7 @@ impl Document {
     pub(super) fn markdown(text: String) -> Self {
         let sections = markdown::headings(&text)
             .take(MAX_SECTIONS)
-            .map(|(start, level, title)| Section::new(start, level, title))
+            .map(|(start, level, title)| Section::new(start, level, &title_of(title)))
             .collect();
         Self { text, sections, ..Self::default() }
     }
@@ -59,8 +65,13 @@ impl Document {
         let ids = [fragment, &name, &format!("user-content-{name}")];
         let by_heading = || {
             let name = name.to_lowercase();
-            let section = self.sections.iter().find(|section| slug(&section.title) == name)?;
-            Some(section.start)
+            // The second heading of a name is `name-1`.
+            let numbered =
+                name.rsplit_once('-').and_then(|(name, n)| Some((name, n.parse().ok()?)));
+            let nth = |(name, n)| {
+                self.sections.iter().filter(|section| slug(&section.title) == name).nth(n)
+            };
+            Some(nth((name.as_str(), 0)).or_else(|| nth(numbered?))?.start)
         };
         let in_raw_html = || {
             let forms = [format!(" id=\"{name}\""), format!(" id='{name}'")];

@@ -1,6 +1,8 @@
 //! The little that is read of Markdown: its headings, and its words without their markup.
 
-/// Each line with its ending, after the position where it starts.
+use std::mem;
+
+/// Where each line starts, and the line with its ending.
 fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |next, line| {
         let start = *next;
@@ -9,24 +11,43 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// The position, level and text of each `#` heading outside fenced code.
-pub(super) fn headings(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
+/// As `lines`, but of fenced code only the line that opens it.
+fn lines_outside_code(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut open_fence = None::<&str>;
-    lines(text).filter_map(move |(start, line)| {
+    lines(text).filter(move |(_, line)| {
+        let is_outside = open_fence.is_none();
         match (open_fence, fence(line)) {
-            (None, None) => {
-                let title = line.trim_start_matches('#');
-                let level = line.len() - title.len();
-                let is_heading = (1..=6).contains(&level) && title.starts_with(' ');
-                return is_heading.then_some((start, level, title));
-            }
             (None, opening) => open_fence = opening,
             (Some(open), Some(fence)) if fence.starts_with(open) && line.trim() == fence => {
                 open_fence = None;
             }
             (Some(_), _) => {}
         }
-        None
+        is_outside
+    })
+}
+
+/// Where the paragraph, list, table or code starts that holds `position`.
+pub(super) fn block_start(text: &str, position: usize) -> usize {
+    let earlier = lines_outside_code(text).take_while(|&(start, _)| start < position);
+    let blank = earlier.filter(|(_, line)| line.trim().is_empty()).last();
+    blank.map_or(0, |(start, line)| start + line.len())
+}
+
+/// The position, level and text of each heading, whether it starts with `#` or is underlined.
+pub(super) fn headings(text: &str) -> impl Iterator<Item = (usize, usize, &str)> {
+    let mut follows_blank = true;
+    lines_outside_code(text).filter_map(move |(start, line)| {
+        let starts_block = mem::replace(&mut follows_blank, line.trim().is_empty());
+        let title = line.trim_start_matches('#');
+        let level = line.len() - title.len();
+        if (1..=6).contains(&level) && title.starts_with(' ') {
+            return Some((start, level, title));
+        }
+        let next = text[start + line.len()..].lines().next()?.trim_end();
+        let underline = ['=', '-'].iter().position(|&mark| next.trim_matches(mark).is_empty())?;
+        let is_title = starts_block && !follows_blank && fence(line).is_none();
+        (is_title && next.len() >= 3).then_some((start, underline + 1, line))
     })
 }
 

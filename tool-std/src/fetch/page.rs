@@ -9,6 +9,7 @@ const PAGE_CHARS: usize = 30_000;
 const PAGE_BYTES: usize = 96 * 1024;
 /// What a fragment points at is shown to the end of its section, and at least this far.
 const MIN_SECTION_BYTES: usize = 1500;
+/// How far before a heading an id still belongs to it.
 const MAX_LEAD_BYTES: usize = 400;
 
 /// Whether a text takes more than one page.
@@ -31,6 +32,8 @@ impl Document {
 
     /// The first page, or the part that `fragment` points at.
     pub(super) fn opening(&self, fragment: Option<&str>) -> String {
+        // A browser's "link to highlight" adds the words after `:~:`.
+        let fragment = fragment.and_then(|name| name.split(":~:").next());
         let fragment = fragment.filter(|name| !name.is_empty());
         if let Some(start) = fragment.and_then(|name| self.place_of(name)) {
             let end = is_long(&self.text).then(|| self.end_of_section(start)).flatten();

@@ -32,6 +32,7 @@ async fn text_keeps_its_characters_and_its_meaning() {
         ("f(<i>a</i>=1)", "f(*a*=1)"),
         ("<p id=a>\u{FDD0} \u{FDD9}0\u{FDD9} \u{FDDA}_", "\u{FDD0} \u{FDD9}0\u{FDD9} \u{FDDA}_"),
         ("<pre>&#xFDD0;</pre>", "```\n\u{FDD0}\n```"),
+        ("<pre class=language-\u{FDD0}>a</pre>", "```\u{FDD0}\na\n```"),
         ("10<sup>3</sup> m<sup></sup>", "10^3 m"),
         ("<del>$9 </del>$5", "~~$9~~ $5"),
         ("<title>T</title><body><noscript><p>A post</p></noscript>", "T\n\nA post"),
@@ -84,6 +85,13 @@ async fn a_page_without_content_says_where_to_look() {
 async fn xhtml_may_close_a_script_in_its_start_tag() {
     let page = "<html><head><title/><script src='a.js'/></head><body><p>text</p></body></html>";
     assert_eq!(fetch_body("application/xhtml+xml", page).await.text(), "text");
+}
+
+#[tokio::test]
+async fn xhtml_may_close_any_tag_at_once_and_hold_cdata() {
+    let page = "<p><b/>one<br/>two<svg><path/></svg><textarea/></p><pre><![CDATA[a < b]]></pre>";
+    let expected = markdown("<p>one<br>two<pre>a &lt; b</pre>").await;
+    assert_eq!(fetch_body("application/xhtml+xml", page).await.text(), expected);
 }
 
 #[tokio::test]

@@ -204,3 +204,77 @@ async fn a_result_is_the_same_text_without_data_in_either_style() {
         assert_eq!((result.text(), result.data()), (&*site.find("7001").await, None));
     }
 }
+
+#[tokio::test]
+async fn find_takes_a_query_as_a_model_words_it() {
+    let site = Site::new(
+        "text/html",
+        "<h1>Advice</h1><p>How do I know? I do what a manual says, which costs $5 or $6.\
+         <h1>Removal</h1><p>Deletes one directory, and will retry.\
+         <h1>Status</h1><p>See $? for it.<h1>Arguments</h1><p>All are in $* here.\
+         <h1>端口</h1><p>服务器的默认端口是八十。<h1>時間</h1><p>デフォルトのタイムアウトは30秒です。",
+    );
+    for (query, title) in [
+        ("How do I delete a directory?", "Removal"),
+        ("retries", "Removal"),
+        ("deleting directories", "Removal"),
+        ("how do I", "Advice"),
+        ("$?", "Status"),
+        ("`$*`", "Arguments"),
+        ("默认端口是什么？", "端口"),
+        ("タイムアウトのデフォルト値", "時間"),
+    ] {
+        let found = site.find(query).await;
+        assert!(
+            found.lines().next().unwrap().ends_with(&format!(": {title}]")),
+            "{query}: {found}"
+        );
+        assert!(!found.contains("Not found"), "{query}: {found}");
+    }
+    assert_starts(&site.find("Wie lösche ich").await, "[Nothing matches");
+}
+
+#[tokio::test]
+async fn a_title_keeps_the_marks_that_the_page_shows() {
+    let page =
+        "<h2>char **argv</h2><dl><dt>copy(<em>a</em>, <em>*</em>, <em>**b</em>)<dd>Fast.</dl>";
+    let found = Site::new("text/html", page).find("fast").await;
+    assert!(found.contains(": char **argv > copy(a, *, **b)]"), "{found}");
+}
+
+#[tokio::test]
+async fn a_fragment_reaches_images_and_underlined_and_repeated_headings() {
+    let site = Site::new("text/html", "<p>one<figure id=f><img src=a alt=Plot></figure><p>two");
+    for path in ["/#f", "/#f:~:text=two"] {
+        assert_starts(&site.open(path).await, "![Plot](");
+    }
+    let readme = "---\ntitle: x\n---\n\nTool\n====\n\nUse\r\n---\r\nfirst\n\n## Use\nsecond";
+    let site = Site::new("text/markdown", readme);
+    assert_starts(&site.open("/#use-1").await, "## Use\nsecond");
+    assert_starts(&site.find("first").await, "[Offset 29: Tool > Use]");
+}
+
+#[tokio::test]
+async fn a_menu_inside_the_main_content_moves_but_a_list_of_links_in_its_text_stays() {
+    let list = |name: &str| format!("<ul>{}</ul>", format!("<li><a href=/x>{name}</a>").repeat(30));
+    let prose = format!("<p>{}", "Some words of the article. ".repeat(9));
+    let (menu, sources, rest) = (list("Language"), list("Source"), prose.repeat(200));
+    let html = format!("<main><h1>Tea</h1>{menu}{prose}{sources}{rest}</main>");
+    let site = Site::new("text/html", &html);
+    let page = site.open("/").await;
+    assert_starts(&page, "# Tea\n\nSome words");
+    assert_eq!((page.matches("[Source]").count(), page.matches("[Language]").count()), (30, 0));
+    assert_eq!(site.at("30000").await.matches("[Language]").count(), 30);
+}
+
+#[tokio::test]
+async fn main_content_that_starts_with_code_keeps_its_fence_and_its_headings() {
+    let menu = "<p><a href=/x>Elsewhere</a>".repeat(15);
+    let code = format!("<pre>short\n\n{}</pre>", "a long line of words ".repeat(9));
+    for main in ["main", "div"] {
+        let html = format!("{menu}<{main}>{code}<h2>After</h2>needle{}", "<p>text".repeat(6000));
+        let site = Site::new("text/html", &html);
+        assert_starts(&site.open("/").await, "```\nshort\n");
+        assert!(site.find("needle").await.contains(": After]"));
+    }
+}

@@ -1,6 +1,7 @@
 //! The passages of a document that match a query, in a few kilobytes.
 
 mod passages;
+mod query;
 mod rank;
 
 use std::fmt::Write;

@@ -2,13 +2,12 @@
 //! one, and a word in the heading for more than one in the text.
 
 use super::passages::Passage;
-use crate::fetch::markdown::plain;
+use super::query::{Query, comparable, frequency, is_unspaced};
 
-const MAX_WORDS: usize = 16;
 /// What a word counts for in a passage's own heading, and in one further up.
 const TITLE_WEIGHTS: [f64; 2] = [1.5, 0.6];
-/// What a word counts for inside a longer one, as `read` in `readFile`.
-const PARTIAL: f64 = 0.4;
+/// What a word counts for in a link's target or other markup.
+const IN_MARKUP: f64 = 0.1;
 
 pub(super) struct Ranking {
     /// The index and score of each passage that matches, best first.
@@ -18,7 +17,7 @@ pub(super) struct Ranking {
 }
 
 pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str) -> Ranking {
-    let (terms, words) = terms(query);
+    let Query { terms, words } = Query::new(query);
     let weights: Vec<_> = passages.iter().map(|passage| weigh(text, passage, &terms)).collect();
     let count = |number: usize| f64::from(u32::try_from(number).unwrap_or(u32::MAX));
     let holders: Vec<_> = (0..terms.len())
@@ -43,33 +42,11 @@ pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str) -> Ranking
         .map(|(index, weights)| (index, score(weights)))
         .collect();
     scores.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let absent = terms.into_iter().zip(holders).take(words).filter(|&(_, holders)| holders == 0);
+    // Many pairs of characters from a script without spaces are no words, so none is reported.
+    let is_absent =
+        |(word, holders): &(String, usize)| *holders == 0 && !word.starts_with(is_unspaced);
+    let absent = terms.into_iter().zip(holders).take(words).filter(is_absent);
     Ranking { scores, absent: absent.map(|(word, _)| word).collect() }
-}
-
-/// The query's words and how many they are. After them come longer terms, which count on top: names
-/// such as `fs.readFile`, and the whole query.
-fn terms(query: &str) -> (Vec<String>, usize) {
-    let whole = comparable(query);
-    let mut terms = Vec::new();
-    let add = |terms: &mut Vec<String>, term: &str| {
-        if !term.is_empty() && !terms.iter().any(|known| known == term) {
-            terms.push(term.to_owned());
-        }
-    };
-    for word in whole.split(|c| !is_word(c)).filter(|word| !word.is_empty()).take(MAX_WORDS) {
-        add(&mut terms, word);
-    }
-    let words = terms.len();
-    for name in whole.split(' ').take(MAX_WORDS) {
-        add(&mut terms, name.trim_matches(['"', '\'', ',', '?', '(', ')']));
-    }
-    add(&mut terms, whole.trim_matches('"'));
-    // A query of nothing but marks, such as `**`, is taken as it is.
-    if terms.is_empty() {
-        add(&mut terms, query.trim());
-    }
-    (terms, words)
 }
 
 struct Weight {
@@ -84,9 +61,8 @@ fn weigh(text: &str, passage: &Passage<'_>, terms: &[String]) -> Vec<Weight> {
     let titles: Vec<_> = passage.titles.iter().map(|title| title.to_lowercase()).collect();
     let weigh_term = |term: &String| {
         let mut in_body = frequency(&body, term);
-        // A link's target counts only as a last resort.
-        if in_body == 0.0 && with_markup.contains(term) {
-            in_body = PARTIAL / 4.0;
+        if in_body == 0.0 && frequency(&with_markup, term) > 0.0 {
+            in_body = IN_MARKUP;
         }
         let in_titles = titles
             .iter()
@@ -96,25 +72,4 @@ fn weigh(text: &str, passage: &Passage<'_>, terms: &[String]) -> Vec<Weight> {
         Weight { value, is_own: in_body > 0.0 }
     };
     terms.iter().map(weigh_term).collect()
-}
-
-/// How often `term` occurs. Without a whole word among the matches, they count as part of one.
-fn frequency(text: &str, term: &str) -> f64 {
-    let (mut whole, mut partial) = (0.0, 0.0);
-    for (start, _) in text.match_indices(term) {
-        if text[..start].ends_with(is_word) || text[start + term.len()..].starts_with(is_word) {
-            partial = PARTIAL;
-        } else {
-            whole += 1.0;
-        }
-    }
-    f64::max(whole, partial)
-}
-
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-fn comparable(markdown: &str) -> String {
-    plain(markdown).to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -1,13 +1,13 @@
 //! Puts a long page's main content first, and its navigation last. No line is left out.
 
 use super::verbatim;
-use crate::fetch::markdown::{after_target, headings};
+use crate::fetch::markdown::{after_target, block_start, headings};
 
 const MOVED: [&str; 3] = ["", "# Navigation, moved here from the page above", ""];
 /// A line with this many letters outside links is prose.
 const PROSE_LETTERS: usize = 60;
-/// This many links to places in the page, one to a line, are a table of contents.
-const CONTENTS_LINES: usize = 20;
+/// This many links, one to a line, are a menu or a table of contents.
+const MENU_LINES: usize = 20;
 /// Less than this before the main content is not worth moving.
 const MIN_MOVED_BYTES: usize = 300;
 
@@ -19,22 +19,35 @@ pub(super) fn main_content_first(
 ) -> Vec<&str> {
     let lines: Vec<_> = markdown.split('\n').collect();
     let kept = usize::from(has_title);
-    let start =
-        main.and_then(|mark| line_of(&lines, mark)).or_else(|| first_prose(markdown, &lines, kept));
-    let is_worth = |&start: &usize| {
-        lines[..start].iter().map(|line| line.len()).sum::<usize>() >= MIN_MOVED_BYTES
+    let main = main.and_then(|mark| line_of(&lines, mark));
+    let prose = first_prose(markdown, &lines, main.unwrap_or(kept));
+    let position = match (main, prose) {
+        (Some(main), _) => position_of(&lines, main),
+        (None, Some(prose)) => {
+            let prose = position_of(&lines, prose);
+            headings(&markdown[..prose]).last().map_or(prose, |(start, ..)| start)
+        }
+        (None, None) => 0,
     };
-    let start = start.filter(is_worth).unwrap_or(0).max(kept);
+    // Code or a table that was cut in two would no longer read as one.
+    let before = &markdown[..block_start(markdown, position)];
+    let start = if before.len() < MIN_MOVED_BYTES { 0 } else { before.matches('\n').count() };
+    let start = start.max(kept);
+    let prose = prose.unwrap_or(start).max(start);
 
     let (mut content, mut moved) = (lines[..kept].to_vec(), lines[kept..start].to_vec());
     content.extend((has_title && start > kept).then_some(""));
-    let in_list = |line: &&str| line.trim().is_empty() || is_contents_entry(line);
-    for run in lines[start..].chunk_by(|a, b| in_list(a) && in_list(b)) {
-        if run.iter().filter(|line| is_contents_entry(line)).count() >= CONTENTS_LINES {
-            moved.extend(run);
-            content.push("");
-        } else {
-            content.extend(run);
+    // Once the prose has begun, a list of links to other pages is part of the content.
+    for (lines, link) in [(&lines[start..prose], "]("), (&lines[prose..], "](#")] {
+        let is_entry = |line: &str| line.contains(link) && is_only_links(line);
+        let in_list = |line: &str| line.trim().is_empty() || is_entry(line);
+        for run in lines.chunk_by(|a, b| in_list(a) && in_list(b)) {
+            if run.iter().filter(|line| is_entry(line)).count() >= MENU_LINES {
+                moved.extend(run);
+                content.push("");
+            } else {
+                content.extend(run);
+            }
         }
     }
     if !moved.is_empty() {
@@ -48,13 +61,15 @@ fn line_of(lines: &[&str], mark: usize) -> Option<usize> {
     lines.iter().position(|line| verbatim::reveal(line).1.iter().any(|&found| found >= mark))
 }
 
-/// The heading above the first prose, or else that prose, unless it is as late as a footer's.
-fn first_prose(markdown: &str, lines: &[&str], skipped: usize) -> Option<usize> {
+fn position_of(lines: &[&str], line: usize) -> usize {
+    lines[..line].iter().map(|line| line.len() + 1).sum()
+}
+
+/// The first line of prose from the line `from` on, unless it is as late as a footer's.
+fn first_prose(markdown: &str, lines: &[&str], from: usize) -> Option<usize> {
     let prose =
-        (skipped..lines.len()).find(|&line| letters_outside_links(lines[line]) >= PROSE_LETTERS)?;
-    let position: usize = lines[..prose].iter().map(|line| line.len() + 1).sum();
-    let above = headings(&markdown[..position]).last().map_or(position, |(start, ..)| start);
-    (position < markdown.len() / 2).then(|| markdown[..above].matches('\n').count())
+        (from..lines.len()).find(|&line| letters_outside_links(lines[line]) >= PROSE_LETTERS)?;
+    (position_of(lines, prose) < markdown.len() / 2).then_some(prose)
 }
 
 /// The page's own brackets are hidden, so each one here belongs to a link.
@@ -65,7 +80,7 @@ fn letters_outside_links(line: &str) -> usize {
     before.into_iter().chain(after).flat_map(str::chars).filter(|c| c.is_alphabetic()).count()
 }
 
-fn is_contents_entry(line: &str) -> bool {
+fn is_only_links(line: &str) -> bool {
     let item = line.trim_start_matches(|c: char| " -.`".contains(c) || c.is_ascii_digit());
-    item.starts_with('[') && item.contains("](#") && letters_outside_links(item) == 0
+    item.starts_with('[') && letters_outside_links(item) == 0
 }

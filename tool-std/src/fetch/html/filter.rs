@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use html5ever::interface::Tracer;
-use html5ever::tokenizer::{StartTag, Tag, Token, TokenSink, TokenSinkResult};
+use html5ever::tokenizer::{EndTag, StartTag, Tag, Token, TokenSink, TokenSinkResult};
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
 use markup5ever_rcdom::{Handle, RcDom};
 use url::{Position, Url};
@@ -18,8 +18,6 @@ const MAX_LINK_BYTES: usize = 2048;
 
 /// Elements that hold no markup. Leaving out their start tag would spill code into the text.
 const RAW_TEXT: [&str; 2] = ["script", "style"];
-/// XHTML may write these as `<script/>`, which in HTML would swallow the rest of the page.
-const SWALLOWING: [&str; 5] = ["iframe", "script", "style", "textarea", "title"];
 
 pub(super) struct Page {
     pub(super) root: Handle,
@@ -47,9 +45,14 @@ impl TokenSink for Filter<'_> {
     fn process_token(&self, mut token: Token, line: u64) -> TokenSinkResult<Handle> {
         match &mut token {
             Token::ParseError(_) | Token::CommentToken(_) => return TokenSinkResult::Continue,
-            Token::TagToken(tag)
-                if self.is_xml && tag.self_closing && SWALLOWING.contains(&&*tag.name) =>
-            {
+            // HTML would leave `<b/>` open, and take the rest of the page for a `<script/>`'s code.
+            // It reads `</br>` as a second line break.
+            Token::TagToken(tag) if self.is_xml && tag.self_closing && &*tag.name != "br" => {
+                tag.self_closing = false;
+                let end = Tag { kind: EndTag, attrs: Vec::new(), ..tag.clone() };
+                for token in [token, Token::TagToken(end)] {
+                    let _nothing_is_open = self.process_token(token, line);
+                }
                 return TokenSinkResult::Continue;
             }
             Token::TagToken(tag) if tag.kind == StartTag && self.is_too_deep(tag) => {
@@ -71,8 +74,9 @@ impl TokenSink for Filter<'_> {
         self.tree.end();
     }
 
+    /// The tokenizer asks this to tell whether `<![CDATA[` starts text.
     fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
-        self.tree.adjusted_current_node_present_but_not_in_html_namespace()
+        self.is_xml || self.in_svg()
     }
 }
 
@@ -127,18 +131,20 @@ impl<'a> Filter<'a> {
         self.elements.update(|elements| elements + added);
     }
 
+    fn in_svg(&self) -> bool {
+        self.tree.adjusted_current_node_present_but_not_in_html_namespace()
+    }
+
     fn is_too_deep(&self, tag: &Tag) -> bool {
         // Inside SVG, even these hold markup.
-        let in_svg = || self.adjusted_current_node_present_but_not_in_html_namespace();
-        self.open.get() >= MAX_OPEN && (!RAW_TEXT.contains(&&*tag.name) || in_svg())
+        self.open.get() >= MAX_OPEN && (!RAW_TEXT.contains(&&*tag.name) || self.in_svg())
     }
 
     fn tidy(&self, tag: &mut Tag) {
         if let Some(target) = self.refresh_target(tag) {
             self.forwards_to.get_or_init(|| target);
         }
-        if &*tag.name == "title" && !self.adjusted_current_node_present_but_not_in_html_namespace()
-        {
+        if &*tag.name == "title" && !self.in_svg() {
             self.has_title.set(true);
         }
         tag.attrs.retain_mut(|attribute| match &*attribute.name.local {
@@ -150,13 +156,13 @@ impl<'a> Filter<'a> {
                 }
                 true
             }
-            "alt" => {
+            "alt" | "class" => {
                 attribute.value = verbatim::hide(&attribute.value).into();
                 true
             }
             // These show in Markdown too, or name a place. Others would only be copied about.
             name => {
-                matches!(name, "class" | "colspan" | "rowspan" | "start" | "id" | "name" | "role")
+                matches!(name, "colspan" | "rowspan" | "start" | "id" | "name" | "role")
             }
         });
     }

@@ -1,6 +1,6 @@
 //! Follows places in a page into its Markdown: ids, the terms of definitions, and the main content.
 //!
-//! Each is tied to the next text that a reader sees, which gets a numbered mark.
+//! Each is tied to the next text or image that a reader sees, which gets a numbered mark.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,7 +8,8 @@ use markup5ever_rcdom::{Handle, NodeData};
 
 use super::inline::is_permalink_label;
 use super::{UNSEEN, verbatim};
-use crate::fetch::document::{DEEPEST_HEADING, Document, MAX_SECTIONS, Section};
+use crate::fetch::document::{DEEPEST_HEADING, Document, MAX_SECTIONS, Section, title_of};
+use crate::fetch::markdown::headings;
 
 const MAX_ID_BYTES: usize = 512;
 
@@ -21,7 +22,8 @@ pub(super) struct Places {
     /// The mark at which `<main>` starts.
     pub(super) main: Option<usize>,
     next_mark: usize,
-    is_wanted: bool,
+    /// Whether a place waits for the next mark.
+    is_pending: bool,
 }
 
 struct Term {
@@ -42,14 +44,12 @@ impl Places {
         let tag = tag(node);
         if let NodeData::Text { contents } = &node.data {
             let mut text = contents.borrow_mut();
-            if self.is_wanted && !is_permalink_label(text.trim()) {
+            if self.is_pending && !is_permalink_label(text.trim()) {
                 // At the start of a line, a mark would change how the converter reads it.
                 let rest = text.trim_start();
                 let end =
                     text.len() - rest.len() + rest.lines().next().unwrap_or(rest).trim_end().len();
-                *text =
-                    [&text[..end], &verbatim::mark(self.next_mark), &text[end..]].concat().into();
-                (self.next_mark, self.is_wanted) = (self.next_mark + 1, false);
+                *text = [&text[..end], &self.take_mark(), &text[end..]].concat().into();
             }
             return;
         }
@@ -61,8 +61,9 @@ impl Places {
         match tag {
             "dl" => level += 1,
             "dt" if level > DEEPEST_HEADING => self.note_term(level, false),
+            "img" if self.is_pending => self.mark_image(node),
             _ if tag == "main" || attribute(node, "role").is_some_and(|role| role == "main") => {
-                self.main = self.main.or(Some(self.wanted_mark()));
+                self.main = self.main.or(Some(self.request_mark()));
             }
             _ => {}
         }
@@ -74,16 +75,32 @@ impl Places {
         }
     }
 
-    fn wanted_mark(&mut self) -> usize {
-        self.is_wanted = true;
+    fn mark_image(&mut self, image: &Handle) {
+        let NodeData::Element { attrs, .. } = &image.data else { return };
+        let mut attributes = attrs.borrow_mut();
+        let alt = attributes.iter_mut().find(|attribute| &*attribute.name.local == "alt");
+        if let Some(alt) = alt.filter(|alt| !alt.value.trim().is_empty()) {
+            alt.value = [alt.value.trim(), &self.take_mark()].concat().into();
+        }
+    }
+
+    /// The number of the mark that the next text gets.
+    fn request_mark(&mut self) -> usize {
+        self.is_pending = true;
         self.next_mark
+    }
+
+    fn take_mark(&mut self) -> String {
+        let mark = verbatim::mark(self.next_mark);
+        (self.next_mark, self.is_pending) = (self.next_mark + 1, false);
+        mark
     }
 
     fn note_ids(&mut self, node: &Handle, with_descendants: bool) {
         let name = attribute(node, "name").filter(|_| tag(node) == "a");
         for id in attribute(node, "id").into_iter().chain(name) {
             if id.len() <= MAX_ID_BYTES && !self.ids.contains_key(&id) {
-                let mark = self.wanted_mark();
+                let mark = self.request_mark();
                 self.ids.insert(id, mark);
             }
         }
@@ -93,35 +110,42 @@ impl Places {
     }
 
     fn note_term(&mut self, level: usize, is_end: bool) {
-        let mark = self.wanted_mark();
+        let mark = self.request_mark();
         self.terms.push(Term { mark, level, is_end });
     }
 
     /// The document of the converter's lines, which still hold the marks.
     pub(super) fn into_document(self, lines: &[&str]) -> Document {
-        let (mut text, mut starts) = (String::new(), BTreeMap::new());
+        let (mut text, mut line_starts, mut marked) = (String::new(), Vec::new(), BTreeMap::new());
         for line in lines {
             let (line, marks) = verbatim::reveal(line);
-            starts.extend(marks.into_iter().map(|mark| (mark, text.len())));
+            line_starts.push(text.len());
+            marked.extend(marks.into_iter().map(|mark| (mark, text.len())));
             text.extend([&line, "\n"]);
         }
         text.pop();
         // A mark is lost with text that the converter leaves out. The next one then serves.
-        let start_of = |mark| starts.range(mark..).next().map(|(_, &start)| start);
+        let start_of = |mark| marked.range(mark..).next().map(|(_, &start)| start);
+        let anchors =
+            self.ids.into_iter().filter_map(|(id, mark)| Some((id, start_of(mark)?))).collect();
 
-        let mut document = Document::markdown(text);
-        let Document { text, sections, anchors, .. } = &mut document;
-        anchors.extend(self.ids.into_iter().filter_map(|(id, mark)| Some((id, start_of(mark)?))));
-        sections.extend(self.terms.iter().take(MAX_SECTIONS).filter_map(|term| {
-            let start = start_of(term.mark)?;
-            let rest = &text[start..text.floor_char_boundary(start + 4096)];
-            let title = if term.is_end { "" } else { rest.lines().next()? };
-            Some(Section::new(start, term.level, title))
-        }));
+        let headings = headings(&text).map(|(start, level, _)| (start, level, false));
+        let terms = (self.terms.iter())
+            .filter_map(|term| Some((start_of(term.mark)?, term.level, term.is_end)));
+        let mut starts: Vec<_> =
+            headings.take(MAX_SECTIONS).chain(terms.take(MAX_SECTIONS)).collect();
         // Of those that start on one line, the outermost stays, and a titled one before an end.
-        sections.sort_by_key(|section| (section.start, section.level, section.title.is_empty()));
-        sections.dedup_by_key(|section| section.start);
-        document
+        starts.sort_unstable();
+        starts.dedup_by_key(|&mut (start, ..)| start);
+        let section = |(start, level, is_end)| {
+            // In the converter's line, the page's own `*` and `[` still differ from markup.
+            let line = lines[line_starts.partition_point(|&earlier| earlier < start)];
+            let heading = if level > DEEPEST_HEADING { line } else { line.trim_start_matches('#') };
+            let title = if is_end { String::new() } else { verbatim::reveal(&title_of(heading)).0 };
+            Section::new(start, level, &title)
+        };
+        let sections = starts.into_iter().map(section).collect();
+        Document { text, sections, anchors, ..Document::default() }
     }
 }
 

@@ -1,5 +1,5 @@
-//! What travels through the converter in disguise, as code points that Unicode reserves for a
-//! program's internal use.
+//! Carries characters and positions through the converter, as code points that Unicode reserves
+//! for a program's internal use.
 //!
 //! The converter would write `snake\_case`, `Vec\<T>` and `C:\\dir`, and has no setting for that, so
 //! each such character has a stand-in. It also tells no positions, so places get numbered marks.
