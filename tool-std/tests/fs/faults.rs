@@ -249,6 +249,24 @@ fn a_patch_takes_memory_for_one_file_at_a_time_and_none_for_what_it_deletes_or_m
 
 #[cfg(target_os = "linux")]
 #[test]
+fn a_miss_in_a_file_of_short_lines_takes_memory_near_its_size() {
+    const KIB: usize = 4096;
+    if let Some(project) = as_child() {
+        project.read("f").ok();
+        let before = peak_kib();
+        project.edit("f", "absent\nlines", "x").fails("no_match");
+        let patch = "*** Begin Patch\n*** Update File: f\n-absent\n-lines\n+x\n*** End Patch";
+        project.patch(patch).fails("no_match");
+        assert!(peak_kib() - before < 5 * KIB, "from {before} to {} KiB", peak_kib());
+        return;
+    }
+    let project = Project::new();
+    project.put("f", "a line.\n".repeat(KIB * 128));
+    run_child(&project);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn reading_a_200_mb_file_takes_no_memory_to_speak_of() {
     if let Some(project) = as_child() {
         project.read("missing").fails("not_found");
