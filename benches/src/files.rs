@@ -122,8 +122,12 @@ fn cover(binary: &Path, tree: &Path) -> Result<()> {
         );
     };
     let edited = tree.join("edited");
-    for (label, edits) in [("`serve`", false), ("`serve`, after an edit", true)] {
-        let mut round = 0;
+    fs::create_dir_all(&edited)?;
+    // How many different files are written in turn, one before each command.
+    for (label, files) in
+        [("`serve`", 0), ("`serve`, after an edit", 1), ("`serve`, after a new file", usize::MAX)]
+    {
+        let mut round = 0_usize;
         let times = race(
             21,
             &mut [
@@ -132,8 +136,8 @@ fn cover(binary: &Path, tree: &Path) -> Result<()> {
                 Box::new(|| seconds(|| plain.call("run_shell_command", &nothing, false))),
                 Box::new(|| {
                     round += 1;
-                    if edits {
-                        fs::write(&edited, round.to_string())?;
+                    if let Some(name) = round.checked_rem(files) {
+                        fs::write(edited.join(name.to_string()), round.to_string())?;
                     }
                     seconds(|| covered.call("run_shell_command", &nothing, false))
                 }),
@@ -141,7 +145,7 @@ fn cover(binary: &Path, tree: &Path) -> Result<()> {
         )?;
         row(label, times);
     }
-    fs::remove_file(edited)?;
+    fs::remove_dir_all(edited)?;
     let call = |is_covered, tool, arguments: &Value| {
         seconds(|| output(tool_std(is_covered).args(["call", tool, &arguments.to_string()])))
     };
