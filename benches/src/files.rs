@@ -124,9 +124,12 @@ fn cover(binary: &Path, tree: &Path) -> Result<()> {
     let edited = tree.join("edited");
     fs::create_dir_all(&edited)?;
     // How many different files are written in turn, one before each command.
-    for (label, files) in
-        [("`serve`", 0), ("`serve`, after an edit", 1), ("`serve`, after a new file", usize::MAX)]
-    {
+    for (label, files, below) in [
+        ("`serve`", 0, ""),
+        ("`serve`, after an edit", 1, ".txt"),
+        ("`serve`, after a new file", usize::MAX, ".txt"),
+        ("`serve`, after a new folder", usize::MAX, "/file"),
+    ] {
         let mut round = 0_usize;
         let times = race(
             21,
@@ -137,7 +140,9 @@ fn cover(binary: &Path, tree: &Path) -> Result<()> {
                 Box::new(|| {
                     round += 1;
                     if let Some(name) = round.checked_rem(files) {
-                        fs::write(edited.join(name.to_string()), round.to_string())?;
+                        let file = edited.join(format!("{name}{below}"));
+                        fs::create_dir_all(file.parent().unwrap_or(&edited))?;
+                        fs::write(file, round.to_string())?;
                     }
                     seconds(|| covered.call("run_shell_command", &nothing, false))
                 }),

@@ -161,6 +161,17 @@ fn ignored_files_and_git_are_left_alone_even_when_the_command_changes_the_rules(
 }
 
 #[test]
+fn a_new_file_counts_only_if_it_is_not_ignored() {
+    let project = project();
+    project.put("was-covered/file", "");
+    fs::create_dir(project.path("logs")).unwrap();
+    run(&project, "true").ok();
+    project.put(".gitignore", "*.log\nwas-covered\n");
+    run(&project, "touch new top.log logs/only.log was-covered/new").ok();
+    assert_eq!(project.undo_last().json()["paths"], json!([{"removed": "new"}]));
+}
+
+#[test]
 fn a_command_that_fails_times_out_or_is_cancelled_or_dropped_is_covered() {
     let project = project();
     let before = project.snapshot();

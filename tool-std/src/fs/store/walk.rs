@@ -65,6 +65,8 @@ pub(in crate::fs) struct Walk<'a> {
     start: &'a RootPath,
     pub(in crate::fs) start_kind: Kind,
     pub(in crate::fs) max_depth: usize,
+    /// Whoever names a folder whose whole content is ignored wants to see that content.
+    pub(super) shows_named_folder: bool,
     cx: &'a Context,
     read_options: OpenOptions,
     unreadable: AtomicUsize,
@@ -106,6 +108,7 @@ impl<'a> Walk<'a> {
             start,
             start_kind,
             max_depth: usize::MAX,
+            shows_named_folder: true,
             cx,
             read_options: os::read_options(),
             unreadable: AtomicUsize::new(0),
@@ -168,9 +171,8 @@ impl<'a> Walk<'a> {
                 };
                 let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
                 folder.rules = self.rules_in(&folder.path, folder.rules, holds);
-                // Whoever names a folder whose whole content is ignored wants to see that content.
                 let is_named = folder.depth == 1 && self.root.depth(&folder.path) > 0;
-                if is_named && folder.ignores_all(&entries) {
+                if is_named && self.shows_named_folder && folder.ignores_all(&entries) {
                     folder.rules = None;
                 }
                 let opened = Arc::new((folder, dir));

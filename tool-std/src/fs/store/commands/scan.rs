@@ -1,6 +1,6 @@
 //! Finds where the tree differs from its index.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use tool_core::Context;
 use super::index::Index;
 use super::watch::Watch;
 use crate::fs::store::root::Root;
-use crate::fs::store::{Kind, RootPath, Walk};
+use crate::fs::store::{Entry, Kind, RootPath, Walk};
 
 const MAX_ENTRIES: usize = 500_000;
 
@@ -45,15 +45,20 @@ impl Differences {
         Ok(Self { gone, changed })
     }
 
-    /// Looks only at the files that `watch` reports. `None` if that takes the ignore rules.
-    pub(super) fn in_touched(index: &Index, root: &Root, watch: &Watch) -> Option<Self> {
-        let mut differences = Self::default();
+    /// Looks only at the files that `watch` reports. `None` if that is not enough.
+    pub(super) fn in_touched(
+        index: &Index,
+        root: &Root,
+        watch: &Watch,
+        cx: &Context,
+    ) -> Option<Self> {
+        let (mut differences, mut new_files) = (Self::default(), HashMap::<_, HashSet<_>>::new());
         for path in watch.touched_files()?.iter().map(|absolute| root.key(absolute)) {
             if path.0.ends_with(".gitignore") || path.0.ends_with(".git") {
                 return None;
             }
             match (index.get(&path), root.metadata(&path.0).ok()?) {
-                (None, Some(_)) => return None,
+                (None, Some(_)) => drop(new_files.entry(path.parent()).or_default().insert(path)),
                 (Some(_), None) => differences.gone.push(path),
                 (Some(entry), Some(now))
                     if entry.node.is_some() && !entry.is_current(Some(&now)) =>
@@ -64,8 +69,32 @@ impl Differences {
                 _ => {}
             }
         }
-        Some(differences)
+        // Only a walk knows whether a new file is ignored.
+        for (folder, files) in new_files {
+            // A folder stays watched when it comes to be ignored.
+            if root.holds_root(&folder)
+                || index.get(&folder).is_some_and(|entry| entry.node.is_some())
+            {
+                let mut walk = Walk::new(root, &folder, cx).ok()?;
+                (walk.max_depth, walk.shows_named_folder) = (1, false);
+                let parts = walk.run(Vec::new, |found, entry| {
+                    if files.contains(&entry.path) {
+                        let metadata = look(root, Some(watch), &entry);
+                        found.push((entry.path, metadata));
+                    }
+                });
+                differences.changed.extend(parts.ok()?.into_iter().flatten());
+            }
+        }
+        (index.len() + differences.changed.len() <= MAX_ENTRIES).then_some(differences)
     }
+}
+
+/// The metadata of an entry that is covered, which is watched from now on.
+fn look(root: &Root, watch: Option<&Watch>, entry: &Entry<'_>) -> Option<Metadata> {
+    let metadata = (!entry.ignored && entry.kind != Kind::Special).then(|| entry.metadata())??;
+    watch.inspect(|watch| watch.add(root.path(), &entry.path.0, &metadata));
+    Some(metadata)
 }
 
 /// Every path in the writable roots, with its metadata if it is covered.
@@ -83,11 +112,7 @@ fn walk(
         let top = root.existing(&start).map_err(failed)?;
         watch.inspect(|watch| watch.add(root.path(), &start.0, &top));
         let parts = Walk::new(root, &start, cx).map_err(failed)?.run(Vec::new, |found, entry| {
-            let is_covered = !entry.ignored && entry.kind != Kind::Special;
-            let metadata = is_covered.then(|| entry.metadata()).flatten();
-            if let Some((watch, metadata)) = watch.zip(metadata.as_ref()) {
-                watch.add(root.path(), &entry.path.0, metadata);
-            }
+            let metadata = look(root, watch, &entry);
             // An added root can hold the main one, whose files go by relative paths.
             let path = if start.0.is_relative() { entry.path } else { root.key(&entry.path.0) };
             if found.len() <= MAX_ENTRIES && !path.as_bytes().is_empty() {

@@ -60,7 +60,7 @@ impl Tree {
         let (mut watch, started) = (self.watch.take(), SystemTime::now());
         let is_reloaded = self.reload();
         let reported =
-            watch.as_ref().and_then(|watch| Differences::in_touched(&self.index, root, watch));
+            watch.as_ref().and_then(|watch| Differences::in_touched(&self.index, root, watch, cx));
         if let Some(differences) = reported.filter(|_| !is_reloaded) {
             // The stored index may lag: a scan finds its old entries by their stamps.
             self.take_in(differences, root, started, cx)?;

@@ -82,7 +82,7 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
 }
 
 pub(crate) fn name_from_bytes(bytes: Vec<u8>) -> OsString {
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    String::from_utf8(bytes).unwrap_or_default().into()
 }
 
 pub(crate) fn is_untouched(then: &Metadata, now: &Metadata) -> bool {
