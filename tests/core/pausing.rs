@@ -60,6 +60,13 @@ fn outline(results: &[ToolResult]) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
+/// Allows the deferred call, if there is one.
+fn allow(batch: &mut Batch) {
+    if let Some(call) = batch.deferred().cloned() {
+        batch.decide(&call, Approval::Allow).unwrap();
+    }
+}
+
 const FOLDER: &str = "RESUME_BATCH_IN";
 
 #[tokio::test]
@@ -67,7 +74,7 @@ async fn a_stored_batch_resumes_in_another_process_and_runs_nothing_twice() {
     if let Some(folder) = env::var_os(FOLDER).map(PathBuf::from) {
         let mut batch: Batch =
             serde_json::from_slice(&fs::read(folder.join("batch")).unwrap()).unwrap();
-        batch.decide(Approval::Allow);
+        allow(&mut batch);
         tools(&folder).run_batch(&mut batch, &Context::new()).await;
         return fs::write(folder.join("batch"), json!(batch).to_string()).unwrap();
     }
@@ -119,21 +126,24 @@ async fn a_verdict_is_for_the_deferred_call_alone() {
     let (folder, cx) = (tempfile::tempdir().unwrap(), Context::new());
     let mut tools = tools(folder.path());
     let mut batch = Batch::new(calls("write:ask write:a"));
-    batch.decide(Approval::Allow);
+    let [asked, later] = &calls("write:ask write:a")[..] else { unreachable!() };
+    batch.decide(asked, Approval::Allow).unwrap_err();
     for _ in 0..2 {
         tools.run_batch(&mut batch, &cx).await;
         assert!(batch.deferred().is_some() && batch.results().is_empty());
     }
 
+    batch.decide(later, Approval::Allow).unwrap_err();
     let mut denied = batch.clone();
-    denied.decide(Approval::Deny("the person said no".into()));
+    denied.decide(asked, Approval::Deny("the person said no".into())).unwrap();
+    denied.decide(asked, Approval::Allow).unwrap_err();
     tools.run_batch(&mut denied, &cx).await;
     assert_eq!(denied.results()[0].text(), "denied: the person said no");
     assert!(denied.results()[1].text().starts_with(
         "skipped: the call did not run, because the earlier call of `write` was denied"
     ));
 
-    batch.decide(Approval::Allow);
+    allow(&mut batch);
     tools.add_approval_hook(|_| async { Approval::Deny("the rules have changed".into()) });
     tools.run_batch(&mut batch, &cx).await;
     assert_eq!(
@@ -167,7 +177,7 @@ async fn version_1_of_the_stored_batch_resumes_and_a_newer_one_is_refused() {
     let (folder, mut batch): (_, Batch) =
         (tempfile::tempdir().unwrap(), serde_json::from_str(STORED).unwrap());
     assert_eq!(json!(batch), serde_json::from_str::<serde_json::Value>(STORED).unwrap());
-    batch.decide(Approval::Allow);
+    allow(&mut batch);
     tools(folder.path()).run_batch(&mut batch, &Context::new()).await;
     assert_eq!(
         (outline(batch.results()), log(folder.path())),
@@ -186,7 +196,7 @@ async fn hooks_hear_nothing_of_the_calls_behind_a_pause() {
     tools.add_result_hook(move |result, _| sender.send(result.id().to_owned()).unwrap());
     let mut batch = Batch::new(calls("read:ask1 read:ask2 nothing:c"));
     for _ in 0..3 {
-        batch.decide(Approval::Allow);
+        allow(&mut batch);
         tools.run_batch(&mut batch, &cx).await;
     }
     let mut heard: Vec<String> = heard.try_iter().collect();

@@ -126,8 +126,9 @@ async fn resumed_from_any_save_it_runs_no_call_twice() {
             saves.push((json!(saved), paid.load(Ordering::Relaxed)));
             ready(Ok(()))
         };
-        conversation.advance_saving(&tools, &cx, save).await.unwrap();
-        conversation.decide(Approval::Allow);
+        if let Step::Decide(call) = conversation.advance_saving(&tools, &cx, save).await.unwrap() {
+            conversation.decide(&call, Approval::Allow).unwrap();
+        }
     }
     let mut unknown = 0;
     // A process that dies has done anything up to its next save.
@@ -138,7 +139,8 @@ async fn resumed_from_any_save_it_runs_no_call_twice() {
         let body = loop {
             match resumed.advance(&tools, &cx).await.unwrap() {
                 Step::Ask(body) => break body,
-                _ => resumed.decide(Approval::Allow),
+                Step::Decide(call) => resumed.decide(&call, Approval::Allow).unwrap(),
+                Step::Answer(answer) => panic!("{answer}"),
             }
         };
         assert_eq!(paid.load(Ordering::Relaxed), 111);
@@ -175,7 +177,7 @@ async fn a_denial_skips_later_changes_and_a_message_waits_for_the_results() {
     let (tools, mut conversation) = (paying(&paid), with_three_payments(&paying(&paid)).await);
     conversation.advance(&tools, &Context::new()).await.unwrap();
     conversation.say("Stop that.");
-    conversation.decide(Approval::Deny("no".into()));
+    conversation.decide(&conversation.pending()[0].clone(), Approval::Deny("no".into())).unwrap();
     let body = exchange(&mut conversation, &tools, &saying(Anthropic, "Stopped.")).await;
     assert_eq!(results(&body), ["ok", "denied", "skipped"]);
     assert_eq!(body["messages"][3], Anthropic.user_message("Stop that."));
@@ -222,6 +224,30 @@ async fn a_typed_answer_is_asked_for_repaired_and_checked() {
 }
 
 #[tokio::test]
+async fn a_typed_answer_does_not_count_when_it_is_missing_or_beside_a_failure() {
+    let (mut conversation, tools) = (begun(Anthropic).with_answer::<Option<u8>>(), tools());
+    let answer = ("final_answer", json!({"answer": 2}));
+    for calls in [
+        vec![("final_answer", json!({}))],
+        vec![("halve", json!({"n": 3})), answer.clone()],
+        vec![answer],
+    ] {
+        exchange(&mut conversation, &tools, &calling(&calls)).await;
+    }
+    assert_eq!(conversation.advance(&tools, &Context::new()).await, Ok(Step::Answer(Some(2))));
+}
+
+#[tokio::test]
+async fn a_new_message_replaces_one_that_was_refused() {
+    let mut conversation = begun(Anthropic);
+    let refusal = Anthropic.read_turn(&json!({"stop_reason": "refusal", "content": []})).unwrap();
+    conversation.receive(refusal).unwrap_err();
+    conversation.say("Please.");
+    let body = exchange(&mut conversation, &tools(), &saying(Anthropic, "Yes.")).await;
+    assert_eq!(*history(&body), [Anthropic.user_message("Please.")]);
+}
+
+#[tokio::test]
 async fn a_turn_that_ends_early_tells_why_and_leaves_the_history_alone() {
     let chat = |tokens| json!({"choices": [{"finish_reason": "length", "message": {"content": "A"}}], "usage": {"completion_tokens": tokens}});
     let mut unmarked = with_calls(OpenAiResponses);
@@ -229,6 +255,21 @@ async fn a_turn_that_ends_early_tells_why_and_leaves_the_history_alone() {
     for (format, reply, kind) in [
         (OpenAiChat, chat(50), Kind::TokenLimit),
         (OpenAiChat, chat(20), Kind::ContextFull),
+        (
+            OpenAiChat,
+            json!({"choices": [{"finish_reason": "length", "message": {}}], "usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 60}}),
+            Kind::TokenLimit,
+        ),
+        (
+            OpenAiChat,
+            json!({"choices": [{"finish_reason": "tool_calls", "message": {"content": "On it."}}]}),
+            Kind::MalformedCall,
+        ),
+        (
+            OpenAiChat,
+            json!({"choices": [{"finish_reason": "error", "native_finish_reason": "MALFORMED_FUNCTION_CALL", "message": {}}]}),
+            Kind::MalformedCall,
+        ),
         (OpenAiResponses, unmarked, Kind::TokenLimit),
         (
             Anthropic,
@@ -260,6 +301,8 @@ async fn gemini_is_asked_for_the_rest_of_an_unfinished_turn() {
     let start = json!({"candidates": [{"finishReason": "CONTINUATION", "continuationToken": "t1", "content": {"parts": [call, {"text": "Let me "}]}}]});
     let mut first = exchange(&mut conversation, &tools, &start).await;
     first["continuationToken"] = "t1".into();
+    let stuck = conversation.clone().receive(Gemini.read_turn(&start).unwrap());
+    assert_eq!(stuck.unwrap_err().kind(), Kind::CutShort);
     assert_eq!(exchange(&mut conversation, &tools, &saying(Gemini, "see.")).await, first);
     let third = exchange(&mut conversation, &tools, &saying(Gemini, "Four.")).await;
     assert_eq!(third["contents"][1]["parts"], json!([call, {"text": "Let me see."}]));
@@ -288,7 +331,7 @@ async fn version_1_of_the_stored_conversation_resumes_and_a_newer_one_is_refused
     let (paid, mut conversation): (_, Conversation) =
         (Arc::default(), serde_json::from_str(STORED).unwrap());
     assert_eq!(json!(conversation), serde_json::from_str::<Value>(STORED).unwrap());
-    conversation.decide(Approval::Allow);
+    conversation.decide(&conversation.pending()[0].clone(), Approval::Allow).unwrap();
     let body = exchange(&mut conversation, &paying(&paid), &saying(Anthropic, "Paid.")).await;
     assert_eq!(
         (results(&body), paid.load(Ordering::Relaxed), history(&body).len()),

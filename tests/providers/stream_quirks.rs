@@ -49,6 +49,23 @@ fn fragments_find_their_call_however_a_server_marks_them() {
 }
 
 #[test]
+fn whole_calls_need_no_marks_and_a_name_may_come_in_pieces() {
+    let delta = |name, arguments| json!({"tool_calls": [{"id": "", "function": {"name": name, "arguments": arguments}}]});
+    let turn = chat(
+        &json!([
+            delta("f", r#"{"n":1}"#),
+            delta("f", "{}"),
+            delta("read_", ""),
+            delta("file", "{}")
+        ]),
+        &["stop"],
+    );
+    let calls: Vec<_> =
+        turn.calls().iter().map(|call| [call.name(), call.arguments()].concat()).collect();
+    assert_eq!(calls, [r#"f{"n":1}"#, "f{}", "read_file{}"]);
+}
+
+#[test]
 fn a_second_ending_hides_no_limit() {
     let deltas =
         json!([{"tool_calls": [{"id": "a", "function": {"name": "f", "arguments": {"n": 1}}}]}]);
@@ -126,5 +143,7 @@ fn gemini_keeps_signed_parts_apart_and_is_read_past_an_early_stop() {
         read(Gemini, sse(&events)).unwrap().reply(&[])[0]["parts"],
         json!([{"text": "AB"}, call, signed])
     );
-    assert!(read(Gemini, sse(&events[..3])).is_err());
+    let mut cut = events[..3].to_vec();
+    cut[1]["candidates"][0]["continuationToken"] = "t".into();
+    assert!(read(Gemini, sse(&cut)).is_err());
 }

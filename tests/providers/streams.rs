@@ -57,6 +57,7 @@ fn line_ends_comments_and_a_reply_that_is_no_stream_make_no_difference() {
             body.replace("data: ", "data:").replace("\n\n", "\n\n: busy\n\nid: 1\n"),
             body.replace(",\"", ",\ndata: \""),
             format!("\u{feff}{body}data: [DONE]\n\n"),
+            format!("keep-alive\n{body}"),
             body.trim_end().into(),
             format!("{whole:#}"),
         ] {
@@ -111,6 +112,8 @@ fn a_stream_of_another_api_is_named() {
 
 #[test]
 fn a_reader_keeps_no_more_than_its_limit() {
+    let many_values = sse(&[json!({"choices": [], "extra": vec![0; 250_000]})]);
+    assert_eq!(read(OpenAiChat, many_values).unwrap_err().kind(), FormatErrorKind::TooLarge);
     let megabyte = "x".repeat(1 << 20);
     for piece in [sse(&[chunk(&json!({"content": megabyte}), &Value::Null)]), megabyte] {
         let mut reader = OpenAiChat.stream_reader();

@@ -136,7 +136,8 @@ impl ToolError {
         let mut outermost = None;
         for cause in iter::successors(first, |&error| error.source()) {
             let text = cause.to_string();
-            let coded = Self::inside(cause).or(context.filter(|it| it.to_string() == text));
+            let coded =
+                Self::inside(cause).or(context.filter(|context| context.to_string() == text));
             let text = coded.map_or(text.as_str(), Self::message);
             outermost = outermost.or(coded);
             // Many errors already print their source.

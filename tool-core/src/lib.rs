@@ -79,8 +79,8 @@ pub use provider::{
     Turn, Usage,
 };
 pub use registry::{
-    Approval, Batch, DynTool, IntoDynTool, Limits, Next, PendingCall, PreparedCall, Registry,
-    RegistryError, RegistryErrorKind, Skip,
+    Approval, Batch, DynTool, IntoDynTool, Limits, Next, NotDeferred, PendingCall, PreparedCall,
+    Registry, RegistryError, RegistryErrorKind, Skip,
 };
 pub use tool::{ExecutableTool, Hints, NamedTool, ToolDescription, ToolName};
 pub use tool_macros::{ToolDescription, tool, toolset};

@@ -15,8 +15,10 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
         Err(error) => return error.into_compile_error(),
     };
     let mut errors = Errors::default();
-    let given =
-        options::contents(attrs.iter().filter(|it| it.path().is_ident("tool")), &mut errors);
+    let given = options::contents(
+        attrs.iter().filter(|attribute| attribute.path().is_ident("tool")),
+        &mut errors,
+    );
     let options: ToolOptions = options::read(given, options::TOOL, &mut errors);
     let docs = docs::collect(&attrs);
     validate::description(&options, &docs, &ident, &mut errors);

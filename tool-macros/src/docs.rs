@@ -65,7 +65,8 @@ fn lines(docs: &[Expr]) -> Vec<Line<'_>> {
             let level = trimmed.len() - title.len();
             if fence.is_none() && level > 0 && title.starts_with(' ') {
                 let title = title.trim_matches([' ', ':']);
-                let known = FOR_RUST_READERS.into_iter().find(|it| title.eq_ignore_ascii_case(it));
+                let known =
+                    FOR_RUST_READERS.into_iter().find(|known| title.eq_ignore_ascii_case(known));
                 section =
                     known.map(|name| (name, level)).or(section.filter(|(_, outer)| level > *outer));
             }

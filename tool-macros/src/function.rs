@@ -69,7 +69,7 @@ fn not_a_function(item: &TokenStream, errors: &mut Errors) {
 fn clash(function: &Function, name: &Ident) -> Option<TokenStream> {
     let name = name.to_string();
     let is_mention = |before: Option<&_>, token: &_| {
-        types::is_word(token, &name) && !before.is_some_and(|it| types::is_mark(it, ':'))
+        types::is_word(token, &name) && !before.is_some_and(|before| types::is_mark(before, ':'))
     };
     let parameters = function.signature.inputs.iter().filter_map(|input| match input {
         syn::FnArg::Typed(typed) => types::find(&typed.ty, &is_mention),

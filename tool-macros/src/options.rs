@@ -87,7 +87,9 @@ impl FromMeta for Bounds {
 /// Takes each `#[tool(..)]` out of `attributes`.
 pub fn take_markers(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
     attributes
-        .extract_if(.., |it| it.path().segments.last().is_some_and(|it| it.ident == "tool"))
+        .extract_if(.., |attribute| {
+            attribute.path().segments.last().is_some_and(|last| last.ident == "tool")
+        })
         .collect()
 }
 

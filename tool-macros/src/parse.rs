@@ -37,7 +37,9 @@ pub fn tool(
             };
         }
     }
-    callable &= !parameters.iter().any(|it| matches!(it.role, Role::Mistake | Role::State(None)));
+    callable &= !parameters
+        .iter()
+        .any(|parameter| matches!(parameter.role, Role::Mistake | Role::State(None)));
     callable &= !matches!(receiver, Some(Receiver::Mistake));
     Tool {
         options,
@@ -57,8 +59,11 @@ pub fn tool(
 }
 
 fn is_generic(signature: &Signature, errors: &mut Errors) -> bool {
-    let generic =
-        signature.generics.params.iter().find(|it| !matches!(it, GenericParam::Lifetime(_)));
+    let generic = signature
+        .generics
+        .params
+        .iter()
+        .find(|parameter| !matches!(parameter, GenericParam::Lifetime(_)));
     let advice = "a tool has one schema, so it cannot be generic; name a concrete type, or take `#[state] name: &dyn Trait`";
     generic.inspect(|generic| errors.at(generic, advice)).is_some()
 }
@@ -112,12 +117,14 @@ fn shared_self(written: &syn::Receiver, in_toolset: bool, errors: &mut Errors) -
 fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Parameter {
     let docs = docs::collect(&typed.attrs);
     let [_, arg, state, context] = ["doc", "arg", "state", "context"].map(|name| {
-        typed.attrs.extract_if(.., |it| it.path().is_ident(name)).collect::<Vec<Attribute>>()
+        typed
+            .attrs
+            .extract_if(.., |attribute| attribute.path().is_ident(name))
+            .collect::<Vec<Attribute>>()
     });
-    for foreign in typed
-        .attrs
-        .extract_if(.., |it| ["serde", "schemars"].iter().any(|name| it.path().is_ident(name)))
-    {
+    for foreign in typed.attrs.extract_if(.., |attribute| {
+        ["serde", "schemars"].iter().any(|name| attribute.path().is_ident(name))
+    }) {
         errors.at(
             foreign.path(),
             format!(
@@ -133,7 +140,9 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
         _ => None,
     };
     let markers: Vec<&Attribute> = state.iter().chain(&context).collect();
-    let role = if let Some(condition) = typed.attrs.iter().find(|it| it.path().is_ident("cfg")) {
+    let role = if let Some(condition) =
+        typed.attrs.iter().find(|attribute| attribute.path().is_ident("cfg"))
+    {
         errors.at(condition, "a parameter of a tool cannot be conditional; put the `cfg` on the function, and write it twice");
         Role::Mistake
     } else if let Some(marker) = markers.first() {
@@ -205,14 +214,15 @@ fn passing(ty: &Type, errors: &mut Errors) -> Option<(Passing, Type)> {
         (_, Some(reference)) => (Passing::OptionalBorrowed, Some(reference)),
         _ => (Passing::Owned, None),
     };
-    let inner = reference.map_or(ty, |it| types::bare(&it.elem));
-    if reference.is_some_and(|it| it.mutability.is_some()) {
+    let inner = reference.map_or(ty, |lent| types::bare(&lent.elem));
+    if reference.is_some_and(|lent| lent.mutability.is_some()) {
         errors.at(
             ty,
             "nobody would see a change to an argument; take it by value, as `mut name: Type`",
         );
-    } else if let Some(lifetime) =
-        reference.and_then(|it| it.lifetime.as_ref()).filter(|it| it.ident == "static")
+    } else if let Some(lifetime) = reference
+        .and_then(|lent| lent.lifetime.as_ref())
+        .filter(|lifetime| lifetime.ident == "static")
     {
         errors.at(
             lifetime,

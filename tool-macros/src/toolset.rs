@@ -51,7 +51,7 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
     let krate = options
         .krate
         .as_ref()
-        .or_else(|| methods.iter().find_map(|it| it.tool.options.krate.as_ref()));
+        .or_else(|| methods.iter().find_map(|method| method.tool.options.krate.as_ref()));
     let tools = tools(
         &block,
         if block.trait_.is_some() || borrows(&block).is_some() { &[] } else { &methods },
@@ -76,8 +76,12 @@ fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) ->
         errors
             .at(type_name, "the tools of a toolset have no types of their own; remove `type_name`");
     }
-    let conditions =
-        function.attributes.iter().filter(|it| it.path().is_ident("cfg")).cloned().collect();
+    let conditions = function
+        .attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg"))
+        .cloned()
+        .collect();
     written.attrs.extend(async_is_meant(&tool));
     written.sig = function.signature;
     Some(Method { tool, conditions, lints: lint_levels(&function.attributes) })
@@ -85,7 +89,8 @@ fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) ->
 
 fn borrows(block: &ItemImpl) -> Option<TokenTree> {
     types::find(&block.self_ty, &|before, token| {
-        before.is_some_and(|it| types::is_mark(it, '\'')) && !types::is_word(token, "static")
+        before.is_some_and(|before| types::is_mark(before, '\''))
+            && !types::is_word(token, "static")
     })
 }
 

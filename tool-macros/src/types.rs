@@ -24,8 +24,11 @@ pub fn reference(ty: &Type) -> Option<&TypeReference> {
 /// The reference in `Option<&T>`, under whatever name `Option` goes.
 pub fn optional_reference(ty: &Type) -> Option<&TypeReference> {
     let Type::Path(path) = bare(ty) else { return None };
-    let last =
-        path.path.segments.last().filter(|last| !NO_OPTIONS.iter().any(|it| last.ident == it))?;
+    let last = path
+        .path
+        .segments
+        .last()
+        .filter(|last| !NO_OPTIONS.iter().any(|name| last.ident == name))?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
     match generics.args.first() {
         Some(GenericArgument::Type(inner)) if generics.args.len() == 1 => reference(inner),

@@ -34,7 +34,7 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
         errors.at(subject, advice);
     }
     if let Some(text) = options.description.clone().map(Expr::from)
-        && docs::string_literal(&text).is_some_and(|it| it.value().trim().is_empty())
+        && docs::string_literal(&text).is_some_and(|literal| literal.value().trim().is_empty())
     {
         errors.at(text, "a model needs to know what this tool does; say so here");
     }
@@ -135,7 +135,7 @@ fn name(tool: &Tool, errors: &mut Errors) {
 
 fn keys(tool: &Tool, errors: &mut Errors) {
     let mut taken = Vec::new();
-    for argument in tool.arguments().filter(|it| !it.options.flatten.is_present()) {
+    for argument in tool.arguments().filter(|argument| !argument.options.flatten.is_present()) {
         let own = argument
             .options
             .rename
@@ -158,18 +158,20 @@ fn keys(tool: &Tool, errors: &mut Errors) {
 
 fn bullets(tool: &Tool, errors: &mut Errors) {
     // A parameter without a name was reported already, and may be what a bullet means.
-    let unnamed =
-        tool.parameters.iter().any(|it| it.name.is_none() && matches!(it.role, Role::Mistake));
+    let unnamed = tool
+        .parameters
+        .iter()
+        .any(|parameter| parameter.name.is_none() && matches!(parameter.role, Role::Mistake));
     let names: Vec<String> = tool
         .parameters
         .iter()
-        .filter_map(|it| Some(it.name.as_ref()?.unraw().to_string()))
+        .filter_map(|parameter| Some(parameter.name.as_ref()?.unraw().to_string()))
         .collect();
     for (bullet, line) in docs::argument_bullets(&tool.docs) {
         if !unnamed
             && bullet != "self"
             && !names.contains(&bullet)
-            && !tool.arguments().any(|it| it.key() == bullet)
+            && !tool.arguments().any(|argument| argument.key() == bullet)
         {
             let advice = match names.as_slice() {
                 [] => "remove this bullet".to_owned(),

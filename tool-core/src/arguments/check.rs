@@ -41,10 +41,14 @@ impl<'a, 'b> Check<'a, 'b> {
         if candidates.clone().nth(1).is_none() {
             return candidates.clone().next();
         }
-        let scored: Vec<_> = candidates.map(|it| (self.misfit(it.1, value), it)).collect();
+        let scored: Vec<_> =
+            candidates.map(|candidate| (self.misfit(candidate.1, value), candidate)).collect();
         let least = scored.iter().map(|(misfit, _)| *misfit).min()?;
-        let closest: Vec<_> =
-            scored.into_iter().filter(|it| it.0 == least).map(|it| it.1).collect();
+        let closest: Vec<_> = scored
+            .into_iter()
+            .filter(|(misfit, _)| *misfit == least)
+            .map(|(_, form)| form)
+            .collect();
         let fitting = closest.iter().find(|(id, _)| closest.len() == 1 || self.admits(*id, value));
         fitting.or(closest.first()).copied()
     }
@@ -102,7 +106,7 @@ impl<'a, 'b> Check<'a, 'b> {
         let mismatch = || explain::mismatch(rules, id, value);
         if let Some(scalar) = Scalar::of(value) {
             let is_alias = |id| {
-                value.as_str().and_then(|it| aliases.meaning(id, it)) == Some(&Meaning::Variant)
+                value.as_str().and_then(|name| aliases.meaning(id, name)) == Some(&Meaning::Variant)
             };
             let mut fitting =
                 rules.alternatives(id).filter(|(id, rule)| rule.admits(scalar) || is_alias(*id));
@@ -147,7 +151,7 @@ impl<'a, 'b> Check<'a, 'b> {
         let mut variants = self.rules.taking(id, JsonType::Object);
         variants.clone().nth(1).is_some()
             && variants.all(|(_, rule)| {
-                rule.properties.iter().any(|it| it.required)
+                rule.properties.iter().any(|property| property.required)
                     && object.keys().all(|key| rule.entry(key).is_none())
             })
     }
@@ -164,7 +168,8 @@ impl<'a, 'b> Check<'a, 'b> {
         variants.clone().nth(1)?;
         let (key, _) = value.as_object()?.iter().find(|(key, item)| {
             let is_alias = |id| {
-                item.as_str().and_then(|it| self.aliases.meaning(id, it)) == Some(&Meaning::Variant)
+                item.as_str().and_then(|name| self.aliases.meaning(id, name))
+                    == Some(&Meaning::Variant)
             };
             let is_wrong = |id| self.is_wrong_tag(id, item) && !is_alias(id);
             // The closest form of an optional enum may be the one without it, which has no tag.
@@ -201,8 +206,10 @@ impl<'a, 'b> Check<'a, 'b> {
     ) -> bool {
         let rules = self.rules;
         let mut valid = true;
-        for property in
-            rule.properties.iter().filter(|it| it.required && !object.contains_key(&it.key))
+        for property in rule
+            .properties
+            .iter()
+            .filter(|property| property.required && !object.contains_key(&property.key))
         {
             valid = self
                 .refuse(&Path::Key(path, &property.key), || explain::missing(rules, property.rule));
@@ -210,7 +217,11 @@ impl<'a, 'b> Check<'a, 'b> {
         for (key, item) in object {
             let path = Path::Key(path, key);
             valid &= match rule.entry(key) {
-                _ if item.is_null() && rule.property(key).is_some_and(|it| !it.required) => true,
+                _ if item.is_null()
+                    && rule.property(key).is_some_and(|property| !property.required) =>
+                {
+                    true
+                }
                 Some(_) => rule.entries(key).all(|id| self.value(id, item, &path)),
                 // An alias has become its real key by now, unless that came too.
                 None => match self.aliases.meaning(id, key) {

@@ -209,7 +209,8 @@ pub(super) fn expectation(rules: &Rules, id: RuleId, value: &Value) -> String {
 
 fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
     if let Some(choices) = &rule.choices {
-        let admitted = |choice: &&Value| Scalar::of(choice).is_none_or(|it| rule.admits(it));
+        let admitted =
+            |choice: &&Value| Scalar::of(choice).is_none_or(|scalar| rule.admits(scalar));
         let choices: Vec<String> = choices.iter().filter(admitted).map(Value::to_string).collect();
         let lead = if choices.len() == 1 { "" } else { "one of " };
         return format!("{lead}{}", listing(choices));
@@ -237,7 +238,10 @@ fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
         JsonType::Object => {
             text += &count_bounds(rule.key_count, "key");
             let required = name_listing(
-                rule.properties.iter().filter(|it| it.required).map(|it| it.key.as_str()),
+                rule.properties
+                    .iter()
+                    .filter(|property| property.required)
+                    .map(|property| property.key.as_str()),
             );
             if !required.is_empty() {
                 _ = write!(text, " with {required}");
@@ -262,9 +266,15 @@ fn noun(kind: JsonType) -> &'static str {
 
 fn number_bounds(rule: &Rule, value: &Value) -> String {
     let overflow =
-        rule.width.filter(|_| Number::of(value).is_some_and(|it| !rule.has_room_for(it)));
-    let lower = rule.lower.map(|it| (it.limit, it.inclusive)).or(overflow.map(|it| (it.0, true)));
-    let upper = rule.upper.map(|it| (it.limit, it.inclusive)).or(overflow.map(|it| (it.1, true)));
+        rule.width.filter(|_| Number::of(value).is_some_and(|number| !rule.has_room_for(number)));
+    let lower = rule
+        .lower
+        .map(|bound| (bound.limit, bound.inclusive))
+        .or(overflow.map(|(min, _)| (min, true)));
+    let upper = rule
+        .upper
+        .map(|bound| (bound.limit, bound.inclusive))
+        .or(overflow.map(|(_, max)| (max, true)));
     let mut text = if let (Some((min, true)), Some((max, true))) = (lower, upper) {
         format!(" from {min} to {max}")
     } else {

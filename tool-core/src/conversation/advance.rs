@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::{
     Conversation, ConversationError, ConversationErrorKind as Kind, Entry, State, Step, answer,
 };
-use crate::registry::{Holder, OnDefer};
+use crate::registry::{BatchOwner, OnDefer};
 use crate::{Batch, Context, Format, Registry, Stop, Turn};
 
 impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
@@ -60,7 +60,7 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
     /// step is then to ask again.
     pub fn receive(&mut self, turn: Turn) -> Result<(), ConversationError> {
         let turn = match &self.state {
-            State::Asking if turn.format().has_api_of(self.format()) => turn,
+            State::Asking | State::Refused if turn.format().has_api_of(self.format()) => turn,
             State::Continuing { messages, .. } if turn.format() == Format::Gemini => {
                 turn.continuing(messages)
             }
@@ -74,12 +74,13 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         };
         self.usage += turn.usage().unwrap_or_default();
         let messages = turn.messages().to_vec();
-        if let Some(token) = turn.continuation_token() {
+        let is_new = |token: &&str| !matches!(&self.state, State::Continuing { token: last, .. } if last == token);
+        if let Some(token) = turn.continuation_token().filter(is_new) {
             self.state = State::Continuing { token: token.into(), messages };
             self.turns = self.turns.saturating_add(1);
             return Ok(());
         }
-        self.state = State::Asking;
+        self.state = if turn.stop() == Stop::Refused { State::Refused } else { State::Asking };
         ConversationError::of_early_end(&turn, self.settings.max_tokens).map_or(Ok(()), Err)?;
         self.turns = self.turns.saturating_add(1);
         self.history.push(Entry::Model(messages));
@@ -132,7 +133,7 @@ struct Saving<'a, A, S> {
     cx: &'a Context,
 }
 
-impl<A, S, F> Holder for Saving<'_, A, S>
+impl<A, S, F> BatchOwner for Saving<'_, A, S>
 where
     S: FnMut(&Conversation<A>) -> F,
     F: Future<Output = anyhow::Result<()>>,

@@ -1,6 +1,7 @@
 //! An answer of the host's type, which the model gives as the arguments of a tool.
 
 use std::any::TypeId;
+use std::fmt::Display;
 use std::marker::PhantomData;
 
 use async_trait::async_trait;
@@ -10,7 +11,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Conversation;
-use crate::{DynTool, ExecutableTool, Hints, ToolDescription, ToolOutput, ToolResult, schema};
+use crate::{
+    DynTool, ExecutableTool, Hints, ToolDescription, ToolError, ToolOutput, ToolResult, schema,
+};
 
 const NAME: &str = "final_answer";
 pub(super) const REMINDER: &str = "Give your answer by calling the tool `final_answer`.";
@@ -32,12 +35,24 @@ pub(super) fn is_typed<A: 'static>() -> bool {
 /// Its result holds the checked arguments as data.
 pub(super) fn tool<A: DeserializeOwned + JsonSchema + Send + Sync + 'static>() -> DynTool {
     DynTool::named(NAME, FinalAnswer::<A>(PhantomData)).with_middleware(|call, next| async move {
-        Ok(next.run().await?.with_data(call.arguments()["answer"].clone()))
+        // Serde takes a missing `Option` for `None`, and the answer has to be read back from JSON.
+        let answer =
+            call.arguments().get("answer").ok_or_else(|| refusal("required, but missing"))?;
+        A::deserialize(answer).map_err(refusal)?;
+        Ok(next.run().await?.with_data(answer.clone()))
     })
 }
 
-/// The answer that one of a turn's results holds.
+fn refusal(problem: impl Display) -> ToolError {
+    ToolError::new(ToolError::INVALID_INPUT, format!("answer: {problem}"))
+}
+
+/// The answer that one of a turn's results holds. It does not count beside a failure that the model
+/// has not read.
 pub(super) fn find(results: &[ToolResult]) -> Option<Value> {
+    if results.iter().any(ToolResult::is_error) {
+        return None;
+    }
     results
         .iter()
         .filter(|result| result.name() == NAME)
@@ -72,6 +87,6 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> ExecutableTool fo
     type Input = Arguments<A>;
 
     async fn call(&self, _: Arguments<A>) -> anyhow::Result<String> {
-        Ok("The user has the answer.".into())
+        Ok("Noted. If another call of this turn failed, answer again.".into())
     }
 }

@@ -1,5 +1,6 @@
 //! Why a conversation cannot go on as it is.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use crate::wording::clip;
@@ -47,16 +48,19 @@ impl ConversationError {
         use ConversationErrorKind::{ContextFull, CutShort, MalformedCall, Refused, TokenLimit};
 
         let reason = clip(turn.stop_reason());
-        let reached_limit =
-            turn.usage().zip(max_tokens).map(|(usage, limit)| usage.output_tokens >= limit.into());
+        let spent = turn
+            .usage()
+            .zip(max_tokens)
+            .map(|(usage, limit)| usage.output_tokens.cmp(&limit.into()));
         let kind = match (turn.stop(), reason.to_lowercase().as_str()) {
             // Under Responses, llama.cpp calls a turn complete that the limit has cut off.
             (Stop::Complete, _)
-                if reached_limit == Some(true)
+                if spent == Some(Ordering::Equal)
                     && turn.format().has_api_of(Format::OpenAiResponses) =>
             {
                 TokenLimit
             }
+            (Stop::Complete, "tool_calls" | "tool_use") if turn.calls().is_empty() => MalformedCall,
             (Stop::Complete | Stop::Paused, _) => return None,
             (Stop::Refused, _) => {
                 return Some(Self::new(
@@ -66,7 +70,7 @@ impl ConversationError {
             }
             (_, "model_context_window_exceeded" | "model_length") => ContextFull,
             // Chat Completions has one word for both limits.
-            (_, "length") if reached_limit == Some(false) => ContextFull,
+            (_, "length") if spent == Some(Ordering::Less) => ContextFull,
             (_, "length" | "max_tokens" | "max_output_tokens") => TokenLimit,
             (
                 _,
@@ -79,6 +83,9 @@ impl ConversationError {
             _ => CutShort,
         };
         let cause = match kind {
+            TokenLimit if spent.is_none() && reason == "length" => {
+                "It filled the model's context window, or reached the limit of tokens for one reply"
+            }
             TokenLimit => "It reached the limit of tokens for one reply",
             ContextFull => {
                 "The model's context window is full; start a new conversation, or use a model with a larger window"

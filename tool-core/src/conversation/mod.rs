@@ -9,11 +9,11 @@ use std::marker::PhantomData;
 
 pub use error::{ConversationError, ConversationErrorKind};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use settings::Settings;
 
 use crate::version::Version;
-use crate::{Approval, Batch, Format, ToolCall, ToolResult, Usage};
+use crate::{Approval, Batch, Format, NotDeferred, ToolCall, ToolResult, Usage};
 
 /// A conversation with a model that has tools. It writes each request, takes the reply, runs the
 /// calls, and says what is next. The host does the HTTP.
@@ -36,7 +36,7 @@ use crate::{Approval, Batch, Format, ToolCall, ToolResult, Usage};
 ///                 reader.push(post(body).await);
 ///                 conversation.receive(reader.finish()?)?;
 ///             }
-///             Step::Decide(_call) => conversation.decide(Approval::Deny("nobody is here".into())),
+///             Step::Decide(call) => conversation.decide(&call, Approval::Deny("nobody is here".into()))?,
 ///             Step::Answer(answer) => return Ok(answer),
 ///         }
 ///     }
@@ -52,6 +52,7 @@ pub struct Conversation<A = String> {
     /// The replies since the user's last message.
     turns: u32,
     usage: Usage,
+    metadata: Map<String, Value>,
     #[serde(skip)]
     answer: PhantomData<fn() -> A>,
 }
@@ -73,6 +74,8 @@ enum Entry {
 enum State {
     /// The model is to be asked.
     Asking,
+    /// The same, after the model has refused the user's last message.
+    Refused,
     /// Gemini is to be asked for the rest of the turn that `messages` begin.
     Continuing {
         token: String,
@@ -82,7 +85,7 @@ enum State {
     Answered(Value),
 }
 
-/// What a [`Conversation`] needs next.
+/// What a [`Conversation`] needs next. A host has to handle each of these, so there will be no more.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step<A = String> {
     /// Post this body, and give the reply to [`receive`](Conversation::receive).
@@ -103,6 +106,7 @@ impl Conversation {
             state: State::Asking,
             turns: 0,
             usage: Usage::default(),
+            metadata: Map::new(),
             answer: PhantomData,
         }
     }
@@ -110,7 +114,11 @@ impl Conversation {
 
 impl<A> Conversation<A> {
     /// Adds a message of the user's. If calls are pending, the model reads it after their results.
+    /// It replaces a message that the model has just refused.
     pub fn say(&mut self, text: impl Into<String>) {
+        if matches!(self.state, State::Refused) {
+            self.history.pop_if(|entry| matches!(entry, Entry::User(_)));
+        }
         self.history.push(Entry::User(text.into()));
         self.turns = 0;
         if !matches!(self.state, State::Calling(_)) {
@@ -119,10 +127,9 @@ impl<A> Conversation<A> {
     }
 
     /// Gives the verdict on the call of [`Step::Decide`], as [`Batch::decide`] does.
-    pub fn decide(&mut self, verdict: Approval) {
-        if let State::Calling(batch) = &mut self.state {
-            batch.decide(verdict);
-        }
+    pub fn decide(&mut self, call: &ToolCall, verdict: Approval) -> Result<(), NotDeferred> {
+        let State::Calling(batch) = &mut self.state else { return Err(NotDeferred) };
+        batch.decide(call, verdict)
     }
 
     /// The calls of the last turn that have no result yet.
@@ -144,10 +151,29 @@ impl<A> Conversation<A> {
         self.usage
     }
 
+    /// The host's own values, which are stored with the conversation and never sent.
+    pub fn metadata(&self) -> &Map<String, Value> {
+        &self.metadata
+    }
+
+    /// Those values, to change.
+    pub fn metadata_mut(&mut self) -> &mut Map<String, Value> {
+        &mut self.metadata
+    }
+
     /// The same conversation with another type of answer.
     fn retyped<B>(self) -> Conversation<B> {
-        let Self { version, settings, history, state, turns, usage, answer: _ } = self;
-        Conversation { version, settings, history, state, turns, usage, answer: PhantomData }
+        let Self { version, settings, history, state, turns, usage, metadata, answer: _ } = self;
+        Conversation {
+            version,
+            settings,
+            history,
+            state,
+            turns,
+            usage,
+            metadata,
+            answer: PhantomData,
+        }
     }
 }
 
@@ -156,6 +182,6 @@ impl<A> Clone for Conversation<A> {
     fn clone(&self) -> Self {
         let (settings, history, state) =
             (self.settings.clone(), self.history.clone(), self.state.clone());
-        Self { settings, history, state, ..*self }
+        Self { settings, history, state, metadata: self.metadata.clone(), ..*self }
     }
 }

@@ -106,7 +106,7 @@ impl<A> Conversation<A> {
     }
 
     /// Adds a field of the provider's own, such as `temperature`, to every request. It replaces a field
-    /// of that name, or joins it where both are objects or both are lists.
+    /// of that name, or joins it where both are objects or both are lists. `null` removes the field.
     #[must_use]
     pub fn with_field(self, key: impl Into<String>, value: impl Into<Value>) -> Self {
         self.edit(|settings| _ = settings.fields.insert(key.into(), value.into()))
@@ -154,6 +154,10 @@ impl<A> Conversation<A> {
             },
         });
         for (key, extra) in self.settings.fields.clone() {
+            if let (Value::Object(fields), Value::Null) = (&mut body, &extra) {
+                fields.retain(|name, _| *name != key);
+                continue;
+            }
             match (&mut body[key], extra) {
                 (Value::Object(ours), Value::Object(extra)) => ours.extend(extra),
                 (Value::Array(ours), Value::Array(extra)) => ours.extend(extra),

@@ -8,7 +8,7 @@ pub fn description(docs: &[&str]) -> String {
     let kept: Vec<&str> = sections(docs)
         .into_iter()
         .filter(|(section, _)| section.is_none())
-        .map(|it| it.1)
+        .map(|(_, line)| line)
         .collect();
     kept.join("\n").trim().to_owned()
 }
@@ -19,10 +19,10 @@ pub(super) fn argument(docs: &[&str], names: &[&str]) -> Option<String> {
     let lines: Vec<&str> = sections
         .iter()
         .filter(|(section, _)| *section == Some("arguments"))
-        .map(|it| it.1)
+        .map(|(_, line)| *line)
         .collect();
     let outermost =
-        lines.iter().filter(|line| bullet(line).is_some()).map(|it| indent(it)).min()?;
+        lines.iter().filter(|line| bullet(line).is_some()).map(|line| indent(line)).min()?;
     let (start, first) = lines.iter().enumerate().find_map(|(index, line)| {
         let (subjects, text) = subjects(bullet(line).filter(|_| indent(line) == outermost)?);
         subjects.iter().any(|subject| names.contains(subject)).then_some((index, text))

@@ -9,8 +9,8 @@ use super::request::{object, tools};
 use super::stream::{Assembler, ChatStream};
 use super::usage::UsageFields;
 use super::{
-    IMAGE_TYPES, Presentation, Reading, Request, Stop, ToolChoice, Wire, data_url, items, said,
-    text, text_and_images,
+    IMAGE_TYPES, Presentation, Reading, Request, Stop, ToolChoice, Usage, Wire, data_url, items,
+    said, text, text_and_images,
 };
 use crate::{DynTool, ToolResult};
 
@@ -105,7 +105,7 @@ impl Wire for OpenAiChat {
         Ok(Reading {
             text: said(&message["content"], "text") + refusal,
             reason: reason.into(),
-            usage: USAGE.read(&response["usage"]),
+            usage: usage(&response["usage"]),
             continuation_token: None,
             messages: Vec::from_iter(is_sent.then_some(message)),
             calls,
@@ -163,7 +163,19 @@ fn finish_reason(choice: &Value) -> &str {
     ]
     .iter()
     .any(|limit| native.eq_ignore_ascii_case(limit));
-    if is_limit { native } else { text(&choice["finish_reason"]) }
+    match text(&choice["finish_reason"]) {
+        _ if is_limit => native,
+        "error" if stop(native, true) != Stop::Complete && !native.is_empty() => native,
+        reason => reason,
+    }
+}
+
+/// Some servers count reasoning in the total alone.
+fn usage(counts: &Value) -> Option<Usage> {
+    let mut usage = USAGE.read(counts)?;
+    let total = counts["total_tokens"].as_u64().unwrap_or(0);
+    usage.output_tokens = usage.output_tokens.max(total.saturating_sub(usage.input_tokens));
+    Some(usage)
 }
 
 fn stop(reason: &str, has_calls: bool) -> Stop {

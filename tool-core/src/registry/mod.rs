@@ -19,8 +19,8 @@ use std::sync::Arc;
 
 use approval::ApprovalHook;
 pub use approval::{Approval, PendingCall};
-pub use batch::{Batch, Skip};
-pub(crate) use batch::{Holder, OnDefer};
+pub use batch::{Batch, NotDeferred, Skip};
+pub(crate) use batch::{BatchOwner, OnDefer};
 pub use dyn_tool::DynTool;
 pub use error::{RegistryError, RegistryErrorKind};
 pub use into_dyn_tool::IntoDynTool;

@@ -44,14 +44,19 @@ pub(super) fn merge(mut node: Node, mut other: Node) -> Option<Node> {
         &["contains", "minContains", "maxContains"],
     ] {
         if node.contains_key(set[0]) && other.contains_key(set[0]) {
-            clashes.extend(set.iter().filter_map(|it| Some(((*it).into(), take(&mut other, it)?))));
+            clashes.extend(
+                set.iter()
+                    .filter_map(|keyword| Some(((*keyword).into(), take(&mut other, keyword)?))),
+            );
         }
     }
     for (keyword, theirs) in other {
         match node.get_mut(&keyword) {
             None => _ = node.insert(keyword, theirs),
             Some(ours) if *ours == theirs => {}
-            Some(ours) => clashes.extend(combine(&keyword, ours, theirs).map(|it| (keyword, it))),
+            Some(ours) => {
+                clashes.extend(combine(&keyword, ours, theirs).map(|clash| (keyword, clash)));
+            }
         }
     }
     if !clashes.is_empty() {
@@ -96,7 +101,9 @@ fn combine(keyword: &str, ours: &mut Value, theirs: Value) -> Option<Value> {
             theirs.retain(|item| !ours.contains(item));
             ours.extend(theirs);
         }
-        ("enum", Value::Array(ours), Value::Array(theirs)) => ours.retain(|it| theirs.contains(it)),
+        ("enum", Value::Array(ours), Value::Array(theirs)) => {
+            ours.retain(|choice| theirs.contains(choice));
+        }
         ("items" | "additionalProperties", ours, theirs) => {
             let closed = *ours == false || theirs == false;
             *ours = if closed { false.into() } else { json!({"allOf": [ours, theirs]}) };

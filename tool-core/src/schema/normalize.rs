@@ -154,7 +154,11 @@ impl Normalizer<'_> {
 
     /// Replaces a recursive reference by one level of what it stands for.
     fn unfold(&mut self, option: Node) -> Vec<Node> {
-        match option.get("$ref").and_then(Value::as_str).and_then(|it| self.references.target(it)) {
+        match option
+            .get("$ref")
+            .and_then(Value::as_str)
+            .and_then(|reference| self.references.target(reference))
+        {
             Some(target) if self.has_room() => self.shape(target).options,
             _ => vec![option],
         }
@@ -162,7 +166,8 @@ impl Normalizer<'_> {
 
     fn union(&mut self, branches: &[Value]) -> Shape {
         // `Option<T>` is described as `T` is, while each variant of an enum has docs of its own.
-        let nullable = branches.len() == 2 && branches.iter().any(|it| it["type"] == "null");
+        let nullable =
+            branches.len() == 2 && branches.iter().any(|branch| branch["type"] == "null");
         let mut union = Shape { notes: Node::new(), options: Vec::new() };
         for branch in branches {
             let Shape { notes, mut options } = self.shape(branch);
@@ -185,8 +190,9 @@ impl Normalizer<'_> {
             shape.options = other.options;
             return;
         }
-        let [ours, theirs] = [std::mem::take(&mut shape.options), other.options]
-            .map(|options| options.into_iter().flat_map(|it| self.unfold(it)).collect::<Vec<_>>());
+        let [ours, theirs] = [std::mem::take(&mut shape.options), other.options].map(|options| {
+            options.into_iter().flat_map(|option| self.unfold(option)).collect::<Vec<_>>()
+        });
         let too_many =
             ours.len() * theirs.len() > MAX_COMBINATIONS.max(ours.len()).max(theirs.len());
         if too_many {
@@ -307,7 +313,7 @@ fn declare_named_keys(object: &mut Node) {
         return;
     }
     let keys = named_keys(object);
-    let others = object.get("additionalProperties").filter(|it| it.is_object()).cloned();
+    let others = object.get("additionalProperties").filter(|schema| schema.is_object()).cloned();
     if let Some(Value::Object(properties)) = object.get_mut("properties") {
         for key in keys {
             properties.entry(key).or_insert_with(|| others.clone().unwrap_or(json!({})));

@@ -58,7 +58,7 @@ fn sentence(keyword: &str, value: &Value) -> Option<String> {
         ("default", _) => format!("Default: {value}."),
         ("examples", _) => format!("Examples: {value}."),
         ("enum", _) => format!("One of {value}."),
-        ("prefixItems", Value::Array(places)) if places.iter().any(|it| *it != places[0]) => {
+        ("prefixItems", Value::Array(places)) if places.iter().any(|place| *place != places[0]) => {
             let places: Vec<String> = places.iter().map(place).collect();
             format!("In this order: {}.", places.join(", "))
         }

@@ -163,11 +163,17 @@ fn flatten_alternatives(root: &mut Node) {
         let doc = alternative.get("description").and_then(Value::as_str).unwrap_or_default();
         append_bullet(root, &format!("{{{}}} {doc}", form.join(", ")));
     }
-    let always = |name: &&Value| alternatives.iter().all(|it| list(it, "required").contains(name));
-    let required: Vec<&Value> =
-        alternatives.iter().take(1).flat_map(|it| list(it, "required")).filter(always).collect();
-    let open =
-        alternatives.iter().any(|it| it.get("additionalProperties") != Some(&Value::Bool(false)));
+    let always =
+        |name: &&Value| alternatives.iter().all(|form| list(form, "required").contains(name));
+    let required: Vec<&Value> = alternatives
+        .iter()
+        .take(1)
+        .flat_map(|form| list(form, "required"))
+        .filter(always)
+        .collect();
+    let open = alternatives
+        .iter()
+        .any(|form| form.get("additionalProperties") != Some(&Value::Bool(false)));
     let properties =
         choices.into_iter().map(|(key, schemas)| (key.clone(), Value::from(any_of(schemas))));
     root.insert("type".into(), "object".into());
@@ -203,5 +209,8 @@ fn take_options(node: &mut Node) -> Vec<Node> {
 }
 
 fn for_each_subschema(node: &mut Node, visit: fn(&mut Node)) {
-    subschemas_mut(node).into_iter().filter_map(|(_, it)| it.as_object_mut()).for_each(visit);
+    subschemas_mut(node)
+        .into_iter()
+        .filter_map(|(_, schema)| schema.as_object_mut())
+        .for_each(visit);
 }

@@ -34,13 +34,14 @@ fn local(name: &str) -> Ident {
 pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream {
     let krate = site.krate;
     let (impl_generics, type_generics, where_clause) = site.generics.split_for_impl();
-    let arguments: Vec<_> = tool.arguments().map(|it| argument::Expansion::new(it, site)).collect();
+    let arguments: Vec<_> =
+        tool.arguments().map(|argument| argument::Expansion::new(argument, site)).collect();
     let omissions = |example: &_| about::omissions(example, tool, site);
     let (name, about) = (
         tool.name(),
         about(&tool.options, &tool.docs, tool.deprecated.as_deref(), &omissions, site),
     );
-    let held = arguments.iter().map(|it| &it.held);
+    let held = arguments.iter().map(|argument| &argument.held);
     let parameters = arguments.iter().map(argument::Expansion::table_entry);
     // Ties the values to the generic parameters of a toolset, which they may not all use.
     let marker =

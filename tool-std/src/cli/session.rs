@@ -19,7 +19,9 @@ pub struct Session {
     pub tools: Registry,
     /// Cancelled when a signal asks the process to end. A subcommand must then return.
     pub stop: Context,
-    toolbox: Toolbox,
+    /// Whether the root is only the current folder, for want of `--root`.
+    pub has_default_root: bool,
+    pub toolbox: Toolbox,
     event_log: Option<EventLog>,
 }
 
@@ -56,7 +58,7 @@ impl Session {
         }
         let mut tools = Registry::new();
         tools.register_all(offered)?;
-        Ok(Self { tools, stop, toolbox, event_log })
+        Ok(Self { tools, stop, has_default_root: options.root.is_none(), toolbox, event_log })
     }
 
     /// Ends every command that still runs. Fails if an event could not be written.

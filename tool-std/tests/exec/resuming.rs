@@ -119,3 +119,31 @@ fn a_file_that_cannot_be_continued_is_left_as_it_is() {
         assert_eq!(fs::read_to_string(&file).unwrap(), content);
     }
 }
+
+#[test]
+fn a_forgotten_flag_does_not_move_a_conversation() {
+    let (provider, folder) =
+        (Provider::new([calls("gemini", &[write_hello()])]), TempDir::new().unwrap());
+    let file = file_in(&folder);
+    let mut first = Exec::new(&provider, "gemini", &["--conversation", &file, "--envelope"]);
+    first.run().assert(1, &["waits for approval"]);
+    let elsewhere = Provider::new([says("gemini", "Hi.")]);
+    let flags = [
+        vec!["--root", first.root.path().to_str().unwrap()],
+        vec!["--base-url", &provider.url],
+        vec!["--envelope"],
+    ];
+    for forgotten in &flags {
+        let mut exec = std::process::Command::new(env!("CARGO_BIN_EXE_tool-std"));
+        exec.env_clear().env("GOOGLE_GEMINI_BASE_URL", &elsewhere.url).current_dir(folder.path());
+        exec.args(["exec", "--yes", "--conversation", &file])
+            .args(flags.iter().filter(|flag| *flag != forgotten).flatten());
+        let output = exec.output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(
+            String::from_utf8(output.stderr)
+                .unwrap()
+                .ends_with(&format!("pass {}\n", forgotten[0]))
+        );
+    }
+}

@@ -59,7 +59,8 @@ fn gemini_is_given_the_wait_that_its_error_asks_for() {
 #[test]
 fn the_limit_reaches_a_server_under_whichever_name_it_knows() {
     let unknown = json!({"detail": [{"loc": ["body", "max_completion_tokens"]}, {"loc": ["body", "stream_options"]}]});
-    let both = json!({"error": {"message": "Give 'max_completion_tokens' and not 'max_tokens'."}});
+    let both =
+        json!({"error": {"message": "Unsupported: 'max_tokens'. Use 'max_completion_tokens'."}});
     for (status, refusal, kept) in [
         (422, unknown, vec!["max_tokens"]),
         (400, both, vec!["max_completion_tokens", "stream_options"]),
@@ -73,6 +74,14 @@ fn the_limit_reaches_a_server_under_whichever_name_it_knows() {
             .filter(|key| requests[1].body.get(key).is_some());
         assert_eq!(sent.collect::<Vec<_>>(), kept);
     }
+}
+
+#[test]
+fn a_limit_that_is_too_high_is_not_dropped() {
+    let refusal = json!({"error": {"message": "The range of max_tokens is [1, 8192]"}});
+    let provider =
+        Provider::new([answer(400, "", &refusal.to_string()), says("openai-chat", "Hi.")]);
+    Exec::new(&provider, "openai-chat", &["--max-tokens", "9000"]).run().assert(1, &["8192"]);
 }
 
 #[test]

@@ -75,7 +75,7 @@ async fn resume_with(verdict: Approval) -> Vec<String> {
     let (desk, tools) = start();
     let mut batch: Batch = serde_json::from_str(&stored).unwrap();
     assert_eq!(batch.deferred().unwrap().arguments(), r#"{"order":7}"#);
-    batch.decide(verdict);
+    batch.decide(&batch.deferred().cloned().unwrap(), verdict).unwrap();
     tools.run_batch(&mut batch, &signed_in("Ada")).await;
     assert_eq!(batch.results().len(), 3);
     desk.ledger.lock().unwrap().clone()

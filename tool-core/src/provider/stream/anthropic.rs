@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{
-    Assembler, Fields, Live, append_items, append_text, fields, overwrite, size_of_fields, take,
-};
+use super::json::{Fields, append_items, append_text, fields, overwrite, size_of_fields, take};
+use super::{Assembler, Live};
 use crate::provider::text;
 
 #[derive(Default)]

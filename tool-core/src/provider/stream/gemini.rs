@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Assembler, Fields, Live, fields, overwrite, size_of_fields, size_of_value, take, take_items,
-};
+use super::json::{Fields, fields, overwrite, size_of_fields, size_of_value, take, take_items};
+use super::{Assembler, Live};
 use crate::provider::gemini::push_part;
 use crate::provider::text;
 
@@ -47,9 +46,6 @@ impl Assembler for GeminiStream {
 
     fn finish(self: Box<Self>, _is_done: bool) -> Option<Value> {
         let Self { mut response, mut candidate, parts } = *self;
-        if candidate.contains_key("continuationToken") {
-            candidate.entry("finishReason").or_insert("CONTINUATION".into());
-        }
         let is_blocked = response
             .get("promptFeedback")
             .is_some_and(|feedback| feedback["blockReason"].is_string());

@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod gemini;
+mod json;
 mod live;
 mod openai_chat;
 mod openai_responses;
@@ -15,13 +16,14 @@ use live::Live;
 pub use live::StreamEvent;
 pub(super) use openai_chat::ChatStream;
 pub(super) use openai_responses::ResponsesStream;
-use serde_json::{Map, Value};
-use sse::EventSplitter;
+use serde_json::Value;
+use sse::{EventSplitter, Remainder};
 
 use super::{Format, FormatError, FormatErrorKind, Turn};
 use crate::wording::clip;
 
 const MAX_BYTES: usize = 64 << 20;
+const MAX_VALUES: usize = 250_000;
 /// How much of the stream may pass before the size of the reply is measured again.
 const MEASURING_INTERVAL: usize = MAX_BYTES / 16;
 
@@ -42,7 +44,8 @@ pub(super) trait Assembler: Send + Sync {
 
 /// Reads the body of a reply as it arrives. It does no I/O. [`Format::stream_reader`] makes it.
 ///
-/// It also takes a reply that was not streamed, and an error body. It keeps at most about 64 MiB.
+/// It also takes a reply that was not streamed, and an error body. It refuses a reply of over
+/// 64 MiB, and an event of that size or of over 250,000 JSON values.
 ///
 /// ```
 /// use tool_core::{Format, StreamEvent};
@@ -112,15 +115,16 @@ impl StreamReader {
     pub fn finish(self) -> Result<Turn, FormatError> {
         let Self { splitter, mut reply, failure } = self;
         failure.map_or(Ok(()), Err)?;
-        let (last_event, other_lines) = splitter.finish();
+        let Remainder { last_event, other_lines, ends_in_other_line } = splitter.finish();
         // A server need not end its last event, but what came of it must be whole.
         if let Err(error) = reply.add(&last_event) {
-            return Err(if error.kind() == FormatErrorKind::Provider {
-                error
-            } else {
+            return Err(if error.kind() == FormatErrorKind::BrokenOff {
                 broke_off()
+            } else {
+                error
             });
         }
+        check_values(&other_lines)?;
         let other = serde_json::from_slice::<Value>(&other_lines);
         if !reply.has_begun {
             return reply.format.read_turn(&other.map_err(|error| no_reply(&other_lines, &error))?);
@@ -128,8 +132,9 @@ impl StreamReader {
         match other {
             // Gemini writes a late error as bare lines.
             Ok(other) => FormatError::in_body(&other).map_or(Ok(()), Err)?,
-            Err(_) if other_lines.trim_ascii().is_empty() => {}
-            Err(_) => return Err(broke_off()),
+            Err(_) if ends_in_other_line || other_lines.contains(&b'{') => return Err(broke_off()),
+            // Such as a proxy's `keep-alive`.
+            Err(_) => {}
         }
         reply.format.read_turn(&reply.assembler.finish(reply.is_done).ok_or_else(broke_off)?)
     }
@@ -151,6 +156,7 @@ impl Reply {
             b"" => return Ok(()),
             b"[DONE]" => self.is_done = true,
             json => {
+                check_values(json)?;
                 let event = serde_json::from_slice(json).map_err(|error| {
                     let message =
                         format!("an event of the stream is not JSON ({error}); ask again");
@@ -200,6 +206,17 @@ fn broke_off() -> FormatError {
     )
 }
 
+/// Parsed, a small value takes dozens of times the room of its text.
+fn check_values(json: &[u8]) -> Result<(), FormatError> {
+    if json.len() <= MAX_VALUES || json::count_values(json) <= MAX_VALUES {
+        return Ok(());
+    }
+    let message = format!(
+        "a piece of the reply holds over {MAX_VALUES} JSON values; ask for less, such as no log probabilities"
+    );
+    Err(FormatError::new(FormatErrorKind::TooLarge, message))
+}
+
 fn too_large() -> FormatError {
     let message = format!("the reply is over {} MiB; limit its tokens", MAX_BYTES >> 20);
     FormatError::new(FormatErrorKind::TooLarge, message)
@@ -215,55 +232,4 @@ fn no_reply(body: &[u8], error: &serde_json::Error) -> FormatError {
     }
     let message = format!("the reply is not JSON: {}", clip(String::from_utf8_lossy(body).trim()));
     FormatError::new(FormatErrorKind::WrongFormat, message)
-}
-
-type Fields = Map<String, Value>;
-
-/// The fields of an object, and none of any other value.
-fn fields(value: Value) -> Fields {
-    if let Value::Object(fields) = value { fields } else { Fields::new() }
-}
-
-/// Takes a field out of an object.
-fn take(object: &mut Value, key: &str) -> Value {
-    object.get_mut(key).map(Value::take).unwrap_or_default()
-}
-
-/// Takes the items of an array out of an object.
-fn take_items(object: &mut Value, key: &str) -> Vec<Value> {
-    if let Value::Array(items) = take(object, key) { items } else { Vec::new() }
-}
-
-fn append_text(fields: &mut Fields, key: &str, text: &str) {
-    match fields.get_mut(key) {
-        Some(Value::String(so_far)) => so_far.push_str(text),
-        _ => _ = fields.insert(key.into(), text.into()),
-    }
-}
-
-fn append_items(fields: &mut Fields, key: &str, items: Vec<Value>) {
-    match fields.get_mut(key) {
-        Some(Value::Array(so_far)) => so_far.extend(items),
-        _ => _ = fields.insert(key.into(), items.into()),
-    }
-}
-
-/// Sets each field that has a value in `newer`.
-fn overwrite(fields: &mut Fields, newer: Fields) {
-    fields.extend(newer.into_iter().filter(|(_, value)| !value.is_null()));
-}
-
-fn size_of_fields(fields: &Fields) -> usize {
-    size_of::<Fields>()
-        + fields.iter().map(|(key, value)| key.len() + size_of_value(value)).sum::<usize>()
-}
-
-fn size_of_value(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::String(text) => text.len(),
-            Value::Array(items) => items.iter().map(size_of_value).sum(),
-            Value::Object(fields) => size_of_fields(fields),
-            _ => 0,
-        }
 }

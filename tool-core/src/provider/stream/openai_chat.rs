@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
-use super::{
-    Assembler, Fields, Live, append_items, append_text, fields, size_of_fields, size_of_value,
-    take, take_items,
+use super::json::{
+    Fields, append_items, append_text, fields, size_of_fields, size_of_value, take, take_items,
 };
+use super::{Assembler, Live};
 use crate::provider::{of_type, said, text};
 
 #[derive(Default)]
@@ -24,6 +24,7 @@ struct Choice {
     /// `finish_reason`, and a gateway's `native_finish_reason`.
     reasons: Fields,
     reasoning_details: Vec<Fields>,
+    detail_positions: HashMap<[Option<Value>; 2], usize>,
     calls: Vec<Call>,
     /// Where the latest call of each `index` stands in `calls`.
     positions: HashMap<u64, usize>,
@@ -33,6 +34,8 @@ struct Call {
     fields: Fields,
     function: Fields,
     number: usize,
+    /// Whether its first fragment held all of its arguments.
+    came_whole: bool,
 }
 
 impl Assembler for ChatStream {
@@ -126,24 +129,29 @@ impl Choice {
             Some(index) => self.positions.get(&index).copied(),
             None => self.calls.len().checked_sub(1),
         };
-        let (id, name) = (text(&fragment["id"]), text(&function["name"]));
-        let position = latest
-            .filter(|&position| !self.calls[position].is_other_than(id, name))
-            .unwrap_or_else(|| {
-                self.calls.push(Call {
-                    fields: Fields::new(),
-                    function: Fields::new(),
-                    number: live.start_call(name),
-                });
-                self.calls.len() - 1
-            });
-        self.positions.extend(index.map(|index| (index, position)));
-        let call = &mut self.calls[position];
         let arguments = match take(&mut function, "arguments") {
             Value::String(more) => more,
             Value::Null => String::new(),
             whole => whole.to_string(),
         };
+        let (id, name) = (text(&fragment["id"]), text(&function["name"]));
+        let continued =
+            latest.filter(|&position| !self.calls[position].is_other_than(id, name, &arguments));
+        let position = continued.unwrap_or_else(|| {
+            let came_whole = serde_json::from_str::<Fields>(&arguments).is_ok();
+            self.calls.push(Call {
+                fields: Fields::new(),
+                function: Fields::new(),
+                number: live.start_call(name),
+                came_whole,
+            });
+            self.calls.len() - 1
+        });
+        self.positions.extend(index.map(|index| (index, position)));
+        let call = &mut self.calls[position];
+        if call.function.get("name").is_none_or(|known| known != name) {
+            append_text(&mut call.function, "name", name);
+        }
         fields(fragment)
             .into_iter()
             .for_each(|(key, value)| set_once(&mut call.fields, key, value));
@@ -154,14 +162,13 @@ impl Choice {
         live.arguments(call.number, &arguments);
     }
 
-    /// OpenRouter's pieces of one detail follow each other, with the same `index` and `type`.
+    /// OpenRouter's pieces of one detail have the same `index` and `type`. Encrypted ones come whole.
     fn add_reasoning_detail(&mut self, more: Fields) {
-        let is_same = |latest: &Fields| {
-            ["index", "type"].iter().all(|key| latest.get(*key) == more.get(*key))
-                && !latest.contains_key("data")
-        };
-        let Some(latest) = self.reasoning_details.last_mut().filter(|latest| is_same(latest))
-        else {
+        let key = ["index", "type"].map(|key| more.get(key).cloned());
+        let latest =
+            self.detail_positions.get(&key).map(|&position| &mut self.reasoning_details[position]);
+        let Some(latest) = latest.filter(|latest| !latest.contains_key("data")) else {
+            self.detail_positions.insert(key, self.reasoning_details.len());
             return self.reasoning_details.push(more);
         };
         for (key, value) in more {
@@ -188,13 +195,16 @@ impl Choice {
 
 impl Call {
     /// Whether a fragment begins another call. Servers reuse an index, repeat the name, and change the
-    /// id within one call, so it takes a name together with a new id, or another name.
-    fn is_other_than(&self, id: &str, name: &str) -> bool {
+    /// id within one call, so none of these tells alone.
+    fn is_other_than(&self, id: &str, name: &str, arguments: &str) -> bool {
         let differs = |known: Option<&Value>, given: &str| {
             !given.is_empty() && known.is_some_and(|known| known != given)
         };
+        let has_arguments = self.function.get("arguments").is_some_and(|so_far| so_far != "");
+        let has_other_name = has_arguments && differs(self.function.get("name"), name);
+        let has_other_arguments = self.came_whole && arguments.starts_with('{');
         !name.is_empty()
-            && (differs(self.fields.get("id"), id) || differs(self.function.get("name"), name))
+            && (differs(self.fields.get("id"), id) || has_other_name || has_other_arguments)
     }
 
     fn finish(mut self) -> Value {

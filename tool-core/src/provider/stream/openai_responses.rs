@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use super::{Assembler, Live, fields, size_of_value, take};
+use super::json::{fields, size_of_value, take};
+use super::{Assembler, Live};
 use crate::provider::{items, text};
 
 #[derive(Default)]

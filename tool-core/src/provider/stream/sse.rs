@@ -11,6 +11,15 @@ pub(super) struct EventSplitter {
     follows_cr: bool,
 }
 
+/// What is left when the body has ended.
+pub(super) struct Remainder {
+    /// The data of a last event that was not ended.
+    pub last_event: Vec<u8>,
+    pub other_lines: Vec<u8>,
+    /// Whether the body stops within one of those lines.
+    pub ends_in_other_line: bool,
+}
+
 impl EventSplitter {
     /// Gives `on_event` the data of each event that `bytes` complete.
     pub fn push<E>(
@@ -38,10 +47,14 @@ impl EventSplitter {
         Ok(())
     }
 
-    /// The data of a last event that was not ended, and the lines that are no part of an event.
-    pub fn finish(mut self) -> (Vec<u8>, Vec<u8>) {
+    pub fn finish(mut self) -> Remainder {
+        let before = self.other_lines.len();
         self.end_line();
-        (self.data, self.other_lines)
+        Remainder {
+            ends_in_other_line: self.other_lines.len() > before,
+            last_event: self.data,
+            other_lines: self.other_lines,
+        }
     }
 
     pub fn size(&self) -> usize {

@@ -3,7 +3,9 @@
 mod run;
 mod side_by_side;
 
-pub(crate) use run::{Holder, OnDefer};
+use std::fmt;
+
+pub(crate) use run::{BatchOwner, OnDefer};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -30,11 +32,11 @@ use crate::{Approval, ToolCall, ToolError, ToolResult};
 ///
 /// let mut batch = Batch::new([ToolCall::new("refund", r#"{"order":7}"#)]);
 /// tools.run_batch(&mut batch, &Context::new()).await;
-/// assert_eq!(batch.deferred().map(ToolCall::name), Some("refund"));
+/// let call = batch.deferred().cloned().expect("the hook defers every call");
 /// let stored = serde_json::to_string(&batch)?;
 ///
 /// let mut batch: Batch = serde_json::from_str(&stored)?;
-/// batch.decide(Approval::Allow);
+/// batch.decide(&call, Approval::Allow)?;
 /// tools.run_batch(&mut batch, &Context::new()).await;
 /// assert_eq!(batch.results()[0].text(), "ok");
 /// # Ok(())
@@ -118,18 +120,20 @@ impl Batch {
         self.pending().first().filter(|_| self.next == NextCall::Deferred)
     }
 
-    /// Gives the verdict on the [deferred](Self::deferred) call, for the next run to act on. It does
-    /// nothing if no call waits for one.
+    /// Gives the verdict on `call`, for the next run to act on. It fails unless that is the
+    /// [deferred](Self::deferred) call, so a verdict that is delivered twice cannot allow the next one.
     ///
     /// An allowed call is shown to the approval hooks again. They can still deny it, but not defer it.
-    pub fn decide(&mut self, verdict: Approval) {
-        if self.next == NextCall::Deferred {
-            self.next = match verdict {
-                Approval::Allow => NextCall::Allowed,
-                Approval::Deny(reason) => NextCall::Denied(reason),
-                Approval::Defer => NextCall::Deferred,
-            };
+    pub fn decide(&mut self, call: &ToolCall, verdict: Approval) -> Result<(), NotDeferred> {
+        if self.deferred() != Some(call) {
+            return Err(NotDeferred);
         }
+        self.next = match verdict {
+            Approval::Allow => NextCall::Allowed,
+            Approval::Deny(reason) => NextCall::Denied(reason),
+            Approval::Defer => NextCall::Deferred,
+        };
+        Ok(())
     }
 
     fn record(&mut self, results: impl IntoIterator<Item = ToolResult>) {
@@ -156,3 +160,16 @@ impl Skip {
         Some(ToolError::new(ToolError::SKIPPED, message))
     }
 }
+
+/// A verdict named a call that does not wait for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NotDeferred;
+
+impl fmt::Display for NotDeferred {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("that call does not wait for a verdict, and may have had one already; give the verdict for the call that is deferred now")
+    }
+}
+
+impl std::error::Error for NotDeferred {}

@@ -16,8 +16,8 @@ pub(crate) enum OnDefer {
     Refuse,
 }
 
-/// What holds a batch while it runs.
-pub(crate) trait Holder {
+/// Owns a batch while it runs, and may save it on the way.
+pub(crate) trait BatchOwner {
     type Error;
 
     fn batch(&mut self) -> &mut Batch;
@@ -26,7 +26,7 @@ pub(crate) trait Holder {
     async fn checkpoint(&mut self) -> Result<(), Self::Error>;
 }
 
-impl Holder for Batch {
+impl BatchOwner for Batch {
     type Error = Infallible;
 
     fn batch(&mut self) -> &mut Batch {
@@ -66,16 +66,16 @@ impl Registry {
         let Ok(()) = self.advance(batch, cx, OnDefer::Pause).await;
     }
 
-    pub(crate) async fn advance<H: Holder>(
+    pub(crate) async fn advance<H: BatchOwner>(
         &self,
-        holder: &mut H,
+        owner: &mut H,
         cx: &Context,
         on_defer: OnDefer,
     ) -> Result<(), H::Error> {
-        let cx = cx.clone().with_blocking_tracker(holder.batch().blocking_work.clone());
+        let cx = cx.clone().with_blocking_tracker(owner.batch().blocking_work.clone());
         let (mut skipping, mut seen) = (None, 0);
         loop {
-            let batch = holder.batch();
+            let batch = owner.batch();
             let Some(call) = batch.pending().first() else { return Ok(()) };
             let mut unseen = batch.results[seen..].iter();
             skipping = skipping.or_else(|| unseen.find_map(|result| batch.skip.after(result)));
@@ -93,13 +93,13 @@ impl Registry {
             }
             let group = self.next_group(batch);
             match on_defer {
-                OnDefer::Pause => self.run_until_deferred(&group, holder, &cx).await?,
+                OnDefer::Pause => self.run_until_deferred(&group, owner, &cx).await?,
                 OnDefer::Refuse => {
                     let runs = group.iter().map(|call| self.execute_with(call, &cx)).collect();
                     batch.record(side_by_side(runs, self.limits.max_parallel_calls).await);
                 }
             }
-            if holder.batch().next == NextCall::Deferred {
+            if owner.batch().next == NextCall::Deferred {
                 return Ok(());
             }
         }
@@ -133,13 +133,13 @@ impl Registry {
     }
 
     /// Asks the hooks about each call in turn, and then runs those before the first that is deferred.
-    async fn run_until_deferred<H: Holder>(
+    async fn run_until_deferred<H: BatchOwner>(
         &self,
         group: &[ToolCall],
-        holder: &mut H,
+        owner: &mut H,
         cx: &Context,
     ) -> Result<(), H::Error> {
-        let before = holder.batch().next.clone();
+        let before = owner.batch().next.clone();
         let (mut runs, mut deferred) = (Vec::new(), None);
         for call in group {
             let mut reviewed = self.review(call, cx).await;
@@ -152,23 +152,23 @@ impl Registry {
             }
             runs.push(run_reviewed(reviewed));
         }
-        holder.batch().next = NextCall::Running(runs.len());
+        owner.batch().next = NextCall::Running(runs.len());
         if !runs.is_empty()
-            && let Err(error) = holder.checkpoint().await
+            && let Err(error) = owner.checkpoint().await
         {
-            holder.batch().next = before;
-            let _same_error = holder.checkpoint().await;
+            owner.batch().next = before;
+            let _same_error = owner.checkpoint().await;
             return Err(error);
         }
         let results = side_by_side(runs, self.limits.max_parallel_calls).await;
-        let batch = holder.batch();
+        let batch = owner.batch();
         batch.record(results);
         if let Some(arguments) = deferred {
             // The verdict is then on exactly what will run.
             batch.calls[batch.results.len()].set_arguments(arguments);
             batch.next = NextCall::Deferred;
         }
-        holder.checkpoint().await
+        owner.checkpoint().await
     }
 
     async fn review<'a>(&'a self, call: &'a ToolCall, cx: &'a Context) -> Reviewed<'a> {

@@ -38,7 +38,7 @@ fn looping(definitions: &Node) -> HashSet<String> {
 /// Whether required steps alone lead from `schema` to one of the named definitions.
 fn leads_to(schema: &Value, names: &HashSet<String>) -> bool {
     let Value::Object(node) = schema else { return false };
-    let target = schema["$ref"].as_str().and_then(|it| it.strip_prefix("#/$defs/"));
+    let target = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix("#/$defs/"));
     let mut required = list(node, "required").iter().filter_map(Value::as_str);
     target.is_some_and(|name| names.contains(name))
         || list(node, "anyOf").iter().any(|option| leads_to(option, names))

@@ -58,10 +58,13 @@ fn lower_node(node: &mut Node, path: &str, carries: Carries) -> Result<(), Strin
         let children: Vec<(String, &mut Value)> = match (keyword.as_str(), value) {
             ("properties" | "$defs", Value::Object(schemas)) => {
                 let dot = if path.is_empty() { "" } else { "." };
-                schemas.iter_mut().map(|(key, it)| (format!("{path}{dot}{key}"), it)).collect()
+                schemas
+                    .iter_mut()
+                    .map(|(key, schema)| (format!("{path}{dot}{key}"), schema))
+                    .collect()
             }
             ("anyOf", Value::Array(options)) => {
-                options.iter_mut().map(|it| (path.to_owned(), it)).collect()
+                options.iter_mut().map(|option| (path.to_owned(), option)).collect()
             }
             ("items", items) => vec![(format!("{path}[]"), items)],
             _ => continue,

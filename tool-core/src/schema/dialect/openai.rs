@@ -54,7 +54,7 @@ fn carries(keyword: &str, value: &Value) -> bool {
 
 /// A type that takes `null` gets it as a value, so the model has to write the default out.
 fn warn_of_null(property: &mut Node) {
-    if takes_null(property) && property.get("default").is_some_and(|it| !it.is_null()) {
+    if takes_null(property) && property.get("default").is_some_and(|default| !default.is_null()) {
         append_description(property, "Here null means none, not the default.");
     }
 }
@@ -92,7 +92,7 @@ impl Size {
         let values = list(node, "enum");
         let value_characters: usize = values
             .iter()
-            .map(|it| it.as_str().map_or_else(|| it.to_string().len(), str::len))
+            .map(|value| value.as_str().map_or_else(|| value.to_string().len(), str::len))
             .sum();
         if matches!(type_of(node), Some("object" | "array")) {
             self.levels = self.levels.max(depth + 1);

@@ -12,7 +12,7 @@ use url::{Host, Url};
 
 use super::api::Api;
 use super::console::{Console, shorten};
-use super::dialect::Dialect;
+use super::optional_fields::OptionalFields;
 use super::retry::{self, LONGEST_WAIT, MAX_RETRIES};
 use super::tls;
 
@@ -23,7 +23,7 @@ pub struct Client {
     api: Api,
     http: reqwest::Client,
     console: Arc<Console>,
-    dialect: Dialect,
+    optional_fields: OptionalFields,
 }
 
 struct Failure {
@@ -34,7 +34,7 @@ struct Failure {
 }
 
 impl Failure {
-    fn lasting(message: String) -> Self {
+    fn permanent(message: String) -> Self {
         Self { message, worth_retrying: false, wait: None, status: None }
     }
 }
@@ -52,10 +52,11 @@ impl Client {
             .read_timeout(Duration::from_mins(10))
             .timeout(Duration::from_hours(1));
         let http = if is_loopback(&api.url) { http.no_proxy() } else { http };
-        let dialect =
-            Dialect::new(api.url.domain().is_some_and(|domain| domain.ends_with("api.openai.com")));
+        let optional_fields = OptionalFields::new(
+            api.url.domain().is_some_and(|domain| domain.ends_with("api.openai.com")),
+        );
         Ok(Self {
-            dialect,
+            optional_fields,
             http: http.build().context("cannot set up the HTTP client")?,
             api,
             console,
@@ -65,13 +66,13 @@ impl Client {
     pub async fn ask(&mut self, mut body: Value) -> anyhow::Result<Turn> {
         let mut retries = 0;
         loop {
-            self.dialect.adapt(&mut body);
+            self.optional_fields.adapt(&mut body);
             let Failure { message, worth_retrying, wait, status } = match self.attempt(&body).await
             {
                 Ok(turn) => return Ok(turn),
                 Err(failure) => failure,
             };
-            if matches!(status, Some(400 | 422)) && self.dialect.learn(&body, &message) {
+            if matches!(status, Some(400 | 422)) && self.optional_fields.learn(&body, &message) {
                 continue;
             }
             let wait = wait.unwrap_or_else(|| retry::backoff(retries));
@@ -90,11 +91,11 @@ impl Client {
     async fn attempt(&self, body: &Value) -> Result<Turn, Failure> {
         let request = self.http.post(self.api.url.clone()).body(body.to_string());
         let mut response = request.send().await.map_err(|error| self.unreachable(error))?;
-        let (status, place) = (response.status(), self.place());
+        let (status, address) = (response.status(), self.address());
         if status.is_redirection() {
             let target = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
-            return Err(Failure::lasting(format!(
-                "{place} redirects to `{}`, and a key never follows a redirect; if you trust that address, put it in --base-url",
+            return Err(Failure::permanent(format!(
+                "{address} redirects to `{}`, and a key never follows a redirect; if you trust that address, put it in --base-url",
                 target.unwrap_or_default()
             )));
         }
@@ -115,7 +116,7 @@ impl Client {
         let words = self.explain(error.as_ref(), &head, status);
         let advice = self.advice(effective, failed_late, &words, body);
         Err(Failure {
-            message: format!("HTTP {} from {place}: {words}{advice}", status.as_u16()),
+            message: format!("HTTP {} from {address}: {words}{advice}", status.as_u16()),
             worth_retrying: retry::is_worthwhile(effective, response.headers())
                 || (failed_late && kind == Some(FormatErrorKind::BrokenOff)),
             wait: retry::requested_wait(response.headers())
@@ -200,12 +201,12 @@ impl Client {
 
     fn unreachable(&self, error: reqwest::Error) -> Failure {
         let cause = anyhow::Error::new(error.without_url());
-        let message = format!("no answer from {}: {}", self.place(), cause.root_cause());
+        let message = format!("no answer from {}: {}", self.address(), cause.root_cause());
         Failure { message, worth_retrying: true, wait: None, status: None }
     }
 
     /// The address without its password or query.
-    fn place(&self) -> String {
+    fn address(&self) -> String {
         format!("{}{}", self.api.url.origin().ascii_serialization(), self.api.url.path())
     }
 }

@@ -4,7 +4,6 @@ use std::fs::{self, File, TryLockError};
 use std::io::{BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
 use tool_core::Conversation;
 use tool_core::anyhow::{self, Context, bail};
 
@@ -50,7 +49,10 @@ impl ConversationFile {
     /// Replaces the file in one step, with one that only its owner can read.
     pub fn save(&mut self, conversation: &Conversation) -> anyhow::Result<()> {
         let folder = self.path.parent().unwrap_or(&self.path);
-        let new = NamedTempFile::new_in(folder)?;
+        // The name is always the same, so that kills cannot pile such files up.
+        let name = format!(".{}.tmp", self.path.file_name().unwrap_or_default().display());
+        let _mostly_absent = fs::remove_file(folder.join(&name));
+        let new = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(folder)?;
         let mut writer = BufWriter::new(new.as_file());
         serde_json::to_writer(&mut writer, conversation)?;
         writer.flush()?;

@@ -3,10 +3,10 @@
 mod api;
 mod client;
 mod console;
-mod dialect;
 mod file;
 mod key;
 mod live;
+mod optional_fields;
 mod retry;
 #[path = "../../fetch/tls.rs"]
 mod tls;
@@ -90,11 +90,12 @@ impl Exec {
             }
             None => (None, None),
         };
-        let conversation = self.set_up(stored).map_err(wrong_usage)?;
+        let mut conversation = self.set_up(stored).map_err(wrong_usage)?;
         let api = Api::new(&self, conversation.format(), conversation.model(), |name| {
             std::env::var(name).ok()
         })
         .map_err(wrong_usage)?;
+        self.remember_surroundings(&mut conversation, &api, session).map_err(wrong_usage)?;
         let console = Arc::new(Console::new(api.key.clone(), self.yes));
         let client = Client::new(api, Arc::clone(&console))?;
         let mut run = Run { conversation, file, client, console, session, lacked_consent: false };
@@ -146,10 +147,29 @@ impl Exec {
         if self.no_images {
             conversation = conversation.with_images(false);
         }
-        if self.envelope {
-            conversation = conversation.with_envelopes(true);
+        Ok(conversation.with_envelopes(self.envelope).with_streaming(!self.no_stream))
+    }
+
+    /// Refuses to go on in another folder or with another server only because a flag was forgotten.
+    fn remember_surroundings(
+        &self,
+        conversation: &mut Conversation,
+        api: &Api,
+        session: &Session,
+    ) -> anyhow::Result<()> {
+        for (flag, is_given, value) in [
+            ("--root", !session.has_default_root, session.toolbox.root().to_string_lossy().into()),
+            ("--base-url", self.base_url.is_some(), api.url.origin().ascii_serialization()),
+            ("--envelope", self.envelope, (if self.envelope { "on" } else { "off" }).to_owned()),
+        ] {
+            let earlier = conversation.metadata_mut().insert(flag.into(), value.as_str().into());
+            if let Some(earlier) = earlier.filter(|earlier| !is_given && *earlier != value) {
+                bail!(
+                    "so far this conversation had {earlier} for {flag}, and now it would be \"{value}\"; pass {flag}"
+                );
+            }
         }
-        Ok(conversation.with_streaming(!self.no_stream))
+        Ok(())
     }
 }
 
@@ -200,7 +220,7 @@ impl Run<'_> {
             }
             Step::Decide(call) => {
                 let verdict = self.verdict(&call).await?;
-                self.conversation.decide(verdict);
+                self.conversation.decide(&call, verdict)?;
             }
             Step::Answer(answer) => return Ok(Some(answer)),
         }

@@ -1,0 +1,114 @@
+//! The same tool, presented or wrapped in another way.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{DynTool, Parts};
+use crate::registry::middleware;
+use crate::registry::schemas::lazy;
+use crate::schema::PortableSchema;
+use crate::{Hints, Icon, Next, PendingCall, ToolError, ToolName, ToolOutput};
+
+impl DynTool {
+    pub(super) fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+        change(Arc::make_mut(&mut self.0));
+        self
+    }
+
+    /// The same tool under another name.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        self.edit(|parts| parts.name = ToolName::new(name))
+    }
+
+    /// The same tool with `prefix` before its name. No separator is added.
+    #[must_use]
+    pub fn with_prefix(self, prefix: &str) -> Self {
+        self.edit(|parts| parts.name = ToolName::new(format!("{prefix}{}", parts.name)))
+    }
+
+    /// The same tool, described anew.
+    #[must_use]
+    pub fn with_description(self, description: impl Into<String>) -> Self {
+        self.edit(|parts| parts.description = description.into())
+    }
+
+    /// The same tool with this name for people to read.
+    #[must_use]
+    pub fn with_title(self, title: impl Into<String>) -> Self {
+        self.edit(|parts| parts.title = Some(title.into()))
+    }
+
+    /// The same tool with other hints.
+    #[must_use]
+    pub fn with_hints(self, hints: Hints) -> Self {
+        self.edit(|parts| parts.hints = hints)
+    }
+
+    /// The same tool with its own time limit.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        self.edit(|parts| parts.timeout = Some(timeout))
+    }
+
+    /// The same tool with this schema for the data that it returns.
+    #[must_use]
+    pub fn with_output_schema(self, schema: impl Into<Value>) -> Self {
+        let raw = schema.into();
+        self.edit(|parts| {
+            parts.output_schema = lazy(move || Some(PortableSchema::of_output(&raw).into_schema()));
+        })
+    }
+
+    /// The same tool with the arguments of one more good call, to show to a model. A registry checks them.
+    #[must_use]
+    pub fn with_example(self, arguments: Value) -> Self {
+        self.edit(|parts| parts.examples.push(arguments))
+    }
+
+    /// The same tool with one more tag.
+    #[must_use]
+    pub fn with_tag(self, tag: impl Into<String>) -> Self {
+        self.edit(|parts| parts.tags.push(tag.into()))
+    }
+
+    /// The same tool with one more icon.
+    #[must_use]
+    pub fn with_icon(self, icon: impl Into<Icon>) -> Self {
+        self.edit(|parts| parts.icons.push(icon.into()))
+    }
+
+    /// The same tool with this entry in its `_meta` in MCP.
+    #[must_use]
+    pub fn with_meta(self, key: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.edit(|parts| _ = parts.meta.insert(key.into(), value.into()))
+    }
+
+    /// The same tool inside `middleware`, which works as [a registry's](crate::Registry::add_middleware)
+    /// does. It goes around any that the tool has already.
+    ///
+    /// ```
+    /// use tool_core::{DynTool, tool};
+    ///
+    /// /// Looks up the weather.
+    /// #[tool(read_only)]
+    /// async fn weather(city: &str) {}
+    ///
+    /// let retrying = DynTool::new(Weather).with_middleware(|_call, next| async move {
+    ///     match next.clone().run().await {
+    ///         Err(_) => next.run().await,
+    ///         success => success,
+    ///     }
+    /// });
+    /// ```
+    #[must_use]
+    pub fn with_middleware<F, R>(self, middleware: F) -> Self
+    where
+        F: Fn(PendingCall, Next) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        self.edit(|parts| parts.middleware.insert(0, middleware::erase(middleware)))
+    }
+}
