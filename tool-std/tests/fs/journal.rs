@@ -58,6 +58,20 @@ fn a_journal_of_version_1_that_has_its_end_is_completed() {
 }
 
 #[test]
+fn files_whose_earlier_content_was_cleaned_away_are_named() {
+    let project = after_the_steps(VERSION_1);
+    for litter in [temporary(2), format!("emptied/{}", temporary(3))] {
+        std::fs::remove_file(project.path(&litter)).unwrap();
+    }
+    let report = warnings(&project);
+    for part in
+        ["only in part", "`replaced` cannot be put back", "`emptied/removed` cannot be put back"]
+    {
+        assert_has(&report, part);
+    }
+}
+
+#[test]
 fn a_newer_or_damaged_journal_is_left_untouched_and_holds_up_only_changes_that_need_one() {
     for (journal, cause) in [
         (VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1), "has version 2"),

@@ -112,7 +112,10 @@ fn wind_up(root: &Root, abandoned: Abandoned) -> io::Result<String> {
         Some(Outcome::New) => {
             format!("A change to {paths} was interrupted at its end. It is complete")
         }
-        _ => format!("A change to {paths} was interrupted. It is taken back"),
+        _ if conflicts.is_empty() => {
+            format!("A change to {paths} was interrupted. It is taken back")
+        }
+        _ => format!("A change to {paths} was interrupted. It is taken back only in part"),
     };
     let conflicts = list(conflicts.into_iter(), " ");
     Ok(format!("{summary}, and its temporary files are removed. {conflicts}").trim_end().to_owned())

@@ -39,6 +39,14 @@ impl<'a> Rollback<'a> {
         let path = step.path();
         let found = self.look(path)?;
         match step {
+            Step::Remove { old, .. } | Step::Replace { old, .. }
+                if !self.holds_file(old)? && self.is_still_taken(step, found.as_ref()) =>
+            {
+                self.conflicts.push(format!(
+                    "`{path}` cannot be put back, since someone has removed its temporary file."
+                ));
+                Ok(())
+            }
             Step::Remove { old, .. } => self.put_back(old, path),
             Step::MakeFolder { .. } if found.as_ref().is_some_and(Metadata::is_dir) => {
                 match self.root.remove_folder(path) {
@@ -73,6 +81,16 @@ impl<'a> Rollback<'a> {
                 self.root.set_mode(path, *from)
             }
             Step::MakeFolder { .. } | Step::SetMode { .. } => Ok(()),
+        }
+    }
+
+    /// Whether the path is as a removal or a replacement leaves it.
+    fn is_still_taken(&self, step: &Step, found: Option<&Metadata>) -> bool {
+        match (step, found) {
+            (Step::Replace { path, version, .. }, Some(found)) => {
+                self.is_as_written(path, found, *version)
+            }
+            (step, found) => matches!(step, Step::Remove { .. }) && found.is_none(),
         }
     }
 
