@@ -73,13 +73,9 @@ impl FromStr for AllowedHost {
         if let Ok(address) = text.parse::<Ipv6Addr>() {
             return Ok(Self { host: Host::Ipv6(address), port: None });
         }
-        let (host, port) = match text.rsplit_once(':') {
-            Some((host, port)) if !text.ends_with(']') => (host, Some(port)),
-            _ => (text, None),
-        };
-        match (Host::parse(host), port.map(str::parse).transpose()) {
-            (Ok(host), Ok(port)) if !text.contains(['*', ',']) => Ok(Self { host, port }),
-            _ => Err(BuildError::new(
+        match parse_host_and_port(text) {
+            Some((host, port)) => Ok(Self { host, port }),
+            None => Err(BuildError::new(
                 BuildErrorKind::Setting,
                 format!(
                     "cannot allow the host `{text}`. Write one HOST or HOST:PORT, such as \
@@ -88,6 +84,15 @@ impl FromStr for AllowedHost {
             )),
         }
     }
+}
+
+/// Parses one `HOST[:PORT]`, without wildcards.
+pub(crate) fn parse_host_and_port(text: &str) -> Option<(Host, Option<u16>)> {
+    let (host, port) = match text.rsplit_once(':') {
+        Some((host, port)) if !text.ends_with(']') => (host, Some(port.parse().ok()?)),
+        _ => (text, None),
+    };
+    Host::parse(host).ok().filter(|_| !text.contains(['*', ','])).map(|host| (host, port))
 }
 
 #[cfg(test)]

@@ -102,4 +102,10 @@ fn a_log_that_has_no_room_gives_an_error_and_keeps_whole_lines() {
     assert_eq!(dispatch("log", &small).0, Some(0));
     let lines = std::fs::read_to_string(folder.path().join("log")).unwrap();
     assert_eq!(lines, format!("{small}\n{small}\n"));
+
+    // A writer that was killed may have left half a line.
+    std::fs::write(folder.path().join("torn"), r#"{"name":"#).unwrap();
+    assert_eq!(dispatch("torn", &small).0, Some(0));
+    let lines = std::fs::read_to_string(folder.path().join("torn")).unwrap();
+    assert_eq!(lines, format!("{{\"name\":\n{small}\n"));
 }

@@ -1,8 +1,8 @@
 //! `--events FILE`.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tool_core::anyhow::{self, Context};
@@ -14,6 +14,7 @@ use crate::output::note;
 #[derive(Clone)]
 pub struct EventLog {
     file: Arc<Mutex<File>>,
+    path: PathBuf,
     failure: String,
     last_error: Arc<Mutex<Option<io::ErrorKind>>>,
 }
@@ -25,12 +26,17 @@ impl EventLog {
         // With a handler, a write past the limit on file sizes fails and does not end the process.
         #[cfg(unix)]
         drop(tokio::signal::unix::signal(libc::SIGXFSZ.into())?);
-        Ok(Self { file: Arc::new(file.into()), failure, last_error: Arc::default() })
+        Ok(Self {
+            file: Arc::new(file.into()),
+            path: path.into(),
+            failure,
+            last_error: Arc::default(),
+        })
     }
 
     pub fn write(&self, event: &Event) -> io::Result<()> {
         let line = serde_json::to_string(event)? + "\n";
-        append_whole(&lock(&self.file), line.as_bytes()).inspect_err(|error| {
+        append_whole(&lock(&self.file), &self.path, line.as_bytes()).inspect_err(|error| {
             note(format_args!("warning: {}: {error}", self.failure));
             *lock(&self.last_error) = Some(error.kind());
         })
@@ -44,16 +50,26 @@ impl EventLog {
 }
 
 /// Appends all of `line`, or nothing.
-fn append_whole(mut file: &File, line: &[u8]) -> io::Result<()> {
+fn append_whole(mut file: &File, path: &Path, line: &[u8]) -> io::Result<()> {
     // Several processes may share the file. A pipe or a device has no lock, and no length either.
     let _not_lockable = file.lock();
     let written = file.metadata().and_then(|before| {
-        file.write_all(line).inspect_err(|_| {
+        // A writer that was killed may have left half a line, which must not swallow this one.
+        let is_torn = before.len() > 0 && last_byte(path).is_ok_and(|byte| byte != b'\n');
+        let separator: &[u8] = if is_torn { b"\n" } else { b"" };
+        file.write_all(&[separator, line].concat()).inspect_err(|_| {
             let _has_no_length = file.set_len(before.len());
         })
     });
     let _not_locked = file.unlock();
     written
+}
+
+fn last_byte(path: &Path) -> io::Result<u8> {
+    let (mut file, mut byte) = (File::open(path)?, [0]);
+    file.seek(SeekFrom::End(-1))?;
+    file.read_exact(&mut byte)?;
+    Ok(byte[0])
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -2,13 +2,17 @@
 
 use super::ShellMode;
 use super::limits::{Limits, Network};
-use super::process::{Ending, Look};
+use super::platform::signal_in_exit_code;
+use super::process::Snapshot;
+use super::watcher::Ending;
 
 const LEFTOVER: &str = "The command left processes running, and they were ended. To keep one \
                         running, start it with `background: true` and without `&`.";
 const JOB_LEFTOVER: &str = "A job ends when its shell does, so its other processes were ended. To \
                             keep them, end the command with `wait`.";
 const TIME_LIMIT: &str = "Raise `timeout_secs` (600 at most), or use `background` without it.";
+const PROMPT: &str = "If it waited for keys, start it with `background` too, and send them as `input` \
+                      to `shell_job`. Otherwise raise `timeout_secs` (600 at most).";
 const RESTRICTED: &str = "This shell is restricted: no `cd` (use `cwd`), no redirected output, no \
                           command with a slash. The host lifts that with `--shell confined`.";
 const READS: &str = "Reads are confined too; the host adds a path with `--allow-read PATH` \
@@ -26,6 +30,12 @@ const LOOPBACK: &str = "Nothing listened on a port of localhost. The sandbox has
                         unless it sets `--allow-network` (`allow_network`).";
 const SIGNALS: &str = "The sandbox may be the cause. A command can signal only its own processes, \
                        so stop a job with `shell_job`. The host lifts that with `--shell host`.";
+const PRIVILEGES: &str = "The sandbox may be the cause. A command cannot gain privileges, as with \
+                          `sudo`, or use those over the system, as to mount. The host lifts that \
+                          with `--shell host`.";
+const SSH_OWNER: &str = "In the sandbox, the files of other users seem to be `nobody`'s, so SSH \
+                         distrusts the system's settings. Skip them with `ssh -F ~/.ssh/config` or \
+                         `ssh -F none`; for Git, put that in $GIT_SSH_COMMAND.";
 const PROCESSES: &str = "In the sandbox a command sees only its own processes, so check or stop a \
                          job with `shell_job`. The host lifts that with `--shell host`.";
 const SHARED_MEMORY: &str = "Locks between processes live in /dev/shm, which the sandbox closes. \
@@ -63,10 +73,11 @@ const PROCESS_SEARCHES: &[&str] = &["pgrep", "pkill", "pidof", "killall", "lsof"
 
 /// What is known of a command besides its output.
 #[expect(clippy::struct_excessive_bools, reason = "these are independent facts")]
-pub(super) struct Circumstances<'a> {
+pub(super) struct CommandFacts<'a> {
     pub(super) limits: &'a Limits,
     pub(super) script: &'a str,
     pub(super) is_job: bool,
+    pub(super) on_terminal: bool,
     pub(super) has_stderr: bool,
     /// Whether the kernel has counted a failed connection to the outside since the last look.
     pub(super) tried_outside: bool,
@@ -77,20 +88,20 @@ pub(super) struct Circumstances<'a> {
 }
 
 /// The output that may tell what went wrong, in lower case.
-struct Complaints {
+struct ErrorOutput {
     text: String,
     status: Option<i32>,
 }
 
-impl Complaints {
-    fn new(look: &Look, has_stderr: bool) -> Self {
-        let status = match look.ending {
+impl ErrorOutput {
+    fn new(snapshot: &Snapshot, has_stderr: bool) -> Self {
+        let status = match snapshot.ending {
             Some(Ending::Exited { status, .. }) => status.code(),
             Some(Ending::TimedOut(_)) => None,
             Some(Ending::Stopped) | None => Some(0),
         };
-        let [stdout, stderr] =
-            [&look.output.stdout, &look.output.stderr].map(|text| text.to_ascii_lowercase());
+        let [stdout, stderr] = [&snapshot.output.stdout, &snapshot.output.stderr]
+            .map(|text| text.to_ascii_lowercase());
         if status != Some(0) {
             // GDB complains that it cannot write there, and then does without.
             let lines = stdout.lines().chain(stderr.lines());
@@ -104,55 +115,60 @@ impl Complaints {
             !has_stderr && causes.iter().any(|cause| line.ends_with(cause))
         };
         let lines = stdout.lines().filter(is_error).chain(stderr.lines());
-        let errors: Vec<_> = lines.filter(|line| !line.starts_with("warning")).collect();
-        Self { text: errors.join("\n"), status }
+        let lines: Vec<_> = lines.filter(|line| !line.starts_with("warning")).collect();
+        Self { text: lines.join("\n"), status }
     }
 
     fn failed(&self) -> bool {
         self.status != Some(0)
     }
 
-    fn say(&self, words: &[&str]) -> bool {
+    fn mention(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.text.contains(word))
     }
 }
 
-impl Circumstances<'_> {
-    pub(super) fn notes(self, look: &Look) -> Vec<String> {
-        let ending = match look.ending {
+impl CommandFacts<'_> {
+    pub(super) fn notes(self, snapshot: &Snapshot) -> Vec<String> {
+        let ending = match snapshot.ending {
             Some(Ending::Exited { left_processes: true, .. }) if self.is_job => Some(JOB_LEFTOVER),
             Some(Ending::Exited { left_processes: true, .. }) => Some(LEFTOVER),
+            Some(Ending::TimedOut(_)) if !self.is_job && self.on_terminal => Some(PROMPT),
             Some(Ending::TimedOut(_)) if !self.is_job => Some(TIME_LIMIT),
             _ => None,
         };
         let mut notes = Vec::from_iter(ending.map(str::to_owned));
+        if let Some(Ending::Exited { status, .. }) = snapshot.ending
+            && let Some(signal) = status.code().and_then(signal_in_exit_code)
+        {
+            notes.push(format!("This status usually means that {signal} ended the last program."));
+        }
         if self.limits.is_confined() {
-            let complaints = Complaints::new(look, self.has_stderr);
+            let errors = ErrorOutput::new(snapshot, self.has_stderr);
             let restricted =
-                self.limits.mode == ShellMode::Restricted && complaints.say(&["restricted"]);
+                self.limits.mode == ShellMode::Restricted && errors.mention(&["restricted"]);
             notes.extend(restricted.then(|| RESTRICTED.to_owned()));
-            notes.extend(self.on_files(&complaints));
-            notes.extend(self.on_network(&complaints).map(str::to_owned));
-            notes.extend(self.on_processes(&complaints).map(str::to_owned));
+            notes.extend(self.on_files(&errors));
+            notes.extend(self.on_network(&errors).map(str::to_owned));
+            notes.extend(self.on_processes(&errors).map(str::to_owned));
         }
         notes.extend(self.refusals);
         notes
     }
 
-    fn on_files(&self, complaints: &Complaints) -> Option<String> {
+    fn on_files(&self, errors: &ErrorOutput) -> Option<String> {
         let confines_reads = self.limits.confines_reads;
-        if complaints.failed() && complaints.say(NO_TERMINAL) {
+        if errors.failed() && errors.mention(NO_TERMINAL) {
             return Some(TERMINALS.to_owned());
         }
-        if !complaints.say(DENIED) || (complaints.status == Some(NOT_EXECUTABLE) && !confines_reads)
-        {
+        if !errors.mention(DENIED) || (errors.status == Some(NOT_EXECUTABLE) && !confines_reads) {
             return None;
         }
         // These programs do not name the path that they were denied.
-        if complaints.say(&["semlock", "sem_open", "shm_open"]) {
+        if errors.mention(&["semlock", "sem_open", "shm_open"]) {
             return Some(SHARED_MEMORY.to_owned());
         }
-        if complaints.say(&["createtempfile", "createtempdirectory"]) {
+        if errors.mention(&["createtempfile", "createtempdirectory"]) {
             return Some(JAVA.to_owned());
         }
         let writes = format!(
@@ -163,32 +179,40 @@ impl Circumstances<'_> {
         Some(if confines_reads { format!("{writes} {READS}") } else { writes })
     }
 
-    fn on_network(&self, complaints: &Complaints) -> Option<&'static str> {
-        let (failed, offline) = (complaints.failed(), complaints.say(OFFLINE));
+    fn on_network(&self, errors: &ErrorOutput) -> Option<&'static str> {
+        let (failed, offline) = (errors.failed(), errors.mention(OFFLINE));
         match &self.limits.network {
             Network::Open => None,
             Network::Closed => {
-                let networks = complaints.say(NETWORKING) || self.script_has(NETWORKING);
-                (offline || (failed && networks)).then_some(NO_NETWORK)
+                let uses_network = errors.mention(NETWORKING) || self.script_has(NETWORKING);
+                (offline || (failed && uses_network)).then_some(NO_NETWORK)
             }
             Network::Private { domains } if offline || (failed && self.tried_outside) => {
                 Some(if domains.is_empty() { OUTSIDE } else { PAST_THE_PROXY })
             }
             Network::Private { .. } => {
                 let refused =
-                    self.found_no_server || complaints.say(&["connection refused", "econnrefused"]);
+                    self.found_no_server || errors.mention(&["connection refused", "econnrefused"]);
                 (failed && refused).then_some(LOOPBACK)
             }
         }
     }
 
-    fn on_processes(&self, complaints: &Complaints) -> Option<&'static str> {
-        let found_none = complaints.say(&["no such process"])
-            || (complaints.failed() && self.script_has(PROCESS_SEARCHES));
-        if self.limits.own_processes && found_none {
-            return Some(PROCESSES);
+    fn on_processes(&self, errors: &ErrorOutput) -> Option<&'static str> {
+        let not_permitted = errors.mention(&["operation not permitted"]);
+        let found_none = errors.mention(&["no such process"])
+            || (errors.failed() && self.script_has(PROCESS_SEARCHES));
+        if errors.mention(&["no new privileges"]) {
+            Some(PRIVILEGES)
+        } else if !self.limits.own_processes {
+            not_permitted.then_some(SIGNALS)
+        } else if errors.mention(&["bad owner or permissions on /etc"]) {
+            Some(SSH_OWNER)
+        } else if found_none {
+            Some(PROCESSES)
+        } else {
+            not_permitted.then_some(PRIVILEGES)
         }
-        complaints.say(&["operation not permitted"]).then_some(SIGNALS)
     }
 
     fn script_has(&self, words: &[&str]) -> bool {

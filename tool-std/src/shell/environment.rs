@@ -59,7 +59,9 @@ pub(super) fn variables(passed: &[String]) -> Result<Vec<(OsString, OsString)>, 
         ));
     }
     let allowed = |name: &str| {
-        INHERITED.contains(&name) || name.starts_with("LC_") || passed.iter().any(|it| it == name)
+        INHERITED.contains(&name)
+            || name.starts_with("LC_")
+            || passed.iter().any(|passed| passed == name)
     };
     let fixed = UNATTENDED.iter().map(|&(name, value)| (name.into(), value.into()));
     Ok(fixed.chain(env::vars_os().filter(|(name, _)| name.to_str().is_some_and(allowed))).collect())

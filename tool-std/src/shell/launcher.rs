@@ -14,18 +14,14 @@ use tool_core::ToolError;
 use super::lifetime::Lease;
 use super::limits::{Limits, Network};
 use super::output::{Capture, OutputFolder};
-use super::platform::{self, ConnectionCounts, Grants, Sandbox, Wiring};
+use super::platform::{self, ConnectionCounts, Grants, Sandbox, StdioKind};
 use super::process::{Launch, Process};
 use super::proxy::{Guard, Proxy};
 use super::run::Run;
 use super::scratch::Scratch;
-use super::{ShellMode, environment, readable};
+use super::{ShellMode, environment, readable, script};
 use crate::roots::Roots;
 use crate::{BuildError, BuildErrorKind, ResultStyle, ToolboxBuilder};
-
-/// The script travels in a variable, since `pgrep -f` would find it on the shell's command line.
-const SCRIPT_VARIABLE: &str = "_SCRIPT";
-const RUN_SCRIPT: &str = r#"export -n _SCRIPT; eval -- "$_SCRIPT""#;
 
 pub(super) struct Launcher {
     pub(super) roots: Roots,
@@ -116,14 +112,14 @@ impl Launcher {
 
     /// Whether stderr is kept apart from stdout.
     pub(super) fn has_stderr(&self, on_terminal: bool) -> bool {
-        self.wiring(on_terminal) == Wiring::TwoPipes
+        self.stdio_kind(on_terminal) == StdioKind::TwoPipes
     }
 
-    fn wiring(&self, on_terminal: bool) -> Wiring {
+    fn stdio_kind(&self, on_terminal: bool) -> StdioKind {
         match self.results {
-            _ if on_terminal => Wiring::Terminal,
-            ResultStyle::Json => Wiring::TwoPipes,
-            ResultStyle::Text => Wiring::OnePipe,
+            _ if on_terminal => StdioKind::Terminal,
+            ResultStyle::Json => StdioKind::TwoPipes,
+            ResultStyle::Text => StdioKind::OnePipe,
         }
     }
 
@@ -155,17 +151,18 @@ impl Launcher {
         if self.limits.mode == ShellMode::Restricted {
             command.arg("--restricted");
         }
-        command.args(["-c", RUN_SCRIPT]).current_dir(folder);
+        command.current_dir(folder);
         command.env_clear().envs(self.environment.iter().cloned());
-        command.env("TMPDIR", scratch.path()).env(SCRIPT_VARIABLE, script);
+        command.env("TMPDIR", scratch.path());
+        script::pass(&mut command, script);
         if on_terminal {
             command.env("TERM", "xterm-256color");
         }
 
         let proxy = self.proxy.as_ref().map(Proxy::serve).transpose()?;
         let reported = Some(self.denials()).into();
-        let wiring = self.wiring(on_terminal);
-        let shell = platform::spawn(command, wiring, self.sandbox.as_ref(), scratch.path())?;
+        let stdio_kind = self.stdio_kind(on_terminal);
+        let shell = platform::spawn(command, stdio_kind, self.sandbox.as_ref(), scratch.path())?;
         let capture =
             Capture::new(self.output.as_ref().map_or_else(Weak::new, Arc::downgrade), on_terminal);
         let is_job = job_slot.is_some();

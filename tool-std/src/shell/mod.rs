@@ -15,8 +15,10 @@ mod report;
 mod run;
 mod run_shell_command;
 mod scratch;
+mod script;
 mod settings;
 mod shell_job;
+mod watcher;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

@@ -1,13 +1,10 @@
 //! One running command, and the task that watches over it until nothing of it is left.
 
-use std::future;
-use std::process::ExitStatus;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use tokio::process::Child;
 use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::lifetime::Lease;
@@ -16,26 +13,18 @@ use super::output::{Capture, Excerpt, Source};
 use super::platform::{Channel, Processes, Spawned};
 use super::proxy::Serving;
 use super::scratch::Scratch;
+use super::watcher::{Ending, GRACE, Watcher};
 
-/// How long children may outlive the shell, since it does not wait for the reader in `>(..)`.
-const LINGER: Duration = Duration::from_millis(250);
-/// How long processes get to obey a signal. Two of these fit in the registry's grace.
-const GRACE: Duration = Duration::from_millis(500);
-/// How long the pipes are read after that, in case a process outside the session holds them.
+/// How long the end of the output is waited for, since a process that escaped may hold the pipes.
 const DRAIN: Duration = Duration::from_millis(250);
+/// The most that a pipe holds on Linux, unless the superuser enlarges it.
+const LARGEST_PIPE: usize = 1 << 20;
+const READ_SIZE: usize = 64 * 1024;
 /// How many inputs may wait for a program that does not read.
 const QUEUED_INPUTS: usize = 16;
 
-/// How a command ended.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Ending {
-    Exited { status: ExitStatus, left_processes: bool },
-    TimedOut(Duration),
-    Stopped,
-}
-
 /// What a command wrote since the last look, and how it ended, if it has.
-pub(super) struct Look {
+pub(super) struct Snapshot {
     pub(super) ending: Option<Ending>,
     pub(super) output: Excerpt,
 }
@@ -75,30 +64,33 @@ impl Drop for Process {
 impl Process {
     pub(super) fn watch(launch: Launch) -> Self {
         let Launch { shell, capture, scratch, lease, time_limit, job_slot, proxy } = launch;
-        let Spawned { mut child, processes, stdout, stderr } = shell;
+        let Spawned { mut child, processes, stdout, stderr, terminal } = shell;
         let (processes, (input, typed)) = (Arc::new(processes), mpsc::channel(QUEUED_INPUTS));
         let shared = Arc::new(Shared {
             processes: Some(Arc::clone(&processes)).into(),
             capture: capture.into(),
             input,
         });
-        let mut watcher = Watcher { shared: Arc::clone(&shared), processes, is_over: false };
+        let mut watcher = Watcher::new(processes);
         let (stop, (publish, ending)) = (lease.stop.clone(), watch::channel(None));
-        let streams = Arc::clone(&shared);
+        let streams = Finisher(Arc::clone(&shared));
         tokio::spawn(async move {
             let ending = {
-                let exchange = streams.exchange(stdout, stderr, typed);
+                let exchange = streams.0.exchange(&stdout, stderr.as_ref(), typed);
                 let wait = watcher.wait(&mut child, time_limit, &lease.stop);
                 tokio::pin!(exchange, wait);
                 tokio::select! {
                     () = &mut exchange => wait.await,
                     ending = &mut wait => {
+                        drop(terminal);
                         let _still_open = timeout(DRAIN, exchange).await;
                         ending
                     }
                 }
             };
-            drop((watcher, proxy));
+            streams.0.read_rest(Some(&stdout), Source::Stdout).await;
+            streams.0.read_rest(stderr.as_ref(), Source::Stderr).await;
+            drop((watcher, streams, stdout, stderr, proxy));
             scratch.remove().await;
             drop(job_slot);
             publish.send_replace(Some(ending));
@@ -127,7 +119,7 @@ impl Process {
     }
 
     pub(super) fn ending(&self) -> Option<Ending> {
-        // The watching task goes without a word when its runtime does, and kills as it goes.
+        // A runtime that shuts down drops the watching task, which kills but publishes nothing.
         let unwatched = self.ending.has_changed().is_err();
         self.ending.borrow().or(unwatched.then_some(Ending::Stopped))
     }
@@ -141,9 +133,9 @@ impl Process {
         lock(&self.shared.capture)
     }
 
-    pub(super) fn look(&self) -> Look {
+    pub(super) fn snapshot(&self) -> Snapshot {
         let ending = self.ending();
-        Look { ending, output: self.capture().take(ending.is_none()) }
+        Snapshot { ending, output: self.capture().take(ending.is_none()) }
     }
 }
 
@@ -151,8 +143,8 @@ impl Shared {
     /// Passes input and output on, until the output ends.
     async fn exchange(
         &self,
-        stdout: Channel,
-        stderr: Option<Channel>,
+        stdout: &Channel,
+        stderr: Option<&Channel>,
         mut typed: mpsc::Receiver<Vec<u8>>,
     ) {
         let write = async {
@@ -161,10 +153,7 @@ impl Shared {
             }
         };
         let read = async {
-            tokio::join!(
-                self.read(Some(&stdout), Source::Stdout),
-                self.read(stderr.as_ref(), Source::Stderr),
-            )
+            tokio::join!(self.read(Some(stdout), Source::Stdout), self.read(stderr, Source::Stderr),)
         };
         tokio::select! {
             _ = read => {}
@@ -174,7 +163,7 @@ impl Shared {
 
     async fn read(&self, channel: Option<&Channel>, source: Source) {
         let Some(channel) = channel else { return };
-        let mut buffer = vec![0; 64 * 1024];
+        let mut buffer = vec![0; READ_SIZE];
         while let Ok(length @ 1..) = channel.read(&mut buffer).await {
             let answers = lock(&self.capture).push(source, &buffer[..length]);
             if !answers.is_empty() {
@@ -184,64 +173,27 @@ impl Shared {
             tokio::task::yield_now().await;
         }
     }
+
+    /// Reads what is written already, which a busy host may not have got to within [`DRAIN`].
+    async fn read_rest(&self, channel: Option<&Channel>, source: Source) {
+        let Some(channel) = channel else { return };
+        let (mut buffer, mut total) = (vec![0; READ_SIZE], 0);
+        while total < LARGEST_PIPE
+            && let Ok(length @ 1..) = channel.try_read(&mut buffer)
+        {
+            lock(&self.capture).push(source, &buffer[..length]);
+            total += length;
+            tokio::task::yield_now().await;
+        }
+    }
 }
 
-/// The watching task's hold on a command. It has the last word on its processes.
-struct Watcher {
-    shared: Arc<Shared>,
-    processes: Arc<Processes>,
-    is_over: bool,
-}
+/// Closes a command's descriptors and its kept output when the watching task ends or is dropped.
+struct Finisher(Arc<Shared>);
 
-impl Drop for Watcher {
+impl Drop for Finisher {
     fn drop(&mut self) {
-        if !self.is_over {
-            self.processes.kill();
-            self.processes.flush_signals();
-        }
-        lock(&self.shared.processes).take();
-        lock(&self.shared.capture).finish();
-    }
-}
-
-impl Watcher {
-    /// Waits for the shell to exit or for a reason to end it, and then ends whatever still runs.
-    async fn wait(
-        &mut self,
-        child: &mut Child,
-        limit: Option<Duration>,
-        stop: &CancellationToken,
-    ) -> Ending {
-        let time_up = async {
-            let Some(limit) = limit else { return future::pending().await };
-            sleep(limit).await;
-            limit
-        };
-        let exit = tokio::select! {
-            biased;
-            status = self.processes.shell_status(child) => status.or(Err(Ending::Stopped)),
-            () = stop.cancelled() => Err(Ending::Stopped),
-            limit = time_up => Err(Ending::TimedOut(limit)),
-        };
-        let ending = match exit {
-            Ok(status) => {
-                Ending::Exited { status, left_processes: !self.empties(child, LINGER).await }
-            }
-            Err(ending) => ending,
-        };
-        if !matches!(ending, Ending::Exited { left_processes: false, .. }) {
-            self.processes.terminate();
-            if !self.empties(child, GRACE).await {
-                self.processes.kill();
-                self.empties(child, GRACE).await;
-            }
-        }
-        self.is_over = true;
-        ending
-    }
-
-    /// Whether every process exits within `patience`.
-    async fn empties(&self, child: &mut Child, patience: Duration) -> bool {
-        timeout(patience, self.processes.all_exited(child)).await.is_ok()
+        lock(&self.0.processes).take();
+        lock(&self.0.capture).finish();
     }
 }

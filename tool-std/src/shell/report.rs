@@ -5,7 +5,8 @@ use tool_core::{ToolError, ToolOutput};
 
 use super::output::Excerpt;
 use super::platform::signal_name;
-use super::process::{Ending, Look};
+use super::process::Snapshot;
+use super::watcher::Ending;
 use crate::ResultStyle;
 
 pub(super) struct Report {
@@ -17,7 +18,7 @@ pub(super) struct Report {
 
 impl Report {
     pub(super) fn new(
-        Look { ending, output }: Look,
+        Snapshot { ending, output }: Snapshot,
         advice: Vec<String>,
         has_stderr: bool,
     ) -> Self {

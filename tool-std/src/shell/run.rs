@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::advice::Circumstances;
+use super::advice::CommandFacts;
 use super::launcher::{Denials, Launcher};
 use super::lock;
 use super::process::Process;
@@ -21,12 +21,13 @@ impl Run {
     /// Uses up the output so far.
     pub(super) fn report(&self, launcher: &Launcher) -> Report {
         let mut reported = lock(&self.reported);
-        let (look, now) = (self.process.look(), launcher.denials());
+        let (snapshot, now) = (self.process.snapshot(), launcher.denials());
         let notes = reported.take().map(|before| {
-            let circumstances = Circumstances {
+            let facts = CommandFacts {
                 limits: &launcher.limits,
                 script: &self.script,
                 is_job: self.is_job,
+                on_terminal: self.on_terminal,
                 has_stderr: launcher.has_stderr(self.on_terminal),
                 tried_outside: now.connections.outside > before.connections.outside,
                 // A client may try `::1` in vain, and then reach its server at `127.0.0.1`.
@@ -34,9 +35,9 @@ impl Run {
                     && now.connections.accepted == before.connections.accepted,
                 refusals: launcher.refusals_since(&before),
             };
-            circumstances.notes(&look)
+            facts.notes(&snapshot)
         });
-        *reported = look.ending.is_none().then_some(now);
-        Report::new(look, notes.unwrap_or_default(), launcher.has_stderr(self.on_terminal))
+        *reported = snapshot.ending.is_none().then_some(now);
+        Report::new(snapshot, notes.unwrap_or_default(), launcher.has_stderr(self.on_terminal))
     }
 }

@@ -35,6 +35,36 @@ async fn a_signal_is_named() {
 }
 
 #[tokio::test]
+async fn a_single_program_that_a_signal_ends_has_no_exit_code() {
+    for bench in Bench::of_each_kind() {
+        fs::write(bench.path("die"), "kill -KILL $$").unwrap();
+        for command in [
+            "sh die",
+            "  sh ./die . $HOME *\n",
+            "A='b c' D=e sh -c 'true; kill -KILL $$'",
+            r#"sh -c "kill -KILL \$\$" "$HOME""#,
+        ] {
+            let result = bench.run(command).await;
+            assert_eq!(result.text(), "command_failed: Ended by signal SIGKILL.\n[no output]");
+            let data = bench.finish(bench.job(command).await).await.data().unwrap();
+            assert_eq!((&data["exit_code"], &data["signal"]), (&json!(null), &json!("SIGKILL")));
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_status_that_stands_for_a_signal_gets_a_note() {
+    let bench = Bench::new();
+    let result = bench.run("true && sh -c 'kill -KILL $$'").await;
+    assert_says(&result, Some("command_failed"), &["Exit status 137", "SIGKILL ended"]);
+    // Git answers a wrong option with 129.
+    for status in [2, 129, 255] {
+        let text = format!("command_failed: Exit status {status}.\n[no output]");
+        assert_eq!(bench.run(&format!("exit {status}")).await.text(), text);
+    }
+}
+
+#[tokio::test]
 async fn nothing_waits_for_input() {
     let bench = Bench::new();
     assert_eq!(bench.stdout("cat; read -r line || echo none").await, "none\n");
@@ -95,7 +125,8 @@ async fn only_listed_variables_reach_a_command() {
     }
     let show = r#"echo "$SOME_API_KEY|$WANTED|$LC_TIME|$TERM""#;
     assert_eq!(Bench::new().stdout(show).await, "||C|dumb\n");
-    let bench = Bench::with(|it| it.shell(ShellMode::Host).pass_env("WANTED").pass_env("TERM"));
+    let bench =
+        Bench::with(|builder| builder.shell(ShellMode::Host).pass_env("WANTED").pass_env("TERM"));
     assert_eq!(bench.stdout(show).await, "|yes|C|vt100\n");
 }
 
@@ -109,6 +140,33 @@ async fn the_script_is_on_no_command_line_and_in_no_environment() {
     );
     for bench in Bench::of_each_kind() {
         assert_eq!(bench.stdout(&search).await, "");
+    }
+}
+
+#[tokio::test]
+async fn no_form_of_command_leaves_a_shell_with_the_script_on_its_command_line() {
+    let bench = Bench::new();
+    fs::write(bench.path("parent"), "cat /proc/$PPID/cmdline").unwrap();
+    fs::write(bench.path("sourced"), "sh parent; true").unwrap();
+    for command in [
+        "sh parent marker",
+        "A=marker sh parent\n",
+        "sh parent marker\n\n",
+        "sh parent marker 2>&1",
+        "sh parent marker; true",
+        "sh parent marker # '\ntrue # '",
+        "sh parent marker | cat",
+        r#"echo "$(sh parent marker; true)""#,
+        "! sh parent marker",
+        "time sh parent marker",
+        "command sh parent marker",
+        "A='b c' eval 'sh parent marker; true'",
+        r"\eval 'sh parent marker; true'",
+        "trap 'sh parent marker; true' EXIT",
+        ". ./sourced marker",
+    ] {
+        let result = bench.run(command).await;
+        assert!(!result.text().contains("marker"), "{command}: {}", result.text());
     }
 }
 

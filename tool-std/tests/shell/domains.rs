@@ -87,7 +87,10 @@ async fn a_refusal_names_the_host_and_the_flag_even_if_the_client_does_not() {
         assert_says(&result, None, &["403 Forbidden", &advice]);
         assert_eq!(result.text().matches("[note]").count(), 1, "{}", result.text());
     }
-    assert_eq!(bench.run("true").await.text(), "Exit status 0.\n[no output]");
+    // A client may connect ahead of need, and then send nothing.
+    let unused = r"perl -MIO::Socket::INET -e '$proxy = IO::Socket::INET->new(substr $ENV{HTTP_PROXY}, 7);
+        shutdown $proxy, 1; print <$proxy>'";
+    assert_eq!(bench.run(unused).await.text(), "Exit status 0.\n[no output]");
     for nonsense in [r"GET / HTTP/1.1\r\n\r\n", r"CONNECT localhost HTTP/1.1\r\n\r\n", r"\1\2\3"] {
         assert_says(&bench.run(&ask(nonsense)).await, None, &["400 Bad Request"]);
     }

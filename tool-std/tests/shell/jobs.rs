@@ -107,7 +107,7 @@ async fn an_agent_sees_only_its_own_jobs() {
 
 #[tokio::test]
 async fn a_host_without_jobs_says_so() {
-    let bench = Bench::with(|it| it.max_jobs(0));
+    let bench = Bench::with(|builder| builder.max_jobs(0));
     for result in
         [bench.try_job("touch ran").await, bench.call("shell_job", json!({"id": 1})).await]
     {

@@ -188,6 +188,24 @@ async fn files_keep_their_owners() {
 }
 
 #[tokio::test]
+async fn a_refused_privilege_or_a_hidden_owner_gets_its_own_note() {
+    if !has_namespaces() {
+        return;
+    }
+    // As `mknod`, `sudo` and `ssh` word them.
+    for (complaint, advice) in [
+        ("mknod: null: Operation not permitted", "privileges"),
+        (r#"sudo: The "no new privileges" flag is set"#, "privileges"),
+        ("Bad owner or permissions on /etc/ssh/ssh_config.d/50-site.conf", "ssh -F"),
+    ] {
+        let result = Bench::new().run(&format!("echo '{complaint}' >&2; exit 1")).await;
+        let notes = &result.error().unwrap().data().unwrap()["notes"];
+        assert_eq!(notes.as_array().map(Vec::len), Some(1), "{}", result.text());
+        assert!(notes[0].as_str().unwrap().contains(advice), "{notes}");
+    }
+}
+
+#[tokio::test]
 async fn where_they_are_forbidden_the_network_stays_closed_and_everyone_is_told() {
     if !can_confine() {
         return eprintln!("not checked: no Landlock here");

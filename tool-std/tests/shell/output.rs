@@ -94,6 +94,17 @@ async fn output_that_is_cut_is_kept_whole_and_goes_with_the_toolbox() {
 }
 
 #[tokio::test]
+async fn one_stream_does_not_split_a_line_of_the_other_in_the_kept_file() {
+    // Each flood is larger than a pipe, so the host reads from it while the other line is open.
+    let command = "printf FAIL; seq 50000 >&2; echo ED; printf warn >&2; seq 50000; printf ing >&2";
+    let bench = Bench::new();
+    let data = bench.run(command).await.data().unwrap();
+    let kept = fs::read_to_string(output_file(&data)).unwrap();
+    let words: Vec<_> = kept.lines().filter(|line| line.parse::<u32>().is_err()).collect();
+    assert_eq!((words, kept.lines().count()), (vec!["FAILED", "warning"], 100_002));
+}
+
+#[tokio::test]
 async fn commands_cannot_write_among_the_kept_files() {
     if !can_confine() {
         return eprintln!("not checked: no Landlock here");

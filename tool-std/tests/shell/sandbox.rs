@@ -24,7 +24,7 @@ fn kernel_has(abi: ABI) -> bool {
 }
 
 fn host() -> Bench {
-    Bench::with(|it| it.shell(ShellMode::Host))
+    Bench::with(|builder| builder.shell(ShellMode::Host))
 }
 
 /// Perl comes with Git, and Bash cannot open Unix sockets.
@@ -62,7 +62,7 @@ async fn writes_outside_the_root_fail_unless_allowed() {
         host().stdout(&command).await;
 
         let (command, outside) = prepare();
-        Bench::with(|it| it.allow_write(outside.path())).stdout(&command).await;
+        Bench::with(|builder| builder.allow_write(outside.path())).stdout(&command).await;
     }
 }
 
@@ -94,7 +94,7 @@ async fn tcp_is_closed_unless_allowed() {
     }
     assert!(server.accept().is_err());
     server.set_nonblocking(false).unwrap();
-    for open in [host(), Bench::with(|it| it.allow_network(true))] {
+    for open in [host(), Bench::with(|builder| builder.allow_network(true))] {
         open.stdout(&connect).await;
         assert_eq!(std::io::read_to_string(server.accept().unwrap().0).unwrap(), "hi\n");
     }
@@ -143,7 +143,7 @@ async fn udp_is_closed_unless_allowed() {
     Bench::new().run(&send("shut")).await;
     let result = Bench::without_namespaces().run(&send("shut")).await;
     assert_says(&result, Some("command_failed"), &["--allow-network"]);
-    Bench::with(|it| it.allow_network(true)).stdout(&send("open")).await;
+    Bench::with(|builder| builder.allow_network(true)).stdout(&send("open")).await;
     let mut first = [0; 4];
     server.recv(&mut first).unwrap();
     assert_eq!(&first, b"open");
@@ -154,7 +154,8 @@ async fn unix_sockets_work_only_where_writes_do() {
     if !kernel_has(ABI::V9) {
         return;
     }
-    let (bench, outside) = (Bench::with(|it| it.allow_network(true)), TempDir::new().unwrap());
+    let (bench, outside) =
+        (Bench::with(|builder| builder.allow_network(true)), TempDir::new().unwrap());
     let _inner = UnixListener::bind(bench.path("socket")).unwrap();
     bench.stdout(&connect_unix("socket")).await;
 
@@ -162,7 +163,7 @@ async fn unix_sockets_work_only_where_writes_do() {
     let _outer = UnixListener::bind(&path).unwrap();
     let connect = connect_unix(path.to_str().unwrap());
     assert_says(&bench.run(&connect).await, Some("command_failed"), &["--allow-write"]);
-    Bench::with(|it| it.allow_write(outside.path())).stdout(&connect).await;
+    Bench::with(|builder| builder.allow_write(outside.path())).stdout(&connect).await;
 }
 
 #[tokio::test]
@@ -208,7 +209,7 @@ async fn restricted_refuses_cd_redirection_and_slashes_and_is_confined() {
     if !kernel_has(ABI::V4) {
         return;
     }
-    let bench = Bench::with(|it| it.shell(ShellMode::Restricted));
+    let bench = Bench::with(|builder| builder.shell(ShellMode::Restricted));
     for command in ["cd .", "echo a > file", "/bin/echo a"] {
         assert_says(&bench.run(command).await, Some("command_failed"), &["--shell confined"]);
         Bench::new().stdout(command).await;

@@ -1,6 +1,7 @@
 //! Commands on a terminal, and the input that they take.
 
 use std::fs;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -40,6 +41,35 @@ async fn lines_that_wrap_or_scroll_off_come_whole_and_once() {
     let id = start(&bench, "stty -echo; head -70 lines; read; tail -n +71 lines; read").await;
     let first = bench.expect(id, "", r"é70\n").await;
     assert_eq!(first + &bench.expect(id, "\n", r"é120\n").await, lines);
+}
+
+#[tokio::test]
+async fn a_busy_host_loses_none_of_the_last_output() {
+    let bench = Bench::new();
+    let id = start(&bench, "seq 3000").await;
+    // Each turn of the runtime takes long, as under load.
+    let busy = tokio::spawn(async {
+        loop {
+            std::thread::sleep(Duration::from_millis(300));
+            tokio::task::yield_now().await;
+        }
+    });
+    let data = bench.finish(id).await.data().unwrap();
+    busy.abort();
+    assert_eq!(data["stdout"].as_str().unwrap().lines().last(), Some("3000"));
+}
+
+#[tokio::test]
+async fn a_command_keeps_its_terminal_when_it_redirects_every_stream() {
+    let command = "exec < /dev/null > log 2>&1; sleep 0.2; echo prompt > /dev/tty";
+    assert_eq!(screen(command).await, "prompt\n");
+}
+
+#[tokio::test]
+async fn a_prompt_that_times_out_gets_a_note_on_how_to_answer_it() {
+    let arguments = json!({"command": "read -p 'name? '", "tty": true, "timeout_secs": 1});
+    let result = Bench::new().call("run_shell_command", arguments).await;
+    assert_says(&result, Some("timeout"), &["`background`", "`input`"]);
 }
 
 #[tokio::test]

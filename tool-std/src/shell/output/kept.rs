@@ -8,23 +8,25 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
 use std::{env, mem};
 
-use super::LIMIT;
+use super::{LIMIT, Source};
 use crate::shell::lock;
 use crate::shell::platform::file_size_limit;
 use crate::shell::scratch::Scratch;
 
 /// The files of finished commands may take this many times the limit of one.
 const FULL_FILES: u64 = 4;
+/// A longer line is written without waiting for its end.
+const LONGEST_LINE: usize = 64 * 1024;
 
 /// The private folder of one toolbox. It is removed when dropped.
 pub(crate) struct OutputFolder {
     folder: Scratch,
     file_limit: u64,
-    ledger: Mutex<Ledger>,
+    usage: Mutex<Usage>,
 }
 
 #[derive(Default)]
-struct Ledger {
+struct Usage {
     created: u64,
     /// The files of finished commands with their sizes, oldest first.
     finished: VecDeque<(PathBuf, u64)>,
@@ -44,7 +46,7 @@ impl OutputFolder {
             .filter_map(|parent| parent.canonicalize().ok())
             .filter(|parent| !writable.iter().any(|folder| parent.starts_with(folder)))
             .find_map(|parent| Scratch::new(&parent, "tool-std-output-").ok())?;
-        Some(Self { folder, file_limit, ledger: Mutex::default() })
+        Some(Self { folder, file_limit, usage: Mutex::default() })
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -52,23 +54,23 @@ impl OutputFolder {
     }
 
     fn create(&self) -> Option<Log> {
-        let mut ledger = lock(&self.ledger);
-        ledger.created += 1;
-        let path = self.path().join(format!("{}.log", ledger.created));
+        let mut usage = lock(&self.usage);
+        usage.created += 1;
+        let path = self.path().join(format!("{}.log", usage.created));
         let file = Some(File::create_new(&path).ok()?);
         let limit = self.file_limit.min(file_size_limit().unwrap_or(u64::MAX));
         Some(Log { path, file, size: 0, limit })
     }
 
     /// Counts a finished file, and removes the oldest ones that no longer fit.
-    fn retire(&self, log: &Log) {
-        let mut ledger = lock(&self.ledger);
-        ledger.finished.push_back((log.path.clone(), log.size));
-        ledger.finished_bytes += log.size;
-        while ledger.finished_bytes > self.file_limit.saturating_mul(FULL_FILES)
-            && let Some((oldest, size)) = ledger.finished.pop_front()
+    fn add_finished(&self, log: &Log) {
+        let mut usage = lock(&self.usage);
+        usage.finished.push_back((log.path.clone(), log.size));
+        usage.finished_bytes += log.size;
+        while usage.finished_bytes > self.file_limit.saturating_mul(FULL_FILES)
+            && let Some((oldest, size)) = usage.finished.pop_front()
         {
-            ledger.finished_bytes -= size;
+            usage.finished_bytes -= size;
             let _already_gone = fs::remove_file(oldest);
         }
     }
@@ -82,8 +84,10 @@ pub(crate) struct KeptFile {
 }
 
 /// All output of one command. It stays in memory for as long as one result could show it.
-pub(super) struct Kept {
+pub(super) struct KeptOutput {
     folder: Weak<OutputFolder>,
+    /// The last line of each stream. It waits for its end, so that the other stream cannot split it.
+    open_lines: [Vec<u8>; 2],
     total: u64,
     early: Vec<u8>,
     log: Option<Log>,
@@ -97,12 +101,35 @@ struct Log {
     limit: u64,
 }
 
-impl Kept {
+impl KeptOutput {
     pub(super) fn new(folder: Weak<OutputFolder>) -> Self {
-        Self { folder, total: 0, early: Vec::new(), log: None }
+        Self { folder, open_lines: Default::default(), total: 0, early: Vec::new(), log: None }
     }
 
-    pub(super) fn write(&mut self, bytes: &[u8]) {
+    pub(super) fn write(&mut self, source: Source, bytes: &[u8]) {
+        let mut line = mem::take(&mut self.open_lines[source as usize]);
+        let end = match bytes.iter().rposition(|&byte| byte == b'\n') {
+            Some(newline) => newline + 1,
+            None if line.len() > LONGEST_LINE => bytes.len(),
+            None => 0,
+        };
+        if end > 0 {
+            self.append(&line);
+            self.append(&bytes[..end]);
+            line.clear();
+        }
+        line.extend(&bytes[end..]);
+        self.open_lines[source as usize] = line;
+    }
+
+    /// Writes the lines that have no end yet.
+    pub(super) fn flush(&mut self) {
+        for line in mem::take(&mut self.open_lines) {
+            self.append(&line);
+        }
+    }
+
+    fn append(&mut self, bytes: &[u8]) {
         let was_small = self.total <= LIMIT as u64;
         self.total += bytes.len() as u64;
         if self.total <= LIMIT as u64 {
@@ -119,10 +146,11 @@ impl Kept {
     }
 
     pub(super) fn close(&mut self) {
+        self.flush();
         self.early = Vec::new();
         if let (Some(log), Some(folder)) = (&mut self.log, self.folder.upgrade()) {
             log.file = None;
-            folder.retire(log);
+            folder.add_finished(log);
         }
     }
 

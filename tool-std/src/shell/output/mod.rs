@@ -9,7 +9,7 @@ use std::sync::Weak;
 
 use regex::bytes::Regex;
 
-use self::kept::Kept;
+use self::kept::KeptOutput;
 pub(super) use self::kept::{KeptFile, OutputFolder};
 use self::pattern::Search;
 pub(super) use self::pattern::{Match, compile};
@@ -39,7 +39,7 @@ pub(super) struct Capture {
     /// How many bytes came since the last look.
     unread: u64,
     terminal: Option<Box<Terminal>>,
-    kept: Kept,
+    kept: KeptOutput,
     searches: Vec<Search>,
 }
 
@@ -49,7 +49,7 @@ impl Capture {
             streams: Default::default(),
             unread: 0,
             terminal: on_terminal.then(|| Box::new(Terminal::new())),
-            kept: Kept::new(folder),
+            kept: KeptOutput::new(folder),
             searches: Vec::new(),
         }
     }
@@ -67,8 +67,8 @@ impl Capture {
     }
 
     fn record(&mut self, source: Source, bytes: &[u8]) {
-        self.kept.write(bytes);
-        self.searches.retain_mut(|search| search.goes_on_after(source, bytes));
+        self.kept.write(source, bytes);
+        self.searches.retain_mut(|search| search.is_pending_after(source, bytes));
         self.streams[source as usize].push(bytes);
         self.unread += bytes.len() as u64;
         if self.is_cut() {
@@ -81,15 +81,15 @@ impl Capture {
     }
 
     fn record_screen(&mut self) {
-        if let Some(news) = self.terminal.as_mut().map(|terminal| terminal.take_news()) {
-            self.record(Source::Stdout, news.as_bytes());
+        if let Some(new_text) = self.terminal.as_mut().map(|terminal| terminal.take_new_text()) {
+            self.record(Source::Stdout, new_text.as_bytes());
         }
     }
 
     fn search_screen(&mut self) {
         if let Some(terminal) = self.terminal.as_ref().filter(|_| !self.searches.is_empty()) {
-            let news = terminal.news();
-            self.searches.retain_mut(|search| search.goes_on_with_screen(&news));
+            let new_text = terminal.new_text();
+            self.searches.retain_mut(|search| search.is_pending_after_screen(&new_text));
         }
     }
 
@@ -103,10 +103,11 @@ impl Capture {
 
     /// Looks for `pattern` in all that comes after the last look.
     pub(super) fn search_unread(&mut self, pattern: Regex) -> Match {
+        self.kept.flush();
         let backlog = self.kept.last(self.unread).filter(|_| self.is_cut());
         let (mut search, found) = Search::new(pattern, backlog);
         let is_missing =
-            |source| search.goes_on_after(source, &self.streams[source as usize].held());
+            |source| search.is_pending_after(source, &self.streams[source as usize].held());
         if [Source::Stdout, Source::Stderr].into_iter().all(is_missing) {
             self.searches.push(search);
             self.search_screen();
@@ -124,6 +125,7 @@ impl Capture {
     /// Takes what is unread. If more may come, half a character waits for its rest.
     pub(super) fn take(&mut self, more_may_come: bool) -> Excerpt {
         self.record_screen();
+        self.kept.flush();
         let is_cut = self.is_cut();
         self.unread = 0;
         let [stdout, stderr] = self.streams.each_mut().map(|stream| stream.take(more_may_come));

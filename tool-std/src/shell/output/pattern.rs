@@ -68,19 +68,20 @@ impl Search {
         (search, Match { pattern, found, backlog })
     }
 
-    pub(super) fn goes_on_after(&mut self, source: Source, piece: &[u8]) -> bool {
+    /// Searches the next piece. Returns whether someone still waits for a match.
+    pub(super) fn is_pending_after(&mut self, source: Source, piece: &[u8]) -> bool {
         let is_match = self.windows[source as usize].matches_with(piece, &self.pattern);
-        self.goes_on(is_match)
+        self.update(is_match)
     }
 
     /// Text on the screen may still change, so it does not stay in the window.
-    pub(super) fn goes_on_with_screen(&mut self, text: &str) -> bool {
+    pub(super) fn is_pending_after_screen(&mut self, text: &str) -> bool {
         let mut window = self.windows[Source::Stdout as usize].clone();
         let is_match = window.matches_with(text.as_bytes(), &self.pattern);
-        self.goes_on(is_match)
+        self.update(is_match)
     }
 
-    fn goes_on(&mut self, is_match: bool) -> bool {
+    fn update(&mut self, is_match: bool) -> bool {
         if let Some(found) = self.found.take_if(|_| is_match) {
             let _nobody_waits = found.send(());
         }

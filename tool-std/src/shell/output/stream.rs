@@ -26,7 +26,7 @@ pub(super) struct Stream {
 }
 
 /// The start and the end of a stream, between which `dropped` bytes are missing.
-pub(super) struct Taken {
+pub(super) struct HeadAndTail {
     bytes: Vec<u8>,
     dropped: u64,
 }
@@ -64,17 +64,17 @@ impl Stream {
         [&self.head, front, back, &self.recent].concat()
     }
 
-    pub(super) fn take(&mut self, more_may_come: bool) -> Taken {
+    pub(super) fn take(&mut self, more_may_come: bool) -> HeadAndTail {
         let (mut bytes, dropped) = (self.held(), self.dropped);
         *self = Self::default();
         if more_may_come {
             self.recent = bytes.split_off(whole_characters(&bytes));
         }
-        Taken { bytes, dropped }
+        HeadAndTail { bytes, dropped }
     }
 }
 
-impl Taken {
+impl HeadAndTail {
     pub(super) fn len(&self) -> usize {
         self.bytes.len()
     }

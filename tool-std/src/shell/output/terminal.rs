@@ -65,13 +65,13 @@ impl Terminal {
         let answers = mem::take(&mut listener.answers).into_bytes();
         let text: String =
             basic_formatted_to_plain(&mem::take(&mut listener.scrolled_off)).collect();
-        let news = changes(&self.seen, &text);
+        let new_text = changes(&self.seen, &text);
         self.seen = self.seen.strip_prefix(&text).unwrap_or_default().to_owned();
-        (news, answers)
+        (new_text, answers)
     }
 
     /// The text on the screen that is not in the transcript yet.
-    pub(super) fn news(&self) -> String {
+    pub(super) fn new_text(&self) -> String {
         let screen = self.parser.screen();
         if !screen.alternate_screen() {
             return changes(&self.seen, &self.main_screen());
@@ -81,15 +81,15 @@ impl Terminal {
         if page == self.seen_alternate { String::new() } else { format!("\n{page}\n") }
     }
 
-    /// The news, which then count as part of the transcript.
-    pub(super) fn take_news(&mut self) -> String {
-        let (news, screen) = (self.news(), self.parser.screen());
+    /// Returns the new text, which then counts as part of the transcript.
+    pub(super) fn take_new_text(&mut self) -> String {
+        let (new_text, screen) = (self.new_text(), self.parser.screen());
         if screen.alternate_screen() {
             self.seen_alternate = screen.contents();
         } else {
             (self.seen, self.seen_alternate) = (self.main_screen(), String::new());
         }
-        news
+        new_text
     }
 
     /// The text that follows what has scrolled off, down to the cursor or the last row in use.

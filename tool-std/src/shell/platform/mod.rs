@@ -13,12 +13,15 @@ mod unix;
 #[path = "no_unix.rs"]
 mod unix;
 
+use std::fs::File;
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 pub(super) use sandbox::Sandbox;
 use tokio::process::Child;
-pub(super) use unix::{Channel, Processes, file_size_limit, remove_tree, signal_name, spawn};
+pub(super) use unix::{
+    Channel, Processes, file_size_limit, remove_tree, signal_in_exit_code, signal_name, spawn,
+};
 
 pub(super) const TERMINAL_ROWS: NonZeroU16 = NonZeroU16::new(50).unwrap();
 pub(super) const TERMINAL_COLUMNS: NonZeroU16 = NonZeroU16::new(160).unwrap();
@@ -46,7 +49,7 @@ pub(super) struct ConnectionCounts {
 
 /// What a command's standard streams are connected to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Wiring {
+pub(super) enum StdioKind {
     /// No input, and a pipe each for stdout and stderr.
     TwoPipes,
     /// No input, and one pipe for both, which keeps their order.
@@ -61,4 +64,7 @@ pub(super) struct Spawned {
     /// A terminal takes input here too.
     pub(super) stdout: Channel,
     pub(super) stderr: Option<Channel>,
+    /// The command's side of its terminal. Holding it keeps the terminal open while the command
+    /// has redirected all its streams.
+    pub(super) terminal: Option<File>,
 }

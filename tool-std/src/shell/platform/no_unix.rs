@@ -7,9 +7,14 @@ use std::{fs, io};
 
 use tokio::process::{Child, Command};
 
-use super::{Sandbox, Spawned, Wiring};
+use super::{Sandbox, Spawned, StdioKind};
 
-pub(crate) fn spawn(_: Command, _: Wiring, _: Option<&Sandbox>, _: &Path) -> io::Result<Spawned> {
+pub(crate) fn spawn(
+    _: Command,
+    _: StdioKind,
+    _: Option<&Sandbox>,
+    _: &Path,
+) -> io::Result<Spawned> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "the shell needs a Unix system"))
 }
 
@@ -44,6 +49,10 @@ impl Channel {
         match *self {}
     }
 
+    pub(crate) fn try_read(&self, _: &mut [u8]) -> io::Result<usize> {
+        match *self {}
+    }
+
     pub(crate) async fn write_all(&self, _: &[u8]) -> io::Result<()> {
         match *self {}
     }
@@ -58,5 +67,9 @@ pub(crate) fn remove_tree(folder: &Path) -> io::Result<()> {
 }
 
 pub(crate) fn signal_name(_: ExitStatus) -> Option<String> {
+    None
+}
+
+pub(crate) fn signal_in_exit_code(_: i32) -> Option<&'static str> {
     None
 }

@@ -7,8 +7,8 @@ use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 use url::Host;
 
-use super::{BAD_GATEWAY, FORBIDDEN, Failure, PATIENCE};
-use crate::address::{AllowedHost, is_public};
+use super::{BAD_GATEWAY, FORBIDDEN, Failure, TIMEOUT};
+use crate::address::{AllowedHost, is_public, parse_host_and_port};
 use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
 
 pub(crate) struct Guard {
@@ -85,7 +85,7 @@ impl Guard {
             );
             return Err(Failure(FORBIDDEN, message));
         }
-        let connected = timeout(PATIENCE, TcpStream::connect(&*addresses)).await;
+        let connected = timeout(TIMEOUT, TcpStream::connect(&*addresses)).await;
         connected.map_err(io::Error::from).flatten().map_err(unreachable)
     }
 }
@@ -94,15 +94,9 @@ impl Domain {
     fn parse(text: &str) -> Result<Self, BuildError> {
         let (is_wildcard, rest) =
             text.strip_prefix("*.").map_or((false, text), |rest| (true, rest));
-        let (name, port) = match rest.rsplit_once(':') {
-            Some((name, port)) if !rest.ends_with(']') => (name, Some(port)),
-            _ => (rest, None),
-        };
-        match (Host::parse(name), port.map(str::parse).transpose()) {
-            (Ok(host), Ok(port))
-                if !name.contains(['*', ','])
-                    && !name.starts_with('.')
-                    && (!is_wildcard || matches!(host, Host::Domain(_))) =>
+        match parse_host_and_port(rest) {
+            Some((host, port))
+                if !rest.starts_with('.') && (!is_wildcard || matches!(host, Host::Domain(_))) =>
             {
                 Ok(Self { name: plain_name(&host), is_wildcard, port })
             }

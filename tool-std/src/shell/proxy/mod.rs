@@ -24,19 +24,19 @@ use super::lock;
 /// Each takes two of the host's descriptors. Further ones wait their turn.
 const MAX_CONNECTIONS: usize = 128;
 /// The time for a client to send its request, and again for a server to accept.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const REMEMBERED_REFUSALS: usize = 5;
 
 pub(super) struct Proxy {
     listener: std::net::TcpListener,
-    gate: Arc<Gate>,
+    state: Arc<State>,
     task: Mutex<Weak<AbortOnDropHandle<()>>>,
 }
 
 /// Held by each running command. The proxy and its connections end with the last one.
 pub(super) type Serving = Arc<AbortOnDropHandle<()>>;
 
-struct Gate {
+struct State {
     guard: Guard,
     /// The latest refusals, each with its serial number. Clients seldom show a proxy's own words.
     refusals: Mutex<VecDeque<(u64, String)>>,
@@ -51,8 +51,8 @@ const BAD_GATEWAY: &str = "502 Bad Gateway";
 
 impl Proxy {
     pub(super) fn new(listener: std::net::TcpListener, guard: Guard) -> Self {
-        let gate = Arc::new(Gate { guard, refusals: Mutex::default() });
-        Self { listener, gate, task: Mutex::default() }
+        let state = Arc::new(State { guard, refusals: Mutex::default() });
+        Self { listener, state, task: Mutex::default() }
     }
 
     /// The environment variables that lead programs here.
@@ -61,7 +61,7 @@ impl Proxy {
         let url = format!("http://{address}");
         // These mean the sandbox's own loopback, unless the host has allowed its own by that name.
         let mut direct = vec!["localhost", "127.0.0.1", "::1"];
-        direct.retain(|name| !self.gate.guard.names(name));
+        direct.retain(|name| !self.state.guard.names(name));
         let direct = direct.join(",");
         let variables = [("HTTP_PROXY", &url), ("HTTPS_PROXY", &url), ("NO_PROXY", &direct)];
         let both_cases = variables.into_iter().flat_map(|(name, value)| {
@@ -79,29 +79,29 @@ impl Proxy {
         self.listener.set_nonblocking(true)?;
         let listener = TcpListener::from_std(self.listener.try_clone()?)?;
         let serving =
-            AbortOnDropHandle::new(tokio::spawn(accept(listener, Arc::clone(&self.gate))));
+            AbortOnDropHandle::new(tokio::spawn(accept(listener, Arc::clone(&self.state))));
         let serving = Arc::new(serving);
         *task = Arc::downgrade(&serving);
         Ok(serving)
     }
 
     pub(super) fn refusal_count(&self) -> u64 {
-        lock(&self.gate.refusals).back().map_or(0, |(number, _)| *number)
+        lock(&self.state.refusals).back().map_or(0, |(number, _)| *number)
     }
 
     pub(super) fn refusals_since(&self, count: u64) -> Vec<String> {
-        let refusals = lock(&self.gate.refusals);
+        let refusals = lock(&self.state.refusals);
         refusals.iter().filter(|(number, _)| *number > count).map(|(_, why)| why.clone()).collect()
     }
 }
 
-async fn accept(listener: TcpListener, gate: Arc<Gate>) {
+async fn accept(listener: TcpListener, state: Arc<State>) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             Some(_) = connections.join_next() => {}
             accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((client, _)) => drop(connections.spawn(Arc::clone(&gate).relay(client))),
+                Ok((client, _)) => drop(connections.spawn(Arc::clone(&state).relay(client))),
                 // The host is out of descriptors, for now.
                 Err(_) => sleep(Duration::from_millis(100)).await,
             }
@@ -109,8 +109,12 @@ async fn accept(listener: TcpListener, gate: Arc<Gate>) {
     }
 }
 
-impl Gate {
+impl State {
     async fn relay(self: Arc<Self>, mut client: TcpStream) -> io::Result<()> {
+        // A client may connect ahead of need, and a connection that it never uses is no refusal.
+        if timeout(TIMEOUT, client.peek(&mut [0])).await?? == 0 {
+            return Ok(());
+        }
         let (request, mut server) = match self.open(&mut client).await {
             Ok(opened) => opened,
             Err(Failure(status, message)) => {
@@ -134,7 +138,7 @@ impl Gate {
 
     async fn open(&self, client: &mut TcpStream) -> Result<(Request, TcpStream), Failure> {
         let request =
-            timeout(PATIENCE, Request::read(client)).await.ok().flatten().ok_or_else(|| {
+            timeout(TIMEOUT, Request::read(client)).await.ok().flatten().ok_or_else(|| {
                 let message =
                     "The sandbox's proxy takes only CONNECT and requests for an http:// URL.";
                 Failure(BAD_REQUEST, message.to_owned())

@@ -94,10 +94,11 @@ impl Sandbox {
     ) -> io::Result<Option<OwnedFd>> {
         let mut supervisor = None;
         if let Ok(namespaces) = &self.namespaces {
-            let (shared, (near, far)) = (Arc::clone(&namespaces.handles), UnixStream::pair()?);
+            let (shared, (host_end, child_end)) =
+                (Arc::clone(&namespaces.handles), UnixStream::pair()?);
             // SAFETY: `start` is written for this place. It neither allocates nor locks.
-            unsafe { command.pre_exec(move || supervisor::start(&shared, far.as_fd())) };
-            supervisor = Some(near.into());
+            unsafe { command.pre_exec(move || supervisor::start(&shared, child_end.as_fd())) };
+            supervisor = Some(host_end.into());
         }
 
         let scratch = PathFd::new(scratch).map_err(io::Error::other)?;

@@ -44,21 +44,21 @@ impl Namespaces {
         let kinds = kinds.iter().filter(|(wanted, ..)| *wanted);
         let flags = kinds.clone().fold(supervisor::OWN_NAMESPACES, |all, (.., flag)| all | flag);
 
-        let (near, far) = UnixStream::pair()?;
+        let (host_end, child_end) = UnixStream::pair()?;
         // SAFETY: the child runs only `prepare`, which neither allocates nor locks, and exits.
         let Some(child) = (unsafe { sys::fork_into(flags) })? else {
             sys::block_signals();
             // SAFETY: the child uses no other descriptor, and drops nothing of the host's.
-            let closed = unsafe { sys::close_all_but(&[far.as_fd()]) };
-            report(&far, &closed.and_then(|()| prepare(grants)));
+            let closed = unsafe { sys::close_all_but(&[child_end.as_fd()]) };
+            report(&child_end, &closed.and_then(|()| prepare(grants)));
             // The host needs this process until it has opened the namespaces.
-            let _host_is_done = rustix::io::read(&far, &mut [0]);
+            let _host_is_done = rustix::io::read(&child_end, &mut [0]);
             sys::exit();
         };
         let child = Helper(child);
-        drop(far);
+        drop(child_end);
 
-        let proxy_listener = receive_report(&near)?.map(TcpListener::from);
+        let proxy_listener = receive_report(&host_end)?.map(TcpListener::from);
         let folder = PathBuf::from(format!("/proc/{}", child.0.as_raw_pid()));
         if own_users {
             map_ids(&folder, "uid_map", process::geteuid().as_raw())?;
@@ -131,7 +131,7 @@ fn report(host: &UnixStream, outcome: &io::Result<Option<OwnedFd>>) {
 }
 
 fn receive_report(child: &UnixStream) -> io::Result<Option<OwnedFd>> {
-    // This stands if the child dies without a word.
+    // This error remains if the child dies before it reports.
     let mut error = libc::EPIPE.to_ne_bytes();
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut rights = RecvAncillaryBuffer::new(&mut space);

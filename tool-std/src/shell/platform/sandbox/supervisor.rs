@@ -85,8 +85,8 @@ fn supervise(shell: Pid, host: BorrowedFd<'_>, signals: BorrowedFd<'_>) -> Resul
     loop {
         let mut sources = [host, signals].map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN));
         rustix::io::retry_on_intr(|| poll(&mut sources, None))?;
-        let [host_spoke, signal_came] = sources.map(|source| !source.revents().is_empty());
-        if signal_came {
+        let [from_host, has_signal] = sources.map(|source| !source.revents().is_empty());
+        if has_signal {
             read(signals, &mut buffer)?;
             // This fails once there is no child at all.
             while let Some((child, status)) = process::wait(WaitOptions::NOHANG)? {
@@ -95,7 +95,7 @@ fn supervise(shell: Pid, host: BorrowedFd<'_>, signals: BorrowedFd<'_>) -> Resul
                 }
             }
         }
-        if host_spoke {
+        if from_host {
             if read(host, &mut buffer)? == 0 {
                 return Ok(());
             }

@@ -46,6 +46,11 @@ impl Channel {
         self.0.async_io(Interest::READABLE, |end| Ok(rustix::io::read(end, &mut *buffer)?)).await
     }
 
+    /// Fails instead of waiting.
+    pub(crate) fn try_read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        Ok(rustix::io::read(self, buffer)?)
+    }
+
     pub(crate) async fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
             let mut guard = self.0.writable().await?;

@@ -1,10 +1,11 @@
 //! Starting a shell on Unix, and the control of all its processes.
 
-mod census;
 mod channel;
+mod process_scan;
 mod remove;
 mod session;
 
+use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
@@ -18,38 +19,43 @@ use tokio::process::{Child, Command};
 pub(crate) use self::channel::Channel;
 pub(crate) use self::remove::remove_tree;
 use self::session::Session;
-use super::{Sandbox, Spawned, Wiring};
+use super::{Sandbox, Spawned, StdioKind};
 
 /// Starts `command`, inside `sandbox` if there is one. There it can also write in `scratch`.
 pub(crate) fn spawn(
     mut command: Command,
-    wiring: Wiring,
+    stdio_kind: StdioKind,
     sandbox: Option<&Sandbox>,
     scratch: &Path,
 ) -> io::Result<Spawned> {
-    let (stdout, far_stdout) =
-        if wiring == Wiring::Terminal { Channel::terminal()? } else { Channel::pipe()? };
-    let (stderr, far_stderr) = if wiring == Wiring::TwoPipes {
-        Channel::pipe().map(|(near, far)| (Some(near), far))?
+    let (stdout, child_stdout) =
+        if stdio_kind == StdioKind::Terminal { Channel::terminal()? } else { Channel::pipe()? };
+    let (stderr, child_stderr) = if stdio_kind == StdioKind::TwoPipes {
+        Channel::pipe().map(|(host_end, child_end)| (Some(host_end), child_end))?
     } else {
-        (None, far_stdout.try_clone()?)
+        (None, child_stdout.try_clone()?)
     };
-    let terminal = (wiring == Wiring::Terminal).then(|| far_stdout.try_clone()).transpose()?;
+    let terminal =
+        (stdio_kind == StdioKind::Terminal).then(|| child_stdout.try_clone()).transpose()?;
     let stdin = terminal.as_ref().map(OwnedFd::try_clone).transpose()?;
-    command.stdin(stdin.map_or(Stdio::null(), Stdio::from)).stdout(far_stdout).stderr(far_stderr);
+    command
+        .stdin(stdin.map_or(Stdio::null(), Stdio::from))
+        .stdout(child_stdout)
+        .stderr(child_stderr);
 
     let supervisor = match sandbox {
         Some(sandbox) => sandbox.confine(&mut command, scratch, terminal.as_ref())?,
         None => None,
     };
     let supervisor = supervisor.map(Channel::new).transpose()?;
+    let held = terminal.as_ref().map(OwnedFd::try_clone).transpose()?.map(File::from);
     detach(&mut command, terminal);
     let child = command.spawn()?;
     let processes = match supervisor {
         Some(supervisor) => Processes::Namespace(supervisor),
         None => Processes::Session(Session::led_by(&child)?),
     };
-    Ok(Spawned { child, processes, stdout, stderr })
+    Ok(Spawned { child, processes, stdout, stderr, terminal: held })
 }
 
 /// Gives the shell a session of its own. Without `terminal` it has none, so that a password prompt
@@ -121,7 +127,7 @@ impl Processes {
     /// Blocks until the signals asked for so far are sent, for a host that may be about to exit.
     pub(crate) fn flush_signals(&self) {
         if matches!(self, Self::Session(session) if !session.is_over()) {
-            census::answer_requests();
+            process_scan::answer_requests();
         }
     }
 }
@@ -133,7 +139,17 @@ pub(crate) fn file_size_limit() -> Option<u64> {
 
 /// The signal that ended a process, such as `SIGHUP`.
 pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
-    let name = match status.signal()? {
+    status.signal().map(|number| name_of(number).map_or_else(|| number.to_string(), str::to_owned))
+}
+
+/// The signal for which Bash gives the exit code `code`, which is 128 plus its number.
+pub(crate) fn signal_in_exit_code(code: i32) -> Option<&'static str> {
+    // 129 is far more often Git's answer to a wrong option.
+    name_of(code - 128).filter(|&name| name != "SIGHUP")
+}
+
+fn name_of(signal: i32) -> Option<&'static str> {
+    Some(match signal {
         libc::SIGABRT => "SIGABRT",
         libc::SIGALRM => "SIGALRM",
         libc::SIGBUS => "SIGBUS",
@@ -152,7 +168,6 @@ pub(crate) fn signal_name(status: ExitStatus) -> Option<String> {
         libc::SIGUSR2 => "SIGUSR2",
         libc::SIGXCPU => "SIGXCPU",
         libc::SIGXFSZ => "SIGXFSZ",
-        number => return Some(number.to_string()),
-    };
-    Some(name.to_owned())
+        _ => return None,
+    })
 }

@@ -11,7 +11,7 @@ use rustix::process::{self, Pid, Signal};
 use tokio::process::Child;
 use tokio::time::sleep;
 
-use super::census;
+use super::process_scan;
 
 pub(crate) struct Session {
     leader: Pid,
@@ -33,11 +33,11 @@ impl Session {
     /// Completes when every process has exited.
     pub(super) async fn emptied(&self) {
         let mut pause = Duration::from_millis(2);
-        while census::request(self.leader, None).await == Ok(true) {
+        while process_scan::request(self.leader, None).await == Ok(true) {
             sleep(pause).await;
             pause = (pause * 2).min(Duration::from_millis(64));
         }
-        // A census can miss a process that is just forking, and a group's signal cannot.
+        // A scan can miss a process that is just forking, and a group's signal cannot.
         let _already_gone = process::kill_process_group(self.leader, Signal::KILL);
         self.is_over.store(true, Ordering::Relaxed);
     }
@@ -46,7 +46,7 @@ impl Session {
     pub(super) fn signal(&self, signal: Signal) {
         if !self.is_over() {
             let _already_gone = process::kill_process_group(self.leader, signal);
-            drop(census::request(self.leader, Some(signal)));
+            drop(process_scan::request(self.leader, Some(signal)));
         }
     }
 }

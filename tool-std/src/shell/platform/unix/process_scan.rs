@@ -1,7 +1,7 @@
 //! Finds the process groups of sessions.
 //!
-//! That takes a look at every process of the machine. So it runs on a thread of its own, and one
-//! look answers all the requests that have gathered.
+//! That takes a scan of every process of the machine. So it runs on a thread of its own, and one
+//! scan answers all the requests that have gathered.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
