@@ -11,7 +11,7 @@ from server import Server
 FILES = {
     "notes.txt": "The password is walrus-7391.\n",
     "config.txt": "name = demo\ncolor = red\nsize = 3\n",
-    "build.sh": "echo The code is $((6007 * 7)) | tee result.txt\n",
+    "build.sh": "echo The winning number is $((6007 * 7)) | tee result.txt\n",
 }
 
 
@@ -40,10 +40,11 @@ TASKS = [
     ),
     Task(
         name="run",
-        prompt="Run `bash build.sh`. What is the code?",
+        # Left to choose the arguments, the model tends to invent a `cwd`.
+        prompt='Call run_shell_command with {"command": "bash build.sh"}. What is the winning number?',
         tool="run_shell_command",
         answer_contains="42049",
-        changed_files={"result.txt": "The code is 42049\n"},
+        changed_files={"result.txt": "The winning number is 42049\n"},
     ),
 ]
 
@@ -72,8 +73,12 @@ def check_task(server: Server, client: Client, api: Api, task: Task) -> list[str
         for path in client.root.rglob("*")
         if path.is_file()
     }
-    if files != FILES | task.changed_files:
-        faults.append(f"the files are {files}, not {FILES | task.changed_files}")
+    expected = FILES | task.changed_files
+    faults += [
+        f"{name} holds {files.get(name)!r}, not {expected.get(name)!r}"
+        for name in sorted(files | expected)
+        if files.get(name) != expected.get(name)
+    ]
     if faults:
         faults += [f"stderr: {line}" for line in result.stderr.splitlines()]
         faults += [f"stdout: {line}" for line in result.stdout.splitlines()]
