@@ -162,6 +162,10 @@ async fn the_temporary_folder_is_private_and_goes_even_if_locked() {
 
 #[tokio::test]
 async fn the_temporary_folder_goes_however_deep_it_is_and_no_link_is_followed() {
+    // Some disks take a minute to remove this many folders.
+    if fs::exists("/dev/shm").unwrap() && !is_alone(&[("TMPDIR", "/dev/shm".as_ref())]) {
+        return;
+    }
     let bench = Bench::new();
     let command = r#"echo kept > file; ln -s "$PWD" $TMPDIR/link; cd $TMPDIR; pwd; mkdir -p 1/1 2/2
         perl -e 'for (1..15000) { mkdir "new" and rename "1", "new/1" and rename "new", "1" or die $! }'"#;
