@@ -50,6 +50,10 @@ fn contents_modes_creations_and_removals_come_back_also_after_a_restart() {
                    echo x > new/deep/file; ln -sfn script link; rm to-folder; mkdir to-folder; touch to-folder/inner; \
                    rm -r to-file to-link was-link; touch to-file; ln -s private to-link; mkdir was-link; touch was-link/file";
     run(&project, command).ok();
+    let after = project.snapshot();
+    project.undo_last().ok();
+    project.restart(unconfined).redo_last().ok();
+    assert_eq!(project.snapshot(), after);
 
     let undone = project.restart(unconfined).undo_last().json();
     assert_eq!(undone["tool"], "run_shell_command");
@@ -274,4 +278,80 @@ fn a_job_and_a_toolbox_without_a_state_directory_record_nothing() {
     let project = Project::with(unconfined);
     run(&project, "touch file").ok();
     project.undo_last().fails("not_found");
+}
+
+#[test]
+fn a_redo_brings_back_the_only_copy_that_an_undo_discarded() {
+    let project = project();
+    project.put(".gitignore", "*.env\n");
+    project.put("secret.env", "only copy");
+    project.put("notes", "old");
+    thread::scope(|scope| {
+        let command =
+            "mv secret.env a; touch ../started; until test -e ../saved; do sleep 0.01; done";
+        let call = scope.spawn(|| run(&project, command));
+        wait_for(&project, "../started");
+        project.put("notes", "saved in an editor");
+        project.put("../saved", "");
+        call.join().unwrap().ok();
+    });
+    project.undo_last().ok();
+    assert_eq!([project.text("a"), project.text("notes")], ["uncommitted fix\n", "old"]);
+
+    project.call("undo_change", json!({"path": "notes", "redo": true})).ok();
+    assert_eq!(
+        [project.text("a"), project.text("notes")],
+        ["uncommitted fix\n", "saved in an editor"]
+    );
+    project.redo_last().ok();
+    assert_eq!(project.text("a"), "only copy");
+}
+
+#[test]
+fn a_file_that_the_command_ignores_or_replaces_with_a_pipe_comes_back() {
+    let project = project();
+    project.put("folder/changed", "old");
+    project.put("folder/untouched", "old");
+    let before = project.snapshot();
+    run(&project, "echo folder > .gitignore; echo new > folder/changed").ok();
+    assert_eq!(project.undo_last().json()["paths"].as_array().unwrap().len(), 2);
+    assert_eq!(project.snapshot(), before);
+
+    run(&project, "rm a; mkfifo a").ok();
+    project.undo_last().fails("path_error");
+    fs::remove_file(project.path("a")).unwrap();
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_rename_is_renamed_back_with_its_ignored_files_and_whatever_its_size() {
+    let project = Project::with_state(|builder| unconfined(builder).max_edit_bytes(100));
+    if project.path("").metadata().unwrap().created().is_err() {
+        eprintln!("skipped, since this disk records no times of birth");
+        return;
+    }
+    project.put(".gitignore", "*.env\n");
+    project.put("large", "x".repeat(101));
+    for path in ["app/src/main", "app/secret.env", "app/.git/HEAD", "lib/one", "lib/two"] {
+        project.put(path, path);
+    }
+    let before = project.snapshot();
+    for command in [
+        "mv large renamed; mv app web",
+        "mkdir -p new/deep; mv large app new/deep",
+        "mv app/src top; mv large top",
+        "mv lib moved; echo new > moved/one",
+        "mv lib/one first; rm -r lib; ln -s app lib",
+    ] {
+        // Only what is this old is known not to be new, with a reused inode.
+        thread::sleep(Duration::from_millis(50));
+        assert!(!run(&project, command).ok().contains("could not be kept"), "{command}");
+        let after = project.snapshot();
+        project.undo_last().ok();
+        assert_eq!(project.snapshot(), before, "{command}");
+        project.redo_last().ok();
+        assert_eq!(project.snapshot(), after, "{command}");
+        project.undo_last().ok();
+    }
 }

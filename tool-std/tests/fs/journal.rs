@@ -72,6 +72,12 @@ fn files_whose_earlier_content_was_cleaned_away_are_named() {
 }
 
 #[test]
+fn a_call_that_recovers_a_change_and_then_fails_still_reports_the_recovery() {
+    let project = after_the_steps(VERSION_1);
+    assert_has(project.remove("made/created").fails("not_found"), "It is taken back");
+}
+
+#[test]
 fn a_newer_or_damaged_journal_is_left_untouched_and_holds_up_only_changes_that_need_one() {
     for (journal, cause) in [
         (VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1), "has version 2"),

@@ -217,3 +217,13 @@ fn a_commands_kept_output_can_be_read_and_searched_but_not_changed() {
         !project.toolbox.tools(["read_file"]).unwrap()[0].description().contains("Read-only, by")
     );
 }
+
+#[test]
+fn an_absolute_glob_needs_no_path_to_reach_another_root() {
+    let (project, added, docs) = project();
+    for root in [added, docs] {
+        let (glob, file) = (format!("{root}/**/*.rs"), format!("{root}/src/a.rs"));
+        assert_has(project.call("find_files", json!({"pattern": glob})).ok(), &file);
+        assert_has(project.search(json!({"pattern": "old", "glob": glob})), &file);
+    }
+}

@@ -135,3 +135,35 @@ fn a_directory_of_version_1_opens_whole() {
     assert_eq!([project.text("edited"), project.text("link")], ["one\n", "one\n"]);
     assert_eq!(project.mode("private"), 0o700);
 }
+
+#[test]
+fn undos_are_redone_in_turn_and_never_over_a_later_change() {
+    Project::new().redo_last().fails("invalid_input");
+    let project = Project::with_state(|builder| builder);
+    project.redo_last().fails("not_found");
+    let mut states = vec![project.snapshot()];
+    for (tool, arguments) in [
+        ("write_file", json!({"path": "new/a", "content": "one", "create_parents": true})),
+        ("edit_file", json!({"path": "new/a", "old_string": "one", "new_string": "two"})),
+        ("move_file", json!({"from": "new", "to": "moved"})),
+        ("remove_file", json!({"path": "moved/a"})),
+    ] {
+        project.call(tool, arguments).ok();
+        states.push(project.snapshot());
+    }
+    for earlier in states.iter().rev().skip(1) {
+        project.undo_last().ok();
+        assert_eq!(&project.snapshot(), earlier);
+    }
+    project.undo_last().fails("not_found");
+    for later in &states[1..] {
+        project.restart(|builder| builder).redo_last().ok();
+        assert_eq!(&project.snapshot(), later);
+    }
+    project.redo_last().fails("not_found");
+
+    assert_eq!(project.undo_last().json()["tool"], "remove_file");
+    project.put("moved/a", "theirs");
+    project.redo_last().fails("stale_read");
+    assert_eq!(project.text("moved/a"), "theirs");
+}

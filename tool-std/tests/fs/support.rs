@@ -107,6 +107,10 @@ impl Project {
         self.call("undo_change", json!({}))
     }
 
+    pub fn redo_last(&self) -> ToolResult {
+        self.call("undo_change", json!({"redo": true}))
+    }
+
     pub fn search(&self, arguments: Value) -> String {
         self.call("search_files", arguments).ok().to_owned()
     }

@@ -39,7 +39,7 @@ use self::reads::Reads;
 use self::root::Root;
 use self::state::State;
 use self::tasks::Tasks;
-pub(super) use self::transaction::{Reverted, Transaction};
+pub(super) use self::transaction::{Direction, Reverted, Transaction};
 use self::version::Hashing;
 pub(super) use self::version::Version;
 pub(super) use self::walk::{Entry, MAX_GLOB_BYTES, Walk};
@@ -78,7 +78,7 @@ struct Shared {
 }
 
 impl Store {
-    /// Opens the roots and the state directory, and winds up an interrupted change.
+    /// Opens the roots and the state directory, and recovers an interrupted change.
     pub(super) fn open(
         roots: &Roots,
         settings: Settings,
@@ -156,9 +156,14 @@ impl Store {
         &self.shared.settings
     }
 
+    /// Whether an undo keeps what it discards. In memory, that would push out older changes too soon.
+    pub(super) fn can_redo(&self) -> bool {
+        self.shared.state.is_some() && self.settings().max_undo_bytes > 0
+    }
+
     /// Whether what a shell command changes can be undone.
     pub(super) fn covers_commands(&self) -> bool {
-        cfg!(feature = "shell") && self.shared.state.is_some() && self.settings().max_undo_bytes > 0
+        cfg!(feature = "shell") && self.can_redo()
     }
 
     /// The main root, as an absolute path.
@@ -175,6 +180,20 @@ impl Store {
     pub(super) fn resolve_start(&self, path: Option<&str>) -> Result<RootPath> {
         path.filter(|path| !path.is_empty())
             .map_or_else(|| Ok(RootPath::default()), |path| self.resolve(path))
+    }
+
+    /// Where a walk for `glob` starts. Without a path, an absolute glob can name another root.
+    pub(super) fn resolve_start_for(&self, path: Option<&str>, glob: &str) -> Result<RootPath> {
+        if path.is_some_and(|path| !path.is_empty())
+            || Path::new(glob).starts_with(self.root_path())
+        {
+            return self.resolve_start(path);
+        }
+        // A root that is `/` would claim every glob that is anchored, as `/src/*.rs` is.
+        let named = (self.root().roots.all())
+            .filter(|root| root.parent().is_some() && Path::new(glob).starts_with(root))
+            .max_by_key(|root| root.as_os_str().len());
+        Ok(named.map(|root| self.root().key(root)).unwrap_or_default())
     }
 
     /// Opens a regular file, without counting that as a read of it.
@@ -231,7 +250,9 @@ impl Store {
                 let _locks = locks;
                 // Another process may have died in a change since this one started.
                 let recovered = store.recover().and_then(Result::ok);
-                work(Transaction::new(&store, cx, recovered.into_iter().collect()))
+                work(Transaction::new(&store, cx, recovered.iter().cloned().collect())).map_err(
+                    |error| recovered.iter().fold(error, |error, report| extend(error, report)),
+                )
             })
             .await
         });

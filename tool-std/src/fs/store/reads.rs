@@ -7,7 +7,7 @@ use std::mem;
 use cap_std::fs::{Dir, File, OpenOptions};
 use serde::{Deserialize, Serialize};
 
-use super::state::Replacement;
+use super::state::TempFile;
 use super::{RootPath, Version, os};
 
 /// At least this many files are remembered, and at most twice as many.
@@ -144,7 +144,7 @@ impl Reads {
         all.extend(lines);
         let excess = all.len().saturating_sub((log.budget / 2).try_into().unwrap_or(usize::MAX));
         let start = memchr::memchr(b'\n', &all[excess..]).filter(|_| excess > 0);
-        let mut file = Replacement::unique(&log.folder)?;
+        let mut file = TempFile::unique(&log.folder)?;
         file.write_all(&all[start.map_or(excess, |end| excess + end + 1)..])?;
         file.rename(LOG)
     }

@@ -93,7 +93,7 @@ fn read_or_write_marker(folder: &Dir, root: &Path) -> io::Result<u64> {
             .map_err(|cause| io::Error::other(format!("its `{MARKER}` is damaged: {cause}"))),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
             let marker = Marker { version: VERSION, root: root.to_string_lossy().into_owned() };
-            let mut file = Replacement::unique(folder)?;
+            let mut file = TempFile::unique(folder)?;
             file.write_all(&serde_json::to_vec(&marker)?)?;
             file.sync()?;
             file.rename(MARKER).map(|()| VERSION)
@@ -108,7 +108,7 @@ pub(super) fn size_on_disk(bytes: u64) -> u64 {
 }
 
 /// A file of the state directory under a temporary name, which goes away unless it is renamed.
-pub(super) struct Replacement {
+pub(super) struct TempFile {
     folder: Dir,
     name: String,
     file: File,
@@ -116,7 +116,7 @@ pub(super) struct Replacement {
     is_renamed: bool,
 }
 
-impl Replacement {
+impl TempFile {
     /// For a writer that holds the lock. What a crash left under this name is overwritten.
     pub(super) fn new(folder: &Dir, name: &str) -> io::Result<Self> {
         let (folder, file) = (folder.try_clone()?, folder.create(name)?);
@@ -143,7 +143,7 @@ impl Replacement {
     }
 }
 
-impl Write for Replacement {
+impl Write for TempFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         os::check_size_limit(self.len + bytes.len() as u64)?;
         self.file.write(bytes).inspect(|&count| self.len += count as u64)
@@ -154,7 +154,7 @@ impl Write for Replacement {
     }
 }
 
-impl Drop for Replacement {
+impl Drop for TempFile {
     fn drop(&mut self) {
         if !self.is_renamed {
             let _overwritten_next_time = self.folder.remove_file(&self.name);

@@ -10,13 +10,13 @@ use tracing::Instrument;
 pub(super) struct Tasks {
     own: TaskTracker,
     /// Those of the agents that this one was made from.
-    above: Vec<TaskTracker>,
+    ancestors: Vec<TaskTracker>,
 }
 
 impl Tasks {
     pub(super) fn for_agent(&self) -> Self {
-        let above = self.above.iter().chain([&self.own]).cloned().collect();
-        Self { own: TaskTracker::new(), above }
+        let ancestors = self.ancestors.iter().chain([&self.own]).cloned().collect();
+        Self { own: TaskTracker::new(), ancestors }
     }
 
     /// Starts `work` at once. It runs to its end even if the result is dropped or no longer polled.
@@ -24,7 +24,7 @@ impl Tasks {
         &self,
         work: F,
     ) -> impl Future<Output = T> + use<T, F> {
-        let tokens: Vec<_> = self.above.iter().map(TaskTracker::token).collect();
+        let tokens: Vec<_> = self.ancestors.iter().map(TaskTracker::token).collect();
         let task = self.own.spawn(async move { (work.await, tokens).0 }.in_current_span());
         async {
             match task.await.map_err(tokio::task::JoinError::try_into_panic) {

@@ -109,7 +109,7 @@ fn plan(
     let applied = apply_edits(&path, &document, edits, settings.max_edit_bytes, change.context());
     if let Err(unread) = change.check_read(&path, file.version, expected_version) {
         let max_bytes = MAX_EXCERPT_BYTES.min(settings.max_read_bytes);
-        return Err(with_way_on(
+        return Err(with_current_lines(
             unread,
             file.version,
             applied.map(|applied| diff(&applied.text, max_bytes)),
@@ -129,9 +129,9 @@ fn plan(
 
 /// Adds to a `not_read` or `stale_read` what a read would have shown, which saves that call.
 /// `diff` is what the edit would have made, or why it would have failed.
-fn with_way_on(unread: ToolError, version: Version, diff: Result<String>) -> ToolError {
+fn with_current_lines(unread: ToolError, version: Version, diff: Result<String>) -> ToolError {
     let retry = format!("call again with `expected_version` \"{version}\"");
-    let way_on = match diff {
+    let advice = match diff {
         Ok(diff) => format!(
             "Nothing was changed. If the edit still fits these current lines, {retry}; otherwise call read_file.\n{}",
             old_lines(&diff).trim_end_matches('\n')
@@ -141,7 +141,7 @@ fn with_way_on(unread: ToolError, version: Version, diff: Result<String>) -> Too
             miss.message()
         ),
     };
-    extend(unread, &way_on)
+    extend(unread, &advice)
 }
 
 /// The old side of a unified diff, numbered as a read numbers it.

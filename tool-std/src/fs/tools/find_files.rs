@@ -26,7 +26,7 @@ pub(super) fn find_files(
     #[arg(range(min = 1), alias = "head_limit", alias = "max_results")]
     limit: Option<usize>,
 ) -> Result<String> {
-    let start = store.resolve_start(path)?;
+    let start = store.resolve_start_for(path, pattern)?;
     let glob = Glob::new(store, &start, pattern)?;
     let walk = store.walk(&start, cx)?;
     let parts = walk.run(Found::default, |found, entry| {

@@ -64,7 +64,7 @@ pub(super) fn search_files(
 ) -> Result<String> {
     let (settings, mode) = (store.settings(), mode.unwrap_or_default());
     let pattern = Pattern::new(pattern, Options { literal, ignore_case, multiline })?;
-    let start = store.resolve_start(path)?;
+    let start = store.resolve_start_for(path, glob.unwrap_or_default())?;
     let glob = glob
         .filter(|glob| !glob.is_empty())
         .map(|glob| Glob::new(store, &start, glob))

@@ -7,7 +7,7 @@ use tool_core::{Context, DynTool, ToolOutput, tool};
 use super::count;
 use super::report::{self, reporting};
 use crate::fs::error::Result;
-use crate::fs::store::{self, Store};
+use crate::fs::store::{self, Direction, Store};
 
 #[derive(Clone, Default, Serialize, JsonSchema)]
 struct Reverted {
@@ -31,6 +31,8 @@ struct Undone {
     /// Without `path`: each path of that call.
     #[serde(skip_serializing_if = "Option::is_none")]
     paths: Option<Vec<Reverted>>,
+    #[serde(skip)]
+    direction: Direction,
 }
 
 impl From<&store::Reverted> for Reverted {
@@ -59,14 +61,22 @@ impl fmt::Display for Undone {
         let Some((tool, paths)) = self.tool.as_ref().zip(self.paths.as_ref()) else {
             return self.only.fmt(f);
         };
-        write!(f, "Took back a call of {tool}")?;
+        match self.direction {
+            Direction::Undo => write!(f, "Took back a call of {tool}")?,
+            Direction::Redo => write!(f, "Redid a call of {tool}")?,
+        }
         paths.iter().try_for_each(|path| write!(f, "\n{path}"))
     }
 }
 
 pub(super) fn tool(store: Store) -> DynTool {
     let (style, covers_commands) = (store.settings().results, store.covers_commands());
-    let tool = reporting::<Undone>(DynTool::new(UndoChange::new(store)), style);
+    let tool = if store.can_redo() {
+        DynTool::new(UndoOrRedo::new(store))
+    } else {
+        DynTool::new(UndoChange::new(store))
+    };
+    let tool = reporting::<Undone>(tool, style);
     if !covers_commands {
         return tool;
     }
@@ -86,10 +96,36 @@ async fn undo_change(
     #[arg(alias = "file_path", alias = "filePath")]
     path: Option<String>,
 ) -> Result<ToolOutput> {
+    reverse(store, cx, path, Direction::Undo).await
+}
+
+/// Takes back your last call that changed files, as a whole, or the last change to one file.
+///
+/// Each call goes one step further back. Refuses if something else has changed a file since.
+#[tool(name = "undo_change", open_world = false)]
+async fn undo_or_redo(
+    #[state] store: &Store,
+    #[context] cx: &Context,
+    /// Take back only the last change to this file.
+    #[arg(alias = "file_path", alias = "filePath")]
+    path: Option<String>,
+    /// Take back the last undo instead.
+    #[arg(default)]
+    redo: bool,
+) -> Result<ToolOutput> {
+    reverse(store, cx, path, if redo { Direction::Redo } else { Direction::Undo }).await
+}
+
+async fn reverse(
+    store: &Store,
+    cx: &Context,
+    path: Option<String>,
+    direction: Direction,
+) -> Result<ToolOutput> {
     report::change(store, cx, move |change| {
         let path = path.filter(|path| !path.is_empty());
         let max_paths = change.settings().max_search_hits;
-        let mut undone = change.undo(path.as_deref())?;
+        let mut undone = change.undo(path.as_deref(), direction)?;
         let only = if let [only] = &undone.paths[..] { only.into() } else { Reverted::default() };
         if undone.paths.len() > max_paths {
             let total = count(undone.paths.len(), "path");
@@ -99,7 +135,7 @@ async fn undo_change(
         }
         let paths = undone.paths.iter().take(max_paths).map(Reverted::from).collect();
         let (tool, paths) = path.is_none().then_some((undone.tool, paths)).unzip();
-        Ok((Undone { only, tool, paths }, undone.notes))
+        Ok((Undone { only, tool, paths, direction }, undone.notes))
     })
     .await
 }

@@ -1,6 +1,6 @@
 //! What a command changed, from the tree before it and the tree after it.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
@@ -15,6 +15,7 @@ pub(super) struct Comparison<'a> {
     pub(super) before: &'a Index,
     pub(super) after: &'a Index,
     pub(super) started: SystemTime,
+    pub(super) max_file_bytes: u64,
     /// What other calls have recorded since the command started, oldest first.
     pub(super) meanwhile: &'a [Record],
 }
@@ -36,26 +37,25 @@ impl Comparison<'_> {
         }
         let inodes: HashSet<_> = self.before.values().filter_map(|entry| entry.inode).collect();
 
-        let mut records = Vec::new();
+        let mut records = BTreeMap::new();
         for path in paths {
             let before =
                 left_by_others.get(path).cloned().unwrap_or_else(|| node(self.before, path));
-            let after = node(self.after, path);
+            let after = node(self.after, path).or_else(|| self.outside_index(path));
             let is_not_ours = before == after
                 || is_journal(path)
                 || path.0.ancestors().any(|folder| moved_folders.contains(folder))
-                || (before.is_none() && self.was_there_unseen(path, &inodes))
-                || (after.is_none() && self.is_there_unseen(path));
+                || (before.is_none() && self.existed_outside_index(path, &inodes));
             if !is_not_ours {
-                records.push(Record::new(path.clone(), before, after));
+                records.insert(path.clone(), Record::new(path.clone(), before, after));
             }
         }
-        records
+        self.with_moves(records)
     }
 
     /// Whether a file that is new to the index is older than the command. It was ignored until the
     /// command changed a `.gitignore`, or was moved in. An undo must not remove its only copy.
-    fn was_there_unseen(&self, path: &RootPath, known_inodes: &HashSet<(u64, u64)>) -> bool {
+    fn existed_outside_index(&self, path: &RootPath, known_inodes: &HashSet<(u64, u64)>) -> bool {
         let was_ignored =
             |path: &Path| self.before.get(path).is_some_and(|entry| entry.node.is_none());
         let is_known = || {
@@ -64,20 +64,26 @@ impl Comparison<'_> {
                 .and_then(|entry| entry.inode)
                 .is_some_and(|inode| known_inodes.contains(&inode))
         };
-        let born = || Some(self.root.metadata(&path.0).ok()??.created().ok()?.into_std());
-        path.0.ancestors().any(was_ignored)
-            || (!is_known() && born().is_some_and(|born| born + clock_lag(born) < self.started))
+        path.0.ancestors().any(was_ignored) || (!is_known() && self.is_older_than_command(path))
     }
 
-    /// Whether a path that has left the index is only ignored now, or in a folder that cannot be listed.
-    fn is_there_unseen(&self, path: &RootPath) -> bool {
-        let is_not_folder = |folder: RootPath| {
-            self.after
-                .get(&folder)
-                .and_then(|entry| entry.node.as_ref())
-                .is_some_and(|node| !node.is_folder())
-        };
-        !self.root.folders(path).any(is_not_folder)
-            && !matches!(self.root.metadata(&path.0), Ok(None))
+    pub(super) fn is_older_than_command(&self, path: &RootPath) -> bool {
+        let born = || Some(self.root.metadata(&path.0).ok()??.created().ok()?.into_std());
+        born().is_some_and(|born| born + clock_lag(born) < self.started)
+    }
+
+    /// What is at a path that has left the index. It may only be ignored now, or be in a folder that
+    /// cannot be listed. One that cannot be looked at counts as unchanged.
+    fn outside_index(&self, path: &RootPath) -> Option<Node> {
+        let entry = self.before.get(path)?;
+        let found = (self.root.has_real_parent(path))
+            .and_then(|is_real| if is_real { self.root.metadata(&path.0) } else { Ok(None) });
+        match found {
+            Ok(None) => None,
+            Ok(Some(now)) if !entry.is_current(Some(&now)) => {
+                Node::at(self.root, path, &now, self.max_file_bytes).ok()
+            }
+            Ok(Some(_)) | Err(_) => entry.node.clone(),
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 mod changes;
 mod index;
+mod moves;
 mod scan;
 mod tree;
 mod watch;
@@ -19,7 +20,7 @@ use tool_core::{Context, Next, PendingCall, ToolError, ToolOutput};
 use self::changes::Comparison;
 use self::index::Index;
 pub(super) use self::tree::Tree;
-use super::history::{self, CallId};
+use super::history::{self, Call, CallId};
 use super::lock::FolderLocks;
 use super::{Store, locked};
 
@@ -92,12 +93,11 @@ impl Store {
                     before: &checkpoint.index,
                     after: &after,
                     started: checkpoint.started,
+                    max_file_bytes: store.settings().max_edit_bytes as u64,
                     meanwhile: &history.records_since(checkpoint.first_later_call)?,
                 };
-                let draft =
-                    history.draft(store.agent, &tool, comparison.records(), |_, version| {
-                        tree.content(version)
-                    });
+                let call = Call::new(store.agent, &tool, comparison.records());
+                let draft = history.draft(call, |_, version| tree.content(version));
                 note = history.push(draft);
             }
             drop(checkpoint.in_use);

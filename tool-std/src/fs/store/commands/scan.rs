@@ -8,7 +8,7 @@ use cap_std::fs::Metadata;
 use tool_core::Context;
 
 use super::index::Index;
-use super::watch::Watch;
+use super::watch::Watcher;
 use crate::fs::store::root::Root;
 use crate::fs::store::{Entry, Kind, RootPath, Walk};
 
@@ -30,7 +30,7 @@ impl Differences {
     pub(super) fn in_all(
         index: &Index,
         root: &Root,
-        watch: Option<&Watch>,
+        watch: Option<&Watcher>,
         cx: &Context,
     ) -> io::Result<Self> {
         let (current, changed): (Vec<_>, Vec<_>) =
@@ -49,7 +49,7 @@ impl Differences {
     pub(super) fn in_touched(
         index: &Index,
         root: &Root,
-        watch: &Watch,
+        watch: &Watcher,
         cx: &Context,
     ) -> Option<Self> {
         let (mut differences, mut new_files) = (Self::default(), HashMap::<_, HashSet<_>>::new());
@@ -91,7 +91,7 @@ impl Differences {
 }
 
 /// The metadata of an entry that is covered, which is watched from now on.
-fn look(root: &Root, watch: Option<&Watch>, entry: &Entry<'_>) -> Option<Metadata> {
+fn look(root: &Root, watch: Option<&Watcher>, entry: &Entry<'_>) -> Option<Metadata> {
     let metadata = (!entry.ignored && entry.kind != Kind::Special).then(|| entry.metadata())??;
     watch.inspect(|watch| watch.add(root.path(), &entry.path.0, &metadata));
     Some(metadata)
@@ -100,7 +100,7 @@ fn look(root: &Root, watch: Option<&Watch>, entry: &Entry<'_>) -> Option<Metadat
 /// Every path in the writable roots, with its metadata if it is covered.
 fn walk(
     root: &Root,
-    watch: Option<&Watch>,
+    watch: Option<&Watcher>,
     cx: &Context,
 ) -> io::Result<Vec<(RootPath, Option<Metadata>)>> {
     let roots = root.roots.writable();

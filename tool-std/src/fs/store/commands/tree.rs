@@ -13,10 +13,10 @@ use tool_core::Context;
 
 use super::index::{Entry, Index, Stamp};
 use super::scan::Differences;
-use super::watch::Watch;
+use super::watch::Watcher;
 use crate::fs::store::os::Attributes;
 use crate::fs::store::root::Root;
-use crate::fs::store::state::{Replacement, size_on_disk};
+use crate::fs::store::state::{TempFile, size_on_disk};
 use crate::fs::store::version::Hashing;
 use crate::fs::store::{File, Node, RootPath, Version};
 
@@ -32,7 +32,7 @@ pub(in crate::fs::store) struct Tree {
     /// Of the file that `index` was read from or written to. Another process may replace it.
     index_stamp: Option<Stamp>,
     /// `Some` while it reports every change since `index` was made.
-    watch: Option<Watch>,
+    watch: Option<Watcher>,
     /// The size of the copies that `index` no longer names; the maximum where that is not known.
     unused_bytes: u64,
 }
@@ -63,22 +63,22 @@ impl Tree {
             watch.as_ref().and_then(|watch| Differences::in_touched(&self.index, root, watch, cx));
         if let Some(differences) = reported.filter(|_| !is_reloaded) {
             // The stored index may lag: a scan finds its old entries by their stamps.
-            self.take_in(differences, root, started, cx)?;
+            self.update_entries(differences, root, started, cx)?;
         } else {
-            watch = watch.or_else(Watch::new);
+            watch = watch.or_else(Watcher::new);
             let differences = Differences::in_all(&self.index, root, watch.as_ref(), cx)?;
             if !differences.is_empty() {
                 self.unused_bytes = u64::MAX;
-                self.take_in(differences, root, started, cx)?;
+                self.update_entries(differences, root, started, cx)?;
                 self.save()?;
             }
         }
         // One with gaps is dropped, which gives its watches back to the user's other programs.
-        self.watch = watch.filter(Watch::is_complete);
+        self.watch = watch.filter(Watcher::is_complete);
         Ok(Arc::clone(&self.index))
     }
 
-    fn take_in(
+    fn update_entries(
         &mut self,
         differences: Differences,
         root: &Root,
@@ -104,7 +104,7 @@ impl Tree {
             if cx.is_cancelled() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            let look = |metadata| self.look_at(root, &path, &metadata, space, started);
+            let look = |metadata| self.new_entry(root, &path, &metadata, space, started);
             let entry = metadata.map(look).transpose()?.unwrap_or_default();
             space = space.saturating_sub(entry.copied_bytes());
             Arc::make_mut(&mut self.index).insert(path, entry);
@@ -112,7 +112,7 @@ impl Tree {
         Ok(())
     }
 
-    fn look_at(
+    fn new_entry(
         &self,
         root: &Root,
         path: &RootPath,
@@ -141,7 +141,7 @@ impl Tree {
             return Ok(None);
         };
         let Ok(attributes) = Attributes::of(&source) else { return Ok(None) };
-        let mut copy = Replacement::new(&self.folder, "next")?;
+        let mut copy = TempFile::new(&self.folder, "next")?;
         let version = Hashing::new((&source).take(size)).copy_to(&mut copy)?;
         let size = copy.len();
         copy.rename(&version.to_string())?;
@@ -165,7 +165,7 @@ impl Tree {
     }
 
     fn save(&mut self) -> io::Result<()> {
-        let mut file = Replacement::new(&self.folder, "next")?;
+        let mut file = TempFile::new(&self.folder, "next")?;
         file.write_all(&serde_json::to_vec(&self.index.iter().collect::<Vec<_>>())?)?;
         file.rename(INDEX)?;
         self.index_stamp = self.stored_stamp();

@@ -3,9 +3,9 @@
 //! A scan looks at every file, which takes several times as long as listing the tree.
 
 #[cfg(target_os = "linux")]
-pub(super) use self::linux::Watch;
+pub(super) use self::linux::Watcher;
 #[cfg(not(target_os = "linux"))]
-pub(super) use self::other::Watch;
+pub(super) use self::other::Watcher;
 
 #[cfg(target_os = "linux")]
 mod linux {
@@ -46,7 +46,7 @@ mod linux {
         .union(WatchFlags::MOVE)
         .union(WatchFlags::MOVE_SELF);
 
-    pub(crate) struct Watch {
+    pub(crate) struct Watcher {
         events: OwnedFd,
         folders: Mutex<HashMap<i32, PathBuf>>,
         /// Whether a change could go unreported.
@@ -54,7 +54,7 @@ mod linux {
         local_device: AtomicU64,
     }
 
-    impl Watch {
+    impl Watcher {
         pub(crate) fn new() -> Option<Self> {
             let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
             Some(Self {
@@ -137,9 +137,9 @@ mod other {
 
     use cap_std::fs::Metadata;
 
-    pub(crate) enum Watch {}
+    pub(crate) enum Watcher {}
 
-    impl Watch {
+    impl Watcher {
         pub(crate) fn new() -> Option<Self> {
             None
         }

@@ -81,7 +81,7 @@ impl Root {
     }
 
     /// Whether everything above `path` is a folder, and not a link to one.
-    pub(super) fn has_real_parent(&self, path: &RootPath) -> io::Result<bool> {
+    pub(in crate::fs::store) fn has_real_parent(&self, path: &RootPath) -> io::Result<bool> {
         for folder in self.folders(path).collect::<Vec<_>>().iter().rev() {
             if !self.metadata(&folder.0)?.as_ref().is_some_and(Metadata::is_dir) {
                 return Ok(false);

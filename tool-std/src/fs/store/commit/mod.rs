@@ -234,7 +234,7 @@ impl<'a> Commit<'a> {
 
     fn end_as_old(&mut self) {
         if let Some(journal) = &mut self.journal {
-            let _only_spares_a_second_look = journal.end(self.root, Outcome::Old);
+            let _best_effort = journal.end(self.root, Outcome::Old);
         }
     }
 }

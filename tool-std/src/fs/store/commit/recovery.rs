@@ -1,4 +1,4 @@
-//! Winding up a change that a kill or a power cut interrupted.
+//! Recovery of a change that a kill or a power cut interrupted.
 //!
 //! A journal can come with a cloned repository, so it is checked like any other input.
 
@@ -20,7 +20,7 @@ pub(in crate::fs::store) fn recover(
 ) -> Option<Result<String, String>> {
     let outcome = Journal::find(root).transpose()?.and_then(|abandoned| {
         check_paths(root, &abandoned, allow_git_changes)?;
-        wind_up(root, abandoned)
+        finish_or_roll_back(root, abandoned)
     });
     let outcome = outcome.map_err(|cause| {
         format!(
@@ -67,7 +67,7 @@ pub(in crate::fs::store) fn is_journal(path: &RootPath) -> bool {
     path.0.file_name().is_some_and(|name| name.eq_ignore_ascii_case(NAME))
 }
 
-fn wind_up(root: &Root, abandoned: Abandoned) -> io::Result<String> {
+fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> {
     let Abandoned { mut journal, id, is_original, lines } = abandoned;
     let (mut littered, mut steps, mut to_prune, mut end) =
         (BTreeSet::new(), Vec::new(), Vec::new(), None);
@@ -88,7 +88,7 @@ fn wind_up(root: &Root, abandoned: Abandoned) -> io::Result<String> {
         }
         conflicts = rollback.conflicts;
         // On a full disk, clearing the litter matters more than this line.
-        let _only_spares_a_second_look = journal.end(root, Outcome::Old);
+        let _best_effort = journal.end(root, Outcome::Old);
     }
 
     for folder in &littered {

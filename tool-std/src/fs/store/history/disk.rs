@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use cap_std::fs::Dir;
 
 use super::{Call, CallId, Contents, Storage, next_id};
-use crate::fs::store::state::{Replacement, size_on_disk};
+use crate::fs::store::state::{TempFile, size_on_disk};
 
 /// Every change lists the folder, so this bounds its time.
 const MAX_CALLS: usize = 1000;
@@ -24,7 +24,7 @@ impl OnDisk {
     }
 
     fn write(&self, id: CallId, call: &Call) -> io::Result<()> {
-        let mut file = Replacement::new(&self.folder, "next.json")?;
+        let mut file = TempFile::new(&self.folder, "next.json")?;
         io::Write::write_all(&mut file, &serde_json::to_vec(call)?)?;
         file.sync()?;
         file.rename(&format!("{id}.json"))
@@ -94,7 +94,7 @@ impl Storage for OnDisk {
     }
 
     fn new_contents(&self, _: u64) -> io::Result<Contents> {
-        Replacement::new(&self.folder, "next.data").map(Contents::Disk)
+        TempFile::new(&self.folder, "next.data").map(Contents::Disk)
     }
 
     fn push(&mut self, call: Call, contents: Option<Contents>) -> io::Result<()> {

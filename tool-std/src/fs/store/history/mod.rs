@@ -28,8 +28,17 @@ pub(super) fn now() -> CallId {
 pub(super) struct Call {
     pub(super) agent: u64,
     pub(super) tool: String,
+    /// Whether this took back a call of `tool`. Only a redo reverses it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_undo: bool,
     /// Sorted by path, so a folder comes before its content.
     pub(super) records: Vec<Record>,
+}
+
+impl Call {
+    pub(super) fn new(agent: u64, tool: &str, records: Vec<Record>) -> Self {
+        Self { agent, tool: tool.to_owned(), is_undo: false, records }
+    }
 }
 
 /// What was `before` at `from`, or else at `path`, became what is `after` at `path`.
@@ -92,7 +101,7 @@ pub(super) trait Storage: Send {
 /// The earlier contents of one call, one after another.
 pub(super) enum Contents {
     Memory(Vec<u8>),
-    Disk(super::state::Replacement),
+    Disk(super::state::TempFile),
 }
 
 impl Contents {
@@ -136,12 +145,9 @@ impl History {
     /// Copies the earlier contents that fit, smallest first, from where `open` finds them.
     pub(super) fn draft<R: Read>(
         &self,
-        agent: u64,
-        tool: &str,
-        records: Vec<Record>,
+        mut call: Call,
         open: impl Fn(&RootPath, Version) -> Option<R>,
     ) -> Draft {
-        let mut call = Call { agent, tool: tool.to_owned(), records };
         let Some(storage) = &self.storage else { return Draft { call, contents: None } };
         let (room, mut total) = (storage.room_for(&call), 0);
         let mut wanted: Vec<_> = (call.records.iter_mut())
@@ -183,12 +189,14 @@ impl History {
         }
     }
 
-    /// The newest call in which `find` finds something.
+    /// The newest undo, or else the newest other call, in which `find` finds something.
     pub(super) fn last<T>(
         &self,
+        is_undo: bool,
         find: impl Fn(&Call) -> Option<T>,
     ) -> io::Result<Option<(CallId, Call, T)>> {
         let storage = self.storage()?;
+        let find = |call: &Call| if call.is_undo == is_undo { find(call) } else { None };
         let mut found = None;
         for id in storage.ids()?.into_iter().rev() {
             storage

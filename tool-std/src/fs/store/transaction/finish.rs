@@ -8,7 +8,7 @@ use crate::fs::error::{
     Result, already_exists, cannot_write, changed_meanwhile, check_cancelled, refuse,
 };
 use crate::fs::store::commit::Step;
-use crate::fs::store::history::Record;
+use crate::fs::store::history::{Call, Draft, History, Record};
 use crate::fs::store::node::file_version;
 use crate::fs::store::root::Root;
 use crate::fs::store::{Node, RootPath, os};
@@ -16,20 +16,24 @@ use crate::fs::store::{Node, RootPath, os};
 impl Transaction<'_> {
     /// Makes the planned changes as one call of `tool`, and returns what the model should know.
     pub(in crate::fs) fn commit(mut self, tool: &str) -> Result<Vec<String>> {
-        let steps = self.settle()?;
-        let (root, cx) = (self.root, self.cx);
+        let steps = self.finish_plan()?;
         let mut history = self.store.history();
-        let draft = history.draft(self.store.agent, tool, self.records(), |path, _| {
-            check_cancelled(cx).ok()?;
-            Some(root.open_file(path).ok()?.0)
-        });
+        let draft = self.draft(&history, Call::new(self.store.agent, tool, self.records()));
         self.run(steps)?;
         self.notes.extend(history.push(draft));
         Ok(self.notes)
     }
 
+    /// Copies the contents that the plan is about to replace.
+    pub(super) fn draft(&self, history: &History, call: Call) -> Draft {
+        history.draft(call, |path, _| {
+            check_cancelled(self.cx).ok()?;
+            Some(self.root.open_file(path).ok()?.0)
+        })
+    }
+
     /// Completes the plan, and gives its steps.
-    pub(super) fn settle(&mut self) -> Result<Vec<Step>> {
+    pub(super) fn finish_plan(&mut self) -> Result<Vec<Step>> {
         self.plan_folders()?;
         self.copy_what_cannot_be_renamed()?;
         let steps = self.steps();
@@ -78,7 +82,7 @@ impl Transaction<'_> {
     }
 
     /// The changes as the history keeps them. A move is one record, so that no undo does only half.
-    fn records(&self) -> Vec<Record> {
+    pub(super) fn records(&self) -> Vec<Record> {
         let moved: HashSet<_> =
             self.plan.values().filter_map(|change| self.plain_origin(change)).collect();
         (self.plan.iter())

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use cap_std::fs::Metadata;
 use tool_core::Context;
 
-pub(in crate::fs) use self::undo::Reverted;
+pub(in crate::fs) use self::undo::{Direction, Reverted};
 use super::commit::Commit;
 use super::os::Attributes;
 use super::root::Root;

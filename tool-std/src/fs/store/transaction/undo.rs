@@ -1,4 +1,7 @@
 //! Taking back a call of the history, or what it did to one path.
+//!
+//! With a state directory, an undo is recorded as a call too, and a redo takes that back. What an
+//! undo discards may be the only copy: a file saved while a command ran, or one that it moved in.
 
 use std::io;
 use std::ops::Bound;
@@ -10,6 +13,12 @@ use crate::fs::error::{Result, advise_read, already_exists, error, list, refuse}
 use crate::fs::store::history::{Call, CallId, History, Record};
 use crate::fs::store::node::file_version;
 use crate::fs::store::{File, LastLink, Node, RootPath, Version};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::fs) enum Direction {
+    Undo,
+    Redo,
+}
 
 pub(in crate::fs) struct Undone {
     /// The tool whose call it was.
@@ -27,7 +36,11 @@ pub(in crate::fs) struct Reverted {
 
 impl Transaction<'_> {
     /// Takes back the last change to `asked`, or else this agent's last call as a whole.
-    pub(in crate::fs) fn undo(mut self, asked: Option<&str>) -> Result<Undone> {
+    pub(in crate::fs) fn undo(
+        mut self,
+        asked: Option<&str>,
+        direction: Direction,
+    ) -> Result<Undone> {
         let mut history = self.store.history();
         if !history.is_kept() {
             refuse!(
@@ -35,13 +48,17 @@ impl Transaction<'_> {
                 "No history is kept here, so there is nothing to undo. Make the opposite change instead."
             );
         }
-        let (id, mut call, records) = self.choose(&history, asked)?;
+        let (id, mut call, records) = self.choose(&history, asked, direction)?;
         check_kept(&records)?;
         for record in &records {
             self.plan_reversal(&history, id, record, call.agent)?;
         }
         let staying = self.keep_folders_in_use(&records, asked.is_some())?;
-        let steps = self.settle()?;
+        let steps = self.finish_plan()?;
+        let reversal = self.store.can_redo().then(|| {
+            let reversal = Call::new(self.store.agent, &call.tool, self.records());
+            self.draft(&history, Call { is_undo: !call.is_undo, ..reversal })
+        });
         self.run(steps)?;
 
         // The folders that were made for a file are no call of their own once the file is gone.
@@ -52,6 +69,7 @@ impl Transaction<'_> {
         if let Err(error) = history.update(id, call) {
             tracing::warn!(%error, "cannot take an undone change out of the history");
         }
+        self.notes.extend(reversal.and_then(|draft| history.push(draft)));
         let undone = records.into_iter().filter(|record| !staying.contains(&record.path));
         let paths = undone.map(|record| Reverted {
             restored: record.before.is_some().then(|| record.source().clone()),
@@ -66,11 +84,20 @@ impl Transaction<'_> {
         &mut self,
         history: &History,
         asked: Option<&str>,
+        direction: Direction,
     ) -> Result<(CallId, Call, Vec<Record>)> {
+        let (wants_undo, noun, verb) = match direction {
+            Direction::Undo => (false, "change", "undo"),
+            Direction::Redo => (true, "undone change", "redo"),
+        };
         let Some(asked) = asked else {
-            let found = history.last(|call| (call.agent == self.store.agent).then_some(()));
+            let found =
+                history.last(wants_undo, |call| (call.agent == self.store.agent).then_some(()));
             let Some((id, mut call, ())) = found.map_err(cannot_read_history)? else {
-                refuse!(NOT_FOUND, "No change of yours is on record, so there is nothing to undo.");
+                refuse!(
+                    NOT_FOUND,
+                    "No {noun} of yours is on record, so there is nothing to {verb}."
+                );
             };
             let records = std::mem::take(&mut call.records);
             return Ok((id, call, records));
@@ -78,14 +105,14 @@ impl Transaction<'_> {
         // Through a link, the last change is the link's own or its target's, whichever is later.
         let named = self.resolve(asked, LastLink::Keep)?;
         let target = self.resolve(asked, LastLink::Follow).ok();
-        let found = history.last(|call| {
+        let found = history.last(wants_undo, |call| {
             let position = |path| call.records.iter().position(|record| record.touches(path));
             position(&named).or_else(|| position(target.as_ref()?))
         });
         let Some((id, mut call, index)) = found.map_err(cannot_read_history)? else {
             refuse!(
                 NOT_FOUND,
-                "No change to `{named}` by these tools is on record, so there is nothing to undo."
+                "No {noun} to `{named}` by these tools is on record, so there is nothing to {verb}."
             );
         };
         let record = call.records.remove(index);
