@@ -355,3 +355,39 @@ fn a_rename_is_renamed_back_with_its_ignored_files_and_whatever_its_size() {
         project.undo_last().ok();
     }
 }
+
+#[test]
+fn folders_that_the_command_made_read_only_do_not_hold_up_its_undo() {
+    let project = project();
+    project.put("folder/deep/file", "old");
+    let before = project.snapshot();
+    let command =
+        "echo new > z; echo new > folder/deep/file; cp -r folder copy; chmod -R a-w folder copy";
+    run(&project, command).ok();
+    let after = project.snapshot();
+
+    project.put("z", "theirs");
+    project.undo_last().fails("stale_read");
+    project.put("z", "new\n");
+    assert_eq!(project.snapshot(), after);
+
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+    project.redo_last().ok();
+    assert_eq!(project.snapshot(), after);
+    project.undo_last().ok();
+}
+
+#[test]
+fn a_folder_that_was_made_anew_between_commands_is_still_seen_to_move() {
+    let project = project();
+    fs::create_dir(project.path("folder")).unwrap();
+    run(&project, "true").ok();
+    fs::rename(project.path("folder"), project.path("../away")).unwrap();
+    fs::create_dir(project.path("folder")).unwrap();
+    thread::sleep(Duration::from_millis(50));
+    let before = project.snapshot();
+    run(&project, "mv folder moved").ok();
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+}

@@ -38,11 +38,10 @@ impl Entry {
     pub(super) fn is_current(&self, now: Option<&Metadata>) -> bool {
         match (&self.node, now) {
             (None, None) => true,
+            (Some(_), Some(now)) if self.inode != os::file_id(now) => false,
             // A folder's time changes with what is in it, which has entries of its own.
             (Some(Node::Folder(mode)), Some(now)) => now.is_dir() && *mode == Some(os::mode(now)),
-            (Some(_), Some(now)) => {
-                self.stamp == Some(Stamp::of(now)) && self.inode == os::file_id(now)
-            }
+            (Some(_), Some(now)) => self.stamp == Some(Stamp::of(now)),
             _ => false,
         }
     }

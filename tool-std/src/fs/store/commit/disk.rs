@@ -53,7 +53,7 @@ impl Root {
         dir.remove_dir(inside)
     }
 
-    pub(super) fn set_mode(&self, path: &RootPath, mode: u32) -> io::Result<()> {
+    pub(in crate::fs::store) fn set_mode(&self, path: &RootPath, mode: u32) -> io::Result<()> {
         let (dir, inside) = self.locate(&path.0);
         os::set_mode(dir, inside, mode)
     }

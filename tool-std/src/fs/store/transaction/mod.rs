@@ -6,6 +6,7 @@ mod finish;
 mod order;
 mod paths;
 mod undo;
+mod unlock;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
@@ -15,6 +16,7 @@ use cap_std::fs::Metadata;
 use tool_core::Context;
 
 pub(in crate::fs) use self::undo::{Direction, Reverted};
+use self::unlock::UnlockedFolders;
 use super::commit::Commit;
 use super::os::Attributes;
 use super::root::Root;
@@ -29,6 +31,8 @@ pub(in crate::fs) struct Transaction<'a> {
     root: &'a Root,
     cx: &'a Context,
     commit: Commit<'a>,
+    /// Dropped after `commit`, which has temporary files to remove from them.
+    unlocked: UnlockedFolders<'a>,
     /// Every path that was looked at, changed or not.
     plan: BTreeMap<RootPath, Change>,
     /// The folder that relative paths start from.
@@ -75,6 +79,7 @@ impl<'a> Transaction<'a> {
             root: store.root(),
             cx,
             commit: Commit::new(store.root()),
+            unlocked: UnlockedFolders::new(store.root()),
             plan: BTreeMap::new(),
             start: RootPath::default(),
             names: HashMap::new(),

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use super::unlock::is_locked;
 use super::{Change, Transaction};
 use crate::fs::error::{Result, refuse};
 use crate::fs::store::commit::Step;
@@ -46,6 +47,13 @@ impl Transaction<'_> {
         self.plan
             .get(path)
             .is_some_and(|change| is_folder(&change.before) && !is_folder(&change.after))
+    }
+
+    fn locks_folder(&self, path: &RootPath) -> bool {
+        self.plan.get(path).is_some_and(|change| {
+            change.is_real()
+                && matches!(change.after, Some(Node::Folder(Some(mode))) if is_locked(mode))
+        })
     }
 
     /// Where `change` comes from, if it moves to a free name and leaves its own name free.
@@ -99,10 +107,11 @@ impl Transaction<'_> {
             if !change.is_real() || renamed.contains(path) {
                 continue;
             }
-            // The old file waits in a folder that stays.
-            let stays =
-                self.root.folders(path).take_while(|folder| self.loses_folder(folder)).last();
-            let folder = stays.as_ref().unwrap_or(path).parent();
+            // The old file waits in a folder that stays, and from which it can still be removed.
+            let is_unfit =
+                |folder: &RootPath| self.loses_folder(folder) || self.locks_folder(folder);
+            let outermost = self.root.folders(path).filter(is_unfit).last();
+            let folder = outermost.as_ref().unwrap_or(path).parent();
             let (path, before, after) =
                 (path.clone(), change.before.as_ref(), change.after.as_ref());
             let new = change.staged.clone().zip(after.and_then(Node::version));

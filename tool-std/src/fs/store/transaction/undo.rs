@@ -48,18 +48,29 @@ impl Transaction<'_> {
                 "No history is kept here, so there is nothing to undo. Make the opposite change instead."
             );
         }
-        let (id, mut call, records) = self.choose(&history, asked, direction)?;
+        let (id, mut call, mut records) = self.choose(&history, asked, direction)?;
         check_kept(&records)?;
+        for record in &mut records {
+            self.check_may_change(&record.path, &record.path.0)?;
+            self.unlocked.unlock(record);
+        }
         for record in &records {
             self.plan_reversal(&history, id, record, call.agent)?;
         }
         let staying = self.keep_folders_in_use(&records, asked.is_some())?;
         let steps = self.finish_plan()?;
+        // A redo is to bring back the modes from before the unlocking.
+        for (folder, mode) in &self.unlocked.modes {
+            if let Some(change) = self.plan.get_mut(folder).filter(|_| !staying.contains(folder)) {
+                change.before = Some(Node::Folder(Some(*mode)));
+            }
+        }
         let reversal = self.store.can_redo().then(|| {
             let reversal = Call::new(self.store.agent, &call.tool, self.records());
             self.draft(&history, Call { is_undo: !call.is_undo, ..reversal })
         });
         self.run(steps)?;
+        self.unlocked.modes.retain(|(folder, _)| staying.contains(folder));
 
         // The folders that were made for a file are no call of their own once the file is gone.
         if call.records.iter().all(Record::only_made_a_folder) {
