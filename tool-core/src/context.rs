@@ -138,6 +138,7 @@ impl Context {
     }
 
     /// The context of one call. It is cancelled with this one, but its timeout leaves this one alone.
+    #[inline]
     pub(crate) fn for_call(&self, call_id: CallId) -> Self {
         Self { call_id, signal: self.signal.child(), attached: self.attached.clone() }
     }

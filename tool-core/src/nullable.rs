@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::arguments::ErrorCount;
+use crate::arguments::ErrorMark;
 use crate::schema::NULL_IS_A_VALUE;
 
 /// A parameter or a field for which `null` says something other than leaving it out, as in an update
@@ -82,12 +82,12 @@ impl<T: Serialize> Serialize for Nullable<T> {
 /// newtype, it fails for a missing field alone, and does so without using the visitor.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Nullable<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (is_present, errors) = (Cell::new(false), ErrorCount::now());
+        let (is_present, errors) = (Cell::new(false), ErrorMark::now());
         match deserializer.deserialize_newtype_struct("Nullable", Present(&is_present, PhantomData))
         {
             Ok(value) => Ok(value.map_or(Self::Null, Self::Value)),
             Err(_) if !is_present.get() => {
-                errors.restore();
+                errors.discard_later();
                 Ok(Self::Omitted)
             }
             Err(error) => Err(error),

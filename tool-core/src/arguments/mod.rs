@@ -34,7 +34,7 @@ use explain::Problems;
 use probe::Probe;
 use repair::Repairer;
 use serde_json::Value;
-pub(crate) use streaming::{ErrorCount, StreamingValidator};
+pub(crate) use streaming::{ErrorMark, StreamingValidator};
 pub(crate) use text::parse_checked;
 
 use crate::Repair;
@@ -98,6 +98,7 @@ impl Decoder {
     }
 
     /// Decodes `json` with `typed`, or says everything that is wrong with it.
+    #[inline]
     pub fn decode<'a, T>(
         &self,
         json: &'a str,
@@ -122,6 +123,7 @@ impl Decoder {
         }
     }
 
+    #[cold]
     fn repair_and_check<'a, T>(
         &self,
         json: &'a str,

@@ -82,6 +82,11 @@ impl ConversationError {
             ) => MalformedCall,
             _ => CutShort,
         };
+        let reason = if turn.stop() == Stop::Complete {
+            format!("though it says {reason}").into()
+        } else {
+            reason
+        };
         let cause = match kind {
             TokenLimit if spent.is_none() && reason == "length" => {
                 "It filled the model's context window, or reached the limit of tokens for one reply"

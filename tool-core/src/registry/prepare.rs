@@ -19,7 +19,8 @@ pub struct PreparedCall<'a> {
     pub(super) report: Report<'a>,
     pub(super) tool: &'a DynTool,
     pub(super) json: Cow<'a, str>,
-    pub(super) input: Input,
+    /// `None` once the call has started.
+    pub(super) input: Option<Input>,
 }
 
 impl Registry {
@@ -33,7 +34,7 @@ impl Registry {
     /// Runs a call with the host's cancellation signal, progress listener and values.
     pub async fn execute_with(&self, call: &ToolCall, cx: &Context) -> ToolResult {
         match self.prepare(call, cx) {
-            Ok(prepared) => prepared.run().await,
+            Ok(ref mut prepared) => prepared.run_in_place().await,
             Err(refusal) => refusal,
         }
     }
@@ -64,6 +65,7 @@ impl Registry {
     /// # Ok(())
     /// # }
     /// ```
+    #[inline]
     pub fn prepare<'a>(
         &'a self,
         call: &'a ToolCall,
@@ -80,12 +82,13 @@ impl Registry {
         match report.catch_panic(|| tool.decode(call.arguments(), self.settings())).flatten() {
             Ok(Decoded { input, json, repairs }) => {
                 report.repairs = repairs;
-                Ok(PreparedCall { report, tool, json, input })
+                Ok(PreparedCall { report, tool, json, input: Some(input) })
             }
             Err(error) => Err(report.finish(Err(error))),
         }
     }
 
+    #[inline]
     fn settings(&self) -> Settings<'_> {
         Settings {
             repairs: self.repairs,

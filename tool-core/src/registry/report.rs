@@ -24,6 +24,7 @@ pub(super) struct Report<'a> {
 
 impl Registry {
     /// Answers a call that does not run. It is still traced and shown to the result hooks.
+    #[cold]
     pub(crate) fn refuse(&self, call: &ToolCall, host: &Context, error: ToolError) -> ToolResult {
         Report::start(self, call, host, ToolName::new(call.name())).finish(Err(error))
     }
@@ -31,6 +32,7 @@ impl Registry {
 
 impl<'a> Report<'a> {
     /// The span is named and labelled after OpenTelemetry's `execute_tool` convention.
+    #[inline]
     pub fn start(
         registry: &'a Registry,
         call: &'a ToolCall,
@@ -54,6 +56,7 @@ impl<'a> Report<'a> {
     }
 
     /// Runs an author's or a host's code inside the span, and turns its panic into an error.
+    #[inline]
     pub fn catch_panic<T>(&self, step: impl FnOnce() -> T) -> Result<T, ToolError> {
         let _entered = self.span.enter();
         catch_unwind(AssertUnwindSafe(step)).map_err(|payload| panicked(&*payload))
@@ -71,7 +74,8 @@ impl<'a> Report<'a> {
     }
 
     /// The hooks come before the cut, which could otherwise split a secret that they look for.
-    pub fn finish(mut self, outcome: Result<ToolOutput, ToolError>) -> ToolResult {
+    #[inline]
+    pub fn finish(&mut self, outcome: Result<ToolOutput, ToolError>) -> ToolResult {
         let mut result = ToolResult::of_tool(self.name.clone(), self.call, outcome);
         result.repairs = std::mem::take(&mut self.repairs);
         let mut hooks = self.registry.result_hooks.iter();
@@ -90,6 +94,7 @@ impl<'a> Report<'a> {
     }
 }
 
+#[cold]
 fn panicked(payload: &(dyn Any + Send)) -> ToolError {
     let text = payload
         .downcast_ref::<String>()

@@ -1,19 +1,32 @@
 //! The second step of every call: ask the approval hooks, and run the middleware and the tool.
 
+use std::future::poll_fn;
 use std::pin::pin;
+use std::task::Poll;
 
 use super::middleware::Next;
+use super::report::Report;
 use super::supervise::{cancellation, supervise};
-use crate::{Approval, PendingCall, PreparedCall, ToolError, ToolResult};
+use crate::{Approval, PendingCall, PreparedCall, ToolError, ToolOutput, ToolResult};
 
 impl PreparedCall<'_> {
     /// Asks the approval hooks, runs the tool inside its middleware and limits, and shows the result
     /// to the result hooks.
     ///
     /// This cannot pause, so a [deferred](Approval::Defer) call fails without running.
-    pub async fn run(self) -> ToolResult {
-        let approval = self.ask_hooks().await;
-        self.run_if_allowed(approval).await
+    pub async fn run(mut self) -> ToolResult {
+        self.run_in_place().await
+    }
+
+    /// Each async fn that took the call by value would copy it, which costs as much as a small tool.
+    pub(super) async fn run_in_place(&mut self) -> ToolResult {
+        let outcome = if self.report.registry.approval_hooks.is_empty() {
+            self.run_tool().await
+        } else {
+            let approval = self.ask_hooks().await;
+            self.outcome_of(approval).await
+        };
+        self.report.finish(outcome)
     }
 
     /// Asks each hook in turn. A denial is final, and outweighs an earlier deferral.
@@ -31,36 +44,43 @@ impl PreparedCall<'_> {
         Ok(approval)
     }
 
-    pub(super) async fn run_if_allowed(self, approval: Result<Approval, ToolError>) -> ToolResult {
-        let refusal = match approval {
-            Ok(Approval::Allow) => self.report.host.is_cancelled().then(cancellation),
-            Ok(Approval::Deny(reason)) => Some(ToolError::new(ToolError::DENIED, reason)),
-            Ok(Approval::Defer) => Some(ToolError::new(
+    /// Runs the tool if the hooks have allowed that.
+    pub(super) async fn outcome_of(
+        &mut self,
+        approval: Result<Approval, ToolError>,
+    ) -> Result<ToolOutput, ToolError> {
+        match approval? {
+            Approval::Allow => self.run_tool().await,
+            Approval::Deny(reason) => Err(ToolError::new(ToolError::DENIED, reason)),
+            Approval::Defer => Err(ToolError::new(
                 ToolError::DEFERRED,
                 "the call did not run, because it needs an approval that cannot be asked for here; tell the user what you wanted to do",
             )),
-            Err(error) => Some(error),
-        };
-        if let Some(refusal) = refusal {
-            return self.report.finish(Err(refusal));
         }
-        let registry = self.report.registry;
-        let layers = registry.middleware.iter().chain(self.tool.middleware());
-        let layers: Vec<_> = layers.rev().cloned().collect();
-        let wrapped = (!layers.is_empty()).then(|| self.pending());
-        let Self { report, tool, input, .. } = self;
-        let outcome = {
-            let work = pin!(async {
-                let running = match wrapped {
-                    Some(call) => Next::new(call, layers, input).start(),
-                    None => tool.handler().call(input, &report.cx),
-                };
-                let limit = tool.timeout().unwrap_or(registry.limits.timeout);
-                supervise(running, report.host, &report.cx, limit, registry.limits.grace).await
-            });
-            report.catch_panics(work).await.flatten()
-        };
-        report.finish(outcome)
+    }
+
+    async fn run_tool(&mut self) -> Result<ToolOutput, ToolError> {
+        if self.report.host.is_cancelled() {
+            return Err(cancellation());
+        }
+        let input = self.input.take().expect("a prepared call runs once");
+        let (tool, report @ Report { registry, host, cx, .. }) = (self.tool, &self.report);
+        let mut running = report.catch_panic(|| {
+            if registry.middleware.is_empty() && tool.middleware().is_empty() {
+                return tool.handler().call(input, cx);
+            }
+            let layers = registry.middleware.iter().chain(tool.middleware());
+            Next::new(self.pending(), layers.rev().cloned().collect(), input).start()
+        })?;
+        // The timer starts when the tool first waits, so a tool that never does needs no runtime.
+        let first_poll =
+            poll_fn(|task| Poll::Ready(report.catch_panic(|| running.as_mut().poll(task))));
+        if let Poll::Ready(outcome) = first_poll.await? {
+            return outcome;
+        }
+        let limit = tool.timeout().unwrap_or(registry.limits.timeout);
+        let mut rest = Box::pin(supervise(running, host, cx, limit, registry.limits.grace));
+        report.catch_panics(rest.as_mut()).await?
     }
 
     fn pending(&self) -> PendingCall {

@@ -1,7 +1,5 @@
 //! Stops a running tool when its time is up or the host cancels it.
 
-use std::future::poll_fn;
-use std::task::Poll;
 use std::time::Duration;
 
 use tokio::time::timeout;
@@ -11,20 +9,6 @@ use crate::{Context, ToolError, ToolOutput};
 
 /// Runs a tool to its end, or stops it by cancelling `cx`, its own context.
 pub(super) async fn supervise(
-    mut running: Running<'_>,
-    host: &Context,
-    cx: &Context,
-    limit: Duration,
-    grace: Duration,
-) -> Result<ToolOutput, ToolError> {
-    // The timer starts when the tool first waits, so a tool that never does needs no runtime.
-    match poll_fn(|task| Poll::Ready(running.as_mut().poll(task))).await {
-        Poll::Ready(outcome) => outcome,
-        Poll::Pending => Box::pin(wait(running, host, cx, limit, grace)).await,
-    }
-}
-
-async fn wait(
     mut running: Running<'_>,
     host: &Context,
     cx: &Context,

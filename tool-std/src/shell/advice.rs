@@ -35,7 +35,8 @@ const PRIVILEGES: &str = "The sandbox may be the cause. A command cannot gain pr
                           with `--shell host`.";
 const SSH_OWNER: &str = "In the sandbox, the files of other users seem to be `nobody`'s, so SSH \
                          distrusts the system's settings. Skip them with `ssh -F ~/.ssh/config` or \
-                         `ssh -F none`; for Git, put that in $GIT_SSH_COMMAND.";
+                         `ssh -F none`; for Git, put that in $GIT_SSH_COMMAND. The host can also pass \
+                         --no-namespaces.";
 const PROCESSES: &str = "In the sandbox a command sees only its own processes, so check or stop a \
                          job with `shell_job`. The host lifts that with `--shell host`.";
 const SHARED_MEMORY: &str = "Locks between processes live in /dev/shm, which the sandbox closes. \

@@ -68,13 +68,18 @@ impl Launcher {
             paths.extend(output.iter().map(|folder| folder.path().to_owned()));
             paths
         });
-        let grants =
-            Grants { writable, readable, network: settings.network, proxy: guard.is_some() };
+        let grants = Grants {
+            writable,
+            readable,
+            network: settings.network,
+            proxy: guard.is_some(),
+            namespaces: settings.namespaces,
+        };
         let mut sandbox = (mode != ShellMode::Host).then(|| Sandbox::new(&grants)).transpose()?;
 
         let namespace_error = sandbox.as_ref().and_then(Sandbox::namespace_error);
         let own_processes = sandbox.is_some() && namespace_error.is_none();
-        if let Some(error) = namespace_error {
+        if let Some(error) = namespace_error.filter(|_| settings.namespaces) {
             warnings.push(without_namespaces(error, &grants)?);
         }
         let listener = sandbox.as_mut().and_then(Sandbox::take_proxy_listener);

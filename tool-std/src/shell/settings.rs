@@ -55,6 +55,7 @@ pub(crate) struct Settings {
     pub(super) confine_reads: bool,
     pub(super) readable: Vec<PathBuf>,
     pub(super) network: bool,
+    pub(super) namespaces: bool,
     pub(super) domains: Vec<String>,
     pub(super) passed_env: Vec<String>,
     pub(super) max_jobs: usize,
@@ -69,6 +70,7 @@ impl Default for Settings {
             confine_reads: false,
             readable: Vec::new(),
             network: false,
+            namespaces: true,
             domains: Vec::new(),
             passed_env: Vec::new(),
             max_jobs: 16,
@@ -83,6 +85,8 @@ impl Settings {
         let (unconfined, has_domains) = (mode == ShellMode::Host, !self.domains.is_empty());
         let (limit, lifted_by) = if unconfined && self.confine_reads {
             ("--confine-reads", "--shell host")
+        } else if !self.namespaces && has_domains {
+            ("--allow-domain", "--no-namespaces")
         } else if unconfined && has_domains {
             ("--allow-domain", "--shell host")
         } else if self.network && has_domains {
@@ -123,6 +127,15 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn confine_reads(mut self, confine: bool) -> Self {
         self.shell.confine_reads = confine;
+        self
+    }
+
+    /// Sets whether commands get namespaces of their own where the system allows that, as they do by
+    /// default. Without them, a command has no localhost and can leave processes behind, but sees
+    /// every file's real owner, which SSH needs.
+    #[must_use]
+    pub fn namespaces(mut self, namespaces: bool) -> Self {
+        self.shell.namespaces = namespaces;
         self
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
-use super::swallowed::{ErrorCount, Recorded};
+use super::swallowed::{ErrorMark, Recorded};
 use super::{Container, Observer, Position};
 use crate::arguments::number::Number;
 use crate::arguments::rule::{JsonType, Scalar};
@@ -69,11 +69,11 @@ impl<'a, 'de, O: Observer<'a>, S: DeserializeSeed<'de>> DeserializeSeed<'de> for
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, inner: D) -> Result<S::Value, D::Error> {
         let objects_entered = &self.at.at().validator.objects_entered;
-        let (objects_before, errors) = (objects_entered.get(), ErrorCount::now());
+        let (objects_before, errors) = (objects_entered.get(), ErrorMark::now());
         let value = self.inner.deserialize(Observed { inner, at: self.at });
         // Only an object can have a flattened `Option`. Other errors are those of an untagged enum's tries.
         if objects_entered.get() == objects_before {
-            errors.restore();
+            errors.discard_later();
         }
         value.map_err(|error| error.0)
     }

@@ -16,7 +16,7 @@ use adapters::Observed;
 pub(super) use fast_bounds::FastBounds;
 use rustc_hash::FxBuildHasher;
 use serde::de::DeserializeOwned;
-pub(crate) use swallowed::ErrorCount;
+pub(crate) use swallowed::ErrorMark;
 pub(super) use swallowed::Swallowed;
 
 use super::Rules;
@@ -37,6 +37,7 @@ pub(crate) struct StreamingValidator<'a> {
 }
 
 impl<'a> StreamingValidator<'a> {
+    #[inline]
     pub(super) fn new(rules: &'a Rules, max_depth: usize) -> Self {
         Self {
             rules,
@@ -55,14 +56,15 @@ impl<'a> StreamingValidator<'a> {
         // The validator counts levels itself, against the host's limit.
         parser.disable_recursion_limit();
         let at = Position { validator: self, id: self.rules.root };
-        let (value, errors) =
-            swallowed::collect(|| T::deserialize(Observed { inner: &mut parser, at }));
+        let errors = ErrorMark::now();
+        let value = T::deserialize(Observed { inner: &mut parser, at });
+        self.swallowed.replace(errors.take_later());
         let value = value.map_err(|error| error.0)?;
-        self.swallowed.replace(errors);
         parser.end()?;
         Ok(value)
     }
 
+    #[inline]
     pub(super) fn needs_full_check(&self) -> bool {
         self.is_unsure.get() || !self.swallowed.borrow().is_empty()
     }

@@ -3,13 +3,15 @@
 //! Serde turns any error inside a flattened `Option` into `None`. It builds an error without a
 //! reference to the deserializer, so the record has to be kept by the thread.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use serde::de::{Error, Expected, Unexpected};
 
 thread_local! {
     static ERRORS: RefCell<Vec<Swallowed>> = const { RefCell::new(Vec::new()) };
+    /// How many of `ERRORS` count. It is read for every value, and is far quicker to reach.
+    static COUNT: Cell<usize> = const { Cell::new(0) };
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,23 +21,30 @@ pub(in crate::arguments) enum Swallowed {
     Other(String),
 }
 
-/// What `decode` gives, and every [`Recorded`] error that was made meanwhile.
-pub(super) fn collect<T>(decode: impl FnOnce() -> T) -> (T, Vec<Swallowed>) {
-    ERRORS.with_borrow_mut(Vec::clear);
-    (decode(), ERRORS.take())
-}
+/// A point in the record of errors.
+pub(crate) struct ErrorMark(usize);
 
-/// The number of errors recorded so far.
-pub(crate) struct ErrorCount(usize);
-
-impl ErrorCount {
+impl ErrorMark {
+    #[inline]
     pub fn now() -> Self {
-        Self(ERRORS.with_borrow(Vec::len))
+        Self(COUNT.get())
     }
 
     /// Discards the errors recorded since then, which a type expected and handled.
-    pub fn restore(self) {
-        ERRORS.with_borrow_mut(|errors| errors.truncate(self.0));
+    #[inline]
+    pub fn discard_later(self) {
+        COUNT.set(self.0);
+    }
+
+    /// Takes the errors recorded since then out of the record.
+    #[inline]
+    pub(super) fn take_later(self) -> Vec<Swallowed> {
+        let end = COUNT.replace(self.0);
+        if end == self.0 {
+            Vec::new()
+        } else {
+            ERRORS.with_borrow_mut(|errors| errors.drain(self.0..).take(end - self.0).collect())
+        }
     }
 }
 
@@ -45,7 +54,11 @@ pub(super) struct Recorded<E>(pub E);
 
 impl<E: Error> Recorded<E> {
     fn new(error: E, describe: impl FnOnce(&E) -> Swallowed) -> Self {
-        ERRORS.with_borrow_mut(|errors| errors.push(describe(&error)));
+        ERRORS.with_borrow_mut(|errors| {
+            errors.truncate(COUNT.get());
+            errors.push(describe(&error));
+            COUNT.set(errors.len());
+        });
         Self(error)
     }
 

@@ -195,7 +195,10 @@ impl Registry {
 
 async fn run_reviewed(reviewed: Reviewed<'_>) -> ToolResult {
     match reviewed {
-        Ok((prepared, approval)) => prepared.run_if_allowed(approval).await,
+        Ok((mut prepared, approval)) => {
+            let outcome = prepared.outcome_of(approval).await;
+            prepared.report.finish(outcome)
+        }
         Err(refusal) => refusal,
     }
 }

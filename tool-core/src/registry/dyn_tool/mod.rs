@@ -120,6 +120,7 @@ impl DynTool {
         lines.join("\n")
     }
 
+    #[inline]
     pub(crate) fn tool_name(&self) -> &ToolName {
         &self.0.name
     }
@@ -128,14 +129,17 @@ impl DynTool {
         &self.0.input
     }
 
+    #[inline]
     pub(super) fn handler(&self) -> &dyn Handler {
         &*self.0.handler
     }
 
+    #[inline]
     pub(super) fn middleware(&self) -> &[Middleware] {
         &self.0.middleware
     }
 
+    #[inline]
     pub(super) fn decode<'a>(
         &self,
         json: &'a str,

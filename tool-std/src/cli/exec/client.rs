@@ -51,7 +51,9 @@ impl Client {
             .connect_timeout(Duration::from_secs(5))
             .read_timeout(Duration::from_mins(10))
             .timeout(Duration::from_hours(1));
-        let http = if is_loopback(&api.url) { http.no_proxy() } else { http };
+        // llama.cpp closes a connection after each stream, although it offers to keep it.
+        let http =
+            if is_loopback(&api.url) { http.no_proxy().pool_max_idle_per_host(0) } else { http };
         let optional_fields = OptionalFields::new(
             api.url.domain().is_some_and(|domain| domain.ends_with("api.openai.com")),
         );
@@ -189,7 +191,7 @@ impl Client {
                     "input token count",
                 ]) =>
             {
-                "; the model's context window is full, so start a new conversation".into()
+                "; the model's context window is full, so start a new conversation, offer fewer --tools, or use a model with a larger window".into()
             }
             400 | 404 | 415 | 422 | 500 if has_image(request) => {
                 "; the history holds an image, so if this model takes none, pass --no-images".into()

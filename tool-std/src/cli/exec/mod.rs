@@ -195,12 +195,12 @@ impl Run<'_> {
             let save = |conversation: &Conversation| {
                 ready(self.file.as_mut().map_or(Ok(()), |file| file.save(conversation)))
             };
-            let step =
+            let next =
                 self.conversation.advance_saving(&tools, stop, save).await.map_err(with_flag)?;
             tokio::select! {
                 biased;
                 () = stop.cancelled() => bail!("interrupted"),
-                answer = self.take(step) => if let Some(answer) = answer? {
+                answer = self.take(next) => if let Some(answer) = answer? {
                     return self.console.answer(&answer);
                 },
             }

@@ -6,7 +6,7 @@ use tool_std::ToolboxBuilder;
 #[derive(Args)]
 #[expect(clippy::doc_markdown, reason = "this is help text")]
 pub struct FetchOptions {
-    /// Let fetch_url reach this host although its address is not public (repeatable)
+    /// Let fetch_url, and commands under --allow-domain, reach this host although its address is not public (repeatable)
     #[arg(long, value_name = "HOST[:PORT]")]
     allow_host: Vec<String>,
 

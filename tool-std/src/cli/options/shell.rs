@@ -31,6 +31,10 @@ pub struct ShellOptions {
     #[arg(long)]
     allow_network: bool,
 
+    /// Confine commands without namespaces: no localhost, but files show their real owners
+    #[arg(long)]
+    no_namespaces: bool,
+
     /// Pass this environment variable on to commands (repeatable)
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
@@ -44,11 +48,13 @@ impl ShellOptions {
         self.allow_read.extend(later.allow_read);
         self.allow_domain.extend(later.allow_domain);
         self.allow_network |= later.allow_network;
+        self.no_namespaces |= later.no_namespaces;
         self.pass_env.extend(later.pass_env);
     }
 
     pub fn apply(&self, builder: ToolboxBuilder) -> ToolboxBuilder {
         let builder = builder.allow_network(self.allow_network).confine_reads(self.confine_reads);
+        let builder = builder.namespaces(!self.no_namespaces);
         let builder = self.allow_read.iter().fold(builder, ToolboxBuilder::allow_read);
         let builder = self.allow_domain.iter().fold(builder, ToolboxBuilder::allow_domain);
         let builder = self.shell.into_iter().fold(builder, ToolboxBuilder::shell);

@@ -35,6 +35,7 @@ pub(super) struct Grants {
     pub(super) network: bool,
     /// Whether to listen for a proxy on the sandbox's loopback.
     pub(super) proxy: bool,
+    pub(super) namespaces: bool,
 }
 
 /// The kernel's counts of connections in a sandbox's own network.

@@ -65,7 +65,11 @@ impl Sandbox {
             writable: open(&grants.writable, "write")?,
             readable: grants.readable.as_ref().map(|paths| open(paths, "read")).transpose()?,
             network: grants.network,
-            namespaces: Namespaces::new(grants),
+            namespaces: if grants.namespaces {
+                Namespaces::new(grants)
+            } else {
+                Err(io::Error::other("turned off"))
+            },
         })
     }
 
