@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod schemas;
 mod supervise;
+mod visibility;
 
 use std::fmt;
 use std::sync::Arc;
@@ -29,6 +30,7 @@ use middleware::Middleware;
 pub use middleware::Next;
 pub use prepare::PreparedCall;
 use rustc_hash::FxHashMap;
+use visibility::VisibilityHook;
 
 use crate::wording::{clip, name_listing, nearest};
 use crate::{Context, ToolError, ToolOutput, ToolResult};
@@ -46,6 +48,7 @@ pub struct Registry {
     repairs: bool,
     trace_content: bool,
     ignored_keys: Vec<String>,
+    visibility_hooks: Vec<VisibilityHook>,
     approval_hooks: Vec<ApprovalHook>,
     middleware: Vec<Middleware>,
     result_hooks: Vec<ResultHook>,
@@ -73,6 +76,7 @@ impl Registry {
             repairs: true,
             trace_content: false,
             ignored_keys: Vec::new(),
+            visibility_hooks: Vec::new(),
             approval_hooks: Vec::new(),
             middleware: Vec::new(),
             result_hooks: Vec::new(),
@@ -155,7 +159,7 @@ impl Registry {
     ) -> Result<Self, RegistryError> {
         let find = |name: &str| {
             self.get(name).map(DynTool::name).ok_or_else(|| {
-                RegistryError::new(RegistryErrorKind::UnknownTool, self.no_such_tool(name))
+                RegistryError::new(RegistryErrorKind::UnknownTool, no_such_tool(name, self.tools()))
             })
         };
         let names =
@@ -251,16 +255,16 @@ impl Registry {
         self.result_hooks.push(Arc::new(hook));
         self
     }
+}
 
-    fn no_such_tool(&self, name: &str) -> String {
-        let names = || self.tools().iter().map(DynTool::name);
-        let advice = match nearest(name, names()) {
-            _ if self.tools().is_empty() => "there are none".into(),
-            near if near.is_empty() => format!("the tools are {}", name_listing(names())),
-            near => format!("did you mean {}?", name_listing(near.into_iter().take(3))),
-        };
-        format!("there is no tool `{}`; {advice}", clip(name))
-    }
+fn no_such_tool<'a>(name: &str, tools: impl IntoIterator<Item = &'a DynTool>) -> String {
+    let names: Vec<&str> = tools.into_iter().map(DynTool::name).collect();
+    let advice = match nearest(name, names.iter().copied()) {
+        _ if names.is_empty() => "there are none".into(),
+        near if near.is_empty() => format!("the tools are {}", name_listing(names.into_iter())),
+        near => format!("did you mean {}?", name_listing(near.into_iter().take(3))),
+    };
+    format!("there is no tool `{}`; {advice}", clip(name))
 }
 
 impl Default for Registry {

@@ -6,6 +6,7 @@ use std::fmt;
 use serde_json::Value;
 
 use super::handler::Input;
+use super::no_such_tool;
 use super::report::Report;
 use super::supervise::cancellation;
 use crate::arguments::{self, DEEPEST, Decoded, Settings};
@@ -71,9 +72,9 @@ impl Registry {
         call: &'a ToolCall,
         cx: &'a Context,
     ) -> Result<PreparedCall<'a>, ToolResult> {
-        let Some(tool) = self.get(call.name()) else {
-            let unknown = ToolError::new(ToolError::UNKNOWN_TOOL, self.no_such_tool(call.name()));
-            return Err(self.refuse(call, cx, unknown));
+        let Some(tool) = self.get_for(call.name(), cx) else {
+            let message = no_such_tool(call.name(), self.tools_for(cx));
+            return Err(self.refuse(call, cx, ToolError::new(ToolError::UNKNOWN_TOOL, message)));
         };
         if cx.is_cancelled() {
             return Err(self.refuse(call, cx, cancellation()));

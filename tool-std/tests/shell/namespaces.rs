@@ -62,6 +62,17 @@ async fn a_server_is_started_waited_for_queried_and_stopped_apart_from_the_host(
 }
 
 #[tokio::test]
+async fn a_host_that_turns_namespaces_off_gets_no_localhost_and_no_warning() {
+    if !can_confine() {
+        return;
+    }
+    let bench = Bench::with(|builder| builder.namespaces(false));
+    assert!(bench.toolbox.warnings().is_empty());
+    assert!(bench.description().contains("closed, localhost included"));
+    assert_says(&bench.run(&server(8080)).await, Some("command_failed"), &["--allow-network"]);
+}
+
+#[tokio::test]
 async fn the_only_interface_is_the_loopback_and_other_families_of_sockets_are_refused() {
     if !has_namespaces() {
         return;

@@ -71,6 +71,7 @@ fn a_limit_that_another_setting_would_lift_fails_the_build() {
     let mut builders = vec![host().confine_reads(true), host().allow_domain("example.test")];
     if can_confine() {
         builders.push(Toolbox::builder(".").allow_network(true).allow_domain("example.test"));
+        builders.push(Toolbox::builder(".").namespaces(false).allow_domain("example.test"));
     }
     for builder in builders {
         assert!(builder.build().unwrap_err().to_string().contains("limits nothing"));
