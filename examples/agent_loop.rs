@@ -49,11 +49,8 @@ async fn main() -> anyhow::Result<()> {
                 eprint!("Run {} {}? [y/N] ", call.name(), call.arguments());
                 let agreed =
                     io::stdin().lines().next().transpose()?.is_some_and(|line| line == "y");
-                conversation.decide(if agreed {
-                    Approval::Allow
-                } else {
-                    Approval::Deny("no".into())
-                });
+                let verdict = if agreed { Approval::Allow } else { Approval::Deny("no".into()) };
+                conversation.decide(&call, verdict)?;
             }
             Step::Answer(_) => return Ok(()),
         }
