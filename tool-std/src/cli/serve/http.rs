@@ -1,0 +1,87 @@
+//! `serve --http`.
+
+use axum::http::Uri;
+use axum::http::uri::Authority;
+use axum::serve::ListenerExt;
+use axum::{Router, middleware};
+use clap::Args;
+use tokio::net::TcpListener;
+use tool_core::anyhow;
+use tool_core::mcp::{HttpService, Server};
+
+use super::token::Token;
+use crate::output::{note, wrong_usage};
+
+const PATH: &str = "/mcp";
+
+#[derive(Args)]
+#[expect(clippy::doc_markdown, reason = "this is help text")]
+pub struct Http {
+    /// Serve Streamable HTTP at /mcp on this address, such as 127.0.0.1:8080. Clients must send
+    /// the bearer token that TOOL_STD_TOKEN holds
+    #[arg(long, value_name = "ADDR")]
+    http: Option<String>,
+
+    /// Answer requests for this host too, besides loopback names and ADDR (repeatable)
+    #[arg(long, value_name = "HOST[:PORT]", requires = "http", value_parser = host)]
+    http_host: Vec<String>,
+
+    /// Answer requests with this Origin too, besides loopback ones (repeatable)
+    #[arg(long, value_name = "ORIGIN", requires = "http", value_parser = origin)]
+    http_origin: Vec<String>,
+}
+
+/// What could match no request is refused now, rather than each request later.
+fn host(text: &str) -> Result<String, &'static str> {
+    let is_host =
+        |authority: Authority| authority == authority.host() || authority.port().is_some();
+    (text.parse().is_ok_and(is_host) && !text.contains('*'))
+        .then(|| text.to_owned())
+        .ok_or("give one name, with no scheme or path, such as tools.example.com")
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let is_origin = |uri: Uri| {
+        uri.scheme().is_some()
+            && uri.path() == "/"
+            && uri.host().is_some_and(|host| !host.contains('*'))
+    };
+    text.parse()
+        .is_ok_and(is_origin)
+        .then(|| text.to_owned())
+        .ok_or("give a scheme and one name, with no path, such as https://app.example.com")
+}
+
+impl Http {
+    /// Where to listen, if HTTP was asked for.
+    pub fn address(&self) -> Option<&str> {
+        self.http.as_deref()
+    }
+
+    pub async fn serve(&self, server: &Server, address: &str) -> anyhow::Result<()> {
+        let token = Token::from_environment()?;
+        let listener = TcpListener::bind(address).await.map_err(|error| {
+            wrong_usage(format!(
+                "cannot listen on `{address}`: {error}. Give --http a free HOST:PORT of this machine, such as 127.0.0.1:8080"
+            ))
+        })?;
+        let bound = listener.local_addr()?;
+        let hosts =
+            [address.to_owned(), bound.to_string()].into_iter().chain(self.http_host.clone());
+        let service = hosts.fold(server.http_service(), HttpService::with_allowed_host);
+        let service = self.http_origin.iter().fold(service, HttpService::with_allowed_origin);
+        let app = Router::new()
+            .route_service(PATH, service)
+            .layer(middleware::from_fn_with_state(token, Token::require));
+
+        note(format_args!("Serving MCP at http://{bound}{PATH}"));
+        if bound.ip().is_unspecified() && self.http_host.is_empty() {
+            note(
+                "warning: clients on other machines are refused until --http-host gives the name that they use",
+            );
+        }
+        // Each event of a stream is a small write, which Nagle's algorithm would hold back.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        Ok(axum::serve(listener, app).await?)
+    }
+}
