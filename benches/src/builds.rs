@@ -27,11 +27,17 @@ struct Library {
     method: Option<&'static str>,
 }
 
-const LIBRARIES: [Library; 5] = [
+const LIBRARIES: [Library; 6] = [
     Library { name: "derived-structs", dependencies: &[DERIVES], item: STRUCT, method: None },
     Library {
         name: "tool-core",
         dependencies: &["tool-core = { path = 'PROJECT/tool-core' }"],
+        item: TOOL,
+        method: None,
+    },
+    Library {
+        name: "tool-core-with-mcp-stdio",
+        dependencies: &["tool-core = { path = 'PROJECT/tool-core', features = ['mcp-stdio'] }"],
         item: TOOL,
         method: None,
     },

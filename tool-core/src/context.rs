@@ -144,7 +144,7 @@ impl Context {
     }
 
     /// A context with a signal of its own, and the values of both; those of `other` win.
-    #[cfg(feature = "mcp")]
+    #[cfg(feature = "mcp-stdio")]
     pub(crate) fn overlaid_with(&self, other: Option<&Self>) -> Self {
         let mut both = Self { attached: self.attached.clone(), ..Self::default() };
         if let Some(theirs) = other.and_then(|other| other.attached.as_ref()) {

@@ -26,7 +26,7 @@
 //! | Call them, with repairs, limits and hooks | [`Registry`], [`Context`], [`ToolResult`] |
 //! | Pause for a verdict, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
-//! | Serve them over MCP | The module `mcp`, behind the feature `mcp` |
+//! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
 //!
 //! The default feature `preserve_order` keeps parameters in the order of declaration. It changes
@@ -51,7 +51,7 @@ mod context;
 mod conversation;
 mod error;
 mod icon;
-#[cfg(feature = "mcp")]
+#[cfg(feature = "mcp-stdio")]
 pub mod mcp;
 mod nullable;
 mod output;

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
-use super::http::SESSION_HEADER;
+use super::attached::lacks_session;
 use super::logging::{Level, Threshold};
 use super::translate::is_modern;
 use crate::ToolError;
@@ -55,10 +55,9 @@ impl Client {
         request: &RequestContext<RoleServer>,
         session_log_level: &Arc<Threshold>,
     ) -> Self {
-        let http = request.extensions.get::<http::request::Parts>();
         let unreachable = if is_modern(request) {
             Some("from MCP 2026-07-28 on, a server sends no requests")
-        } else if http.is_some_and(|http| !http.headers.contains_key(SESSION_HEADER)) {
+        } else if lacks_session(request) {
             Some("the server keeps no session for it")
         } else {
             None

@@ -12,6 +12,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+use super::attached::extension;
 use super::logging::{Level, Threshold};
 use super::odd_arguments::OddArguments;
 use super::{Client, Server, progress, translate};
@@ -30,6 +31,7 @@ impl Handler {
         Self::of(Arc::new(server.clone()), definitions)
     }
 
+    #[cfg(feature = "mcp")]
     pub(super) fn for_another_client(&self) -> Self {
         Self::of(Arc::clone(&self.server), Arc::clone(&self.definitions))
     }
@@ -63,12 +65,6 @@ impl Handler {
         cx.cancel();
         running.await
     }
-}
-
-/// What a transport or an HTTP layer attached to the request.
-fn extension<T: Send + Sync + 'static>(request: &RequestContext<RoleServer>) -> Option<&T> {
-    let attached = &request.extensions;
-    attached.get().or_else(|| attached.get::<http::request::Parts>()?.extensions.get())
 }
 
 #[expect(deprecated, reason = "logging is, in 2026-07-28, but clients of each revision use it")]

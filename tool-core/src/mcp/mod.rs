@@ -7,8 +7,10 @@
 //! # }
 //! ```
 
+mod attached;
 mod client;
 mod handler;
+#[cfg(feature = "mcp")]
 mod http;
 mod lines;
 mod logging;
@@ -24,6 +26,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::client::Client;
+#[cfg(feature = "mcp")]
 pub use self::http::{HttpBody, HttpService};
 use crate::{Context, Registry};
 
@@ -85,6 +88,7 @@ impl Server {
     }
 
     /// A tower service that speaks Streamable HTTP, at whichever path it is mounted on.
+    #[cfg(feature = "mcp")]
     pub fn http_service(&self) -> HttpService {
         HttpService::new(self)
     }

@@ -1,0 +1,30 @@
+//! What a transport attached to a request. Without the feature `mcp`, none comes over HTTP.
+
+use rmcp::RoleServer;
+use rmcp::service::RequestContext;
+
+/// A value that the transport or an HTTP layer attached.
+pub(super) fn extension<T: Send + Sync + 'static>(
+    request: &RequestContext<RoleServer>,
+) -> Option<&T> {
+    let value = request.extensions.get();
+    #[cfg(feature = "mcp")]
+    let value = value.or_else(|| http_head(request)?.extensions.get());
+    value
+}
+
+/// Whether the request came over HTTP and belongs to no session.
+#[cfg(feature = "mcp")]
+pub(super) fn lacks_session(request: &RequestContext<RoleServer>) -> bool {
+    http_head(request).is_some_and(|head| !head.headers.contains_key(super::http::SESSION_HEADER))
+}
+
+#[cfg(not(feature = "mcp"))]
+pub(super) fn lacks_session(_: &RequestContext<RoleServer>) -> bool {
+    false
+}
+
+#[cfg(feature = "mcp")]
+fn http_head(request: &RequestContext<RoleServer>) -> Option<&http::request::Parts> {
+    request.extensions.get()
+}
