@@ -16,7 +16,7 @@ fn the_server_introduces_itself_and_offers_tools_and_logging() {
         };
         assert_eq!(*name, json!({"name": "fixture", "version": "1.2.3"}));
         assert_eq!(result["instructions"], "For tests only.");
-        assert_eq!(result["capabilities"], json!({"logging": {}, "tools": {}}));
+        assert_eq!(result["capabilities"], json!({"logging": {}, "tools": {"listChanged": true}}));
     }
 }
 

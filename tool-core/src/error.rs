@@ -48,6 +48,10 @@ impl ToolError {
     pub const DENIED: &str = "denied";
     /// An approval hook deferred the call where nothing can wait for a verdict, so it did not run.
     pub const DEFERRED: &str = "deferred";
+    /// The tool asked the person something, and got no usable answer.
+    pub const DECLINED: &str = "declined";
+    /// The tool has a question, and the host has no way to reach the person.
+    pub const CANNOT_ASK: &str = "cannot_ask";
     /// The call did not run, because an earlier one of its batch was denied or failed.
     pub const SKIPPED: &str = "skipped";
     /// The call was under way when its batch was interrupted, and may have had its effect.
@@ -103,6 +107,10 @@ impl ToolError {
     /// The error that the tool returned, for the host to log or downcast.
     pub fn original(&self) -> Option<&anyhow::Error> {
         self.0.original.as_deref()
+    }
+
+    pub(crate) fn cancelled() -> Self {
+        Self::new(Self::CANCELLED, "the call was cancelled")
     }
 
     pub(crate) fn set_message(&mut self, message: String) {

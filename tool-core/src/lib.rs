@@ -46,6 +46,7 @@ extern crate self as tool_core;
 )]
 pub mod __private;
 mod arguments;
+mod ask;
 mod call;
 mod context;
 mod conversation;
@@ -66,6 +67,7 @@ mod tool;
 mod version;
 mod wording;
 
+pub use ask::{Answer, Question};
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::Context;
 pub use conversation::{Conversation, ConversationError, ConversationErrorKind, Step};

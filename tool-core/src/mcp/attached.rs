@@ -24,6 +24,17 @@ pub(super) fn lacks_session(_: &RequestContext<RoleServer>) -> bool {
     false
 }
 
+/// The request's `Authorization` header.
+#[cfg(feature = "mcp")]
+pub(super) fn authorization(request: &RequestContext<RoleServer>) -> Option<&[u8]> {
+    Some(http_head(request)?.headers.get(http::header::AUTHORIZATION)?.as_bytes())
+}
+
+#[cfg(not(feature = "mcp"))]
+pub(super) fn authorization(_: &RequestContext<RoleServer>) -> Option<&[u8]> {
+    None
+}
+
 #[cfg(feature = "mcp")]
 fn http_head(request: &RequestContext<RoleServer>) -> Option<&http::request::Parts> {
     request.extensions.get()

@@ -1,69 +1,67 @@
 //! Answers MCP requests from the registry, on any transport.
 
-use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CustomRequest, CustomResult, ErrorCode,
+    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    SubscriptionFilter, Tool,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
+use serde_json::json;
+use tokio::sync::watch;
+use tokio_util::sync::DropGuard;
 
-use super::attached::extension;
-use super::logging::{Level, Threshold};
-use super::odd_arguments::OddArguments;
-use super::{Client, Server, progress, translate};
-use crate::{Context, ToolCall, ToolResult};
+use super::attached::{extension, lacks_session};
+use super::call::Caller;
+use super::logging::{self, Level, Threshold};
+use super::{Client, Server, translate};
+use crate::{Context, Registry};
 
-/// Keeps rmcp's trait off the public [`Server`].
+/// Serves one session, or one request that has none. It keeps rmcp's trait off the public [`Server`].
 pub(super) struct Handler {
     server: Arc<Server>,
-    definitions: Arc<[Tool]>,
+    /// Made with the handler, so that a change just before the client listens is not lost.
+    changes: watch::Receiver<Arc<Registry>>,
     session_log_level: Arc<Threshold>,
+    session_values: OnceLock<Context>,
+    /// Ends the task that tells a client before 2026-07-28 of changes.
+    notifier: OnceLock<DropGuard>,
 }
 
 impl Handler {
     pub(super) fn new(server: &Server) -> Self {
-        let definitions = server.tools.tools().iter().map(translate::definition).collect();
-        Self::of(Arc::new(server.clone()), definitions)
+        Self::of(Arc::new(server.clone()))
     }
 
     #[cfg(feature = "mcp")]
     pub(super) fn for_another_client(&self) -> Self {
-        Self::of(Arc::clone(&self.server), Arc::clone(&self.definitions))
+        Self::of(Arc::clone(&self.server))
     }
 
-    fn of(server: Arc<Server>, definitions: Arc<[Tool]>) -> Self {
-        Self { server, definitions, session_log_level: Threshold::new(Some(Level::INFO)).into() }
-    }
-
-    /// The host's values and the client, with a signal that belongs to this request alone.
-    fn context(&self, request: &RequestContext<RoleServer>) -> Context {
-        let values = self.server.values.overlaid_with(extension(request));
-        let client = Client::new(request, &self.session_log_level);
-        values.with_value(client)
-    }
-
-    /// A cancelled call is still awaited, so that the tool gets its grace.
-    async fn execute(
-        &self,
-        call: &ToolCall,
-        cx: Context,
-        by_client: &CancellationToken,
-    ) -> ToolResult {
-        let _counted = self.server.calls.token();
-        let mut running = pin!(self.server.tools.execute_with(call, &cx));
-        tokio::select! {
-            biased;
-            () = by_client.cancelled() => {}
-            () = self.server.stop_calls.cancelled() => {}
-            result = &mut running => return result,
+    fn of(server: Arc<Server>) -> Self {
+        Self {
+            changes: server.tools.subscribe(),
+            server,
+            session_log_level: Threshold::new(Some(Level::INFO)).into(),
+            session_values: OnceLock::new(),
+            notifier: OnceLock::new(),
         }
-        cx.cancel();
-        running.await
+    }
+
+    fn tools(&self) -> Arc<Registry> {
+        Arc::clone(&self.changes.borrow())
+    }
+
+    /// The server's values, and the session's if the request belongs to one.
+    fn values(&self, request: &RequestContext<RoleServer>) -> &Context {
+        let Server { values, session_values, .. } = &*self.server;
+        if session_values.is_empty() || lacks_session(request) {
+            return values;
+        }
+        self.session_values
+            .get_or_init(|| session_values.iter().fold(values.clone(), |cx, attach| attach(cx)))
     }
 }
 
@@ -71,16 +69,18 @@ impl Handler {
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         let Server { name, version, instructions, .. } = &*self.server;
-        let mut info = ServerConfig::new(
-            ServerCapabilities::builder().enable_logging().enable_tools().build(),
-        )
-        .with_server_info(Implementation::new(name, version));
+        let capabilities = ServerCapabilities::builder()
+            .enable_logging()
+            .enable_tools()
+            .enable_tool_list_changed();
+        let mut info = ServerConfig::new(capabilities.build())
+            .with_server_info(Implementation::new(name, version));
         info.instructions.clone_from(instructions);
         info
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.definitions.iter().find(|tool| tool.name == name).cloned()
+        self.tools().get(name).map(translate::definition)
     }
 
     async fn set_level(
@@ -94,10 +94,18 @@ impl ServerHandler for Handler {
 
     async fn list_tools(
         &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
+        params: Option<PaginatedRequestParams>,
+        request: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.definitions.to_vec()))
+        logging::check_requested_level(&request)?;
+        // Some clients ask for the first page with an empty cursor.
+        if params.and_then(|params| params.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(bad_cursor());
+        }
+        let client = Client::new(&request, &self.session_log_level, None);
+        let cx = self.values(&request).overlaid_with(extension(&request)).with_value(client);
+        let definitions = self.tools().tools_for(&cx).map(translate::definition).collect();
+        Ok(ListToolsResult::with_all_items(definitions))
     }
 
     async fn call_tool(
@@ -105,21 +113,63 @@ impl ServerHandler for Handler {
         params: CallToolRequestParams,
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = match extension(&request) {
-            Some(OddArguments(arguments)) => ToolCall::from_value(params.name, arguments),
-            None => ToolCall::from_value(
-                params.name,
-                &Value::Object(params.arguments.unwrap_or_default()),
-            ),
+        let _counted = self.server.calls.token();
+        let caller = Caller {
+            tools: &self.tools(),
+            values: self.values(&request),
+            session_log_level: &self.session_log_level,
+            state_key: &self.server.state_key,
+            stop: &self.server.stop_calls,
         };
-        let call = call.with_id(request.id.to_string());
-        let execute = |cx| self.execute(&call, cx, &request.ct);
-        // Boxed, since rmcp moves the future of each request several times.
-        let result = Box::pin(progress::relay(&request, self.context(&request), execute)).await;
-        let Some(tool) = self.server.tools.get(call.name()) else {
-            return Err(ErrorData::invalid_params(result.text().to_owned(), None));
-        };
-        let objects_only = !translate::is_modern(&request);
-        Ok(translate::result(tool, &result, objects_only).into())
+        caller.run(params, &request).await
     }
+
+    /// rmcp takes a request whose parameters it cannot read for one of an unknown method.
+    async fn on_custom_request(
+        &self,
+        unread: CustomRequest,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CustomResult, ErrorData> {
+        Err(match unread.method.as_str() {
+            "tools/list" => bad_cursor(),
+            "logging/setLevel" if !translate::is_modern(&request) => logging::bad_level(),
+            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, unread.method, None),
+        })
+    }
+
+    async fn on_initialized(&self, notice: NotificationContext<RoleServer>) {
+        self.notifier.get_or_init(|| {
+            let (mut changes, stop) = (self.changes.clone(), self.server.stop_calls.child_token());
+            tokio::spawn(stop.clone().run_until_cancelled_owned(async move {
+                while changes.changed().await.is_ok() {
+                    let _nobody_listens = notice.peer.notify_tool_list_changed().await;
+                }
+            }));
+            stop.drop_guard()
+        });
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(SubscriptionFilter::builder().tools_list_changed().build())
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let mut changes = self.changes.clone();
+        let notifying = async {
+            while changes.changed().await.is_ok() {
+                let _not_subscribed = subscription.sink().notify_tool_list_changed().await;
+            }
+        };
+        tokio::select! {
+            () = notifying => {}
+            () = subscription.cancelled() => {}
+            () = self.server.stop_calls.cancelled() => {}
+        }
+        Ok(())
+    }
+}
+
+fn bad_cursor() -> ErrorData {
+    let message = "this server lists all tools at once and gave no `cursor`; ask without one";
+    ErrorData::invalid_params(message, None)
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
 
 use crate::ToolError;
@@ -26,6 +28,18 @@ impl Level {
             ToolError::new(ToolError::TOOL_ERROR, cause)
         })
     }
+}
+
+/// Refuses a request whose `_meta` asks for a level that does not exist.
+pub(super) fn check_requested_level(request: &RequestContext<RoleServer>) -> Result<(), ErrorData> {
+    match request.meta.get("io.modelcontextprotocol/logLevel") {
+        Some(name) if !name.is_null() && Level::named(name).is_none() => Err(bad_level()),
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn bad_level() -> ErrorData {
+    ErrorData::invalid_params(format!("the log level must be one of {}", NAMES.join(", ")), None)
 }
 
 /// The lowest level that is sent, if any is. A session can change it while its calls run.

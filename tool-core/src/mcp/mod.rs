@@ -8,7 +8,9 @@
 //! ```
 
 mod attached;
+mod call;
 mod client;
+mod elicit;
 mod handler;
 #[cfg(feature = "mcp")]
 mod http;
@@ -16,31 +18,41 @@ mod lines;
 mod logging;
 mod odd_arguments;
 mod progress;
+mod round;
+mod state;
 mod stdio;
 mod translate;
 
 use std::any::Any;
+use std::sync::Arc;
 use std::{fmt, io};
 
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 pub use self::client::Client;
 #[cfg(feature = "mcp")]
 pub use self::http::{HttpBody, HttpService};
+pub use self::state::Principal;
+use self::state::StateKey;
 use crate::{Context, Registry};
 
-/// An MCP server for the tools of a registry. Clones shut down together.
+type AttachValue = Arc<dyn Fn(Context) -> Context + Send + Sync>;
+
+/// An MCP server for the tools of a registry. Clones share the tools, and shut down together.
 ///
 /// Each call goes through the registry, with its repairs, limits and hooks. Calls run side by side,
 /// as the client sends them.
 #[derive(Clone)]
 pub struct Server {
-    tools: Registry,
+    tools: watch::Sender<Arc<Registry>>,
     name: String,
     version: String,
     instructions: Option<String>,
     values: Context,
+    session_values: Vec<AttachValue>,
+    state_key: StateKey,
     calls: TaskTracker,
     stop_calls: CancellationToken,
     close_connections: CancellationToken,
@@ -50,11 +62,13 @@ impl Server {
     /// A server that calls itself `tool-core`.
     pub fn new(tools: Registry) -> Self {
         Self {
-            tools,
+            tools: watch::Sender::new(Arc::new(tools)),
             name: env!("CARGO_PKG_NAME").into(),
             version: env!("CARGO_PKG_VERSION").into(),
             instructions: None,
             values: Context::new(),
+            session_values: Vec::new(),
+            state_key: StateKey::random(),
             calls: TaskTracker::new(),
             stop_calls: CancellationToken::new(),
             close_connections: CancellationToken::new(),
@@ -77,6 +91,45 @@ impl Server {
     #[must_use]
     pub fn with_value<T: Any + Send + Sync>(self, value: T) -> Self {
         Self { values: self.values.with_value(value), ..self }
+    }
+
+    /// Attaches a value of its own to each session. `make` runs at the session's first list or call,
+    /// and the value is dropped when the session and its calls have ended.
+    ///
+    /// Standard input and output are one session. Over HTTP, only clients before 2026-07-28 have one,
+    /// and other requests get no such value.
+    #[must_use]
+    pub fn with_session_value<T: Any + Send + Sync>(
+        mut self,
+        make: impl Fn() -> T + Send + Sync + 'static,
+    ) -> Self {
+        self.session_values.push(Arc::new(move |cx| cx.with_value(make())));
+        self
+    }
+
+    /// Sets the secret that signs the answers which a client carries from one round of a call to the
+    /// next. It is random by default, so replicas have to be given the same one.
+    #[must_use]
+    pub fn with_state_key(self, key: [u8; 32]) -> Self {
+        Self { state_key: StateKey::new(key), ..self }
+    }
+
+    /// The registry that is served now.
+    pub fn tools(&self) -> Registry {
+        Registry::clone(&self.tools.borrow())
+    }
+
+    /// Serves `tools` from now on, and tells the clients that the list has changed. Calls that are
+    /// under way finish on the earlier registry.
+    ///
+    /// ```
+    /// # let server = tool_core::mcp::Server::new(tool_core::Registry::new());
+    /// let mut tools = server.tools();
+    /// tools.retain(|tool| tool.hints().read_only());
+    /// server.set_tools(tools);
+    /// ```
+    pub fn set_tools(&self, tools: Registry) {
+        self.tools.send_replace(Arc::new(tools));
     }
 
     /// Serves one client on standard input and output, so tools must print to standard error.
@@ -103,7 +156,7 @@ impl Server {
 
     /// Above the limit of the arguments, so that the model gets the registry's refusal where it can.
     fn max_message_bytes(&self) -> usize {
-        self.tools.limits().max_argument_bytes.saturating_add(1 << 20)
+        self.tools.borrow().limits().max_argument_bytes.saturating_add(1 << 20)
     }
 }
 
@@ -111,7 +164,7 @@ impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server")
             .field("name", &self.name)
-            .field("tools", &self.tools)
+            .field("tools", &self.tools())
             .finish_non_exhaustive()
     }
 }

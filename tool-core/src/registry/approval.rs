@@ -70,6 +70,7 @@ pub enum Approval {
     /// Do not run it. The model reads this reason, under the code `denied`.
     Deny(String),
     /// Leave the verdict for later. A [`Batch`](crate::Batch) stops before the call. Where nothing
-    /// can pause, the call fails with the code `deferred` and does not run.
+    /// can pause, the context's [asker](Context::with_asker) puts the call to the person, as an MCP
+    /// server does. Without one, the call fails with the code `deferred` and does not run.
     Defer,
 }

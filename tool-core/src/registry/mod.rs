@@ -2,6 +2,7 @@
 
 mod approval;
 mod batch;
+mod consent;
 mod dyn_tool;
 mod error;
 mod handler;

@@ -13,7 +13,8 @@ impl PreparedCall<'_> {
     /// Asks the approval hooks, runs the tool inside its middleware and limits, and shows the result
     /// to the result hooks.
     ///
-    /// This cannot pause, so a [deferred](Approval::Defer) call fails without running.
+    /// This cannot pause, so a [deferred](Approval::Defer) call runs only if the context's
+    /// [asker](crate::Context::with_asker) gets the person's consent.
     pub async fn run(mut self) -> ToolResult {
         self.run_in_place().await
     }
@@ -52,10 +53,10 @@ impl PreparedCall<'_> {
         match approval? {
             Approval::Allow => self.run_tool().await,
             Approval::Deny(reason) => Err(ToolError::new(ToolError::DENIED, reason)),
-            Approval::Defer => Err(ToolError::new(
-                ToolError::DEFERRED,
-                "the call did not run, because it needs an approval that cannot be asked for here; tell the user what you wanted to do",
-            )),
+            Approval::Defer => {
+                Box::pin(self.ask_for_consent()).await?;
+                self.run_tool().await
+            }
         }
     }
 

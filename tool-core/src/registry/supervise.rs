@@ -55,5 +55,5 @@ impl Drop for SignalOnDrop<'_> {
 }
 
 pub(super) fn cancellation() -> ToolError {
-    ToolError::new(ToolError::CANCELLED, "the call was cancelled")
+    ToolError::cancelled()
 }

@@ -1,0 +1,98 @@
+//! The `requestState` that carries a call's answers from one round to the next.
+//!
+//! The client holds it, so it is signed. It is not encrypted: it has only what the client sent.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use rmcp::model::{RequestStateCodec, RequestStateError, SealOptions};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use uuid::Uuid;
+
+use super::attached::authorization;
+use crate::{Context, ToolCall};
+
+/// After this, the questions are asked again.
+const LIFETIME: Duration = Duration::from_mins(15);
+
+/// Who is calling. An HTTP layer puts it into the request's [`Context`], and then answers that were
+/// given for one caller do not count for another.
+///
+/// Without it, the `Authorization` header stands for the caller, so a token that is renewed while a
+/// question is open fails that call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Principal(String);
+
+impl Principal {
+    /// The caller with this id, such as a token's subject.
+    pub fn new(id: impl Into<String>) -> Self {
+        Self(id.into())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct State {
+    /// Tells this call from another with the same arguments.
+    pub chain_id: String,
+    /// By the fingerprint of the request.
+    pub answers: BTreeMap<String, Value>,
+    /// The fingerprint of each request that the last round sent, by its key.
+    pub asked: BTreeMap<String, String>,
+}
+
+#[derive(Clone)]
+pub(super) struct StateKey(RequestStateCodec);
+
+impl StateKey {
+    pub fn new(key: [u8; 32]) -> Self {
+        Self(RequestStateCodec::new_unchecked(key))
+    }
+
+    pub fn random() -> Self {
+        Self(RequestStateCodec::new_unchecked(
+            [Uuid::new_v4(), Uuid::new_v4()].map(Uuid::into_bytes).concat(),
+        ))
+    }
+
+    pub fn seal(&self, state: &State, binding: &str) -> String {
+        let options = SealOptions::new().associated_data(binding.as_bytes()).ttl(LIFETIME);
+        self.0.seal_with(json!(state).to_string().as_bytes(), &options)
+    }
+
+    /// `None` if the state has expired.
+    pub fn open(&self, sealed: &str, binding: &str) -> Result<Option<State>, ErrorData> {
+        match self.0.open_json_with(sealed, binding.as_bytes()) {
+            Ok(state) => Ok(Some(state)),
+            Err(RequestStateError::Expired) => Ok(None),
+            Err(_) => Err(ErrorData::invalid_params(
+                "this server did not issue that `requestState` for this caller, tool and arguments; make the call again without it",
+                None,
+            )),
+        }
+    }
+}
+
+/// What a state is good for: one caller, one tool, and its arguments in any order of keys.
+pub(super) fn binding(
+    call: &ToolCall,
+    cx: &Context,
+    request: &RequestContext<RoleServer>,
+) -> String {
+    let caller = match cx.value::<Principal>() {
+        Some(Principal(id)) => json!({"principal": id}),
+        None => json!(authorization(request)),
+    };
+    let text = call.arguments();
+    let mut arguments: Value = serde_json::from_str(text).unwrap_or_else(|_| text.into());
+    arguments.sort_all_objects();
+    fingerprint(&Value::Array(vec![caller, call.name().into(), arguments]))
+}
+
+pub(super) fn fingerprint(value: &Value) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(&Sha256::digest(value.to_string())[..18])
+}

@@ -1,0 +1,26 @@
+//! A deferred call as a question to the person.
+
+use serde_json::json;
+
+use crate::{Answer, PreparedCall, Question, ToolError};
+
+impl PreparedCall<'_> {
+    /// Succeeds if the person allows the call. They see all of its arguments, however long.
+    pub(super) async fn ask_for_consent(&self) -> Result<(), ToolError> {
+        let message =
+            format!("Run `{}` with these arguments?\n{:#}", self.tool.name(), self.arguments());
+        // Some clients accept a form without fields by themselves.
+        let allow = json!({"type": "boolean", "title": "Allow this call"});
+        let form = json!({"type": "object", "properties": {"allow": allow}, "required": ["allow"]});
+        let asking = self.report.host.ask_question(Question::form(message, form));
+        match self.report.catch_panics(std::pin::pin!(asking)).await? {
+            Ok(Answer::Accept(content)) if content["allow"] == true => Ok(()),
+            Ok(_) => Err(ToolError::new(ToolError::DENIED, "the user did not allow this call")),
+            Err(error) if error.code() == ToolError::CANNOT_ASK => Err(ToolError::new(
+                ToolError::DEFERRED,
+                "the call did not run, because it needs an approval that cannot be asked for here; tell the user what you wanted to do",
+            )),
+            Err(error) => Err(error),
+        }
+    }
+}
