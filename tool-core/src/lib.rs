@@ -27,6 +27,7 @@
 //! | Pause for a verdict, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
+//! | Use the tools of other MCP servers | The module `mcp_client`, behind the feature `mcp-client` |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
 //!
 //! The default feature `preserve_order` keeps parameters in the order of declaration. It changes
@@ -50,10 +51,13 @@ mod ask;
 mod call;
 mod context;
 mod conversation;
+mod environment;
 mod error;
 mod icon;
 #[cfg(feature = "mcp-stdio")]
 pub mod mcp;
+#[cfg(feature = "mcp-client")]
+pub mod mcp_client;
 mod nullable;
 mod output;
 mod progress;
@@ -71,6 +75,7 @@ pub use ask::{Answer, Question};
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::Context;
 pub use conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
+pub use environment::child_environment;
 pub use error::ToolError;
 pub use icon::{Icon, IconTheme};
 pub use nullable::Nullable;

@@ -1,0 +1,70 @@
+//! Calls that stay open on a server while their caller is away to get an answer.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use rmcp::model::CallToolRequestParams;
+use serde_json::{Map, Value};
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep_until};
+
+use super::call::OpenCall;
+
+/// As long as the state that the caller comes back with is valid.
+const LIFETIME: Duration = Duration::from_mins(15);
+/// Beyond this number, the call that has waited longest is cancelled.
+const MAX_CALLS: usize = 1024;
+
+/// What the rounds of one call have in common. One script can make several calls in a chain.
+#[derive(PartialEq)]
+pub(super) struct Key {
+    chain_id: String,
+    tool: String,
+    arguments: Option<Map<String, Value>>,
+}
+
+impl Key {
+    pub fn new(chain_id: &str, params: &CallToolRequestParams) -> Self {
+        let (tool, arguments) = (params.name.to_string(), params.arguments.clone());
+        Self { chain_id: chain_id.into(), tool, arguments }
+    }
+}
+
+struct Paused {
+    key: Key,
+    call: OpenCall,
+    expiry: Instant,
+}
+
+/// Those of one server, oldest first.
+#[derive(Clone, Default)]
+pub(super) struct PausedCalls(Arc<Mutex<VecDeque<Paused>>>);
+
+impl PausedCalls {
+    pub fn keep(&self, key: Key, call: OpenCall) {
+        let Ok(runtime) = Handle::try_current() else { return };
+        let (mut calls, expiry) = (self.lock(), Instant::now() + LIFETIME);
+        if calls.len() == MAX_CALLS {
+            calls.pop_front();
+        }
+        calls.push_back(Paused { key, call, expiry });
+        let later = Arc::downgrade(&self.0);
+        runtime.spawn(async move {
+            sleep_until(expiry).await;
+            if let Some(calls) = later.upgrade() {
+                Self(calls).lock().retain(|paused| paused.expiry > expiry);
+            }
+        });
+    }
+
+    pub fn take(&self, key: &Key) -> Option<OpenCall> {
+        let mut calls = self.lock();
+        let position = calls.iter().position(|paused| paused.key == *key)?;
+        calls.remove(position).map(|paused| paused.call)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, VecDeque<Paused>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,85 @@
+//! The messages of one call: its request, and one more for each round of questions.
+
+use rmcp::ServiceError;
+use rmcp::model::{
+    CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, InputResponses,
+};
+use serde_json::Value;
+
+use super::connection::explain;
+use super::http;
+use super::routing::{ELICIT, Mailbox};
+use super::status::Server;
+use crate::ToolError;
+use crate::wording::clip;
+
+const MAX_ROUNDS: usize = 20;
+
+/// The server's final result. A request is repeated only when the server asks for that.
+pub(super) async fn call(
+    server: Server,
+    mut params: CallToolRequestParams,
+    mailbox: Mailbox,
+) -> Result<Value, ToolError> {
+    for _ in 0..MAX_ROUNDS {
+        let connection = server.connection().await?;
+        let mut request = CallToolRequest::new(params.clone());
+        request.extensions.insert(mailbox.clone());
+        let answer = connection.request(ClientRequest::CallToolRequest(request)).await;
+        let result = answer.map_err(|error| failure(&server, &error))?;
+        match result["resultType"].as_str() {
+            None | Some("complete") if result.is_object() => return Ok(result),
+            Some("input_required") => {
+                params.input_responses = answers(&result["inputRequests"], &mailbox).await?;
+                params.request_state = result["requestState"].as_str().map(str::to_owned);
+            }
+            _ => {
+                let reason = format!("its answer is no result: {}", clip(&result.to_string()));
+                return Err(unknown_outcome(&server, &reason));
+            }
+        }
+    }
+    Err(format!("the server still asked for input after {MAX_ROUNDS} rounds; tell the user").into())
+}
+
+async fn answers(requests: &Value, mailbox: &Mailbox) -> Result<Option<InputResponses>, ToolError> {
+    let mut answers = InputResponses::new();
+    for (key, request) in requests.as_object().into_iter().flatten() {
+        if request["method"] != ELICIT {
+            let method = request["method"].to_string();
+            return Err(format!(
+                "the tool needs {}, which this client does not offer; go on without the tool",
+                clip(&method)
+            )
+            .into());
+        }
+        let answer = mailbox.ask(request["params"].clone()).await;
+        answers.extend(answer.map(|answer| (key.clone(), answer)));
+    }
+    Ok(Some(answers).filter(|answers| !answers.is_empty()))
+}
+
+fn failure(server: &Server, error: &ServiceError) -> ToolError {
+    match error {
+        ServiceError::McpError(error) => {
+            let code = match error.code {
+                ErrorCode::INVALID_PARAMS => ToolError::INVALID_INPUT,
+                _ => ToolError::TOOL_ERROR,
+            };
+            let failure = ToolError::new(code, error.message.clone());
+            error.data.clone().into_iter().fold(failure, ToolError::with_data)
+        }
+        ServiceError::TransportSend(cause) if http::was_not_delivered(cause) => {
+            server.unavailable(&explain(error))
+        }
+        _ => unknown_outcome(server, &explain(error)),
+    }
+}
+
+fn unknown_outcome(server: &Server, reason: &str) -> ToolError {
+    let message = format!(
+        "the MCP server `{}` gave no result: {reason}. The call may have had its effect, so check that before you repeat it",
+        server.name
+    );
+    ToolError::new(ToolError::UNKNOWN_OUTCOME, message)
+}
