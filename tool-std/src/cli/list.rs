@@ -5,12 +5,12 @@ use std::process::ExitCode;
 use clap::Args;
 use tool_core::{Format, Registry, anyhow};
 
-use crate::output::{note, print};
+use crate::output::{note, print, printable};
 
 pub fn names(tools: &Registry) -> anyhow::Result<ExitCode> {
     let width = tools.tools().iter().map(|tool| tool.name().len()).max().unwrap_or(0);
     for tool in tools.tools() {
-        let description = tool.description().replace('\n', " ");
+        let description = printable(tool.description().trim()).replace('\n', " ");
         let sentence = description.split_inclusive(". ").next().unwrap_or_default();
         print(&format!("{:width$}  {}", tool.name(), sentence.trim_end()))?;
     }

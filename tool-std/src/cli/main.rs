@@ -4,6 +4,7 @@ mod call;
 mod event_log;
 mod exec;
 mod list;
+mod mounts;
 mod options;
 mod output;
 mod serve;
@@ -11,6 +12,7 @@ mod session;
 mod signals;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Options;
@@ -56,6 +58,11 @@ enum Command {
 }
 
 impl Command {
+    /// How long to wait for MCP servers to start. A client of `serve` may give up after 10 s.
+    fn patience(&self) -> Duration {
+        if matches!(self, Self::Serve(_)) { Duration::from_secs(8) } else { Duration::MAX }
+    }
+
     async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
         match self {
             Self::List => list::names(&session.tools),
@@ -102,8 +109,11 @@ async fn run(Cli { mut options, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Call(call) => Lifetime::OneCall(&call.name),
         _ => Lifetime::ManyCalls,
     };
-    let session = Session::open(&options, lifetime)?;
-    let outcome = command.run(&session).await;
+    let mut session = Session::open(&options, lifetime)?;
+    let outcome = match session.mount(command.patience()).await {
+        Ok(()) => command.run(&session).await,
+        Err(error) => Err(error),
+    };
     let closed = session.close().await;
     outcome.and_then(|code| closed.map(|()| code))
 }

@@ -19,6 +19,20 @@ pub fn note(line: impl Display) {
     let _nowhere_to_report = writeln!(io::stderr().lock(), "{line}");
 }
 
+/// `text` with what would steer a terminal spelt out.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for c in text.replace("\r\n", "\n").chars() {
+        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
 /// A mistake in the command line, for which the command exits with 2.
 #[derive(Debug)]
 pub struct WrongUsage(String);

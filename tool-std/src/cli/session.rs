@@ -1,9 +1,13 @@
 //! The tools that the options ask for, from start to clean end.
 
+use std::time::Duration;
+
+use tool_core::mcp_client::ServerConfig;
 use tool_core::{Context, DynTool, Registry, anyhow};
 use tool_std::Toolbox;
 
 use crate::event_log::EventLog;
+use crate::mounts::{self, Mounts};
 use crate::options::Options;
 use crate::output::{note, wrong_usage};
 use crate::signals::cancel_on_signal;
@@ -22,11 +26,13 @@ pub struct Session {
     /// Whether the root is only the current folder, for want of `--root`.
     pub has_default_root: bool,
     pub toolbox: Toolbox,
+    pub mounts: Mounts,
     event_log: Option<EventLog>,
 }
 
 impl Session {
     pub fn open(options: &Options, lifetime: Lifetime<'_>) -> anyhow::Result<Self> {
+        let mut servers = mounts::read(&options.mcp_config)?;
         let mut builder = options.builder();
         if let Lifetime::OneCall(_) = lifetime {
             if options.state_dir.is_none() {
@@ -46,34 +52,54 @@ impl Session {
         }
         let stop = Context::new();
         cancel_on_signal(&stop)?;
-        let mut offered = offered(&toolbox, options)?;
+        let mut offered = offered(&toolbox, &servers, options)?;
         if let Lifetime::OneCall(name) = lifetime {
             let is_called = |tool: &DynTool| tool.name() == name;
             if offered.iter().any(is_called) {
                 // Registering a tool builds its schemas, and only a wrong name needs the others.
                 offered.retain(is_called);
+                servers.clear();
+            } else if servers.iter().any(|server| name.starts_with(&server.prefix())) {
+                servers.retain(|server| name.starts_with(&server.prefix()));
             } else if toolbox.all_tools().iter().any(is_called) {
                 note(format_args!("note: --read-only or --tools leaves `{name}` out"));
             }
         }
         let mut tools = Registry::new();
         tools.register_all(offered)?;
-        Ok(Self { tools, stop, has_default_root: options.root.is_none(), toolbox, event_log })
+        let (mounts, has_default_root) = (Mounts::start(servers, options), options.root.is_none());
+        Ok(Self { tools, stop, has_default_root, toolbox, mounts, event_log })
     }
 
-    /// Ends every command that still runs. Fails if an event could not be written.
+    /// Adds the tools of the MCP servers that start within `patience`.
+    pub async fn mount(&mut self, patience: Duration) -> anyhow::Result<()> {
+        tokio::select! {
+            biased;
+            added = self.mounts.add_to(&mut self.tools, patience) => added,
+            () = self.stop.cancelled() => anyhow::bail!("interrupted"),
+        }
+    }
+
+    /// Ends every command and server that still runs. Fails if an event could not be written.
     pub async fn close(self) -> anyhow::Result<()> {
-        self.toolbox.shutdown().await;
+        tokio::join!(self.toolbox.shutdown(), self.mounts.shutdown());
         self.event_log.map_or(Ok(()), EventLog::close)
     }
 }
 
-fn offered(toolbox: &Toolbox, options: &Options) -> anyhow::Result<Vec<DynTool>> {
+/// The standard tools that the options leave in.
+fn offered(
+    toolbox: &Toolbox,
+    servers: &[ServerConfig],
+    options: &Options,
+) -> anyhow::Result<Vec<DynTool>> {
     if options.tools.is_empty() {
         return Ok(if options.read_only { toolbox.read_only_tools() } else { toolbox.all_tools() });
     }
-    let tools =
-        toolbox.tools(&options.tools).map_err(|error| wrong_usage(format!("--tools: {error}")))?;
+    let is_standard = |word: &&String| !servers.iter().any(|server| mounts::selects(word, server));
+    let tools = toolbox
+        .tools(options.tools.iter().filter(is_standard))
+        .map_err(|error| wrong_usage(format!("--tools: {error}")))?;
     match tools.iter().find(|tool| options.read_only && !tool.hints().read_only()) {
         None => Ok(tools),
         Some(tool) => Err(wrong_usage(format!(

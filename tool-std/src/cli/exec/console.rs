@@ -10,7 +10,7 @@ use tool_core::{
 
 use super::key::Key;
 use super::live::LiveText;
-use crate::output::{note, print};
+use crate::output::{note, print, printable};
 
 /// The most characters of a line about a call that needs no answer.
 const WIDTH: usize = 200;
@@ -114,16 +114,7 @@ impl Console {
 
     /// `text` without the key, and with what would steer a terminal spelt out.
     pub fn printable(&self, text: &str) -> String {
-        let mut shown = String::new();
-        for c in self.key.hide_in(text).replace("\r\n", "\n").chars() {
-            let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if reorders || (c.is_control() && c != '\n' && c != '\t') {
-                shown.extend(c.escape_unicode());
-            } else {
-                shown.push(c);
-            }
-        }
-        shown
+        printable(&self.key.hide_in(text))
     }
 
     fn brief(&self, line: &str) {

@@ -192,6 +192,7 @@ impl Run<'_> {
         }
         self.console.expect(self.conversation.pending());
         loop {
+            self.session.mounts.update(&mut tools)?;
             let save = |conversation: &Conversation| {
                 ready(self.file.as_mut().map_or(Ok(()), |file| file.save(conversation)))
             };

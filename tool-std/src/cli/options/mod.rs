@@ -38,7 +38,8 @@ pub struct Options {
     #[arg(long)]
     pub read_only: bool,
 
-    /// Offer only these tools
+    /// Offer only these tools. The name of an MCP server stands for all of its tools, and `mcp` for
+    /// those of all servers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub tools: Vec<String>,
 
@@ -51,6 +52,15 @@ pub struct Options {
     /// Offer dispatch_event, and append its events to this file as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+
+    /// Offer the tools of the MCP servers in this file too, as SERVER__TOOL. It has `mcpServers`, or
+    /// VS Code's `servers` (repeatable)
+    #[arg(long, value_name = "FILE")]
+    pub mcp_config: Vec<PathBuf>,
+
+    /// Show what those servers log
+    #[arg(long)]
+    pub mcp_log: bool,
 }
 
 impl Options {
@@ -66,6 +76,8 @@ impl Options {
         self.shell.extend(later.shell);
         self.fetch.extend(later.fetch);
         self.events = later.events.or(self.events.take());
+        self.mcp_config.extend(later.mcp_config);
+        self.mcp_log |= later.mcp_log;
     }
 
     /// A toolbox's settings, as far as the options decide them.

@@ -34,6 +34,7 @@ impl Serve {
         tokio::select! {
             outcome = serving => outcome?,
             () = signalled => {}
+            Err(error) = session.mounts.follow(&server) => return Err(error),
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -1,0 +1,98 @@
+//! The files in which MCP clients list their servers.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::{env, path};
+
+use jsonc_parser::{ParseOptions, parse_to_serde_value};
+use serde_json::{Map, Value};
+use tool_core::anyhow::{self, Context, bail, ensure};
+use tool_core::mcp_client::ServerConfig;
+
+use super::entry;
+use super::variables::Variables;
+use crate::output::{note, printable, wrong_usage};
+
+const MAX_BYTES: u64 = 16 << 20;
+
+/// Holds the files whose servers this process runs under.
+const ANCESTORS: &str = "TOOL_STD_MCP_ANCESTORS";
+
+/// The servers of all files. An entry of a later file replaces one of the same name.
+///
+/// An entry that cannot be used is left out, with a warning.
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<ServerConfig>> {
+    let mut servers = Vec::new();
+    for path in paths {
+        add_servers(path, &mut servers).map_err(|error| {
+            wrong_usage(format!("cannot use --mcp-config {}: {error:#}", path.display()))
+        })?;
+    }
+    Ok(servers)
+}
+
+fn add_servers(path: &Path, servers: &mut Vec<ServerConfig>) -> anyhow::Result<()> {
+    let entries = entries(&text(path)?)?;
+    let ancestors = with_ancestors(path)?;
+    let variables = Variables::new(workspace(path)?);
+    for (name, entry) in entries {
+        servers.retain(|earlier| earlier.name() != name);
+        match entry::server(&name, &entry, &variables) {
+            Ok(server) => {
+                servers.extend(server.map(|server| server.with_env(ANCESTORS, &ancestors)));
+            }
+            Err(error) => {
+                note(printable(&format!("warning: MCP server `{name}` is left out: {error:#}")));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// UTF-8, or UTF-16 with a byte order mark, which PowerShell writes.
+pub(super) fn text(path: &Path) -> anyhow::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is over the limit of 16 MiB");
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+    ensure!(!is_garbled, "it is not UTF-8; save it as UTF-8");
+    Ok(text.into_owned())
+}
+
+fn entries(text: &str) -> anyhow::Result<Map<String, Value>> {
+    let file: Value =
+        parse_to_serde_value(text, &ParseOptions::default()).context("it is not JSON")?;
+    // The last is the place in VS Code's settings.json.
+    let places = ["/mcpServers", "/servers", "/mcp/servers"];
+    let lists: Vec<_> =
+        places.iter().filter_map(|place| file.pointer(place)?.as_object()).collect();
+    if lists.is_empty() {
+        bail!(
+            r#"it has no object `mcpServers` or `servers`; write {{"mcpServers": {{"NAME": {{"command": "PROGRAM"}}}}}}"#
+        );
+    }
+    Ok(lists.into_iter().flatten().map(|(name, entry)| (name.clone(), entry.clone())).collect())
+}
+
+/// People list the gateway in the file that it reads, where it would start itself without end.
+fn with_ancestors(path: &Path) -> anyhow::Result<String> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.into()).display().to_string();
+    let ancestors = env::var(ANCESTORS).unwrap_or_default();
+    ensure!(
+        !ancestors.lines().any(|ancestor| ancestor == path),
+        "that file started this very command; keep the servers behind a gateway in a file of their own"
+    );
+    Ok(format!("{ancestors}\n{path}"))
+}
+
+/// The project that a file such as `.vscode/mcp.json` belongs to, or else the current folder.
+fn workspace(path: &Path) -> anyhow::Result<PathBuf> {
+    let path = path::absolute(path)?;
+    let is_editors = |folder: &&Path| folder.ends_with(".vscode") || folder.ends_with(".cursor");
+    let project = path.parent().filter(is_editors).and_then(Path::parent);
+    match project.filter(|project| env::home_dir().as_deref() != Some(project)) {
+        Some(project) => Ok(project.into()),
+        None => Ok(env::current_dir()?),
+    }
+}

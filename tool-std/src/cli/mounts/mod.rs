@@ -1,0 +1,116 @@
+//! `--mcp-config`: the tools of other MCP servers, beside the standard ones.
+
+mod entry;
+mod file;
+mod variables;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use tokio::time::timeout;
+use tool_core::mcp::Server;
+use tool_core::mcp_client::{Event, EventKind, McpClient, ServerConfig};
+use tool_core::{DynTool, Registry, anyhow};
+
+pub use self::file::read;
+use crate::options::Options;
+use crate::output::{note, printable};
+
+/// The tag of every mounted tool.
+const TAG: &str = "mcp";
+
+pub struct Mounts {
+    client: McpClient,
+    read_only: bool,
+    /// What `--tools` names of these servers, if it was given.
+    chosen: Option<Vec<String>>,
+}
+
+/// Whether a word of `--tools` stands for tools of this server: one of them, or all.
+pub fn selects(word: &str, server: &ServerConfig) -> bool {
+    word == TAG || word == server.name() || word.starts_with(&server.prefix())
+}
+
+impl Mounts {
+    /// Starts those of the servers that `--tools` leaves in.
+    pub fn start(mut servers: Vec<ServerConfig>, options: &Options) -> Self {
+        let chosen = (!options.tools.is_empty()).then(|| {
+            servers.retain(|server| options.tools.iter().any(|word| selects(word, server)));
+            let is_ours = |word: &&String| servers.iter().any(|server| selects(word, server));
+            options.tools.iter().filter(is_ours).cloned().collect()
+        });
+        let is_verbose = options.mcp_log;
+        let client = McpClient::start(servers, move |event| show(&event, is_verbose));
+        Self { client, read_only: options.read_only, chosen }
+    }
+
+    /// Waits for the servers, for at most `patience`, and adds their tools.
+    pub async fn add_to(&mut self, tools: &mut Registry, patience: Duration) -> anyhow::Result<()> {
+        if timeout(patience, self.client.ready()).await.is_err() {
+            note("note: some MCP servers are still starting; their tools will be added later");
+        } else {
+            self.warn_of_missing_tools();
+        }
+        // What has arrived so far is no change to announce.
+        let _nothing_arrived = timeout(Duration::ZERO, self.client.changed()).await;
+        self.update(tools)
+    }
+
+    /// Replaces the mounted tools of `tools` with the current ones.
+    pub fn update(&self, tools: &mut Registry) -> anyhow::Result<()> {
+        let mut current = self.client.tools();
+        current.retain(|tool| {
+            let is_chosen = |chosen: &Vec<String>| chosen.iter().any(|word| names(word, tool));
+            self.chosen.as_ref().is_none_or(is_chosen) && self.admits(tool)
+        });
+        tools.retain(|tool| !names(TAG, tool));
+        Ok(tools.register_all(current)?)
+    }
+
+    /// Keeps the list that `server` offers current.
+    pub async fn follow(&self, server: &Server) -> anyhow::Result<Infallible> {
+        let mut client = self.client.clone();
+        loop {
+            client.changed().await;
+            let mut tools = server.tools();
+            self.update(&mut tools)?;
+            server.set_tools(tools);
+        }
+    }
+
+    pub async fn shutdown(&self) {
+        self.client.shutdown().await;
+    }
+
+    fn admits(&self, tool: &DynTool) -> bool {
+        !self.read_only || tool.hints().read_only()
+    }
+
+    /// These are no errors, since a server may be down or may list the tool later.
+    fn warn_of_missing_tools(&self) {
+        let tools = self.client.tools();
+        for word in self.chosen.iter().flatten() {
+            if !tools.iter().any(|tool| names(word, tool)) {
+                note(format_args!("warning: --tools: no MCP server offers `{word}` now"));
+            }
+        }
+        if !tools.is_empty() && !tools.iter().any(|tool| self.admits(tool)) {
+            note(
+                "note: --read-only leaves out every MCP tool; a server's hints count only if its entry has \"trust\": true",
+            );
+        }
+    }
+}
+
+fn names(word: &str, tool: &DynTool) -> bool {
+    tool.name() == word || tool.tags().iter().any(|tag| tag == word)
+}
+
+fn show(event: &Event, is_verbose: bool) {
+    let line = printable(&event.to_string());
+    match event.kind() {
+        EventKind::Connected | EventKind::Log if is_verbose => note(line),
+        EventKind::Connected | EventKind::Log => {}
+        _ => note(format_args!("warning: {line}")),
+    }
+}

@@ -1,0 +1,232 @@
+//! `--mcp-config`. The mounted server is `tool-std serve` itself.
+#![cfg(target_os = "linux")]
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_tool-std");
+
+/// A folder with the file `mcp.json`.
+struct Project(TempDir);
+
+struct Outcome {
+    code: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Project {
+    fn with(servers: &Value) -> Self {
+        Self::with_file(json!({"mcpServers": servers}).to_string())
+    }
+
+    fn with_file(contents: impl AsRef<[u8]>) -> Self {
+        let project = Self(TempDir::new().unwrap());
+        project.write("mcp.json", contents);
+        project
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> Option<String> {
+        fs::read_to_string(self.0.path().join(name)).ok()
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(["--shell", "off", "--mcp-config", "mcp.json"]).args(arguments);
+        command.current_dir(&self.0).env("SECRET", "hunter2 ${HOME}").env("PROGRAM", PROGRAM);
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Outcome {
+        let output = self.command(arguments).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Outcome { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    /// The mounted tools that `list` prints, and its standard error.
+    fn list(&self, flags: &[&str]) -> (Vec<String>, String) {
+        let Outcome { code, stdout, stderr } = self.run(&[&["list"], flags].concat());
+        assert_eq!(code, 0, "{stderr}");
+        let names = stdout.lines().filter_map(|line| line.split(' ').next());
+        (names.filter(|name| name.contains("__")).map(str::to_owned).collect(), stderr)
+    }
+}
+
+const SERVE: &str = "serve --shell off --tools read_file,write_file";
+
+fn files() -> Value {
+    json!({"command": PROGRAM, "args": SERVE.split(' ').collect::<Vec<_>>()})
+}
+
+/// The same server, after a shell has run `script`.
+fn files_after(script: &str) -> Value {
+    json!({"command": "sh", "args": ["-c", format!("{script}; exec $0 {SERVE}"), PROGRAM]})
+}
+
+fn with(mut entry: Value, key: &str, value: impl Into<Value>) -> Value {
+    entry[key] = value.into();
+    entry
+}
+
+#[track_caller]
+fn assert_has(text: &str, words: &str) {
+    assert!(text.contains(words), "no `{words}` in: {text}");
+}
+
+#[test]
+fn list_schema_and_call_have_the_mounted_tools() {
+    let project = Project::with(&json!({"far": files()}));
+    let (names, stderr) = project.list(&[]);
+    assert_eq!(
+        (names, stderr),
+        (vec!["far__read_file".into(), "far__write_file".into()], String::new())
+    );
+    assert_has(&project.run(&["schema", "--format", "gemini"]).stdout, "far__write_file");
+    let written = project.run(&["call", "far__write_file", r#"{"path": "a", "content": "hi"}"#]);
+    assert_eq!((written.code, project.read("a").as_deref()), (0, Some("hi")));
+    assert_eq!(project.run(&["call", "far__read_file", r#"{"path": "b"}"#]).code, 1);
+    let misspelt = project.run(&["call", "far__reed_file"]);
+    assert_eq!(misspelt.code, 2);
+    assert_has(&misspelt.stdout, "did you mean `far__read_file`");
+}
+
+#[test]
+fn a_file_is_read_as_editors_save_it() {
+    let text = "// Servers\r\n{\"servers\": {\"far\": {\"type\": \"stdio\", /* here */\r\n\"command\": \"${env:PROGRAM}\", \"args\": [\"serve\", \"--tools\", \"think\",],},}, \"inputs\": []}";
+    let marked = format!("\u{feff}{text}");
+    let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for contents in [text.as_bytes(), marked.as_bytes(), &utf16] {
+        assert_eq!(Project::with_file(contents).list(&[]).0, ["far__think"]);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_wrong_usage() {
+    for (contents, cause) in [
+        (&b"{\n\"mcpServers\": {]"[..], "line 2"),
+        (b"", "no object `mcpServers`"),
+        (b"{\"mcpServers\": []}", "no object `mcpServers`"),
+        (b"\xff{}", "not UTF-8"),
+    ] {
+        let outcome = Project::with_file(contents).run(&["list"]);
+        assert_eq!(outcome.code, 2);
+        assert_has(&outcome.stderr, "cannot use --mcp-config mcp.json");
+        assert_has(&outcome.stderr, cause);
+    }
+}
+
+#[test]
+fn a_bad_entry_is_named_and_leaves_the_others_alone() {
+    let project = Project::with(&json!({
+        "empty": {},
+        "dead": {"command": "false"},
+        "old": {"type": "sse", "url": "hunter2"},
+        "no_url": {"url": "hunter2"},
+        "flat": {"command": "a", "args": "hunter2"},
+        "unset": {"command": "a", "env": {"KEY": "${NO_SUCH_VARIABLE}"}},
+        "asks": {"command": "${input:program}"},
+        "off": with(files(), "disabled", true),
+        "far": with(files(), "excludeTools", ["write_file"]),
+    }));
+    let (names, stderr) = project.list(&[]);
+    assert_eq!(names, ["far__read_file"]);
+    for words in [
+        "`empty` is left out: give it a `command` or a `url`",
+        "`dead`: it closed the connection (exit status: 1)",
+        "`old` is left out: the old SSE transport",
+        "`no_url`: its URL is not valid",
+        "`flat` is left out: `args` must be a list of strings",
+        "`unset` is left out: it needs the environment variable `NO_SUCH_VARIABLE`",
+        "`asks` is left out: only VS Code can ask",
+    ] {
+        assert_has(&stderr, words);
+    }
+    assert!(!stderr.contains("hunter2") && !stderr.contains("`off`"), "{stderr}");
+}
+
+#[test]
+fn a_server_gets_the_variables_that_its_entry_names() {
+    let env = json!({
+        "A": "${SECRET}", "B": "$SECRET!", "C": "${UNSET:-else}", "D": "pa$$word", "E": 80,
+        "F": "${workspaceFolder}",
+    });
+    let entry = with(with(files_after("env > seen"), "env", env), "envFile", ".env");
+    let project = Project::with(&json!({"far": entry}));
+    project.write(".env", "# G=no\r\nexport G=\"a # b\" # c\r\nH = x=y\r\nE=1\r\n");
+    project.list(&[]);
+    let seen = format!("\n{}", project.read("seen").unwrap());
+    let folder = format!("F={}", project.0.path().canonicalize().unwrap().display());
+    let expected = ["A=hunter2 ${HOME}", "B=hunter2 ${HOME}!", "C=else", "D=pa$$word", "E=80"];
+    for line in expected.into_iter().chain([&folder, "G=a # b", "H=x=y"]) {
+        assert_has(&seen, &format!("\n{line}\n"));
+    }
+    assert!(!seen.contains("SECRET="));
+}
+
+#[test]
+fn read_only_believes_only_a_trusted_server() {
+    let project = Project::with(&json!({"far": files(), "known": with(files(), "trust", true)}));
+    assert_eq!(project.list(&["--read-only"]).0, ["known__read_file"]);
+}
+
+#[test]
+fn only_the_servers_that_are_needed_start() {
+    let project = Project::with(&json!({"one": files(), "two": files_after("touch started")}));
+    assert_eq!(project.list(&["--tools", "think,one__read_file"]).0, ["one__read_file"]);
+    assert_eq!(project.run(&["list", "--tools", "one"]).stdout.lines().count(), 2);
+    assert_has(
+        &project.list(&["--tools", "one__nothing"]).1,
+        "no MCP server offers `one__nothing`",
+    );
+    project.run(&["call", "one__read_file"]);
+    project.run(&["call", "think"]);
+    assert_eq!(project.read("started"), None);
+    assert_eq!(project.run(&["list", "--tools", "mcp"]).stdout.lines().count(), 4);
+}
+
+#[test]
+fn a_gateway_that_its_own_file_lists_does_not_start_itself() {
+    let gateway = json!({"command": PROGRAM, "args": ["serve", "--mcp-config", "mcp.json"]});
+    let (names, stderr) = Project::with(&json!({"gateway": gateway, "far": files()})).list(&[]);
+    assert_eq!(names.len(), 2);
+    assert_has(&stderr, "that file started this very command");
+}
+
+#[test]
+fn serve_announces_a_server_that_comes_late_and_ends_it() {
+    let entry = files_after("test -e ready || exit; echo $$ > pid");
+    let project = Project::with(&json!({"far": entry}));
+    let mut command = project.command(&["serve"]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut gateway = command.spawn().unwrap();
+    let mut input = gateway.stdin.take().unwrap();
+    let mut lines = BufReader::new(gateway.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut send = |message| writeln!(input, "{}", with(message, "jsonrpc", "2.0")).unwrap();
+
+    let client = json!({"name": "test", "version": "1"});
+    let params = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+    send(json!({"id": 1, "method": "initialize", "params": params}));
+    lines.next();
+    send(json!({"method": "notifications/initialized"}));
+    send(json!({"id": 2, "method": "tools/list"}));
+    assert!(!lines.next().unwrap().contains("far__"));
+
+    project.write("ready", "");
+    assert_has(&lines.next().unwrap(), "notifications/tools/list_changed");
+    let params = json!({"name": "far__read_file", "arguments": {"path": "mcp.json"}});
+    send(json!({"id": 3, "method": "tools/call", "params": params}));
+    assert_has(&lines.next().unwrap(), "mcpServers");
+
+    drop(input);
+    assert!(gateway.wait().unwrap().success());
+    assert!(!fs::exists(format!("/proc/{}", project.read("pid").unwrap().trim())).unwrap());
+}
