@@ -143,7 +143,8 @@ def checks(name: str, sample: dict[str, Any]) -> Iterator[tuple[bool, str]]:
     api = name.removesuffix("-strict")
     tool_type, message_type = TYPES[api]
     yield len(sample["requests"]) == 8, "there are eight requests"
-    for body in sample["requests"]:
+    yield len(sample["searches"]) == 3, "three requests find and call a deferred tool"
+    for body in sample["requests"] + sample["searches"]:
         yield fits_request(api, body), f"the types take the request {body}"
         for key in body:
             wrong = {

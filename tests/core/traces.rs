@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
-use tool_core::{ToolCall, tool};
+use tool_core::{DynTool, ToolCall, tool};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::registry_with;
@@ -39,10 +39,15 @@ async fn a_call_is_a_span_that_holds_content_only_on_request() {
         .with_span_events(FmtSpan::CLOSE)
         .init();
 
-    for (id, trace_content) in [("quiet-call", false), ("open-call", true)] {
-        let mut registry = registry_with(LogIn);
+    let direct = ToolCall::new("log_in", r#"{"password":"hunter2"}"#);
+    let by_name =
+        ToolCall::new("call_tool", r#"{"name":"log_in","arguments":{"password":"hunter2"}}"#);
+    for (id, trace_content, call) in
+        [("quiet-call", false, &direct), ("open-call", true, &direct), ("by-name", true, &by_name)]
+    {
+        let mut registry = registry_with(DynTool::new(LogIn).with_defer_loading(call == &by_name));
         registry.set_trace_content(trace_content);
-        registry.execute(&ToolCall::new("log_in", r#"{"password":"hunter2"}"#).with_id(id)).await;
+        registry.execute(&call.clone().with_id(id)).await;
 
         let all = String::from_utf8(capture.0.lock().unwrap().clone()).unwrap();
         let log = all.lines().filter(|line| line.contains(id)).collect::<Vec<_>>().join("\n");
@@ -54,6 +59,7 @@ async fn a_call_is_a_span_that_holds_content_only_on_request() {
         ] {
             assert!(log.contains(expected), "{expected} is not in {log}");
         }
+        assert!(!log.contains("call_tool"), "{log}");
         assert_eq!(
             (log.contains("hunter2"), log.contains("HUNTER2")),
             (trace_content, trace_content)

@@ -17,6 +17,7 @@ pages! {
     files: "docs/files.md",
     undo: "docs/undo.md",
     agent_loop: "docs/agent-loop.md",
+    tool_search: "docs/tool-search.md",
     shell: "docs/shell.md",
     fetch: "docs/fetch.md",
     events: "docs/events.md",

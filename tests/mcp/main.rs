@@ -6,4 +6,5 @@ mod framing;
 mod http;
 #[path = "fixture/probes.rs"]
 mod probes;
+mod search;
 mod tools;

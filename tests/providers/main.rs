@@ -12,6 +12,8 @@ mod properties;
 mod replies;
 mod rules;
 mod rules_fail;
+mod search;
+mod searching;
 mod stream_quirks;
 mod streamed;
 mod streams;

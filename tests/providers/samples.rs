@@ -2,8 +2,8 @@
 
 #[expect(dead_code, reason = "the tests use the rest")]
 mod gallery;
-#[expect(dead_code, reason = "the tests use the rest")]
 mod replies;
+mod searching;
 mod streamed;
 
 use serde_json::{Map, Value, json};
@@ -18,9 +18,10 @@ async fn main() -> anyhow::Result<()> {
         let turn = format.read_turn(&replies::with_calls(format))?;
         let mut history = vec![format.user_message("Look, then halve 4 and 3.")];
         history.extend(turn.reply(&replies::tools().execute_all(turn.calls()).await));
+        let searches = searching::requests(format, &searching::tools()).await;
         samples.insert(
             format.to_string(),
-            json!({"tools": tools, "history": history, "requests": requests(format).await?}),
+            json!({"tools": tools, "history": history, "requests": requests(format).await?, "searches": searches}),
         );
     }
     println!("{}", json!(samples));

@@ -25,6 +25,7 @@
 //! | Declare tools | [`tool`](macro@tool), [`toolset`], [`ExecutableTool`], [`DynTool::from_fn`] |
 //! | Call them, with repairs, limits and hooks | [`Registry`], [`Context`], [`ToolResult`] |
 //! | Pause for a verdict, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
+//! | Let a model find tools among many | [`DynTool::with_defer_loading`], [`Registry::search`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
 //! | Use the tools of other MCP servers | The module `mcp_client`, behind the feature `mcp-client` |
@@ -66,6 +67,7 @@ mod registry;
 #[cfg(feature = "rig-0-44")]
 pub mod rig_0_44;
 mod schema;
+mod search;
 mod signal;
 mod tool;
 mod version;

@@ -15,7 +15,7 @@ use rig_core_0_44::tool::{
 
 use crate::{Content, Context, DynTool, Image, Registry, ToolCall, ToolError, ToolResult};
 
-/// The registry's tools, in order. Each call goes through the registry, with its repairs, limits
+/// The registry's [shown tools](Registry::shown_tools), in order. Each call goes through the registry, with its repairs, limits
 /// and hooks, and the model reads a failure as `code: message`.
 ///
 /// A tool or hook finds what the run was given as `cx.value::<rig::tool::ToolContext>()`.
@@ -26,7 +26,7 @@ pub fn tools(registry: &Registry) -> Vec<DynamicTool> {
 /// As [`tools`], with the host's cancellation signal, progress listener and values for every call.
 pub fn tools_with(registry: &Registry, cx: &Context) -> Vec<DynamicTool> {
     let host = Arc::new((registry.clone(), cx.clone()));
-    registry.tools().iter().map(|tool| adapt(tool, Arc::clone(&host))).collect()
+    registry.shown_tools(cx).iter().map(|tool| adapt(tool, Arc::clone(&host))).collect()
 }
 
 fn adapt(tool: &DynTool, host: Arc<(Registry, Context)>) -> DynamicTool {

@@ -68,6 +68,11 @@ pub trait ToolDescription: Send + Sync {
         Map::new()
     }
 
+    /// Whether the tool is [loaded on demand](crate::DynTool::with_defer_loading).
+    fn defers_loading(&self) -> bool {
+        false
+    }
+
     /// The schema that a registry enforces, and from which it makes the portable form.
     ///
     /// A macro's [`schema`](Self::schema) is portable already, and so no longer says which optional

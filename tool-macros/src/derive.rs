@@ -90,6 +90,10 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
                     __ABOUT.meta()
                 }
 
+                fn defers_loading(&self) -> bool {
+                    __ABOUT.defers_loading
+                }
+
                 fn exact_schema(&self) -> __tool::Schema {
                     <#ident #type_generics as __tool::HasInput>::input_schema()
                 }

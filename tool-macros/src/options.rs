@@ -27,6 +27,7 @@ pub struct ToolOptions {
     #[darling(multiple)]
     pub icon: Vec<PreservedStrExpr>,
     pub meta: Option<Entries>,
+    pub defer_loading: Option<bool>,
     pub type_name: Option<Ident>,
     #[darling(rename = "crate")]
     pub krate: Option<Path>,
@@ -38,6 +39,7 @@ pub struct ToolsetOptions {
     pub prefix: Option<LitStr>,
     #[darling(multiple)]
     pub tag: Vec<PreservedStrExpr>,
+    pub defer_loading: Option<bool>,
     #[darling(rename = "crate")]
     pub krate: Option<Path>,
 }
@@ -179,7 +181,7 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
             "name" | "rename" | "alias" | "pattern" | "prefix" => {
                 format!("write `{name} = \"...\"`, with a string literal")
             }
-            "read_only" | "destructive" | "idempotent" | "open_world" => {
+            "read_only" | "destructive" | "idempotent" | "open_world" | "defer_loading" => {
                 format!("write `{name} = true` or `{name} = false`")
             }
             "type_name" => "write `type_name = Name`, with an identifier".into(),
@@ -197,7 +199,7 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
 }
 
 pub const TOOL: &str = "`name`, `title`, `description`, `read_only`, `destructive`, `idempotent`, \
-                        `open_world`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, `type_name` and `crate`";
+                        `open_world`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, `defer_loading`, `type_name` and `crate`";
 pub const ARG: &str = "`default`, `rename`, `alias`, `range`, `length`, `pattern` and `flatten`";
-pub const TOOLSET: &str = "`name`, `prefix`, `tag` and `crate`";
+pub const TOOLSET: &str = "`name`, `prefix`, `tag`, `defer_loading` and `crate`";
 const REPEATABLE: [&str; 4] = ["alias", "example", "tag", "icon"];

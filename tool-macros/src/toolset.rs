@@ -71,6 +71,7 @@ fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) ->
     let mut tool = parse::tool(options::contents(&markers, errors), &mut function, true, errors);
     tool.prefix = toolset.prefix.as_ref().map(LitStr::value).unwrap_or_default();
     tool.options.tag.splice(..0, toolset.tag.iter().cloned());
+    tool.options.defer_loading = tool.options.defer_loading.or(toolset.defer_loading);
     validate::tool(&tool, errors);
     if let Some(type_name) = &tool.options.type_name {
         errors

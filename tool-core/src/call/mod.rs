@@ -75,7 +75,7 @@ impl ToolCall {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
     id: CallId,
-    name: ToolName,
+    pub(crate) name: ToolName,
     outcome: Result<ToolOutput, ToolError>,
     pub(crate) repairs: Vec<Repair>,
 }
@@ -100,7 +100,7 @@ impl ToolResult {
         self.id.as_deref().unwrap_or_default()
     }
 
-    /// The name that was called.
+    /// The name that was called. For a call through `call_tool`, result hooks see the real tool's.
     pub fn name(&self) -> &str {
         self.name.as_str()
     }

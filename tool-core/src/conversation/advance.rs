@@ -51,7 +51,7 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
             saving.conversation.take_results();
         }
         saving.checkpoint().await?;
-        self.next_step(&tools)
+        self.next_step(&tools, cx)
     }
 
     /// Takes the reply to the request of [`Step::Ask`].
@@ -111,7 +111,7 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         self.history.insert(place, Entry::Results(results));
     }
 
-    fn next_step(&self, tools: &Registry) -> Result<Step<A>, ConversationError> {
+    fn next_step(&self, tools: &Registry, cx: &Context) -> Result<Step<A>, ConversationError> {
         let limit = self.settings.max_turns;
         match &self.state {
             State::Answered(answer) => A::deserialize(answer).map(Step::Answer).map_err(|error| {
@@ -121,7 +121,11 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
             State::Calling(batch) if let Some(call) = batch.deferred() => Ok(Step::Decide(call.clone())),
             _ if self.history.is_empty() => Err(ConversationError::new(Kind::Misuse, "the conversation is empty; `say` something first")),
             _ if self.turns >= limit => Err(ConversationError::new(Kind::TurnLimit, format!("the model had not finished at the limit of {limit} turns"))),
-            _ => Ok(Step::Ask(self.request_body(tools))),
+            _ if let Some(tool) = self.forced_but_not_loaded(tools) => {
+                let message = format!("`{}` is loaded on demand, so a call of it cannot be forced; register it without `defer_loading`", tool.name());
+                Err(ConversationError::new(Kind::Misuse, message))
+            }
+            _ => Ok(Step::Ask(self.request_body(tools, cx))),
         }
     }
 }

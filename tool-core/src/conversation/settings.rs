@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{Conversation, Entry, State};
 use crate::provider::{Presentation, Request};
-use crate::{Format, Registry, Skip, ToolChoice};
+use crate::{Context, DynTool, Format, Registry, Skip, ToolChoice};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent switches")]
@@ -127,23 +127,33 @@ impl<A> Conversation<A> {
         self
     }
 
-    pub(super) fn request_body(&self, tools: &Registry) -> Value {
-        let Settings { format, tool_choice, .. } = &self.settings;
-        let presentation =
-            Presentation { images: self.settings.images, envelopes: self.settings.envelopes };
+    /// The tool that the model is to be forced to call, if a request cannot name it.
+    pub(super) fn forced_but_not_loaded<'a>(&self, tools: &'a Registry) -> Option<&'a DynTool> {
+        let ToolChoice::Tool(name) = &self.settings.tool_choice else { return None };
+        tools.get(name).filter(|tool| tool.defers_loading())
+    }
+
+    pub(super) fn request_body(&self, tools: &Registry, cx: &Context) -> Value {
+        let Settings { format, tool_choice, images, envelopes, .. } = &self.settings;
         let history = self.history.iter().flat_map(|entry| match entry {
             Entry::User(text) | Entry::Reminder(text) => vec![format.user_message(text)],
             Entry::Model(messages) => messages.clone(),
-            Entry::Results(results) => format.messages_for(&Vec::from_iter(results), presentation),
+            Entry::Results(results) => {
+                let references = tools.defines_found(results, cx);
+                let presentation =
+                    Presentation { images: *images, envelopes: *envelopes, references };
+                format.messages_for(&Vec::from_iter(results), presentation)
+            }
         });
+        let definitions = Vec::from_iter(tools.definitions_for(*format, cx));
         let is_first_reply = matches!(self.history.last(), Some(Entry::User(_)));
         let keeps_choice =
-            !tools.tools().is_empty() && (is_first_reply || *tool_choice == ToolChoice::None);
+            !definitions.is_empty() && (is_first_reply || *tool_choice == ToolChoice::None);
         let mut body = format.request(Request {
             model: &self.settings.model,
             system: self.settings.system.as_deref(),
             history: history.collect(),
-            tools: tools.definitions(*format).into_iter().collect(),
+            tools: definitions,
             tool_choice: if keeps_choice { tool_choice } else { &ToolChoice::Auto },
             max_tokens: self.settings.max_tokens,
             streams: self.settings.streaming,

@@ -19,6 +19,7 @@ pub struct About {
     pub tags: &'static [&'static str],
     pub icons: &'static [fn() -> Icon],
     pub meta: Option<fn() -> Value>,
+    pub defers_loading: bool,
 }
 
 impl About {
@@ -33,6 +34,7 @@ impl About {
         tags: &[],
         icons: &[],
         meta: None,
+        defers_loading: false,
     };
 
     pub fn description(&self) -> String {

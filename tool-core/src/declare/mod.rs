@@ -154,6 +154,10 @@ impl<T: Declared> ToolDescription for T {
         T::DECLARATION.about.examples()
     }
 
+    fn defers_loading(&self) -> bool {
+        T::DECLARATION.about.defers_loading
+    }
+
     fn tool_tags(&self) -> Vec<String> {
         T::DECLARATION.about.tags()
     }

@@ -61,7 +61,7 @@ impl Caller<'_> {
         let round = round.as_deref();
 
         // Looked up first, since a call may change what its caller can see.
-        let tool = self.tools.get_for(call.name(), &cx);
+        let tool = self.tools.get_callable(call.name(), &cx);
         let execute = |cx| self.execute(&call, cx, round, &request.ct);
         // Boxed, since rmcp moves the future of each request several times.
         let result = match Box::pin(progress::relay(request, cx.clone(), execute)).await {

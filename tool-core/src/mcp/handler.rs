@@ -104,7 +104,7 @@ impl ServerHandler for Handler {
         }
         let client = Client::new(&request, &self.session_log_level, None);
         let cx = self.values(&request).overlaid_with(extension(&request)).with_value(client);
-        let definitions = self.tools().tools_for(&cx).map(translate::definition).collect();
+        let definitions = self.tools().shown_tools(&cx).iter().map(translate::definition).collect();
         Ok(ListToolsResult::with_all_items(definitions))
     }
 

@@ -1,5 +1,6 @@
 //! What a successful call returns.
 
+mod found;
 mod media;
 mod rewrite;
 mod stored;
@@ -65,6 +66,8 @@ struct Extras {
     links: Vec<ResourceLink>,
     meta: Map<String, Value>,
     later_texts: Vec<TextStart>,
+    /// Whether this is a search's output, whose tools a provider may load.
+    loads_tools: bool,
 }
 
 /// Where a text that follows an image begins.

@@ -23,6 +23,8 @@ pub(crate) struct StoredOutput {
     data: Option<Value>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     meta: Map<String, Value>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    loads_tools: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +56,7 @@ impl From<&ToolOutput> for StoredOutput {
             text_is: output.text_is,
             data: output.extras.as_ref().and_then(|extras| extras.data.clone()),
             meta: output.meta().cloned().unwrap_or_default(),
+            loads_tools: output.loads_tools(),
         }
     }
 }
@@ -78,6 +81,7 @@ impl TryFrom<StoredOutput> for ToolOutput {
         output.text_is = stored.text_is;
         let extras = output.extras_mut();
         (extras.data, extras.meta) = (stored.data, stored.meta);
+        extras.loads_tools = stored.loads_tools;
         Ok(output)
     }
 }

@@ -10,7 +10,7 @@ use super::{
     IMAGE_TYPES, Part, Presentation, Reading, Request, Stop, ToolChoice, Wire, items, parts, said,
     text,
 };
-use crate::{DynTool, ToolResult};
+use crate::{DynTool, ToolOutput, ToolResult};
 
 /// The API requires a limit.
 const DEFAULT_MAX_TOKENS: u32 = 16_384;
@@ -45,6 +45,21 @@ impl Wire for Anthropic {
             definition["strict"] = true.into();
         }
         definition
+    }
+
+    /// The API keeps a marked definition from the model until a result refers to it.
+    fn native_search(
+        &self,
+        search: &DynTool,
+        findable: &mut dyn Iterator<Item = Value>,
+    ) -> Option<Vec<Value>> {
+        let mut definitions =
+            vec![self.definition(search, search.schema().as_value().clone(), false)];
+        definitions.extend(findable.map(|mut definition| {
+            definition["defer_loading"] = true.into();
+            definition
+        }));
+        Some(definitions)
     }
 
     fn request(&self, request: Request<'_>) -> Value {
@@ -110,6 +125,13 @@ impl Wire for Anthropic {
 
 fn result_block(result: &ToolResult, presentation: Presentation) -> Value {
     let mut block = json!({"type": "tool_result", "tool_use_id": result.id()});
+    let found = result.outcome().map(ToolOutput::tools_to_load).unwrap_or_default();
+    if presentation.references && !found.is_empty() {
+        // The API refuses text beside a reference.
+        let reference = |tool: &Value| json!({"type": "tool_reference", "tool_name": tool["name"]});
+        block["content"] = found.iter().map(reference).collect();
+        return block;
+    }
     block["content"] = match parts(result, IMAGE_TYPES, presentation).as_slice() {
         [] => "".into(),
         [Part::Text(text)] => text.as_str().into(),

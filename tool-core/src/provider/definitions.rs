@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::Format;
-use crate::Registry;
 use crate::schema::dialect::{self, AnthropicBudget};
+use crate::{Context, Registry};
 
 /// The tools of a request. It serializes as the `tools` array.
 ///
@@ -51,10 +51,23 @@ impl Registry {
     ///
     /// In a strict format, a tool that cannot be strict without changing its meaning is sent
     /// non-strict. Anthropic's budget for a request goes to the tools that were registered first.
+    /// A tool that is [loaded on demand](crate::DynTool::with_defer_loading) is never strict.
     pub fn definitions(&self, format: Format) -> Definitions {
+        self.definitions_for(format, &Context::new())
+    }
+
+    /// As [`definitions`](Self::definitions), with the tools that are
+    /// [visible](Self::add_visibility_hook) to a caller.
+    pub fn definitions_for(&self, format: Format, cx: &Context) -> Definitions {
+        let pair = self.pair_for(cx);
+        let native = pair.as_ref().filter(|_| self.search.is_native).and_then(|pair| {
+            let mut findable = self.found_definitions(self.findable_tools(cx), cx);
+            format.wire().native_search(&pair.search, &mut findable)
+        });
+        let pair = pair.filter(|_| native.is_none()).into_iter().flatten();
         let mut budget = AnthropicBudget::default();
         let (mut tools, mut non_strict) = (Vec::new(), Vec::new());
-        for tool in self.tools() {
+        for tool in self.loaded_tools(cx).chain(pair) {
             let (input, portable) = (tool.input_schema(), || tool.schema().as_value().clone());
             let lowered = match format {
                 Format::AnthropicStrict => {
@@ -74,8 +87,9 @@ impl Registry {
                 None if format == Format::Gemini => (dialect::gemini(portable()), false),
                 None => (portable(), false),
             };
-            tools.push(format.wire().definition(tool, schema, strict));
+            tools.push(format.wire().definition(&tool, schema, strict));
         }
+        tools.extend(native.into_iter().flatten());
         Definitions { tools: format.wire().tools(tools), non_strict }
     }
 }

@@ -39,6 +39,15 @@ trait Wire {
         definitions
     }
 
+    /// The entries of `tools` by which the API loads what `search` finds among `findable`, if it can.
+    fn native_search(
+        &self,
+        _search: &DynTool,
+        _findable: &mut dyn Iterator<Item = Value>,
+    ) -> Option<Vec<Value>> {
+        None
+    }
+
     fn user_message(&self, text: &str) -> Value {
         json!({"role": "user", "content": text})
     }

@@ -10,7 +10,8 @@ use super::{
     IMAGE_TYPES, Part, Presentation, Reading, Request, Stop, ToolChoice, Wire, data_url, items,
     of_type, parts, said, text,
 };
-use crate::{DynTool, ToolResult};
+use crate::search::{NATIVE_SEARCH, SEARCH_LEAD};
+use crate::{DynTool, ToolCall, ToolOutput, ToolResult};
 
 const CALLS: CallFields = CallFields {
     of_item: |item| (item["type"] == "function_call").then(|| item.as_object_mut())?,
@@ -43,6 +44,20 @@ impl Wire for OpenAiResponses {
         })
     }
 
+    /// The output of a search brings its own definitions, so the request needs none of `findable`.
+    fn native_search(
+        &self,
+        search: &DynTool,
+        _findable: &mut dyn Iterator<Item = Value>,
+    ) -> Option<Vec<Value>> {
+        Some(vec![json!({
+            "type": "tool_search",
+            "execution": "client",
+            "description": search.description(),
+            "parameters": search.schema(),
+        })])
+    }
+
     fn request(&self, request: Request<'_>) -> Value {
         let tool_choice = match request.tool_choice {
             ToolChoice::Auto => None,
@@ -71,12 +86,14 @@ impl Wire for OpenAiResponses {
 
     fn read(&self, response: &Value) -> Result<Reading, &'static str> {
         let mut output = response["output"].clone();
-        let calls = CALLS.extract(&mut output, response);
+        let mut calls = searches(response);
+        calls.extend(CALLS.extract(&mut output, response));
         let contents = || of_type(&output, "message").map(|message| &message["content"]);
         let refusals = || contents().flat_map(|content| of_type(content, "refusal"));
         let mut statuses = [response]
             .into_iter()
             .chain(of_type(&output, "function_call"))
+            .chain(client_searches(response))
             .map(|item| item["status"].as_str());
         let reason = response["incomplete_details"]["reason"]
             .as_str()
@@ -111,7 +128,49 @@ impl Wire for OpenAiResponses {
     }
 }
 
+/// The items that ask for our search. A host that has defined a search of its own answers those itself.
+fn client_searches(response: &Value) -> impl Iterator<Item = &Value> {
+    let is_ours = of_type(&response["tools"], "tool_search")
+        .all(|search| text(&search["description"]).starts_with(SEARCH_LEAD));
+    of_type(&response["output"], "tool_search_call")
+        .filter(move |item| is_ours && item["execution"] == "client")
+}
+
+fn searches(response: &Value) -> Vec<ToolCall> {
+    let call = |item: &Value| {
+        let arguments = &item["arguments"];
+        let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+        ToolCall::new(NATIVE_SEARCH, arguments).with_id(text(&item["call_id"]))
+    };
+    client_searches(response).map(call).collect()
+}
+
+/// The item has no place for text, so a search that failed has found nothing.
+fn search_output(result: &ToolResult) -> Value {
+    let function = |tool: &Value| {
+        json!({
+            "type": "function",
+            "name": tool["name"],
+            "description": tool["description"],
+            "parameters": tool["input_schema"],
+            "strict": false,
+            "defer_loading": true,
+        })
+    };
+    let found = result.outcome().map(ToolOutput::tools_to_load).unwrap_or_default();
+    json!({
+        "type": "tool_search_output",
+        "call_id": result.id(),
+        "execution": "client",
+        "status": "completed",
+        "tools": found.iter().map(function).collect::<Value>(),
+    })
+}
+
 fn output_item(result: &ToolResult, presentation: Presentation) -> Value {
+    if result.name() == NATIVE_SEARCH {
+        return search_output(result);
+    }
     let content = |part: &Part<'_>| match part {
         Part::Text(text) => json!({"type": "input_text", "text": text}),
         Part::Image(image) => json!({"type": "input_image", "image_url": data_url(image)}),

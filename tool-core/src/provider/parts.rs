@@ -8,10 +8,12 @@ use crate::{Content, Image, ToolResult};
 pub(crate) struct Presentation {
     pub images: bool,
     pub envelopes: bool,
+    /// Whether the request defines the tools that a search has found, so that a result can refer to them.
+    pub references: bool,
 }
 
 impl Presentation {
-    pub const PLAIN: Self = Self { images: true, envelopes: false };
+    pub const PLAIN: Self = Self { images: true, envelopes: false, references: true };
 }
 
 pub(super) enum Part<'a> {

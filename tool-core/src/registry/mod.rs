@@ -2,10 +2,12 @@
 
 mod approval;
 mod batch;
+mod built_in;
 mod consent;
 mod dyn_tool;
 mod error;
 mod handler;
+mod indirect;
 mod into_dyn_tool;
 mod limits;
 mod middleware;
@@ -17,12 +19,13 @@ mod supervise;
 mod visibility;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use approval::ApprovalHook;
 pub use approval::{Approval, PendingCall};
 pub use batch::{Batch, NotDeferred, Skip};
 pub(crate) use batch::{BatchOwner, OnDefer};
+pub(crate) use built_in::BuiltIn;
 pub use dyn_tool::DynTool;
 pub use error::{RegistryError, RegistryErrorKind};
 pub use into_dyn_tool::IntoDynTool;
@@ -33,6 +36,7 @@ pub use prepare::PreparedCall;
 use rustc_hash::FxHashMap;
 use visibility::VisibilityHook;
 
+use crate::search::{CALL_TOOL, Index, SEARCH_TOOLS, SearchSettings};
 use crate::wording::{clip, name_listing, nearest};
 use crate::{Context, ToolError, ToolOutput, ToolResult};
 
@@ -53,18 +57,21 @@ pub struct Registry {
     approval_hooks: Vec<ApprovalHook>,
     middleware: Vec<Middleware>,
     result_hooks: Vec<ResultHook>,
+    pub(crate) search: SearchSettings,
 }
 
 #[derive(Clone, Default)]
 struct Table {
     in_order: Vec<DynTool>,
     by_name: FxHashMap<Box<str>, DynTool>,
+    index: OnceLock<Arc<Index>>,
 }
 
 impl Table {
     fn push(&mut self, tool: DynTool) {
         self.by_name.insert(tool.name().into(), tool.clone());
         self.in_order.push(tool);
+        self.index.take();
     }
 }
 
@@ -81,6 +88,7 @@ impl Registry {
             approval_hooks: Vec::new(),
             middleware: Vec::new(),
             result_hooks: Vec::new(),
+            search: SearchSettings::default(),
         }
     }
 
@@ -126,6 +134,11 @@ impl Registry {
         } else if self.get(tool.name()).is_some() {
             let advice = "that name is taken; give one of them another with `DynTool::with_name` or `with_prefix`";
             Some((RegistryErrorKind::DuplicateName, advice.into()))
+        } else if let Some(name) = self.clash_with_pair(tool) {
+            let advice = format!(
+                "tools that are loaded on demand need the name `{name}`; give the tool that has it another with `DynTool::with_name`"
+            );
+            Some((RegistryErrorKind::DuplicateName, advice))
         } else {
             tool.input_schema()
                 .decoder
@@ -133,6 +146,19 @@ impl Registry {
                 .err()
                 .map(|reason| (RegistryErrorKind::InvalidSchema, reason.into()))
         }
+    }
+
+    /// The name of the search pair that a tool would have, once `tool` is added.
+    fn clash_with_pair(&self, tool: &DynTool) -> Option<&'static str> {
+        let mut names = [SEARCH_TOOLS, CALL_TOOL].into_iter();
+        let taken = names.find(|&name| {
+            tool.name() == name || (tool.defers_loading() && self.get(name).is_some())
+        })?;
+        self.tools().iter().chain([tool]).any(DynTool::defers_loading).then_some(taken)
+    }
+
+    pub(crate) fn index(&self) -> &Index {
+        self.table.index.get_or_init(|| Arc::new(Index::new(self.tools())))
     }
 
     /// The tools, in the order of registration.

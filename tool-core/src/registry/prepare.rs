@@ -6,11 +6,10 @@ use std::fmt;
 use serde_json::Value;
 
 use super::handler::Input;
-use super::no_such_tool;
 use super::report::Report;
 use super::supervise::cancellation;
 use crate::arguments::{self, DEEPEST, Decoded, Settings};
-use crate::{Context, DynTool, Registry, Repair, ToolCall, ToolError, ToolResult};
+use crate::{Context, DynTool, Registry, Repair, ToolCall, ToolResult};
 
 /// A call that is checked and has not run. [`Registry::prepare`] makes it.
 ///
@@ -73,24 +72,23 @@ impl Registry {
         cx: &'a Context,
     ) -> Result<PreparedCall<'a>, ToolResult> {
         let Some(tool) = self.get_for(call.name(), cx) else {
-            let message = no_such_tool(call.name(), self.tools_for(cx));
-            return Err(self.refuse(call, cx, ToolError::new(ToolError::UNKNOWN_TOOL, message)));
+            return self.prepare_indirect(call, cx);
         };
         if cx.is_cancelled() {
             return Err(self.refuse(call, cx, cancellation()));
         }
-        let mut report = Report::start(self, call, cx, tool.tool_name().clone());
+        let mut report = Report::start(self, call, None, cx, tool.tool_name().clone());
         match report.catch_panic(|| tool.decode(call.arguments(), self.settings())).flatten() {
             Ok(Decoded { input, json, repairs }) => {
                 report.repairs = repairs;
-                Ok(PreparedCall { report, tool, json, input: Some(input) })
+                Ok(PreparedCall::new(report, tool, json, input))
             }
             Err(error) => Err(report.finish(Err(error))),
         }
     }
 
     #[inline]
-    fn settings(&self) -> Settings<'_> {
+    pub(super) fn settings(&self) -> Settings<'_> {
         Settings {
             repairs: self.repairs,
             max_bytes: self.limits.max_argument_bytes,
@@ -101,7 +99,20 @@ impl Registry {
     }
 }
 
-impl PreparedCall<'_> {
+impl<'a> PreparedCall<'a> {
+    #[inline]
+    pub(super) fn new(
+        mut report: Report<'a>,
+        tool: &'a DynTool,
+        json: Cow<'a, str>,
+        input: Input,
+    ) -> Self {
+        if tool.is_built_in() {
+            report.registry.attach_to(&mut report.cx);
+        }
+        Self { report, tool, json, input: Some(input) }
+    }
+
     /// The tool that the call names.
     pub fn tool(&self) -> &DynTool {
         self.tool

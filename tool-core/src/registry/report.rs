@@ -18,7 +18,9 @@ pub(super) struct Report<'a> {
     pub cx: Context,
     pub repairs: Vec<Repair>,
     call: &'a ToolCall,
+    /// The real tool's name. An indirect call has another.
     name: ToolName,
+    is_indirect: bool,
     span: Span,
 }
 
@@ -26,33 +28,49 @@ impl Registry {
     /// Answers a call that does not run. It is still traced and shown to the result hooks.
     #[cold]
     pub(crate) fn refuse(&self, call: &ToolCall, host: &Context, error: ToolError) -> ToolResult {
-        Report::start(self, call, host, ToolName::new(call.name())).finish(Err(error))
+        let is_direct = self.get(call.name()).is_some();
+        let real =
+            if is_direct { None } else { self.resolve(call, host).ok().map(|(_, real)| real) };
+        let name = ToolName::new(real.as_ref().unwrap_or(call).name());
+        Report::start(self, call, real.as_ref(), host, name).finish(Err(error))
     }
 }
 
 impl<'a> Report<'a> {
-    /// The span is named and labelled after OpenTelemetry's `execute_tool` convention.
+    /// The span is named and labelled after OpenTelemetry's `execute_tool` convention. It tells of
+    /// the `real` call, where `call` only stands for one.
     #[inline]
     pub fn start(
         registry: &'a Registry,
         call: &'a ToolCall,
+        real: Option<&ToolCall>,
         host: &'a Context,
         name: ToolName,
     ) -> Self {
+        let traced = real.unwrap_or(call);
         let span = tracing::info_span!(
             "execute_tool",
-            otel.name = %format_args!("execute_tool {}", call.name()),
+            otel.name = %format_args!("execute_tool {}", traced.name()),
             otel.status_code = Empty,
             gen_ai.operation.name = "execute_tool",
             "gen_ai.tool.type" = "function",
-            gen_ai.tool.name = call.name(),
+            gen_ai.tool.name = traced.name(),
             gen_ai.tool.call.id = Some(call.id()).filter(|id| !id.is_empty()),
-            gen_ai.tool.call.arguments = registry.trace_content.then_some(call.arguments()),
+            gen_ai.tool.call.arguments = registry.trace_content.then_some(traced.arguments()),
             gen_ai.tool.call.result = Empty,
             "error.type" = Empty,
         );
         let cx = host.for_call(call.id.clone());
-        Self { registry, host, cx, repairs: Vec::new(), call, name, span }
+        Self {
+            registry,
+            host,
+            cx,
+            repairs: Vec::new(),
+            call,
+            name,
+            is_indirect: real.is_some(),
+            span,
+        }
     }
 
     /// Runs an author's or a host's code inside the span, and turns its panic into an error.
@@ -89,6 +107,9 @@ impl<'a> Report<'a> {
         }
         if self.registry.trace_content {
             self.span.record("gen_ai.tool.call.result", result.text());
+        }
+        if self.is_indirect {
+            result.name = ToolName::new(self.call.name());
         }
         result
     }

@@ -56,6 +56,7 @@ pub fn about(
             quote!(meta),
             options.meta.as_ref().map(|meta| object(meta, &TokenStream::new(), site)),
         ),
+        options.defer_loading.map(|flag| quote!(defers_loading: #flag,)),
     ];
     quote!(__tool::About { docs: &[#(#docs),*], #(#fields)* ..__tool::About::PLAIN })
 }

@@ -50,6 +50,9 @@ pub struct Batch {
     results: Vec<ToolResult>,
     next: NextCall,
     skip: Skip,
+    /// The real call, where the deferred one only stands for it, as one of `call_tool` does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unwrapped: Option<ToolCall>,
     /// Open while blocking work of an earlier call runs.
     #[serde(skip)]
     blocking_work: watch::Sender<()>,
@@ -90,6 +93,7 @@ impl Batch {
             results: Vec::new(),
             next: NextCall::NotStarted,
             skip: Skip::default(),
+            unwrapped: None,
             blocking_work: watch::Sender::default(),
         }
     }
@@ -116,8 +120,12 @@ impl Batch {
     }
 
     /// The call that the batch has paused before, with its arguments as the tool will get them.
+    /// For a call through `call_tool`, it names the real tool.
     pub fn deferred(&self) -> Option<&ToolCall> {
-        self.pending().first().filter(|_| self.next == NextCall::Deferred)
+        self.unwrapped
+            .as_ref()
+            .or(self.pending().first())
+            .filter(|_| self.next == NextCall::Deferred)
     }
 
     /// Gives the verdict on `call`, for the next run to act on. It fails unless that is the
@@ -139,6 +147,15 @@ impl Batch {
     fn record(&mut self, results: impl IntoIterator<Item = ToolResult>) {
         self.results.extend(results);
         self.next = NextCall::NotStarted;
+        self.unwrapped = None;
+    }
+
+    /// Pauses before the next call. The verdict is on `real`, which is exactly what will run.
+    fn pause_before(&mut self, real: ToolCall) {
+        let call = &mut self.calls[self.results.len()];
+        call.take_arguments_of(&real);
+        self.unwrapped = (real.name() != call.name()).then_some(real);
+        self.next = NextCall::Deferred;
     }
 }
 

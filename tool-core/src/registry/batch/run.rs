@@ -91,7 +91,7 @@ impl Registry {
                 batch.next = next;
                 continue;
             }
-            let group = self.next_group(batch);
+            let group = self.next_group(batch, &cx);
             match on_defer {
                 OnDefer::Pause => self.run_until_deferred(&group, owner, &cx).await?,
                 OnDefer::Refuse => {
@@ -119,16 +119,17 @@ impl Registry {
                 "the host stopped while this call was under way, so it may or may not have had its effect; check before you repeat it",
             )),
             NextCall::Denied(reason) => Some(ToolError::new(ToolError::DENIED, reason)),
-            _ if self.changes_nothing(call) => None,
+            _ if self.changes_nothing(call, cx) => None,
             _ if skipping.is_some() => skipping.cloned(),
             _ => self.wait_for_blocking_work(batch, cx).await.err(),
         }
     }
 
     /// The next call, together with its neighbours if they all change nothing.
-    fn next_group(&self, batch: &Batch) -> Vec<ToolCall> {
-        let mut groups =
-            batch.pending().chunk_by(|a, b| self.changes_nothing(a) && self.changes_nothing(b));
+    fn next_group(&self, batch: &Batch, cx: &Context) -> Vec<ToolCall> {
+        let mut groups = batch
+            .pending()
+            .chunk_by(|a, b| self.changes_nothing(a, cx) && self.changes_nothing(b, cx));
         groups.next().unwrap_or_default().to_vec()
     }
 
@@ -145,7 +146,9 @@ impl Registry {
             let mut reviewed = self.review(call, cx).await;
             if let Ok((prepared, Ok(approval @ Approval::Defer))) = &mut reviewed {
                 if before != NextCall::Allowed || !runs.is_empty() {
-                    deferred = Some(prepared.json.to_string());
+                    deferred = Some(
+                        ToolCall::new(prepared.tool.name(), &*prepared.json).with_id(call.id()),
+                    );
                     break;
                 }
                 *approval = Approval::Allow;
@@ -163,10 +166,8 @@ impl Registry {
         let results = side_by_side(runs, self.limits.max_parallel_calls).await;
         let batch = owner.batch();
         batch.record(results);
-        if let Some(arguments) = deferred {
-            // The verdict is then on exactly what will run.
-            batch.calls[batch.results.len()].set_arguments(arguments);
-            batch.next = NextCall::Deferred;
+        if let Some(real) = deferred {
+            batch.pause_before(real);
         }
         owner.checkpoint().await
     }
@@ -177,8 +178,9 @@ impl Registry {
         Ok((prepared, approval))
     }
 
-    fn changes_nothing(&self, call: &ToolCall) -> bool {
-        self.get(call.name()).is_none_or(|tool| tool.hints().read_only())
+    fn changes_nothing(&self, call: &ToolCall, cx: &Context) -> bool {
+        let tool = self.get(call.name()).or_else(|| Some(self.resolve(call, cx).ok()?.0));
+        tool.is_none_or(|tool| tool.hints().read_only())
     }
 
     /// Waits until blocking work that outlived an earlier call has ended.

@@ -96,6 +96,8 @@ impl DynTool {
             tags: Vec::new(),
             icons: Vec::new(),
             meta: Map::new(),
+            defers_loading: false,
+            built_in: None,
             output_schema: lazy(|| None),
             input: lazy(move || InputSchema::new(&schema, origin, None)),
             middleware: Vec::new(),
@@ -124,6 +126,8 @@ impl DynTool {
             tags: about.tool_tags(),
             icons: about.tool_icons(),
             meta: about.tool_meta(),
+            defers_loading: about.defers_loading(),
+            built_in: None,
             output_schema: lazy(move || match declaration {
                 // The macro's is portable already.
                 Some(_) => of_output.output_schema(),

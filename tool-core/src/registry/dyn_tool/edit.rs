@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{DynTool, Parts};
-use crate::registry::middleware;
 use crate::registry::schemas::lazy;
+use crate::registry::{BuiltIn, middleware};
 use crate::schema::PortableSchema;
 use crate::{Hints, Icon, Next, PendingCall, ToolError, ToolName, ToolOutput};
 
@@ -84,6 +84,32 @@ impl DynTool {
     #[must_use]
     pub fn with_meta(self, key: impl Into<String>, value: impl Into<Value>) -> Self {
         self.edit(|parts| _ = parts.meta.insert(key.into(), value.into()))
+    }
+
+    /// With `true`, the same tool loaded on demand: a model is not shown it until a search finds it.
+    /// A registry that has such a tool gives the model `search_tools`.
+    ///
+    /// ```
+    /// use tool_core::{Context, DynTool, Registry, tool};
+    ///
+    /// /// Refunds an order.
+    /// #[tool]
+    /// async fn refund(order: u32) {}
+    ///
+    /// let mut tools = Registry::new();
+    /// tools.register_tool(DynTool::new(Refund).with_defer_loading(true))?;
+    /// let shown = tools.shown_tools(&Context::new());
+    /// assert_eq!(Vec::from_iter(shown.iter().map(DynTool::name)), ["search_tools", "call_tool"]);
+    /// # Ok::<(), tool_core::RegistryError>(())
+    /// ```
+    #[must_use]
+    pub fn with_defer_loading(self, defer_loading: bool) -> Self {
+        self.edit(|parts| parts.defers_loading = defer_loading)
+    }
+
+    /// The same tool, whose calls get [the registry that runs them](crate::Context::registry).
+    pub(crate) fn into_built_in(self, built_in: impl BuiltIn + 'static) -> Self {
+        self.edit(|parts| parts.built_in = Some(Arc::new(built_in)))
     }
 
     /// The same tool inside `middleware`, which works as [a registry's](crate::Registry::add_middleware)

@@ -10,6 +10,7 @@ use std::time::Duration;
 use schemars::Schema;
 use serde_json::{Map, Value};
 
+use super::BuiltIn;
 use super::handler::{Handler, Input};
 use super::middleware::Middleware;
 use super::schemas::{InputSchema, Lazy};
@@ -42,6 +43,8 @@ struct Parts {
     tags: Vec<String>,
     icons: Vec<Icon>,
     meta: Map<String, Value>,
+    defers_loading: bool,
+    built_in: Option<Arc<dyn BuiltIn>>,
     output_schema: Lazy<Option<Schema>>,
     input: Lazy<InputSchema>,
     /// The outermost comes first.
@@ -105,6 +108,11 @@ impl DynTool {
         &self.0.meta
     }
 
+    /// Whether the tool is [loaded on demand](Self::with_defer_loading).
+    pub fn defers_loading(&self) -> bool {
+        self.0.defers_loading
+    }
+
     /// The keywords in the tool's schema that a call can break and still run, such as `format`.
     /// For a [forwarding](Self::forwarding) tool, that is all of them.
     pub fn unenforced_keywords(&self) -> &[String] {
@@ -123,6 +131,15 @@ impl DynTool {
     #[inline]
     pub(crate) fn tool_name(&self) -> &ToolName {
         &self.0.name
+    }
+
+    #[inline]
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.0.built_in.is_some()
+    }
+
+    pub(crate) fn built_in(&self) -> Option<&dyn BuiltIn> {
+        self.0.built_in.as_deref()
     }
 
     pub(crate) fn input_schema(&self) -> &InputSchema {

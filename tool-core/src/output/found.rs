@@ -1,0 +1,25 @@
+//! The output of a search for tools.
+//!
+//! Its mark is private, so that no other tool's output, however alike, can make a provider load tools.
+
+use serde_json::Value;
+
+use super::ToolOutput;
+
+impl ToolOutput {
+    /// Marks the definitions under `tools` in the data as ones for a provider to load.
+    pub(crate) fn loading_tools(mut self) -> Self {
+        self.extras_mut().loads_tools = true;
+        self
+    }
+
+    /// The definitions that a provider is to load.
+    pub(crate) fn tools_to_load(&self) -> Vec<Value> {
+        let data = self.loads_tools().then(|| self.data()).flatten();
+        data.and_then(|data| data["tools"].as_array().cloned()).unwrap_or_default()
+    }
+
+    pub(super) fn loads_tools(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| extras.loads_tools)
+    }
+}
