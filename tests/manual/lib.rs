@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    guide: "docs/guide.md",
     declaring: "docs/declaring.md",
     calling: "docs/calling.md",
     arguments: "docs/arguments.md",
