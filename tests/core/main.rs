@@ -15,6 +15,7 @@ mod nullable;
 mod own_decoding;
 mod pausing;
 mod properties;
+mod questions;
 mod registry;
 mod returns;
 mod run_time_schemas;

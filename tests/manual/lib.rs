@@ -13,6 +13,7 @@ pages! {
     guide: "docs/guide.md",
     declaring: "docs/declaring.md",
     calling: "docs/calling.md",
+    asking: "docs/asking.md",
     arguments: "docs/arguments.md",
     providers: "docs/providers.md",
     files: "docs/files.md",

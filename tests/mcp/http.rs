@@ -18,14 +18,14 @@ use crate::client::{
 use crate::probes::{self, Caller};
 use crate::tools::odd_calls;
 
-struct Client {
+pub struct Client {
     service: HttpService,
     revision: &'static str,
     session: Option<HeaderValue>,
 }
 
 impl Client {
-    async fn connect(service: HttpService, revision: &'static str) -> Self {
+    pub async fn connect(service: HttpService, revision: &'static str) -> Self {
         Self::open(service, revision, &opening(revision)).await
     }
 
@@ -41,7 +41,7 @@ impl Client {
         Self::connect(Server::new(probes::registry()).http_service(), revision).await
     }
 
-    fn post(&self, message: &Value) -> Request<Body> {
+    pub fn post(&self, message: &Value) -> Request<Body> {
         let mut post = Request::post("/")
             .header("host", "localhost:8080")
             .header("accept", "application/json, text/event-stream")
@@ -59,15 +59,15 @@ impl Client {
         post.body(message.to_string().into()).unwrap()
     }
 
-    fn calling(&self, id: u32, params: Value) -> Request<Body> {
+    pub fn calling(&self, id: u32, params: Value) -> Request<Body> {
         self.post(&request(self.revision, id, "tools/call", params))
     }
 
-    async fn send(&self, request: Request<Body>) -> Response<HttpBody> {
+    pub async fn send(&self, request: Request<Body>) -> Response<HttpBody> {
         timeout(PATIENCE, self.service.clone().oneshot(request)).await.unwrap().unwrap()
     }
 
-    async fn text_of(&self, request: Request<Body>) -> String {
+    pub async fn text_of(&self, request: Request<Body>) -> String {
         text(&messages(self.send(request).await).await[0]["result"]).to_owned()
     }
 
@@ -84,7 +84,7 @@ impl Client {
     }
 }
 
-async fn next_message(stream: &mut HttpBody) -> Value {
+pub async fn next_message(stream: &mut HttpBody) -> Value {
     loop {
         let frame = timeout(PATIENCE, poll_fn(|task| Pin::new(&mut *stream).poll_frame(task)));
         let event = frame.await.unwrap().unwrap().unwrap().into_data().unwrap();
@@ -97,7 +97,7 @@ async fn next_message(stream: &mut HttpBody) -> Value {
 }
 
 /// The messages of a JSON body or of an event stream.
-async fn messages(response: Response<HttpBody>) -> Vec<Value> {
+pub async fn messages(response: Response<HttpBody>) -> Vec<Value> {
     let body = timeout(PATIENCE, to_bytes(Body::new(response.into_body()), usize::MAX)).await;
     let body = String::from_utf8(body.unwrap().unwrap().into()).unwrap();
     let lines = body.lines().map(|line| line.trim_start_matches("data: "));

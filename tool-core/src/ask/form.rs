@@ -42,6 +42,9 @@ impl Form {
 
     fn new(exact: &ExactSchema, is_single: bool) -> Result<Self, String> {
         let portable = PortableSchema::of_input(exact).into_node();
+        if portable.get("additionalProperties") != Some(&Value::Bool(false)) {
+            return Err("its fields must be known, as those of a struct are".into());
+        }
         let mut fields = Node::new();
         for (key, schema) in
             portable.get("properties").and_then(Value::as_object).into_iter().flatten()

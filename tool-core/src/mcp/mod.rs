@@ -62,7 +62,7 @@ impl Server {
     /// A server that calls itself `tool-core`.
     pub fn new(tools: Registry) -> Self {
         Self {
-            tools: watch::Sender::new(Arc::new(tools)),
+            tools: watch::Sender::new(for_clients(tools)),
             name: env!("CARGO_PKG_NAME").into(),
             version: env!("CARGO_PKG_VERSION").into(),
             instructions: None,
@@ -129,7 +129,7 @@ impl Server {
     /// server.set_tools(tools);
     /// ```
     pub fn set_tools(&self, tools: Registry) {
-        self.tools.send_replace(Arc::new(tools));
+        self.tools.send_replace(for_clients(tools));
     }
 
     /// Serves one client on standard input and output, so tools must print to standard error.
@@ -158,6 +158,12 @@ impl Server {
     fn max_message_bytes(&self) -> usize {
         self.tools.borrow().limits().max_argument_bytes.saturating_add(1 << 20)
     }
+}
+
+/// Gemini CLI adds this key to every tool's schema, and passes it on in calls.
+fn for_clients(mut tools: Registry) -> Arc<Registry> {
+    tools.ignore_key("wait_for_previous");
+    Arc::new(tools)
 }
 
 impl fmt::Debug for Server {

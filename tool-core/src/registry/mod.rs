@@ -215,7 +215,10 @@ impl Registry {
     /// Drops `key` from the arguments of every call, unless the tool has a parameter of that name.
     /// This is for a client that adds a key of its own to each call.
     pub fn ignore_key(&mut self, key: impl Into<String>) -> &mut Self {
-        self.ignored_keys.push(key.into());
+        let key = key.into();
+        if !self.ignored_keys.contains(&key) {
+            self.ignored_keys.push(key);
+        }
         self
     }
 

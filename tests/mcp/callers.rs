@@ -1,0 +1,135 @@
+//! What belongs to one caller or one session over HTTP.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use axum::body::Body;
+use axum::http::{Method, Request};
+use serde_json::{Value, json};
+use tool_core::mcp::{Principal, Server};
+use tool_core::{Approval, Context, DynTool, ToolOutput};
+
+use crate::client::{NEW, OLD, call, request, text};
+use crate::http::{Client, messages, next_message};
+use crate::probes::{self, Caller};
+use crate::questions::{able, accept, answering};
+
+impl Client {
+    async fn answer(&self, message: &Value, sign: impl Fn(&mut Request<Body>)) -> Value {
+        let mut post = self.post(message);
+        sign(&mut post);
+        messages(self.send(post).await).await.remove(0)
+    }
+}
+
+fn as_user(name: &'static str) -> impl Fn(&mut Request<Body>) {
+    move |post| {
+        let cx = Context::new().with_value(Caller(name)).with_value(Principal::new(name));
+        post.extensions_mut().insert(cx);
+    }
+}
+
+fn with_token(token: &'static str) -> impl Fn(&mut Request<Body>) {
+    move |post| drop(post.headers_mut().insert("authorization", token.parse().unwrap()))
+}
+
+#[tokio::test]
+async fn each_caller_lists_and_calls_their_own_tools() {
+    let mut tools = probes::registry();
+    tools.add_visibility_hook(|tool, cx| {
+        tool.hints().read_only() || cx.value::<Caller>().unwrap().0 == "ada"
+    });
+    for revision in [OLD, NEW] {
+        let client = Client::connect(Server::new(tools.clone()).http_service(), revision).await;
+        let list = request(revision, 1, "tools/list", json!({}));
+        let echo = request(revision, 2, "tools/call", call("echo", json!({"text": "hi"})));
+        let count = |list: Value| list["result"]["tools"].as_array().unwrap().len();
+        assert_eq!(count(client.answer(&list, as_user("ada")).await), tools.tools().len());
+        assert_eq!(count(client.answer(&list, as_user("bob")).await), 1);
+        // The hook panics for a caller without a name.
+        assert_eq!(count(client.answer(&list, |_| {}).await), 1);
+        assert_eq!(text(&client.answer(&echo, as_user("ada")).await["result"]), "hi");
+        assert_eq!(client.answer(&echo, as_user("bob")).await["error"]["code"], -32602);
+        if revision == NEW {
+            assert_eq!(
+                client.answer(&list, as_user("ada")).await["result"]["cacheScope"],
+                "private"
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_change_reaches_the_stream_of_each_revision() {
+    let server = Server::new(probes::registry());
+    let old = Client::connect(server.http_service(), OLD).await;
+    old.send(old.post(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}))).await;
+    let mut get = old.post(&json!({}));
+    *get.method_mut() = Method::GET;
+    let old_stream = old.send(get).await.into_body();
+
+    let new = Client::connect(server.http_service(), NEW).await;
+    let wanted = json!({"notifications": {"toolsListChanged": true}});
+    let listen = new.post(&request(NEW, 1, "subscriptions/listen", wanted));
+    let mut new_stream = new.send(listen).await.into_body();
+    next_message(&mut new_stream).await;
+
+    server.clone().set_tools(server.tools());
+    for mut stream in [old_stream, new_stream] {
+        assert_eq!(next_message(&mut stream).await["method"], "notifications/tools/list_changed");
+    }
+}
+
+#[tokio::test]
+async fn a_replica_with_the_key_takes_an_answer_from_the_same_caller_only() {
+    let mut tools = probes::registry();
+    tools.add_approval_hook(|_| async { Approval::Defer });
+    let replica =
+        || Client::connect(Server::new(tools.clone()).with_state_key([7; 32]).http_service(), NEW);
+    let (first, second) = (replica().await, replica().await);
+    let params = call("echo", json!({"text": "hi"}));
+    let allowing = |paused: Value| {
+        able(answering(params.clone(), &paused["result"], accept(json!({"allow": true}))))
+    };
+
+    let retry = allowing(first.answer(&able(params.clone()), as_user("ada")).await);
+    assert_eq!(second.answer(&retry, as_user("bob")).await["error"]["code"], -32602);
+    assert_eq!(text(&second.answer(&retry, as_user("ada")).await["result"]), "hi");
+
+    let retry = allowing(first.answer(&able(params.clone()), with_token("Bearer a")).await);
+    assert_eq!(second.answer(&retry, with_token("Bearer b")).await["error"]["code"], -32602);
+    assert_eq!(text(&second.answer(&retry, with_token("Bearer a")).await["result"]), "hi");
+}
+
+#[tokio::test]
+async fn the_key_that_gemini_cli_adds_is_dropped_unless_the_tool_declares_it() {
+    let schema =
+        json!({"type": "object", "properties": {"wait_for_previous": {"type": "boolean"}}});
+    let mut tools = probes::registry();
+    let repeat = |arguments: Value, _| async move { ToolOutput::json(&arguments) };
+    tools.register_tool(DynTool::from_fn("queue", "Repeats.", schema, repeat)).unwrap();
+    let server = Server::new(tools.clone());
+    let client = Client::connect(server.http_service(), NEW).await;
+    for _ in ["at the start", "after a change"] {
+        let echo = call("echo", json!({"text": "hi", "wait_for_previous": true}));
+        assert_eq!(client.text_of(client.calling(1, echo)).await, "hi");
+        let queue = call("queue", json!({"wait_for_previous": true}));
+        assert_eq!(client.text_of(client.calling(2, queue)).await, r#"{"wait_for_previous":true}"#);
+        server.set_tools(tools.clone());
+    }
+}
+
+#[tokio::test]
+async fn each_session_has_its_own_value() {
+    let made = Arc::new(AtomicUsize::new(0));
+    let server = Server::new(probes::registry()).with_session_value(move || {
+        Caller(["first", "second"][made.fetch_add(1, Ordering::Relaxed)])
+    });
+    for (revision, name) in [(OLD, "first"), (NEW, "nobody"), (OLD, "second")] {
+        let client = Client::connect(server.http_service(), revision).await;
+        for id in [1, 2] {
+            let said = client.text_of(client.calling(id, call("whoami", json!({})))).await;
+            assert_eq!(said, format!("{name} in {id}"));
+        }
+    }
+}
