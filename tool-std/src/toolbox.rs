@@ -33,6 +33,7 @@ impl Toolbox {
             added_roots: Vec::new(),
             read_roots: Vec::new(),
             results: ResultStyle::default(),
+            max_result_lines: usize::MAX,
             #[cfg(feature = "fs")]
             fs: fs::Settings::default(),
             #[cfg(feature = "shell")]
@@ -166,6 +167,7 @@ pub struct ToolboxBuilder {
     pub(crate) added_roots: Vec<PathBuf>,
     pub(crate) read_roots: Vec<PathBuf>,
     pub(crate) results: ResultStyle,
+    pub(crate) max_result_lines: usize,
     #[cfg(feature = "fs")]
     pub(crate) fs: fs::Settings,
     #[cfg(feature = "shell")]
@@ -176,6 +178,16 @@ pub struct ToolboxBuilder {
 }
 
 impl ToolboxBuilder {
+    /// Sets the most lines in a page of a file, listing, search or fetched document, and of a
+    /// command's output in a result's text. Footers and notes come on top. There is no default.
+    ///
+    /// This is for a host that cuts longer results. A value below 10 counts as 10.
+    #[must_use]
+    pub fn max_result_lines(mut self, lines: usize) -> Self {
+        self.max_result_lines = lines.max(10);
+        self
+    }
+
     /// Opens the root and sets the tools up. It needs no async runtime.
     pub fn build(self) -> Result<Toolbox, BuildError> {
         let roots = Roots::open(&self.root, &self.added_roots, &self.read_roots)?;

@@ -105,6 +105,9 @@ async fn run(Cli { mut options, command }: Cli) -> anyhow::Result<ExitCode> {
     if matches!(&command, Command::Exec(exec) if !exec.envelope) {
         options.results.get_or_insert(ResultStyle::Text);
     }
+    if matches!(&command, Command::Serve(_)) {
+        options.sizes.default_to_what_clients_take();
+    }
     let lifetime = match &command {
         Command::Call(call) => Lifetime::OneCall(&call.name),
         _ => Lifetime::ManyCalls,

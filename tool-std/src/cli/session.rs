@@ -66,6 +66,8 @@ impl Session {
             }
         }
         let mut tools = Registry::new();
+        let limit = &mut tools.limits_mut().max_result_bytes;
+        *limit = options.sizes.room_for_a_result().max(*limit);
         tools.register_all(offered)?;
         let (mounts, has_default_root) = (Mounts::start(servers, options), options.root.is_none());
         Ok(Self { tools, stop, has_default_root, toolbox, mounts, event_log })

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use percent_encoding::percent_decode_str;
 
 use super::markdown::{self, plain};
+use super::page::PageSize;
 
 /// Headings have the levels up to this. The terms of a definition list have those beyond.
 pub(super) const DEEPEST_HEADING: usize = 6;
@@ -24,6 +25,7 @@ pub(super) struct Document {
     pub(super) sections: Vec<Section>,
     /// Where the line of each HTML `id` starts.
     pub(super) anchors: HashMap<String, usize>,
+    pub(super) page_size: PageSize,
 }
 
 /// The start of a heading or a term. It ends all open sections of its own level or deeper.

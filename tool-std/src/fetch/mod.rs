@@ -25,6 +25,7 @@ use url::{Position, Url};
 use self::document::Document;
 use self::download::Downloader;
 use self::fetch_url::FetchUrl;
+use self::page::PageSize;
 use self::recent::Recent;
 pub(crate) use self::settings::Settings;
 use crate::{BuildError, ToolboxBuilder};
@@ -35,6 +36,7 @@ const TOO_LARGE: &str = "too_large";
 #[derive(Clone)]
 pub(crate) struct Fetch {
     downloader: Arc<Downloader>,
+    page_size: PageSize,
     /// The documents that are being paged through, by URL and `raw`.
     documents: Arc<Recent<(Url, bool), Arc<Document>>>,
 }
@@ -42,12 +44,17 @@ pub(crate) struct Fetch {
 impl Fetch {
     pub(crate) fn new(builder: &ToolboxBuilder) -> Result<Self, BuildError> {
         let settings = &builder.fetch;
-        Ok(Self { downloader: Arc::new(Downloader::new(settings)?), documents: Arc::default() })
+        let page_size = PageSize { lines: builder.max_result_lines, ..settings.page_size };
+        Ok(Self {
+            downloader: Arc::new(Downloader::new(settings)?),
+            page_size,
+            documents: Arc::default(),
+        })
     }
 
     /// The same tool with its own documents, so that no other agent's fetch shifts its pages.
     pub(crate) fn for_agent(&self) -> Self {
-        Self { downloader: Arc::clone(&self.downloader), documents: Arc::default() }
+        Self { documents: Arc::default(), ..self.clone() }
     }
 
     pub(crate) fn tools(&self) -> Vec<DynTool> {

@@ -12,12 +12,36 @@ const MIN_SECTION_BYTES: usize = 1500;
 /// How far before a heading an id still belongs to it.
 const MAX_LEAD_BYTES: usize = 400;
 
-/// Whether a text takes more than one page.
-pub(super) fn is_long(text: &str) -> bool {
-    first_page(text).len() < text.len()
+/// What bounds a page, beside its number of characters.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct PageSize {
+    pub(super) bytes: usize,
+    pub(super) lines: usize,
+}
+
+impl Default for PageSize {
+    fn default() -> Self {
+        Self { bytes: PAGE_BYTES, lines: usize::MAX }
+    }
+}
+
+impl PageSize {
+    /// Whether a text takes more than one page.
+    pub(super) fn is_exceeded_by(self, text: &str) -> bool {
+        self.first_page(text).len() < text.len()
+    }
+
+    fn first_page(self, text: &str) -> &str {
+        let page = &text[..text.floor_char_boundary(byte_offset(text, PAGE_CHARS).min(self.bytes))];
+        &page[..page.split_inclusive('\n').take(self.lines).map(str::len).sum()]
+    }
 }
 
 impl Document {
+    pub(super) fn is_long(&self) -> bool {
+        self.page_size.is_exceeded_by(&self.text)
+    }
+
     /// The position that is `offset` characters in.
     pub(super) fn position_of(&self, offset: usize) -> Result<usize, ToolError> {
         let position = byte_offset(&self.text, offset);
@@ -36,14 +60,14 @@ impl Document {
         let fragment = fragment.and_then(|name| name.split(":~:").next());
         let fragment = fragment.filter(|name| !name.is_empty());
         if let Some(start) = fragment.and_then(|name| self.place_of(name)) {
-            let end = is_long(&self.text).then(|| self.end_of_section(start)).flatten();
+            let end = self.is_long().then(|| self.end_of_section(start)).flatten();
             return self.part(start, end.unwrap_or(self.text.len()), Vec::new());
         }
         let missing = fragment
             .filter(|name| !name.eq_ignore_ascii_case("top"))
             .map(|name| format!("The page has no `#{name:.100}`, so this is its start."));
         let mut notes = Vec::from_iter(missing);
-        if is_long(&self.text) {
+        if self.is_long() {
             notes.extend(self.outline());
             notes.push("To get only the passages on a subject, call again with `find`.".to_owned());
         }
@@ -72,7 +96,7 @@ impl Document {
 
     /// As much from `start` to `end` as a page holds, with the way to the rest.
     fn part(&self, start: usize, end: usize, mut notes: Vec<String>) -> String {
-        let page = first_page(&self.text[start..end]);
+        let page = self.page_size.first_page(&self.text[start..end]);
         let (offset, total) = (self.offset_of(start), self.text.chars().count());
         let end = offset + page.chars().count();
         let range = format!("Characters {offset} to {end} of {total}");
@@ -92,10 +116,6 @@ impl Document {
         let text = (!text.is_empty()).then(|| text.to_owned());
         text.into_iter().chain(notes).collect::<Vec<_>>().join("\n\n")
     }
-}
-
-fn first_page(text: &str) -> &str {
-    &text[..text.floor_char_boundary(byte_offset(text, PAGE_CHARS).min(PAGE_BYTES))]
 }
 
 fn byte_offset(text: &str, characters: usize) -> usize {

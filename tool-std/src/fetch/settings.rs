@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::page::PageSize;
 use crate::ToolboxBuilder;
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub(crate) struct Settings {
     pub(super) proxy: Option<ProxyUrl>,
     pub(super) timeout: Duration,
     pub(super) max_bytes: usize,
+    pub(super) page_size: PageSize,
 }
 
 /// It may hold a password, so it does not show in debug output.
@@ -32,6 +34,7 @@ impl Default for Settings {
             proxy: None,
             timeout: Duration::from_secs(30),
             max_bytes: 10 << 20,
+            page_size: PageSize::default(),
         }
     }
 }
@@ -77,6 +80,14 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn max_fetch_bytes(mut self, limit: usize) -> Self {
         self.fetch.max_bytes = limit;
+        self
+    }
+
+    /// Sets the most bytes in a page of a document; 96 KiB by default. A page never has more than
+    /// 30,000 characters, and a value below 1 KiB counts as that.
+    #[must_use]
+    pub fn max_fetch_page_bytes(mut self, bytes: usize) -> Self {
+        self.fetch.page_size.bytes = bytes.max(1024);
         self
     }
 }

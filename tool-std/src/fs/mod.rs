@@ -29,7 +29,12 @@ impl Files {
         builder: &ToolboxBuilder,
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
-        let settings = Settings { results: builder.results, ..builder.fs.clone() };
+        let settings = Settings {
+            results: builder.results,
+            max_read_lines: builder.fs.max_read_lines.min(builder.max_result_lines),
+            max_search_lines: builder.max_result_lines,
+            ..builder.fs.clone()
+        };
         settings.check()?;
         Ok(Self { store: Store::open(roots, settings, warnings)? })
     }

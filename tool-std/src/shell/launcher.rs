@@ -13,7 +13,7 @@ use tool_core::ToolError;
 
 use super::lifetime::Lease;
 use super::limits::{Limits, Network};
-use super::output::{Capture, OutputFolder};
+use super::output::{Capture, OutputFolder, Room};
 use super::platform::{self, ConnectionCounts, Grants, Sandbox, StdioKind};
 use super::process::{Launch, Process};
 use super::proxy::{Guard, Proxy};
@@ -28,6 +28,7 @@ pub(super) struct Launcher {
     pub(super) limits: Limits,
     pub(super) results: ResultStyle,
     pub(super) output: Option<Arc<OutputFolder>>,
+    room: Room,
     environment: Vec<(OsString, OsString)>,
     sandbox: Option<Sandbox>,
     proxy: Option<Proxy>,
@@ -101,7 +102,8 @@ impl Launcher {
             several_roots: roots.writable().len() + roots.read_only().len() > 1,
         };
         let (roots, results) = (roots.clone(), builder.results);
-        Ok(Self { roots, limits, results, output, environment, sandbox, proxy })
+        let room = Room { bytes: settings.max_output_bytes, lines: builder.max_result_lines };
+        Ok(Self { roots, limits, results, output, room, environment, sandbox, proxy })
     }
 
     pub(super) fn denials(&self) -> Denials {
@@ -168,8 +170,11 @@ impl Launcher {
         let reported = Some(self.denials()).into();
         let stdio_kind = self.stdio_kind(on_terminal);
         let shell = platform::spawn(command, stdio_kind, self.sandbox.as_ref(), scratch.path())?;
-        let capture =
-            Capture::new(self.output.as_ref().map_or_else(Weak::new, Arc::downgrade), on_terminal);
+        let capture = Capture::new(
+            self.output.as_ref().map_or_else(Weak::new, Arc::downgrade),
+            on_terminal,
+            self.room,
+        );
         let is_job = job_slot.is_some();
         let process =
             Process::watch(Launch { shell, capture, scratch, lease, time_limit, job_slot, proxy });

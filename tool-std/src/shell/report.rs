@@ -22,17 +22,7 @@ impl Report {
         advice: Vec<String>,
         has_stderr: bool,
     ) -> Self {
-        let cut = output.is_cut.then(|| match &output.kept {
-            Some(file) => format!(
-                "The output is shortened. {} {} bytes are in {}, which you can search or read.",
-                if file.is_whole { "All" } else { "The first" },
-                file.size,
-                file.path.display(),
-            ),
-            None => {
-                "The output is shortened. To see the rest, filter it or write it to a file.".into()
-            }
-        });
+        let cut = output.is_cut.then(|| where_the_rest_is(&output));
         Self { ending, output, has_stderr, notes: cut.into_iter().chain(advice).collect() }
     }
 
@@ -81,7 +71,10 @@ impl Report {
     /// How the command stands, then its output, then the notes.
     fn text(&self) -> String {
         let mut parts = vec![self.headline()];
-        for (name, text) in [("stdout", &self.output.stdout), ("stderr", &self.output.stderr)] {
+        let shorter = self.output.with_fewer_lines();
+        let whole = [&self.output.stdout, &self.output.stderr];
+        let [stdout, stderr] = shorter.as_ref().map_or(whole, <[String; 2]>::each_ref);
+        for (name, text) in [("stdout", stdout), ("stderr", stderr)] {
             if !text.is_empty() {
                 parts.extend(self.has_stderr.then(|| format!("[{name}]")));
                 parts.push(text.strip_suffix('\n').unwrap_or(text).to_owned());
@@ -90,7 +83,9 @@ impl Report {
         if parts.len() == 1 {
             parts.push("[no output]".to_owned());
         }
-        parts.extend(self.notes.iter().map(|note| format!("[note] {note}")));
+        let cut =
+            (shorter.is_some() && !self.output.is_cut).then(|| where_the_rest_is(&self.output));
+        parts.extend(cut.iter().chain(&self.notes).map(|note| format!("[note] {note}")));
         parts.join("\n")
     }
 
@@ -109,7 +104,7 @@ impl Report {
     }
 
     fn data(&self) -> Value {
-        let Excerpt { stdout, stderr, kept, .. } = &self.output;
+        let Excerpt { stdout, stderr, kept, is_cut, .. } = &self.output;
         let mut data = json!({"exit_code": null, "stdout": stdout, "stderr": stderr});
         match self.ending {
             None => {}
@@ -120,12 +115,24 @@ impl Report {
                 None => data["exit_code"] = status.code().into(),
             },
         }
-        if let Some(file) = kept {
+        if let Some(file) = kept.as_ref().filter(|_| *is_cut) {
             data["output_file"] = file.path.to_string_lossy().into();
         }
         if !self.notes.is_empty() {
             data["notes"] = self.notes.clone().into();
         }
         data
+    }
+}
+
+fn where_the_rest_is(output: &Excerpt) -> String {
+    match &output.kept {
+        Some(file) => format!(
+            "The output is shortened. {} {} bytes are in {}, which you can search or read.",
+            if file.is_whole { "All" } else { "The first" },
+            file.size,
+            file.path.display(),
+        ),
+        None => "The output is shortened. To see the rest, filter it or write it to a file.".into(),
     }
 }

@@ -18,7 +18,7 @@ const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
 /// Each call is a new shell with no input and its own $TMPDIR, so `cd`, variables and temporary
 /// files do not carry over. Processes that it leaves behind are ended: for a server or a long
 /// task, set `background`, and for a program that prompts, `tty` too. Of long output you get the
-/// start and the end, 30 KiB in all, and a file with the rest.
+/// start and the end, and a file with the rest.
 #[tool(timeout_secs = 630)]
 pub(super) async fn run_shell_command(
     #[state] agent: &Agent,

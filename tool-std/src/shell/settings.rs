@@ -59,6 +59,7 @@ pub(crate) struct Settings {
     pub(super) domains: Vec<String>,
     pub(super) passed_env: Vec<String>,
     pub(super) max_jobs: usize,
+    pub(super) max_output_bytes: usize,
     pub(super) max_kept_output: u64,
 }
 
@@ -74,6 +75,7 @@ impl Default for Settings {
             domains: Vec::new(),
             passed_env: Vec::new(),
             max_jobs: 16,
+            max_output_bytes: 30 << 10,
             max_kept_output: 64 << 20,
         }
     }
@@ -182,6 +184,14 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn max_jobs(mut self, limit: usize) -> Self {
         self.shell.max_jobs = limit;
+        self
+    }
+
+    /// Sets how many bytes of stdout and stderr together a result shows; 30 KiB by default. A value
+    /// below 1 KiB counts as that.
+    #[must_use]
+    pub fn max_output_bytes(mut self, bytes: usize) -> Self {
+        self.shell.max_output_bytes = bytes.max(1024);
         self
     }
 

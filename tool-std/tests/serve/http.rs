@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use crate::{Server, assert_ends, call, sleeper};
 
 const TOKEN: &str = "s3cret-of-this-test";
-const SIGNED_IN: &str = "Host: localhost\r\nAuthorization: Bearer s3cret-of-this-test";
+pub const SIGNED_IN: &str = "Host: localhost\r\nAuthorization: Bearer s3cret-of-this-test";
 
 /// The server and its address. The token ends as it does when read from a file.
-fn listening(arguments: &[&str]) -> (Server, String) {
+pub fn listening(arguments: &[&str]) -> (Server, String) {
     let arguments = [&["--http", "127.0.0.1:0"], arguments].concat();
     let mut server = Server::start(&arguments, Some(&format!("{TOKEN}\r\n")));
     let mut notes = BufReader::new(server.process.stderr.as_mut().unwrap()).lines();

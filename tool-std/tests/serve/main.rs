@@ -1,7 +1,9 @@
 //! `tool-std serve`, as a process.
 #![cfg(target_os = "linux")]
 
+mod agents;
 mod http;
+mod sizes;
 mod stdio;
 
 use std::path::Path;

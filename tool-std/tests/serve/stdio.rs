@@ -12,7 +12,7 @@ impl Server {
         self.process.stdin.as_mut().unwrap().write_all(line.as_bytes()).unwrap();
     }
 
-    fn ask(&mut self, message: &Value) -> Value {
+    pub fn ask(&mut self, message: &Value) -> Value {
         self.send(message);
         let mut line = String::new();
         BufReader::new(self.process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
@@ -138,4 +138,19 @@ fn a_stop_in_the_middle_of_a_patch_leaves_it_whole_or_undone_and_no_litter() {
         assert!([0, 300].contains(&names.len()), "{} files", names.len());
         assert!(names.iter().all(|name| !name.to_string_lossy().starts_with('.')));
     }
+}
+
+#[test]
+fn the_instructions_describe_only_what_is_offered() {
+    let instructions = |flags| {
+        let mut server = Server::start(flags, None);
+        let result = server.ask(&request(1, "server/discover", json!({})));
+        let said = result["instructions"].as_str().unwrap().to_owned();
+        assert!(said.contains(server.root.path().to_str().unwrap()), "{said}");
+        said
+    };
+    assert!(instructions(&[]).contains("run shell commands"));
+    let read_only = instructions(&["--read-only"]);
+    assert!(read_only.contains("read_file"));
+    assert!(!read_only.contains("shell") && !read_only.contains("change"), "{read_only}");
 }

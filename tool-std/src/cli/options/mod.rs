@@ -2,6 +2,7 @@
 
 mod fetch;
 mod shell;
+mod sizes;
 
 use std::path::PathBuf;
 
@@ -49,6 +50,9 @@ pub struct Options {
     #[command(flatten)]
     fetch: fetch::FetchOptions,
 
+    #[command(flatten)]
+    pub sizes: sizes::SizeOptions,
+
     /// Offer dispatch_event, and append its events to this file as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
@@ -75,6 +79,7 @@ impl Options {
         self.tools.extend(later.tools);
         self.shell.extend(later.shell);
         self.fetch.extend(later.fetch);
+        self.sizes.extend(&later.sizes);
         self.events = later.events.or(self.events.take());
         self.mcp_config.extend(later.mcp_config);
         self.mcp_log |= later.mcp_log;
@@ -87,6 +92,6 @@ impl Options {
         let builder = self.read_root.iter().fold(builder, ToolboxBuilder::read_root);
         let builder = self.state_dir.iter().fold(builder, ToolboxBuilder::state_dir);
         let builder = builder.results(self.results.unwrap_or_default());
-        self.fetch.apply(self.shell.apply(builder))
+        self.fetch.apply(self.shell.apply(self.sizes.apply(builder)))
     }
 }

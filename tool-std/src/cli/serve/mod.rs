@@ -1,6 +1,8 @@
 //! `serve`.
 
+mod agents;
 mod http;
+mod instructions;
 mod token;
 
 use std::process::ExitCode;
@@ -15,12 +17,21 @@ use crate::session::Session;
 pub struct Serve {
     #[command(flatten)]
     http: http::Http,
+
+    /// Give each HTTP session its own record of reads, jobs and fetched pages. Clients of
+    /// 2026-07-28 have no session, and still share theirs
+    #[arg(long, requires = "http")]
+    agent_per_session: bool,
 }
 
 impl Serve {
     pub async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
-        let server =
-            Server::new(session.tools.clone()).with_name("tool-std", env!("CARGO_PKG_VERSION"));
+        let mut server = Server::new(session.tools.clone())
+            .with_name("tool-std", env!("CARGO_PKG_VERSION"))
+            .with_instructions(instructions::describe(&session.tools, session.toolbox.root()));
+        if self.agent_per_session {
+            server = agents::one_for_each_session(server, session.toolbox.clone());
+        }
         let serving = async {
             match self.http.address() {
                 Some(address) => self.http.serve(&server, address).await,

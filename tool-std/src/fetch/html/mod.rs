@@ -22,7 +22,7 @@ use url::Url;
 use self::places::Places;
 use super::TOO_LARGE;
 use super::document::Document;
-use super::page::is_long;
+use super::page::PageSize;
 
 /// Says that nobody waits for the result any more.
 pub(super) type GiveUp = Arc<dyn Fn() -> bool + Send + Sync>;
@@ -73,7 +73,7 @@ pub(super) fn to_markdown(
         return Err(too_complex());
     }
 
-    let lines = if is_long(&verbatim::reveal(&markdown).0) {
+    let lines = if PageSize::default().is_exceeded_by(&verbatim::reveal(&markdown).0) {
         arrange::main_content_first(&markdown, places.main, page.has_title)
     } else {
         markdown.split('\n').collect()

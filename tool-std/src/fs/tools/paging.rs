@@ -12,12 +12,20 @@ pub(super) struct Paging {
     pub(super) shown: usize,
     limit: usize,
     max_bytes: usize,
+    lines_left: usize,
 }
 
 impl Paging {
     pub(super) fn new(settings: &Settings, offset: usize, limit: Option<usize>) -> Self {
         let limit = limit.unwrap_or(usize::MAX).min(settings.max_search_hits);
-        Self { text: String::new(), offset, shown: 0, limit, max_bytes: settings.max_read_bytes }
+        Self {
+            text: String::new(),
+            offset,
+            shown: 0,
+            limit,
+            max_bytes: settings.max_read_bytes,
+            lines_left: settings.max_search_lines,
+        }
     }
 
     pub(super) fn is_full(&self) -> bool {
@@ -32,7 +40,7 @@ impl Paging {
         if self.is_full() {
             return false;
         }
-        self.text.push_str(lines);
+        self.append(lines);
         self.shown += 1;
         true
     }
@@ -40,7 +48,7 @@ impl Paging {
     /// Adds a line that follows the last result. If there is no room, the page ends, and says so.
     pub(super) fn push_context(&mut self, line: &str) -> bool {
         let fits = self.has_room(line);
-        self.text.push_str(if fits { line } else { "[…]\n" });
+        self.append(if fits { line } else { "[…]\n" });
         if !fits {
             self.limit = self.shown;
         }
@@ -48,7 +56,12 @@ impl Paging {
     }
 
     fn has_room(&self, lines: &str) -> bool {
-        self.text.len() + lines.len() <= self.max_bytes
+        self.text.len() + lines.len() <= self.max_bytes && lines.lines().count() <= self.lines_left
+    }
+
+    fn append(&mut self, lines: &str) {
+        self.text.push_str(lines);
+        self.lines_left = self.lines_left.saturating_sub(lines.lines().count());
     }
 
     /// Sorts as many of the `results` as can come before the end of this page, and returns those.

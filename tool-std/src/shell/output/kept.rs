@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
 use std::{env, mem};
 
-use super::{LIMIT, Source};
+use super::{Room, Source};
 use crate::shell::lock;
 use crate::shell::platform::file_size_limit;
 use crate::shell::scratch::Scratch;
@@ -88,7 +88,10 @@ pub(super) struct KeptOutput {
     folder: Weak<OutputFolder>,
     /// The last line of each stream. It waits for its end, so that the other stream cannot split it.
     open_lines: [Vec<u8>; 2],
+    room: Room,
     total: u64,
+    /// Counted only while the output is small.
+    line_ends: usize,
     early: Vec<u8>,
     log: Option<Log>,
 }
@@ -102,8 +105,16 @@ struct Log {
 }
 
 impl KeptOutput {
-    pub(super) fn new(folder: Weak<OutputFolder>) -> Self {
-        Self { folder, open_lines: Default::default(), total: 0, early: Vec::new(), log: None }
+    pub(super) fn new(folder: Weak<OutputFolder>, room: Room) -> Self {
+        Self {
+            folder,
+            room,
+            line_ends: 0,
+            open_lines: Default::default(),
+            total: 0,
+            early: Vec::new(),
+            log: None,
+        }
     }
 
     pub(super) fn write(&mut self, source: Source, bytes: &[u8]) {
@@ -129,10 +140,18 @@ impl KeptOutput {
         }
     }
 
+    /// Each stream may have a last line without an end.
+    fn is_small(&self) -> bool {
+        self.total <= self.room.bytes as u64 && self.line_ends + 2 <= self.room.lines
+    }
+
     fn append(&mut self, bytes: &[u8]) {
-        let was_small = self.total <= LIMIT as u64;
+        let was_small = self.is_small();
         self.total += bytes.len() as u64;
-        if self.total <= LIMIT as u64 {
+        if was_small {
+            self.line_ends += bytes.split(|&byte| byte == b'\n').count() - 1;
+        }
+        if self.is_small() {
             return self.early.extend(bytes);
         }
         if was_small {

@@ -16,8 +16,18 @@ pub(super) use self::pattern::{Match, compile};
 use self::stream::Stream;
 use self::terminal::Terminal;
 
-/// The most bytes that one result shows, of both streams together.
-const LIMIT: usize = 30 * 1024;
+/// The most that one result shows, of both streams together.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    pub(super) bytes: usize,
+    /// This bounds only the result's text. A program that reads its data does not count lines.
+    pub(super) lines: usize,
+}
+
+/// Each stream has a right to half of `room`, and gets what the other does not need.
+fn share(room: usize, [stdout, stderr]: [usize; 2]) -> [usize; 2] {
+    [room - stderr.min(room / 2), room - stdout.min(room / 2)]
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Source {
@@ -30,11 +40,31 @@ pub(super) struct Excerpt {
     pub(super) stdout: String,
     pub(super) stderr: String,
     pub(super) is_cut: bool,
-    /// The file that has what was cut.
+    /// The file that has all of the output, once that is more than a result shows.
     pub(super) kept: Option<KeptFile>,
+    max_lines: usize,
+}
+
+impl Excerpt {
+    /// Both streams without their middle lines, if they have more than a result's text may.
+    pub(super) fn with_fewer_lines(&self) -> Option<[String; 2]> {
+        let [stdout, stderr] =
+            [&self.stdout, &self.stderr].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+        let [stdout_room, stderr_room] = share(self.max_lines, [stdout.len(), stderr.len()]);
+        let ends = |lines: &[&str], room: usize| {
+            if lines.len() <= room {
+                return lines.concat();
+            }
+            let (head, tail) = (&lines[..room / 2], &lines[lines.len() - room / 2..]);
+            format!("{}[Lines are left out here.]\n{}", head.concat(), tail.concat())
+        };
+        (stdout.len() > stdout_room || stderr.len() > stderr_room)
+            .then(|| [ends(&stdout, stdout_room), ends(&stderr, stderr_room)])
+    }
 }
 
 pub(super) struct Capture {
+    room: Room,
     streams: [Stream; 2],
     /// How many bytes came since the last look.
     unread: u64,
@@ -44,12 +74,13 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub(super) fn new(folder: Weak<OutputFolder>, on_terminal: bool) -> Self {
+    pub(super) fn new(folder: Weak<OutputFolder>, on_terminal: bool, room: Room) -> Self {
         Self {
+            room,
             streams: Default::default(),
             unread: 0,
             terminal: on_terminal.then(|| Box::new(Terminal::new())),
-            kept: KeptOutput::new(folder),
+            kept: KeptOutput::new(folder, room),
             searches: Vec::new(),
         }
     }
@@ -72,12 +103,12 @@ impl Capture {
         self.streams[source as usize].push(bytes);
         self.unread += bytes.len() as u64;
         if self.is_cut() {
-            self.streams.iter_mut().for_each(Stream::condense);
+            self.streams.iter_mut().for_each(|stream| stream.condense(self.room.bytes));
         }
     }
 
     fn is_cut(&self) -> bool {
-        self.unread > LIMIT as u64
+        self.unread > self.room.bytes as u64
     }
 
     fn record_screen(&mut self) {
@@ -129,14 +160,13 @@ impl Capture {
         let is_cut = self.is_cut();
         self.unread = 0;
         let [stdout, stderr] = self.streams.each_mut().map(|stream| stream.take(more_may_come));
-        // Each stream has a right to half, and gets what the other does not need.
-        let (stdout_room, stderr_room) =
-            (LIMIT - stderr.len().min(LIMIT / 2), LIMIT - stdout.len().min(LIMIT / 2));
+        let [stdout_room, stderr_room] = share(self.room.bytes, [stdout.len(), stderr.len()]);
         Excerpt {
             stdout: stdout.into_text(stdout_room),
             stderr: stderr.into_text(stderr_room),
             is_cut,
-            kept: is_cut.then(|| self.kept.file()).flatten(),
+            kept: self.kept.file(),
+            max_lines: self.room.lines,
         }
     }
 }

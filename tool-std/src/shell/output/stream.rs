@@ -6,8 +6,6 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::LIMIT;
-
 /// An unfinished line that is longer than this is no frame of a progress bar.
 const LONGEST_FRAME: usize = 4096;
 
@@ -37,7 +35,7 @@ impl Stream {
     }
 
     /// Makes room: leaves out the frames that later ones overwrite, and then the middle.
-    pub(super) fn condense(&mut self) {
+    pub(super) fn condense(&mut self, room: usize) {
         let mut bytes = mem::take(&mut self.recent);
         if bytes.contains(&b'\r') || bytes.contains(&0x1b) {
             let lines = bytes.split_inclusive(|&byte| byte == b'\n');
@@ -47,14 +45,14 @@ impl Stream {
         if unfinished <= LONGEST_FRAME {
             self.recent = bytes.split_off(bytes.len() - unfinished);
         }
-        self.keep_ends(&bytes);
+        self.keep_ends(&bytes, room);
     }
 
-    fn keep_ends(&mut self, bytes: &[u8]) {
-        let (head, tail) = bytes.split_at(bytes.len().min(LIMIT / 2 - self.head.len()));
+    fn keep_ends(&mut self, bytes: &[u8], room: usize) {
+        let (head, tail) = bytes.split_at(bytes.len().min(room / 2 - self.head.len()));
         self.head.extend(head);
         self.tail.extend(tail);
-        let excess = self.tail.len().saturating_sub(LIMIT / 2);
+        let excess = self.tail.len().saturating_sub(room / 2);
         self.tail.drain(..excess);
         self.dropped += excess as u64;
     }

@@ -1,0 +1,79 @@
+//! `--agent-per-session`.
+
+use std::fs;
+use std::io::{Write, read_to_string};
+use std::net::TcpStream;
+
+use serde_json::{Value, json};
+
+use crate::http::{SIGNED_IN, listening};
+use crate::{assert_ends, sleeper};
+
+/// A client of 2025-11-25.
+struct Session<'a> {
+    address: &'a str,
+    header: String,
+}
+
+impl<'a> Session<'a> {
+    fn open(address: &'a str) -> Self {
+        let client = json!({"name": "test", "version": "0"});
+        let params =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        let response = Self { address, header: String::new() }.send("POST", "initialize", &params);
+        let header = response.lines().find(|line| line.starts_with("mcp-session-id")).unwrap();
+        Self { address, header: format!("{header}\r\n") }
+    }
+
+    fn send(&self, verb: &str, method: &str, params: &Value) -> String {
+        let body =
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string();
+        let request = format!(
+            "{verb} /mcp HTTP/1.1\r\n{SIGNED_IN}\r\n{}Connection: close\r\n\
+             Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\
+             Content-Length: {}\r\n\r\n{body}",
+            self.header,
+            body.len()
+        );
+        let mut connection = TcpStream::connect(self.address).unwrap();
+        connection.write_all(request.as_bytes()).unwrap();
+        read_to_string(connection).unwrap()
+    }
+
+    fn call(&self, name: &str, arguments: &Value) -> String {
+        self.send("POST", "tools/call", &json!({"name": name, "arguments": arguments}))
+    }
+}
+
+#[test]
+fn one_sessions_read_lets_another_write_only_without_the_flag() {
+    for (flags, is_shared) in [(&[][..], true), (&["--agent-per-session"], false)] {
+        let (server, address) = listening(flags);
+        fs::write(server.root.path().join("a"), "one").unwrap();
+        let [reader, other] = [(); 2].map(|()| Session::open(&address));
+        reader.call("read_file", &json!({"path": "a"}));
+        let response = other.call("write_file", &json!({"path": "a", "content": "two"}));
+        assert_eq!(response.contains("not_read: "), !is_shared, "{response}");
+        reader.call("write_file", &json!({"path": "a", "content": "three"}));
+        assert_eq!(fs::read_to_string(server.root.path().join("a")).unwrap(), "three");
+    }
+}
+
+#[test]
+fn a_job_belongs_to_its_session_and_ends_with_it() {
+    let (server, address) = listening(&["--agent-per-session"]);
+    let [owner, other] = [(); 2].map(|()| Session::open(&address));
+    owner.call("run_shell_command", &sleeper(1, "job", true)["params"]["arguments"]);
+    let pid = server.sleeper("job");
+    assert!(owner.call("shell_job", &json!({"id": 1})).contains("Still running"));
+    assert!(!other.call("shell_job", &json!({"id": 1})).contains("Still running"));
+    owner.send("DELETE", "", &json!({}));
+    assert_ends(pid);
+}
+
+#[test]
+fn an_agent_has_only_the_tools_that_are_offered() {
+    let (server, address) = listening(&["--agent-per-session", "--read-only"]);
+    let response = Session::open(&address).call("write_file", &json!({"path": "a", "content": ""}));
+    assert!(response.contains("-32602") && !server.root.path().join("a").exists());
+}
