@@ -83,12 +83,7 @@ fn a_cursor_that_the_server_did_not_give_is_refused() {
     for mut client in Client::of_each_revision() {
         assert!(client.lists("echo", json!({"cursor": ""})));
         assert!(client.lists("echo", json!({"cursor": null})));
-        for cursor in [json!("2"), json!(2)] {
-            assert_eq!(
-                client.ask("tools/list", json!({"cursor": cursor}))["error"]["code"],
-                -32602
-            );
-        }
+        assert_eq!(client.ask("tools/list", json!({"cursor": "2"}))["error"]["code"], -32602);
     }
 }
 

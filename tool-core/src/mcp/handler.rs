@@ -100,7 +100,9 @@ impl ServerHandler for Handler {
         logging::check_requested_level(&request)?;
         // Some clients ask for the first page with an empty cursor.
         if params.and_then(|params| params.cursor).is_some_and(|cursor| !cursor.is_empty()) {
-            return Err(bad_cursor());
+            let message =
+                "this server lists all tools at once and gave no `cursor`; ask without one";
+            return Err(ErrorData::invalid_params(message, None));
         }
         let client = Client::new(&request, &self.session_log_level, None);
         let cx = self.values(&request).overlaid_with(extension(&request)).with_value(client);
@@ -131,7 +133,6 @@ impl ServerHandler for Handler {
         request: RequestContext<RoleServer>,
     ) -> Result<CustomResult, ErrorData> {
         Err(match unread.method.as_str() {
-            "tools/list" => bad_cursor(),
             "logging/setLevel" if !translate::is_modern(&request) => logging::bad_level(),
             _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, unread.method, None),
         })
@@ -167,9 +168,4 @@ impl ServerHandler for Handler {
         }
         Ok(())
     }
-}
-
-fn bad_cursor() -> ErrorData {
-    let message = "this server lists all tools at once and gave no `cursor`; ask without one";
-    ErrorData::invalid_params(message, None)
 }

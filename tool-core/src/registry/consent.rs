@@ -7,8 +7,10 @@ use crate::{Answer, PreparedCall, Question, ToolError};
 impl PreparedCall<'_> {
     /// Succeeds if the person allows the call. They see all of its arguments, however long.
     pub(super) async fn ask_for_consent(&self) -> Result<(), ToolError> {
-        let message =
-            format!("Run `{}` with these arguments?\n{:#}", self.tool.name(), self.arguments());
+        // An answer counts only for the same message, and a client may reorder keys between rounds.
+        let mut arguments = self.arguments();
+        arguments.sort_all_objects();
+        let message = format!("Run `{}` with these arguments?\n{arguments:#}", self.tool.name());
         // Some clients accept a form without fields by themselves.
         let allow = json!({"type": "boolean", "title": "Allow this call"});
         let form = json!({"type": "object", "properties": {"allow": allow}, "required": ["allow"]});
