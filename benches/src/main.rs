@@ -8,6 +8,7 @@ mod client;
 mod dispatch;
 mod files;
 mod measure;
+mod scripts;
 mod serve;
 mod shell;
 mod stream;
@@ -16,9 +17,10 @@ use anyhow::{Context, Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 7] = [
+const SECTIONS: [Section; 8] = [
     ("dispatch", dispatch::run),
     ("stream", stream::run),
+    ("scripts", scripts::run),
     ("check", builds::check),
     ("build", builds::clean),
     ("files", files::run),

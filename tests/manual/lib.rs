@@ -23,6 +23,7 @@ pages! {
     shell: "docs/shell.md",
     fetch: "docs/fetch.md",
     events: "docs/events.md",
+    scripts: "docs/scripts.md",
     security: "docs/security.md",
     mcp_and_rig: "docs/mcp-and-rig.md",
     standard_tools: "docs/standard-tools.md",

@@ -174,6 +174,15 @@ impl Context {
         self
     }
 
+    /// The tracker of the batch that this call is in, or a new one.
+    #[cfg(feature = "scripts")]
+    pub(crate) fn blocking_tracker(&self) -> watch::Sender<()> {
+        self.attached
+            .as_ref()
+            .and_then(|attached| attached.blocking_work.clone())
+            .unwrap_or_default()
+    }
+
     fn attached_mut(&mut self) -> &mut Attached {
         Arc::make_mut(self.attached.get_or_insert_default())
     }

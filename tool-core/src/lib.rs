@@ -29,6 +29,7 @@
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
 //! | Use the tools of other MCP servers | The module `mcp_client`, behind the feature `mcp-client` |
+//! | Let a model call them from JavaScript | The module `scripts`, behind the feature `scripts` |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
 //!
 //! The default feature `preserve_order` keeps parameters in the order of declaration. It changes
@@ -67,6 +68,8 @@ mod registry;
 #[cfg(feature = "rig-0-44")]
 pub mod rig_0_44;
 mod schema;
+#[cfg(feature = "scripts")]
+pub mod scripts;
 mod search;
 mod signal;
 mod tool;

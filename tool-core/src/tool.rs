@@ -249,6 +249,18 @@ impl Hints {
     pub const fn open_world(self) -> bool {
         self.open_world
     }
+
+    /// The hints of a tool that may call any of several others.
+    pub(crate) fn riskiest(others: impl Iterator<Item = Self>) -> Self {
+        let safest =
+            Self { read_only: true, destructive: false, idempotent: true, open_world: false };
+        others.fold(safest, |all, one| Self {
+            read_only: all.read_only && one.read_only,
+            destructive: all.destructive || one.destructive(),
+            idempotent: all.idempotent && one.idempotent,
+            open_world: all.open_world || one.open_world,
+        })
+    }
 }
 
 impl PartialEq for Hints {

@@ -55,6 +55,20 @@ fn options_choose_the_tools_from_both_sides_of_the_subcommand() {
 }
 
 #[test]
+fn a_script_has_the_tools_that_the_options_choose() {
+    let root = TempDir::new().unwrap();
+    let code = "await tools.write_file({path: 'a.txt', content: 'hi'}); return 'written'";
+    let arguments = json!({"code": code}).to_string();
+    let call = |flags: &[&str]| run(&root, &[flags, &["call", "run_script", &arguments]].concat());
+    assert_eq!(call(&[]).0, 2);
+    assert!(call(&["--scripts", "--read-only"]).1.contains("unknown_tool"));
+    assert!(!root.path().join("a.txt").exists());
+    assert_eq!(call(&["--scripts"]).1, "written\n");
+    assert_eq!(fs::read_to_string(root.path().join("a.txt")).unwrap(), "hi");
+    assert!(run(&root, &["schema", "--scripts"]).1.contains("read_file(args: {path: string"));
+}
+
+#[test]
 fn schema_prints_the_chosen_format() {
     let root = TempDir::new().unwrap();
     let schema =

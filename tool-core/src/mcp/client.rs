@@ -38,6 +38,7 @@ use crate::wording::clip;
 #[derive(Clone)]
 pub struct Client(Arc<Parts>);
 
+#[derive(Clone)]
 struct Parts {
     peer: Peer<RoleServer>,
     call: RequestId,
@@ -82,6 +83,12 @@ impl Client {
             meta: Map::clone(&request.meta),
             round,
         }))
+    }
+
+    /// The same client, for a call that must not start again. It refuses what would need that.
+    #[cfg(feature = "scripts")]
+    pub(crate) fn without_restarts(&self) -> Self {
+        Self(Arc::new(Parts { round: None, ..Parts::clone(&self.0) }))
     }
 
     /// The `_meta` of the client's request, such as its `traceparent`. The client can put anything

@@ -1,9 +1,11 @@
 //! Tools of this crate that work on the registry that runs them.
 
+use std::any::Any;
+
 use crate::{Context, DynTool, Registry, ToolError};
 
 /// What a built-in tool adds to the definitions that a model gets.
-pub(crate) trait BuiltIn: Send + Sync {
+pub(crate) trait BuiltIn: Any + Send + Sync {
     /// The tool as a caller is shown it.
     fn shown(&self, tool: &DynTool, _tools: &Registry, _cx: &Context) -> DynTool {
         tool.clone()

@@ -1,21 +1,30 @@
 //! A deferred call as a question to the person.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{Answer, PreparedCall, Question, ToolError};
+use crate::{Answer, Context, PreparedCall, Question, ToolError};
 
 impl PreparedCall<'_> {
-    /// Succeeds if the person allows the call. They see all of its arguments, however long.
     pub(super) async fn ask_for_consent(&self) -> Result<(), ToolError> {
+        let asking = self.report.host.ask_for_consent(self.tool.name(), self.arguments());
+        self.report.catch_panics(std::pin::pin!(asking)).await?
+    }
+}
+
+impl Context {
+    /// Succeeds if the person allows the call. They see all of its arguments, however long.
+    pub(crate) async fn ask_for_consent(
+        &self,
+        name: &str,
+        mut arguments: Value,
+    ) -> Result<(), ToolError> {
         // An answer counts only for the same message, and a client may reorder keys between rounds.
-        let mut arguments = self.arguments();
         arguments.sort_all_objects();
-        let message = format!("Run `{}` with these arguments?\n{arguments:#}", self.tool.name());
+        let message = format!("Run `{name}` with these arguments?\n{arguments:#}");
         // Some clients accept a form without fields by themselves.
         let allow = json!({"type": "boolean", "title": "Allow this call"});
         let form = json!({"type": "object", "properties": {"allow": allow}, "required": ["allow"]});
-        let asking = self.report.host.ask_question(Question::form(message, form));
-        match self.report.catch_panics(std::pin::pin!(asking)).await? {
+        match self.ask_question(Question::form(message, form)).await {
             Ok(Answer::Accept(content)) if content["allow"] == true => Ok(()),
             Ok(_) => Err(ToolError::new(ToolError::DENIED, "the user did not allow this call")),
             Err(error) if error.code() == ToolError::CANNOT_ASK => Err(ToolError::new(

@@ -130,13 +130,8 @@ impl Registry {
     pub(crate) fn pair_for(&self, cx: &Context) -> Option<Pair> {
         let findable: Vec<&DynTool> = self.findable_tools(cx).collect();
         findable.first()?;
-        let any = |test: fn(Hints) -> bool| findable.iter().any(|tool| test(tool.hints()));
         // An MCP client sees only these hints, so they are those of the riskiest tool.
-        let hints = Hints::new()
-            .with_read_only(!any(|hints| !hints.read_only()))
-            .with_idempotent(!any(|hints| !hints.idempotent()))
-            .with_destructive(any(Hints::destructive))
-            .with_open_world(any(Hints::open_world));
+        let hints = Hints::riskiest(findable.iter().map(|tool| tool.hints()));
         let description = format!("{SEARCH_LEAD}\n\nWhat can be found:{}", overview(&findable));
         let Pair { search, call } = Pair::plain();
         Some(Pair {

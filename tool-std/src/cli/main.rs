@@ -101,8 +101,8 @@ fn parse() -> Cli {
 }
 
 async fn run(Cli { mut options, command }: Cli) -> anyhow::Result<ExitCode> {
-    // An envelope is asked for its data, which a result in text does not have.
-    if matches!(&command, Command::Exec(exec) if !exec.envelope) {
+    // Envelopes and scripts need data, which a result in text does not have.
+    if matches!(&command, Command::Exec(exec) if !exec.envelope && !options.scripts) {
         options.results.get_or_insert(ResultStyle::Text);
     }
     if matches!(&command, Command::Serve(_)) {

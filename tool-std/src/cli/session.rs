@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tool_core::mcp_client::ServerConfig;
+use tool_core::scripts::RunScript;
 use tool_core::{Context, DynTool, Registry, anyhow};
 use tool_std::Toolbox;
 
@@ -69,6 +70,9 @@ impl Session {
         let limit = &mut tools.limits_mut().max_result_bytes;
         *limit = options.sizes.room_for_a_result().max(*limit);
         tools.register_all(offered)?;
+        if options.scripts {
+            tools.register_tool(RunScript::new())?;
+        }
         let (mounts, has_default_root) = (Mounts::start(servers, options), options.root.is_none());
         Ok(Self { tools, stop, has_default_root, toolbox, mounts, event_log })
     }

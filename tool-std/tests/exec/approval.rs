@@ -59,6 +59,37 @@ fn at_a_terminal_only_a_yes_runs_a_call_that_is_not_read_only() {
     }
 }
 
+/// Asks for a script that calls `write_file`, and returns part of its data.
+fn script_provider() -> Provider {
+    let code =
+        format!("const file = await tools.write_file({})\nreturn file.path", write_hello().2);
+    let script = ("call_0", "run_script", json!({"code": code}));
+    Provider::new([calls("anthropic", &[script]), says("anthropic", "Done.")])
+}
+
+#[test]
+fn a_script_waits_at_a_terminal_for_the_verdict_on_its_call() {
+    for (typed, result) in [("y\n", "hello.txt"), ("n\n", "denied: the script stopped at line 1")] {
+        let provider = script_provider();
+        let mut exec = Exec::new(&provider, "anthropic", &["--scripts"]);
+        let (mut child, mut terminal) = until_asked(&mut exec);
+        terminal.write_all(typed.as_bytes()).unwrap();
+        assert!(child.wait().unwrap().success());
+        assert_eq!(exec.hello().is_some(), typed == "y\n");
+        let results = results("anthropic", &provider.requests()[1]);
+        assert!(results[0].1.starts_with(result), "{results:?}");
+    }
+}
+
+#[test]
+fn without_a_terminal_a_script_ends_at_a_call_that_is_not_read_only() {
+    let provider = script_provider();
+    let mut exec = Exec::new(&provider, "anthropic", &["--scripts"]);
+    exec.run().assert(1, &["some calls did not run", "--yes"]);
+    assert_eq!(exec.hello(), None);
+    assert!(results("anthropic", &provider.requests()[1])[0].1.starts_with("deferred: "));
+}
+
 #[test]
 fn a_signal_ends_the_wait_for_an_answer() {
     let provider = provider();

@@ -159,6 +159,19 @@ impl Batch {
     }
 }
 
+#[cfg(feature = "scripts")]
+impl Batch {
+    /// Joins the blocking work of other batches, so that the changing calls of each wait for all of it.
+    pub(crate) fn with_blocking_tracker(self, blocking_work: watch::Sender<()>) -> Self {
+        Self { blocking_work, ..self }
+    }
+
+    /// Whether calls have started that have no result yet.
+    pub(crate) fn is_running(&self) -> bool {
+        matches!(self.next, NextCall::Running(_))
+    }
+}
+
 impl Skip {
     /// The error for the changing calls that come after `result`, if they are to be skipped.
     fn after(self, result: &ToolResult) -> Option<ToolError> {

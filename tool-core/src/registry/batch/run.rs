@@ -178,7 +178,7 @@ impl Registry {
         Ok((prepared, approval))
     }
 
-    fn changes_nothing(&self, call: &ToolCall, cx: &Context) -> bool {
+    pub(crate) fn changes_nothing(&self, call: &ToolCall, cx: &Context) -> bool {
         let tool = self.get(call.name()).or_else(|| Some(self.resolve(call, cx).ok()?.0));
         tool.is_none_or(|tool| tool.hints().read_only())
     }

@@ -1,9 +1,11 @@
 //! What the person sees and is asked. Only the model's answer goes to standard output.
 
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
+use tool_core::scripts::{is_in_script, is_script};
 use tool_core::{
     Approval, PendingCall, Registry, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow,
 };
@@ -23,6 +25,7 @@ pub struct Console {
     live: Mutex<LiveText>,
     /// The calls of the turn that have had no line yet.
     unshown: Mutex<Vec<ToolCall>>,
+    lacked_consent: AtomicBool,
 }
 
 impl Console {
@@ -33,13 +36,14 @@ impl Console {
             is_live: io::stderr().is_terminal(),
             live: Mutex::default(),
             unshown: Mutex::default(),
+            lacked_consent: AtomicBool::new(false),
         }
     }
 
     /// Shows each call of `tools` as it starts and ends, and defers one that needs the person's consent.
     pub fn watch(self: &Arc<Self>, tools: &mut Registry) {
         let (before, after) = (Arc::clone(self), Arc::clone(self));
-        tools.add_approval_hook(move |call| std::future::ready(before.review(&call)));
+        tools.add_approval_hook(move |call| Arc::clone(&before).review(call));
         tools.add_result_hook(move |result, _| after.show_result(result));
     }
 
@@ -149,20 +153,31 @@ impl Console {
         self.brief(&format!("< {}: {first}{more}", result.name()));
     }
 
-    fn review(&self, call: &PendingCall) -> Approval {
+    async fn review(self: Arc<Self>, call: PendingCall) -> Approval {
         self.take_unshown(call.context().call_id(), call.name());
-        if self.allow_all || call.hints().read_only() {
+        // A script does nothing but make calls, and each of those is reviewed.
+        if self.allow_all || call.hints().read_only() || is_script(call.tool()) {
             self.show_call(call.name(), &call.arguments().to_string());
             Approval::Allow
+        } else if is_in_script(call.context()) {
+            // Deferring the call would end its script.
+            let call = ToolCall::from_value(call.name(), call.arguments());
+            self.ask(&call).await.unwrap_or(Approval::Defer)
         } else {
             Approval::Defer
         }
+    }
+
+    /// Whether a call did not run because nobody could be asked.
+    pub fn lacked_consent(&self) -> bool {
+        self.lacked_consent.load(Ordering::Relaxed)
     }
 
     /// The person's verdict on a call, or `None` if there is no terminal to ask at.
     pub async fn ask(&self, call: &ToolCall) -> Option<Approval> {
         if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
             self.show_call(call.name(), call.arguments());
+            self.lacked_consent.store(true, Ordering::Relaxed);
             return None;
         }
         // Whoever is asked sees all of it.

@@ -98,13 +98,13 @@ impl Exec {
         self.remember_surroundings(&mut conversation, &api, session).map_err(wrong_usage)?;
         let console = Arc::new(Console::new(api.key.clone(), self.yes));
         let client = Client::new(api, Arc::clone(&console))?;
-        let mut run = Run { conversation, file, client, console, session, lacked_consent: false };
+        let mut run = Run { conversation, file, client, console, session };
         let outcome = run.converse().await;
         run.console.show_usage(run.conversation.usage());
         // An error can quote the server, which may have echoed the key.
         outcome.map_err(|error| anyhow!(run.console.printable(&format!("{error:#}"))))?;
         ensure!(
-            !run.lacked_consent,
+            !run.console.lacked_consent(),
             "some calls did not run, since there is no terminal to ask at; pass --yes to allow them, or --read-only"
         );
         Ok(ExitCode::SUCCESS)
@@ -179,8 +179,6 @@ struct Run<'a> {
     client: Client,
     console: Arc<Console>,
     session: &'a Session,
-    /// Whether a call was denied because nobody could be asked.
-    lacked_consent: bool,
 }
 
 impl Run<'_> {
@@ -228,11 +226,10 @@ impl Run<'_> {
         Ok(None)
     }
 
-    async fn verdict(&mut self, call: &ToolCall) -> anyhow::Result<Approval> {
+    async fn verdict(&self, call: &ToolCall) -> anyhow::Result<Approval> {
         if let Some(verdict) = self.console.ask(call).await {
             return Ok(verdict);
         }
-        self.lacked_consent = true;
         let denial = Approval::Deny(
             "without a terminal, only read-only calls run unless the user passes --yes".into(),
         );

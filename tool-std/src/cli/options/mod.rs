@@ -31,7 +31,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 
-    /// How results are written: json for a program, or text for a model [default: json; text for exec]
+    /// How results are written: json for a program, or text for a model [default: json; text for exec without --scripts]
     #[arg(long, value_name = "STYLE")]
     pub results: Option<ResultStyle>,
 
@@ -43,6 +43,10 @@ pub struct Options {
     /// those of all servers
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     pub tools: Vec<String>,
+
+    /// Offer run_script too, with which a model calls the other tools from JavaScript
+    #[arg(long)]
+    pub scripts: bool,
 
     #[command(flatten)]
     shell: shell::ShellOptions,
@@ -77,6 +81,7 @@ impl Options {
         self.results = later.results.or(self.results);
         self.read_only |= later.read_only;
         self.tools.extend(later.tools);
+        self.scripts |= later.scripts;
         self.shell.extend(later.shell);
         self.fetch.extend(later.fetch);
         self.sizes.extend(&later.sizes);

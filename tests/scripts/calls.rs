@@ -1,0 +1,156 @@
+//! What goes into a script and what comes out.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+use tokio::sync::Barrier;
+use tool_core::{Context, DynTool, Hints, Image, ToolOutput};
+
+use crate::{assert_fails, giving, registry, run, script};
+
+#[tokio::test]
+async fn only_the_log_and_the_returned_value_come_back() {
+    let (tools, _) = registry();
+    let result = run(&tools, "return {sum: await tools.add({a: 1, b: '2'})}").await;
+    assert_eq!((result.text(), result.data()), (r#"{"sum":3}"#, Some(json!({"sum": 3}))));
+
+    let code = "console.log('a', 1, new Set([2]), new Map([['k', null]])); return 'end' // done";
+    let result = run(&tools, code).await;
+    assert_eq!((result.text(), result.data()), ("a 1 [2] {\"k\":null}\nend", None));
+
+    let result = run(&tools, "await tools.add({a: 1, b: 2})").await;
+    assert!(result.text().contains("neither returned nor logged"));
+}
+
+#[tokio::test]
+async fn a_call_gives_its_data_or_else_its_whole_text() {
+    let (mut tools, _) = registry();
+    let rows = ToolOutput::new("2 rows").with_data(json!([1, 2]));
+    tools.register_all([giving("rows", rows), giving("get-text", "é".repeat(200_000))]).unwrap();
+    let code = "return [await tools.rows(), (await tools['get-text']()).length]";
+    assert_eq!(run(&tools, code).await.text(), "[[1,2],200000]");
+}
+
+#[tokio::test]
+async fn any_name_reaches_its_tool() {
+    let (mut tools, _) = registry();
+    let names = ["constructor", "__proto__", "toString", "then", "delete", "_2fa-code"];
+    tools.register_all(names.map(|name| giving(name, name).with_defer_loading(true))).unwrap();
+    let code = format!("return Promise.all({names:?}.map(name => tools[name]()))");
+    assert_eq!(run(&tools, &code).await.data(), Some(json!(names)));
+}
+
+#[tokio::test]
+async fn a_failure_throws_with_its_code() {
+    let (tools, _) = registry();
+    let code = "try { await tools.book() } catch (e) { return [e.code, e.message, e.data] }";
+    assert_eq!(run(&tools, code).await.text(), r#"["sold_out","try another date",{"free":0}]"#);
+    let result = run(&tools, "await tools.ad({a: 1, b: 2})").await;
+    assert_fails(&result, "script_failed", &["unknown_tool", "did you mean `add`"]);
+}
+
+#[tokio::test]
+async fn a_failed_script_reports_its_line_its_log_and_its_changes() {
+    let (tools, _) = registry();
+    let code = "await tools.save({note: 'a'})\r\nconsole.log(await tools.add({a: 1, b: 1}))\r\n\
+        await tools.save({}).catch(() => {})\r\n  await tools.book()\r\nawait tools.save({note: 'b'})";
+    assert_eq!(
+        run(&tools, code).await.text(),
+        "script_failed: the script stopped at line 4 (`await tools.book()`): `book` failed with sold_out: try another date
+It logged:
+2
+These changing calls had run, and are not undone:
+- save({\"note\":\"a\"}): ok
+- book({}): sold_out"
+    );
+    for (code, words) in [
+        ("let a = 1\nlet b: number = 2", ["line 2", "SyntaxError"]),
+        ("const f = x =>\n  x.y.z\nf({})", ["line 2", "TypeError"]),
+        ("if (true) {\n  return 1", ["line 2", "SyntaxError"]),
+        ("throw {why: 1}", ["it threw {\"why\":1}", "No call that changes"]),
+        ("\nreturn [tools.add({a: 1, b: 2})]", ["TypeError", "await it"]),
+    ] {
+        assert_fails(&run(&tools, code).await, "script_failed", &words);
+    }
+}
+
+#[tokio::test]
+async fn changing_calls_keep_their_order_and_others_run_side_by_side() {
+    let (mut tools, saved) = registry();
+    let both = Arc::new(Barrier::new(2));
+    let meet = DynTool::from_fn("meet", "Waits.", json!({"type": "object"}), move |_, _| {
+        let both = Arc::clone(&both);
+        async move { ToolOutput::json(&both.wait().await.is_leader()) }
+    });
+    tools.register_tool(meet.with_hints(Hints::new().with_read_only(true))).unwrap();
+    let code = "await Promise.all([
+        tools.save({note: 'slow', wait_ms: 30}), tools.save({note: 'quick'}), tools.meet(), tools.meet()
+    ])";
+    let results =
+        tools.execute_all(&[script(code), script("await tools.save({note: 'next'})")]).await;
+    assert!(!results[0].is_error(), "{}", results[0].text());
+    assert_eq!(saved.all(), ["slow", "quick", "next"]);
+}
+
+#[tokio::test]
+async fn calls_without_an_await_still_run_and_their_failures_count() {
+    let (tools, saved) = registry();
+    let code = "['a', 'b'].forEach(async note => { await tools.save({note}) }); return 1";
+    assert_eq!(run(&tools, code).await.text(), "1");
+    assert_eq!(saved.all(), ["a", "b"]);
+    assert_fails(
+        &run(&tools, "\ntools.book(); return 1").await,
+        "script_failed",
+        &["line 2", "sold_out"],
+    );
+}
+
+#[tokio::test]
+async fn hooks_see_each_inner_call() {
+    let (mut tools, _) = registry();
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let record = Arc::clone(&seen);
+    tools.register_all([giving("secret", "hunter2"), giving("hidden", "")]).unwrap();
+    tools.add_visibility_hook(|tool, cx| tool.name() != "hidden" || cx.value::<u8>().is_some());
+    tools.add_result_hook(move |result, _| {
+        record.lock().unwrap().push(format!("{} {}", result.id(), result.name()));
+        result.rewrite(|text| text.replace("hunter2", "***"));
+    });
+    let code =
+        "return [[...await tools.secret()].join(' '), await tools.hidden().catch(e => e.code)]";
+    assert_eq!(run(&tools, code).await.text(), r#"["* * *","unknown_tool"]"#);
+    assert_eq!(*seen.lock().unwrap(), ["s#1 secret", "s#2 hidden", "s run_script"]);
+    let result = tools.execute_with(&script(code), &Context::new().with_value(1_u8)).await;
+    assert_eq!(result.text(), r#"["* * *",""]"#);
+}
+
+#[tokio::test]
+async fn large_integers_keep_their_digits() {
+    let (tools, _) = registry();
+    let code = "const id = await tools.add({a: 9007199254740992n, b: 1})
+        return [typeof id, await tools.add({a: id, b: 2}), 1.5e300]";
+    assert_eq!(run(&tools, code).await.text(), r#"["bigint",9007199254740995,1.5e+300]"#);
+    let result = run(&tools, "await tools.add({a: 9007199254740993, b: 0})").await;
+    assert_fails(&result, "script_failed", &["`a` is past 2^53", "BigInt"]);
+    let result = run(&tools, "await tools.save({note: 'x', wait_ms: 0 / 0})").await;
+    assert_fails(&result, "script_failed", &["`wait_ms` is NaN"]);
+}
+
+#[tokio::test]
+async fn half_a_character_is_replaced() {
+    let (tools, _) = registry();
+    let result =
+        run(&tools, "const half = 'a😀'.slice(0, 2); console.log(half); return half").await;
+    assert_eq!(result.text(), "a\u{fffd}\na\u{fffd}");
+}
+
+#[tokio::test]
+async fn an_image_comes_back_only_if_its_token_does() {
+    let (mut tools, _) = registry();
+    let [first, second] = [[1], [2]].map(|bytes| Image::new("image/png", bytes));
+    let chart = ToolOutput::new("").with_data(json!({"n": 1})).with_image(second.clone());
+    tools.register_all([giving("photo", first), giving("chart", chart)]).unwrap();
+    let result = run(&tools, "await tools.photo(); return await tools.chart()").await;
+    assert_eq!(result.data(), Some(json!({"n": 1, "$media": "[media 2]"})));
+    assert_eq!(result.images(), [second]);
+}
