@@ -1,12 +1,13 @@
 //! Measures the project beside its peers, and prints the tables of `docs/performance.md`.
 //!
 //! With arguments, it runs only the sections that they name. It needs Linux, and for `files` and
-//! `serve` it needs `rg` and `npm` on the `PATH`.
+//! `serve` it needs `rg` and `npm` on the `PATH`. For `gateway` it needs `python3`.
 
 mod builds;
 mod client;
 mod dispatch;
 mod files;
+mod gateway;
 mod measure;
 mod scripts;
 mod serve;
@@ -25,6 +26,7 @@ const SECTIONS: [Section; 8] = [
     ("build", builds::clean),
     ("files", files::run),
     ("serve", serve::run),
+    ("gateway", gateway::run),
     ("shell", shell::run),
 ];
 

@@ -26,5 +26,6 @@ pages! {
     scripts: "docs/scripts.md",
     security: "docs/security.md",
     mcp_and_rig: "docs/mcp-and-rig.md",
+    mcp_client: "docs/mcp-client.md",
     standard_tools: "docs/standard-tools.md",
 }

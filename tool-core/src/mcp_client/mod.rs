@@ -123,10 +123,10 @@ impl McpClient {
         Self { catalog, seen, servers: started, tasks }
     }
 
-    /// Completes when each server that is starting has listed its tools or failed.
+    /// Completes when each server has listed its tools or failed, for the first time.
     pub async fn ready(&self) {
         for server in &self.servers {
-            server.settled().await;
+            server.tried().await;
         }
     }
 

@@ -74,6 +74,7 @@ impl<T> Router<T> {
             JsonRpcMessage::Request(sent) => {
                 if let Some(mailbox) = sent.request.extensions_mut().remove() {
                     let token = sent.request.get_meta().get_progress_token();
+                    self.forget_ended_calls();
                     self.calls.insert(sent.id.clone(), (token, mailbox));
                 }
             }
@@ -104,10 +105,15 @@ impl<T> Router<T> {
         id.and_then(|id| self.calls.remove(id));
     }
 
+    /// A request that fails in the transport gets no answer that would remove it.
+    fn forget_ended_calls(&mut self) {
+        self.calls.retain(|_, (_, mailbox)| !mailbox.0.is_closed());
+    }
+
     /// Over stdio a question does not name its call. Among several calls, a guess could show one
     /// person's question to another.
     fn asking_call(&mut self, stream: Option<&InboundStreamOrigin>) -> Option<Mailbox> {
-        self.calls.retain(|_, (_, mailbox)| !mailbox.0.is_closed());
+        self.forget_ended_calls();
         let call = match stream {
             Some(InboundStreamOrigin::OutboundRequest(id)) => self.calls.get(id),
             _ => self.calls.values().next().filter(|_| self.calls.len() == 1),

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 use super::McpClient;
 use super::connection::Connection;
@@ -21,20 +22,23 @@ pub(super) enum Status {
 pub(super) struct Server {
     pub name: Arc<str>,
     status: watch::Sender<Status>,
+    first_start: CancellationToken,
 }
 
 impl Server {
     pub fn new(name: &str) -> Self {
-        Self { name: name.into(), status: watch::Sender::new(Status::Starting) }
+        let status = watch::Sender::new(Status::Starting);
+        Self { name: name.into(), status, first_start: CancellationToken::new() }
     }
 
     pub fn set(&self, status: Status) {
         self.status.send_replace(status);
+        self.first_start.cancel();
     }
 
-    /// The status, once an attempt to start has ended.
-    pub async fn settled(&self) -> Status {
-        self.wait_for(|status| !matches!(status, Status::Starting)).await
+    /// Completes when the first attempt to start has ended, in either way.
+    pub async fn tried(&self) {
+        self.first_start.cancelled().await;
     }
 
     /// Completes when a call needs a server that is down.
@@ -56,7 +60,7 @@ impl Server {
             }
             is_down
         });
-        match self.settled().await {
+        match self.wait_for(|status| !matches!(status, Status::Starting)).await {
             Status::Up(connection) => Ok(connection),
             // The later lines quote the server's log, which is not for the model.
             Status::Down(reason) => {

@@ -5,6 +5,7 @@ mod approval;
 mod conversation;
 mod failures;
 mod live;
+mod mounted;
 mod provider;
 mod resuming;
 mod run;

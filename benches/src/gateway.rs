@@ -1,0 +1,81 @@
+//! What a call gains in time by going through `tool-std serve --mcp-config`, or `FastMCP`'s proxy.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use crate::client::Client;
+use crate::measure::{
+    Contender, duration, output, project, race, seconds, table, tool_std, workplace,
+};
+
+const PEER_VERSION: &str = "4.2.11";
+const CALLS: u32 = 100;
+const WARM_UP: u32 = 200;
+
+pub fn run() -> Result<()> {
+    let (binary, root, python) = (tool_std()?, workplace("gateway")?, install_peer()?);
+    fs::write(root.join("page.txt"), format!("{}\n", "x".repeat(63)).repeat(64))?;
+    let upstream = ["serve", "--tools", "read_file"];
+    let entry = json!({"command": binary, "args": upstream});
+    fs::write(root.join("mcp.json"), json!({"mcpServers": {"files": entry}}).to_string())?;
+
+    let command = |program: &Path, arguments: &[&str]| {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(&root);
+        command
+    };
+    let proxy = |session| {
+        let mut proxy = command(&python, &[]);
+        proxy
+            .arg(project().join("benches/fastmcp_proxy.py"))
+            .arg(session)
+            .arg(&binary)
+            .args(upstream);
+        proxy
+    };
+    let gateway = command(&binary, &["serve", "--mcp-config", "mcp.json", "--tools", "files"]);
+    let routes = [
+        ("None", command(&binary, &upstream), "read_file"),
+        ("`tool-std serve`", gateway, "files__read_file"),
+        (&format!("FastMCP {PEER_VERSION}, as it comes"), proxy("default"), "read_file"),
+        (&format!("FastMCP {PEER_VERSION}, with one shared session"), proxy("shared"), "read_file"),
+    ];
+
+    let (mut labels, mut contenders) = (Vec::new(), Vec::new());
+    for (label, mut command, tool) in routes {
+        labels.push(label);
+        contenders.push(reads(&mut command, tool)?);
+    }
+    let times: Vec<f64> =
+        race(21, &mut contenders)?.into_iter().map(|time| time / f64::from(CALLS)).collect();
+
+    table(&["Gateway", "A 4 KB read over stdio", "Added", "Ours adds"]);
+    println!("| {} | {} | | |", labels[0], duration(times[0]));
+    for (label, time) in labels.iter().zip(&times).skip(1) {
+        let added = time - times[0];
+        let ratio = (times[1] - times[0]) / added;
+        println!("| {label} | {} | {} | {ratio:.3}x |", duration(*time), duration(added));
+    }
+    Ok(())
+}
+
+/// Returns the Python that has it.
+fn install_peer() -> Result<PathBuf> {
+    let environment = workplace("fastmcp")?;
+    output(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
+    let (python, package) = (environment.join("bin/python"), format!("fastmcp=={PEER_VERSION}"));
+    output(Command::new(&python).args(["-m", "pip", "install", &package]))?;
+    Ok(python)
+}
+
+fn reads(server: &mut Command, tool: &'static str) -> Result<Contender<'static>> {
+    let (mut client, arguments) = (Client::start(server)?, json!({"path": "page.txt"}));
+    let text = client.call(tool, &arguments, false)?["content"][0]["text"].to_string();
+    ensure!(text.matches('x').count() >= 63 * 64, "{tool} gave {text}");
+    client.repeat(tool, &arguments, WARM_UP, 1)?;
+    Ok(Box::new(move || seconds(|| client.repeat(tool, &arguments, CALLS, 1))))
+}

@@ -1,0 +1,105 @@
+//! What a call carries to the server and back.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::json;
+use tool_core::mcp_client::McpClient;
+use tool_core::{Context, ToolError};
+
+use crate::{Host, assert_fails, assert_has, data, eventually, fixture, raw, raw_with};
+
+#[tokio::test]
+async fn arguments_are_repaired_on_their_way() {
+    let schema = json!({"type": "object", "properties": {"count": {"type": "integer"}}});
+    let host = Host::of([raw_with(&json!([{"name": "typed", "inputSchema": schema}]))]).await;
+    let result = host.call("raw__typed", json!({"count": "3"})).await;
+    assert_eq!(data(&result)["arguments"], json!({"count": 3}));
+}
+
+#[tokio::test]
+async fn every_kind_of_content_arrives_and_an_unknown_one_spoils_nothing() {
+    let content = json!([
+        {"type": "text", "text": "Words."},
+        {"type": "image", "mimeType": "image/png", "data": "AQI="},
+        {"type": "image", "mimeType": "image/svg+xml", "data": "AQ=="},
+        {"type": "audio", "mimeType": "audio/wav", "data": "Aw=="},
+        {"type": "resource", "resource": {"uri": "note://1", "text": "A note."}},
+        {"type": "resource_link", "uri": "file:///a", "name": "a"},
+        {"type": "hologram"},
+    ]);
+    let reply = json!({"content": content, "structuredContent": {"n": 1}, "_meta": {"took": 3}});
+    let result = Host::of([raw()]).await.call("raw__reply", reply).await;
+    let output = result.outcome().unwrap();
+    for words in ["Words.", "[note://1]\nA note.", "audio/wav, 1 bytes", "`hologram`"] {
+        assert_has(output.text(), words);
+    }
+    assert_eq!(output.images().iter().map(tool_core::Image::bytes).collect::<Vec<_>>(), [[1, 2]]);
+    let types: Vec<_> =
+        output.attachments().iter().map(tool_core::Attachment::media_type).collect();
+    assert_eq!(types, ["image/svg+xml", "audio/wav", "text/plain"]);
+    assert_eq!(output.links()[0].uri(), "file:///a");
+    assert_eq!((data(&result), &output.meta().unwrap()["took"]), (json!({"n": 1}), &json!(3)));
+}
+
+#[tokio::test]
+async fn failures_keep_their_words_and_data() {
+    let host = Host::of([raw()]).await;
+    let content = json!([{"type": "text", "text": "no such issue"}]);
+    let reply = json!({"content": content, "isError": true, "structuredContent": {"id": 7}});
+    let result = host.call("raw__reply", reply).await;
+    assert_fails(&result, ToolError::TOOL_ERROR, "no such issue");
+    assert_eq!(result.error().unwrap().data(), Some(&json!({"id": 7})));
+
+    let result = host.call("raw__refuse", json!({"code": -32602, "message": "bad id"})).await;
+    assert_fails(&result, ToolError::INVALID_INPUT, "bad id");
+    let result = host.call("raw__reply", json!({"resultType": "riddle"})).await;
+    assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "riddle");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn progress_arrives_in_order_and_before_the_result() {
+    for is_legacy in [false, true] {
+        let reports = Arc::<Mutex<Vec<f64>>>::default();
+        let log = Arc::clone(&reports);
+        let cx =
+            Context::new().with_progress(move |report| log.lock().unwrap().push(report.done()));
+        let host = Host::of([fixture(is_legacy)]).await;
+        host.call_with("fixture__test_tool_with_progress", json!({}), &cx).await;
+        assert_eq!(*reports.lock().unwrap(), [0.0, 50.0, 100.0]);
+    }
+}
+
+pub async fn assert_cancelling_reaches_the_tool(host: &Host) {
+    let cx = Context::new();
+    let canceller = cx.clone();
+    let cx = cx.with_progress(move |_| canceller.cancel());
+    assert_fails(&host.call_with("fixture__wait", json!({}), &cx).await, ToolError::CANCELLED, "");
+    assert_eq!(host.call("fixture__await_wind_up", json!({})).await.error(), None);
+}
+
+#[tokio::test]
+async fn cancelling_reaches_the_tool() {
+    for is_legacy in [false, true] {
+        assert_cancelling_reaches_the_tool(&Host::of([fixture(is_legacy)]).await).await;
+    }
+}
+
+#[tokio::test]
+async fn a_timeout_cancels_the_request() {
+    let host = Host::of([raw().with_call_timeout(Duration::from_millis(200))]).await;
+    assert_fails(&host.call("raw__hang", json!({})).await, ToolError::TIMEOUT, "200ms");
+    let inspect = async || host.call("raw__inspect", json!({})).await;
+    eventually(async || inspect().await.text().contains("notifications/cancelled")).await;
+}
+
+#[tokio::test]
+async fn after_a_shutdown_no_call_runs() {
+    let host = Host::of([raw()]).await;
+    host.client.shutdown().await;
+    assert_fails(
+        &host.call("raw__inspect", json!({})).await,
+        McpClient::UNAVAILABLE,
+        "shut it down",
+    );
+}
