@@ -1,4 +1,4 @@
-//! What a call gains in time by going through `tool-std serve --mcp-config`, or `FastMCP`'s proxy.
+//! The time that `tool-std serve --mcp-config` adds to a call, beside `FastMCP`'s proxy.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,7 +28,7 @@ pub fn run() -> Result<()> {
         command.args(arguments).current_dir(&root);
         command
     };
-    let proxy = |session| {
+    let proxy = |session: &str| {
         let mut proxy = command(&python, &[]);
         proxy
             .arg(project().join("benches/fastmcp_proxy.py"))
@@ -39,10 +39,10 @@ pub fn run() -> Result<()> {
     };
     let gateway = command(&binary, &["serve", "--mcp-config", "mcp.json", "--tools", "files"]);
     let routes = [
-        ("None", command(&binary, &upstream), "read_file"),
-        ("`tool-std serve`", gateway, "files__read_file"),
-        (&format!("FastMCP {PEER_VERSION}, as it comes"), proxy("default"), "read_file"),
-        (&format!("FastMCP {PEER_VERSION}, with one shared session"), proxy("shared"), "read_file"),
+        ("None".to_owned(), command(&binary, &upstream), "read_file"),
+        ("`tool-std serve`".to_owned(), gateway, "files__read_file"),
+        (format!("FastMCP {PEER_VERSION}, as it comes"), proxy("default"), "read_file"),
+        (format!("FastMCP {PEER_VERSION}, with one shared session"), proxy("shared"), "read_file"),
     ];
 
     let (mut labels, mut contenders) = (Vec::new(), Vec::new());

@@ -2,17 +2,20 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rmcp::model::{
-    ClientConfig, ClientJsonRpcMessage, ClientNotification, ClientResult, CustomResult, ErrorCode,
-    GetExtensions, GetMeta, JsonRpcMessage, ProgressToken, RequestId, ServerJsonRpcMessage,
-    ServerNotification, ServerRequest,
+    CancelledNotification, CancelledNotificationParam, ClientConfig, ClientJsonRpcMessage,
+    ClientNotification, ClientRequest, ClientResult, CustomResult, ErrorCode, GetExtensions,
+    GetMeta, JsonRpcMessage, ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification,
+    ServerRequest,
 };
 use rmcp::service::{InboundStreamOrigin, NotificationContext, RequestContext};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleClient, Service};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -60,19 +63,22 @@ pub(super) struct Router<T> {
     transport: T,
     signals: Signals,
     calls: HashMap<RequestId, (Option<ProgressToken>, Mailbox)>,
+    subscription: Option<RequestId>,
     /// Makes a shutdown wait until the transport has said goodbye.
     _open: TaskTrackerToken,
 }
 
 impl<T> Router<T> {
     pub fn new(transport: T, signals: Signals, open: TaskTrackerToken) -> Self {
-        Self { transport, signals, calls: HashMap::new(), _open: open }
+        Self { transport, signals, calls: HashMap::new(), subscription: None, _open: open }
     }
 
     fn note_outgoing(&mut self, message: &mut ClientJsonRpcMessage) {
         match message {
             JsonRpcMessage::Request(sent) => {
-                if let Some(mailbox) = sent.request.extensions_mut().remove() {
+                if let ClientRequest::SubscriptionsListenRequest(_) = sent.request {
+                    self.subscription = Some(sent.id.clone());
+                } else if let Some(mailbox) = sent.request.extensions_mut().remove() {
                     let token = sent.request.get_meta().get_progress_token();
                     self.forget_ended_calls();
                     self.calls.insert(sent.id.clone(), (token, mailbox));
@@ -163,6 +169,15 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Router<T> {
     }
 
     async fn close(&mut self) -> Result<(), Self::Error> {
+        // A server may wait for an open request before it exits.
+        if let Some(id) = self.subscription.take() {
+            let notice =
+                CancelledNotification::new(CancelledNotificationParam::new(Some(id), None));
+            let notice =
+                JsonRpcMessage::notification(ClientNotification::CancelledNotification(notice));
+            let _not_reading =
+                timeout(Duration::from_millis(250), self.transport.send(notice)).await;
+        }
         self.transport.close().await
     }
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use tokio::io::{AsyncReadExt, stdin};
 use tool_core::anyhow::{self, Context};
-use tool_core::{ToolCall, ToolError};
+use tool_core::{ToolCall, ToolError, ToolOutput};
 
 use crate::output::{note, print, wrong_usage};
 use crate::session::Session;
@@ -40,6 +40,9 @@ impl Call {
             print(&result.envelope().to_string())?;
         } else {
             print(result.text())?;
+            for link in result.outcome().map(ToolOutput::links).unwrap_or_default() {
+                print(&link.to_string())?;
+            }
         }
         for image in result.images() {
             note(format_args!(
