@@ -88,13 +88,17 @@ impl Client {
         Ok(())
     }
 
-    /// A figure of the server's from proc(5), such as `VmRSS`, in MiB.
     pub fn memory(&self, figure: &str) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id()))?;
-        let line =
-            status.lines().find_map(|line| line.strip_prefix(figure)).context("no such figure")?;
-        Ok(line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<f64>()? / 1024.0)
+        memory(self.server.id(), figure)
     }
+}
+
+/// A figure of a process from proc(5), such as `VmRSS`, in MiB.
+pub fn memory(process: u32, figure: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
+    let line =
+        status.lines().find_map(|line| line.strip_prefix(figure)).context("no such figure")?;
+    Ok(line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<f64>()? / 1024.0)
 }
 
 impl Drop for Client {

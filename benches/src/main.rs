@@ -8,6 +8,7 @@ mod client;
 mod dispatch;
 mod files;
 mod gateway;
+mod load;
 mod measure;
 mod scripts;
 mod serve;
@@ -18,7 +19,7 @@ use anyhow::{Context, Result, ensure};
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: &[Section] = &[
     ("dispatch", dispatch::run),
     ("stream", stream::run),
     ("scripts", scripts::run),
@@ -27,6 +28,7 @@ const SECTIONS: [Section; 8] = [
     ("files", files::run),
     ("serve", serve::run),
     ("gateway", gateway::run),
+    ("load", load::run),
     ("shell", shell::run),
 ];
 

@@ -9,6 +9,7 @@ mod deferred_loading;
 mod docs;
 mod forwarding;
 mod hooks;
+mod huge_arguments;
 mod metadata;
 mod middleware;
 mod nullable;

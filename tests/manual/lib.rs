@@ -27,5 +27,6 @@ pages! {
     security: "docs/security.md",
     mcp_and_rig: "docs/mcp-and-rig.md",
     mcp_client: "docs/mcp-client.md",
+    mcp_limits: "docs/mcp-limits.md",
     standard_tools: "docs/standard-tools.md",
 }

@@ -130,3 +130,26 @@ fn closing_the_input_cancels_a_call_and_lets_it_wind_up() {
 fn a_client_that_says_nothing_is_no_failure() {
     assert_eq!(Client::start(NEW).finish(), [] as [Value; 0]);
 }
+
+#[test]
+fn a_cancellation_and_a_ping_pass_calls_that_wait_their_turn() {
+    let mut client = Client::connect(OLD);
+    for id in 2000..3100 {
+        client.begin_call(id, call("wait", json!({})));
+    }
+    assert!(client.ask("ping", json!({}))["result"].is_object());
+    (2000..3099).for_each(|id| client.send(&cancellation(id)));
+    assert_alive(&mut client);
+    assert_eq!(client.finish().len(), 1);
+}
+
+#[test]
+fn huge_arguments_reach_the_registry_and_other_excess_is_an_error() {
+    let mut client = Client::connect(OLD);
+    assert_eq!(text(&client.result("report", json!({"steps": vec![0; 120_000]}))), "ok");
+    let refused = client.result("length", json!({"text": vec![0; 120_000]}));
+    assert!(text(&refused).starts_with("invalid_input: text: expected a string, got an array"));
+    let error = client.ask("ping", json!({"_meta": {"trace": vec![0; 60_000]}}))["error"].take();
+    assert!(error["message"].as_str().unwrap().contains("more than 50000 values"), "{error}");
+    assert_alive(&mut client);
+}

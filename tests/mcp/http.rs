@@ -1,5 +1,7 @@
 //! The tower service.
 
+mod budget;
+
 use std::future::poll_fn;
 use std::pin::Pin;
 

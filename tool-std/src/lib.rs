@@ -25,6 +25,8 @@ mod fetch;
 mod fs;
 
 #[cfg(any(feature = "fetch", feature = "fs"))]
+mod heavy;
+#[cfg(any(feature = "fetch", feature = "fs"))]
 mod image;
 
 #[cfg(feature = "shell")]

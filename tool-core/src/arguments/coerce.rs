@@ -84,7 +84,10 @@ impl Rules {
         if self.is_out_of_bounds(id, value) {
             return Vec::new();
         }
-        let parsed = value.as_str().and_then(|json| text::parse(json, levels_left).ok());
+        let parsed = value
+            .as_str()
+            .filter(|json| !text::is_huge(json))
+            .and_then(|json| text::parse(json, levels_left).ok());
         let coerce = |rule: &Rule| match (rule.kind?, value, &parsed) {
             (JsonType::String, Value::String(text), _) => {
                 Some((sole_variant(rule, text)?, "corrected the letter case"))

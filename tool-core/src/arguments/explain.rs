@@ -252,7 +252,7 @@ fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
     text
 }
 
-fn noun(kind: JsonType) -> &'static str {
+pub(super) fn noun(kind: JsonType) -> &'static str {
     match kind {
         JsonType::Null => "null",
         JsonType::Boolean => "a boolean",
@@ -300,6 +300,6 @@ pub(super) fn count_bounds(count: Count, unit: &str) -> String {
     }
 }
 
-fn plural(count: usize, unit: impl Display) -> String {
+pub(super) fn plural(count: usize, unit: impl Display) -> String {
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }

@@ -17,6 +17,7 @@ mod path;
 mod probe;
 mod repair;
 mod rule;
+mod screen;
 mod streaming;
 mod text;
 mod unwrap;
@@ -111,16 +112,20 @@ impl Decoder {
                 "the arguments are {size} bytes, over the limit of {limit} bytes; send less in one call"
             ));
         }
+        if text::is_huge(json) {
+            screen::screen(self, json, settings)?;
+        }
         let may_lose_keys = settings.is_example
             || !self.renamed_keys.is_empty()
             || settings.ignored_keys.iter().any(|key| json.contains(key));
         let validator = StreamingValidator::new(&self.rules, settings.max_depth);
-        match typed(json, &validator) {
+        let refused = match typed(json, &validator) {
             Ok(input) if !validator.needs_full_check() && !may_lose_keys => {
-                Ok(Decoded { input, json: json.into(), repairs: Vec::new() })
+                return Ok(Decoded { input, json: json.into(), repairs: Vec::new() });
             }
-            as_sent => self.repair_and_check(json, settings, typed, as_sent.is_err()),
-        }
+            as_sent => as_sent.is_err(),
+        };
+        self.repair_and_check(json, settings, typed, refused)
     }
 
     #[cold]

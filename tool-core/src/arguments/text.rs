@@ -7,6 +7,26 @@ use serde_json::Value;
 
 use crate::wording::clip;
 
+/// More values than a model writes in one reply. Parsed, they take some tens of megabytes.
+pub(super) const MAX_REPAIRED_VALUES: usize = 100_000;
+
+/// Whether JSON text has too many values to be repaired.
+#[inline]
+pub(super) fn is_huge(text: &str) -> bool {
+    text.len() > MAX_REPAIRED_VALUES
+        && structure(text).filter(|byte| b",[{".contains(byte)).nth(MAX_REPAIRED_VALUES).is_some()
+}
+
+/// The bytes of JSON text that are outside its strings.
+fn structure(text: &str) -> impl Iterator<Item = u8> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    text.bytes().filter(move |&byte| {
+        in_string ^= byte == b'"' && !is_escaped;
+        is_escaped = in_string && byte == b'\\' && !is_escaped;
+        !in_string
+    })
+}
+
 /// Parses JSON of at most `max_depth` levels. Broken JSON is explained and never completed.
 pub(super) fn parse(text: &str, max_depth: usize) -> Result<Value, String> {
     let keys_written = scan(text, max_depth)?;
@@ -58,15 +78,12 @@ fn repeated_key(text: &str) -> Option<&str> {
 
 /// Counts the keys in JSON text, and refuses it if it is nested too deeply.
 pub(super) fn scan(text: &str, max_depth: usize) -> Result<usize, String> {
-    let (mut keys, mut depth, mut in_string) = (0, 0_usize, false);
-    let mut bytes = text.bytes();
-    while let Some(byte) = bytes.next() {
+    let (mut keys, mut depth) = (0, 0_usize);
+    for byte in structure(text) {
         match byte {
-            b'"' => in_string = !in_string,
-            b'\\' if in_string => _ = bytes.next(),
-            b':' if !in_string => keys += 1,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth = depth.saturating_sub(1),
+            b':' => keys += 1,
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
         if depth > max_depth {
@@ -93,7 +110,7 @@ pub(super) fn reason(error: &serde_json::Error) -> String {
     message.strip_suffix(&position).unwrap_or(&message).to_owned()
 }
 
-fn explain(text: &str, error: &serde_json::Error) -> String {
+pub(super) fn explain(text: &str, error: &serde_json::Error) -> String {
     if text.trim().is_empty() {
         return "the arguments are empty; send one JSON object, which may be `{}`".into();
     }

@@ -92,5 +92,5 @@ impl Repairer<'_> {
 }
 
 fn holds_object(text: &str) -> bool {
-    text::unfence(text).unwrap_or(text).trim_start().starts_with(['{', '"'])
+    text::unfence(text).unwrap_or(text).trim_start().starts_with(['{', '"']) && !text::is_huge(text)
 }

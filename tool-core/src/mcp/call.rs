@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::attached::extension;
+use super::budget::Ticket;
 use super::logging::{self, Threshold};
 use super::odd_arguments::OddArguments;
 use super::round::Round;
@@ -38,7 +39,7 @@ impl Caller<'_> {
     ) -> Result<CallToolResponse, ErrorData> {
         logging::check_requested_level(request)?;
         let call = match extension(request) {
-            Some(OddArguments(arguments)) => ToolCall::from_value(params.name, arguments),
+            Some(OddArguments(arguments)) => ToolCall::new(params.name, &**arguments),
             None => ToolCall::from_value(
                 params.name,
                 &Value::Object(params.arguments.unwrap_or_default()),
@@ -62,34 +63,50 @@ impl Caller<'_> {
 
         // Looked up first, since a call may change what its caller can see.
         let tool = self.tools.get_callable(call.name(), &cx);
-        let execute = |cx| self.execute(&call, cx, round, &request.ct);
-        // Boxed, since rmcp moves the future of each request several times.
-        let result = match Box::pin(progress::relay(request, cx.clone(), execute)).await {
-            Outcome::Done(result) => result,
-            Outcome::Paused(round) => {
-                let (requests, state) = round.take_requests();
-                let state = self.state_key.seal(&state, &binding(&call, &cx, request));
-                return Ok(InputRequiredResult::new(Some(requests), Some(state)).into());
+        let ticket = extension::<Arc<Ticket>>(request);
+        let may_pause = tool.is_some_and(|tool| tool.hints().read_only());
+        let respond = |outcome| {
+            let result = match outcome {
+                Outcome::Done(result) => result,
+                Outcome::Paused(round) => {
+                    let (requests, state) = round.take_requests();
+                    let state = self.state_key.seal(&state, &binding(&call, &cx, request));
+                    return Ok(InputRequiredResult::new(Some(requests), Some(state)).into());
+                }
+            };
+            let Some(tool) = tool else {
+                return Err(ErrorData::invalid_params(result.text().to_owned(), None));
+            };
+            if let Some(error) = round.and_then(|round| missing_capability(round, &result)) {
+                return Err(error);
             }
+            let answer = translate::result(tool, &result, !is_modern);
+            ticket.inspect(|ticket| ticket.charge_answer(&answer));
+            Ok(answer.into())
         };
-        let Some(tool) = tool else {
-            return Err(ErrorData::invalid_params(result.text().to_owned(), None));
+        let execute = async |cx: Context| {
+            let running = pin!(self.tools.execute_with(&call, &cx));
+            let running = async {
+                match ticket {
+                    Some(ticket) => ticket.run(running, &cx, may_pause).await,
+                    None => running.await,
+                }
+            };
+            respond(self.supervise(running, &cx, round, &request.ct).await)
         };
-        match round.and_then(|round| missing_capability(round, &result)) {
-            Some(error) => Err(error),
-            None => Ok(translate::result(tool, &result, !is_modern).into()),
-        }
+        // Boxed, since rmcp moves the future of each request several times.
+        Box::pin(progress::relay(request, cx.clone(), execute)).await
     }
 
     /// A cancelled call is still awaited, so that the tool gets its grace. A paused one is dropped.
-    async fn execute<'r>(
+    async fn supervise<'r>(
         &self,
-        call: &ToolCall,
-        cx: Context,
+        running: impl Future<Output = ToolResult>,
+        cx: &Context,
         round: Option<&'r Round>,
         by_client: &CancellationToken,
     ) -> Outcome<'r> {
-        let mut running = pin!(self.tools.execute_with(call, &cx));
+        let mut running = pin!(running);
         let paused = async {
             let Some(round) = round else { return future::pending().await };
             round.paused().await;

@@ -8,8 +8,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use rmcp::ErrorData;
 use rmcp::model::{
-    CallToolRequest, ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, JsonRpcRequest,
-    RequestId, ServerJsonRpcMessage,
+    CallToolRequest, ClientJsonRpcMessage, JsonRpcMessage, JsonRpcRequest, RequestId,
+    ServerJsonRpcMessage,
 };
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
@@ -17,9 +17,11 @@ use super::odd_arguments::OddArguments;
 
 /// How far an oversized line is searched for its id, as a multiple of the limit.
 const SEARCH_FACTOR: u64 = 8;
+const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) enum Line {
-    Message(ClientJsonRpcMessage),
+    /// A message, and how many bytes it had.
+    Message(ClientJsonRpcMessage, usize),
     Refused(ServerJsonRpcMessage),
     Blank,
     End,
@@ -31,48 +33,53 @@ pub(super) fn read(input: &mut impl BufRead, limit: usize) -> io::Result<Line> {
     if input.take((limit as u64).saturating_add(1)).read_until(b'\n', &mut line)? == 0 {
         return Ok(Line::End);
     }
-    let json = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii_start();
-    if line.len() > limit && !line.ends_with(b"\n") {
-        let rest = RestOfLine(&mut *input).take((limit as u64).saturating_mul(SEARCH_FACTOR));
-        let id = find_id(json.chain(rest));
-        input.skip_until(b'\n')?;
-        let cause =
-            format!("the message is over the limit of {limit} bytes; send less in one call");
-        return Ok(refused(ErrorData::invalid_request(cause, None), id));
+    let length = line.len();
+    if line.starts_with(BOM) {
+        line.drain(..BOM.len());
     }
-    Ok(match parse(json) {
-        Ok(message) => Line::Message(message),
-        Err(_) if json.is_empty() => Line::Blank,
-        Err(error) if error.is_data() => {
-            let cause = "the message is not a request; send one JSON-RPC 2.0 object on each line";
-            refused(ErrorData::invalid_request(cause, None), find_id(json))
-        }
-        Err(error) => {
-            let cause = format!("the message cannot be read as JSON: {error}");
-            refused(ErrorData::parse_error(cause, None), find_id(json))
-        }
+    if length > limit && !line.ends_with(b"\n") {
+        let rest = RestOfLine(&mut *input).take((limit as u64).saturating_mul(SEARCH_FACTOR));
+        let id = find_id(line.chain(rest));
+        input.skip_until(b'\n')?;
+        return Ok(refused(oversized(limit), id));
+    }
+    if line.trim_ascii().is_empty() {
+        return Ok(Line::Blank);
+    }
+    Ok(match parse(&mut line) {
+        Ok(message) => Line::Message(message, length),
+        Err(error) => refused(error, find_id(&*line)),
     })
 }
 
-fn parse(json: &[u8]) -> serde_json::Result<ClientJsonRpcMessage> {
+pub(super) fn oversized(limit: usize) -> ErrorData {
+    let cause = format!("the message is over the limit of {limit} bytes; send less in one call");
+    ErrorData::invalid_request(cause, None)
+}
+
+fn parse(json: &mut Vec<u8>) -> Result<ClientJsonRpcMessage, ErrorData> {
+    let odd_arguments = OddArguments::split_off(json)?;
     // Most messages are calls, and rmcp would try a dozen other kinds of request first.
-    if let Ok(call) = serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(json) {
-        return Ok(JsonRpcMessage::request(call.request.into(), call.id));
-    }
-    let mut message: ClientJsonRpcMessage = serde_json::from_slice(json)?;
-    // rmcp takes a call that it cannot read for a request of an unknown kind.
-    if let JsonRpcMessage::Request(request) = &message
-        && matches!(request.request, ClientRequest::CustomRequest(_))
-        && let Some((arguments, rest)) = OddArguments::split_off(json)
-    {
-        message = serde_json::from_value(rest)?;
+    let mut message = match serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(json) {
+        Ok(call) => JsonRpcMessage::request(call.request.into(), call.id),
+        Err(_) => serde_json::from_slice(json).map_err(|error| unreadable(&error))?,
+    };
+    if let Some(arguments) = odd_arguments {
         message.insert_extension(arguments);
     }
     Ok(message)
 }
 
+fn unreadable(error: &serde_json::Error) -> ErrorData {
+    if error.is_data() {
+        let cause = "the message is not a request; send one JSON-RPC 2.0 object on each line";
+        return ErrorData::invalid_request(cause, None);
+    }
+    ErrorData::parse_error(format!("the message cannot be read as JSON: {error}"), None)
+}
+
 /// Skips the other members without building them, so their size and depth do not matter.
-fn find_id(json: impl Read) -> Option<RequestId> {
+pub(super) fn find_id(json: impl Read) -> Option<RequestId> {
     let mut id = None;
     let mut json = serde_json::Deserializer::from_reader(BufReader::new(json));
     let _rest_is_unread = json.deserialize_map(IdFinder(&mut id));

@@ -8,6 +8,7 @@
 //! ```
 
 mod attached;
+mod budget;
 mod call;
 mod client;
 mod elicit;
@@ -17,6 +18,7 @@ mod http;
 mod lines;
 mod logging;
 mod odd_arguments;
+mod pool;
 mod progress;
 mod round;
 mod state;
@@ -31,6 +33,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use self::budget::Budget;
+use self::budget::Usage;
 pub use self::client::Client;
 #[cfg(feature = "mcp")]
 pub use self::http::{HttpBody, HttpService};
@@ -53,6 +57,7 @@ pub struct Server {
     values: Context,
     session_values: Vec<AttachValue>,
     state_key: StateKey,
+    usage: Arc<Usage>,
     calls: TaskTracker,
     stop_calls: CancellationToken,
     close_connections: CancellationToken,
@@ -69,6 +74,7 @@ impl Server {
             values: Context::new(),
             session_values: Vec::new(),
             state_key: StateKey::random(),
+            usage: Usage::new(&Budget::default()),
             calls: TaskTracker::new(),
             stop_calls: CancellationToken::new(),
             close_connections: CancellationToken::new(),
@@ -130,6 +136,13 @@ impl Server {
     /// ```
     pub fn set_tools(&self, tools: Registry) {
         self.tools.send_replace(for_clients(tools));
+    }
+
+    /// Sets how much the server holds at once. Later clones and services share the budget.
+    #[must_use]
+    #[expect(clippy::needless_pass_by_value, reason = "it may come to be kept")]
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Self { usage: Usage::new(&budget), ..self }
     }
 
     /// Serves one client on standard input and output, so tools must print to standard error.

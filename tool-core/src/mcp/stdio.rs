@@ -4,22 +4,24 @@
 //! keep the host's runtime from shutting down.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{future, thread};
 
 use rmcp::RoleServer;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage, RequestId,
+    ServerJsonRpcMessage, ServerResult,
 };
 use rmcp::service::{ServerInitializeError, serve_server_with_ct};
 use rmcp::transport::Transport;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::Server;
+use super::budget::{Ticket, Usage};
 use super::handler::Handler;
 use super::lines::{self, Line};
 
@@ -27,9 +29,17 @@ use super::lines::{self, Line};
 const LINGER: Duration = Duration::from_secs(1);
 /// A client that no longer reads must not keep the server from ending.
 const LAST_WRITES: Duration = Duration::from_secs(5);
-/// Past this many, input is left unread, so that a fast writer cannot fill the memory.
-const MAX_UNANSWERED: usize = 1024;
+/// How long input that has been read waits for room in the budget. Its requests are then refused,
+/// since cancellations and the end of the input are stuck behind them.
+const MAX_WAIT: Duration = Duration::from_secs(1);
+/// How often it looks for room. The thread cannot rely on the runtime's timer, which may be gone.
+const RETRY: Duration = Duration::from_millis(2);
+/// What a pipe holds.
+const BUFFER_BYTES: usize = 64 << 10;
 const QUEUE: usize = 16;
+
+/// A message, with the ticket of the request that it is or that it answers.
+type Ticketed<M> = (M, Option<Arc<Ticket>>);
 
 pub(super) async fn serve(server: &Server) -> io::Result<()> {
     let client_left = CancellationToken::new();
@@ -39,9 +49,9 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
     let (failure, mut failures) = mpsc::unbounded_channel();
 
     let (limit, refusals) = (server.max_message_bytes(), outgoing.downgrade());
-    let read_failure = failure.downgrade();
+    let (usage, read_failure) = (Arc::clone(&server.usage), failure.downgrade());
     thread::Builder::new().name("mcp-stdin".into()).spawn(move || {
-        if let Err(error) = read_messages(limit, &to_server, &refusals) {
+        if let Err(error) = read_messages(limit, &usage, &to_server, &refusals) {
             let _nobody_waits = read_failure.upgrade().map(|failure| failure.send(error));
         }
     })?;
@@ -55,9 +65,7 @@ pub(super) async fn serve(server: &Server) -> io::Result<()> {
         incoming,
         outgoing,
         client_left: client_left.clone(),
-        room: Arc::new(Semaphore::new(MAX_UNANSWERED)),
         unanswered: HashMap::new(),
-        next: None,
         has_asked: false,
     };
     let outcome = tokio::select! {
@@ -89,46 +97,79 @@ async fn run(server: &Server, transport: Channels) -> io::Result<()> {
 
 fn read_messages(
     limit: usize,
-    to_server: &mpsc::Sender<ClientJsonRpcMessage>,
-    to_client: &mpsc::WeakSender<ServerJsonRpcMessage>,
+    usage: &Arc<Usage>,
+    to_server: &mpsc::Sender<Ticketed<ClientJsonRpcMessage>>,
+    to_client: &mpsc::WeakSender<Ticketed<ServerJsonRpcMessage>>,
 ) -> io::Result<()> {
-    let mut input = io::stdin().lock();
+    let input = Input { stdin: io::stdin().lock(), last_read: Instant::now() };
+    let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
     while !to_server.is_closed() {
-        match lines::read(&mut input, limit)? {
-            Line::Blank => {}
-            Line::Message(message) => drop(to_server.blocking_send(message)),
-            Line::Refused(error) => {
-                let Some(to_client) = to_client.upgrade() else { break };
-                drop(to_client.blocking_send(error));
-            }
+        let admitted = match lines::read(&mut input, limit)? {
+            Line::Blank => continue,
             Line::End => break,
+            Line::Refused(error) => Err(error),
+            Line::Message(JsonRpcMessage::Request(request), bytes) => {
+                match admit(usage, bytes, input.get_ref().last_read + MAX_WAIT) {
+                    Some(ticket) => Ok((JsonRpcMessage::Request(request), Some(ticket))),
+                    // A client would take a failed ping for a dead server.
+                    None if matches!(request.request, ClientRequest::PingRequest(_)) => {
+                        Err(JsonRpcMessage::response(ServerResult::empty(()), request.id))
+                    }
+                    None => Err(JsonRpcMessage::error(usage.busy(), Some(request.id))),
+                }
+            }
+            Line::Message(other, _) => Ok((other, None)),
+        };
+        match admitted {
+            Ok(message) => drop(to_server.blocking_send(message)),
+            Err(answer) => {
+                let Some(to_client) = to_client.upgrade() else { break };
+                drop(to_client.blocking_send((answer, None)));
+            }
         }
     }
     Ok(())
 }
 
-fn write_messages(mut messages: mpsc::Receiver<ServerJsonRpcMessage>) -> io::Result<()> {
-    let (mut output, mut waiting) = (io::stdout(), Vec::new());
-    while messages.blocking_recv_many(&mut waiting, QUEUE) > 0 {
-        let mut lines = Vec::with_capacity(8 << 10);
-        for message in waiting.drain(..) {
-            serde_json::to_writer(&mut lines, &message)?;
-            lines.push(b'\n');
+fn admit(usage: &Arc<Usage>, bytes: usize, deadline: Instant) -> Option<Arc<Ticket>> {
+    loop {
+        match usage.try_reserve(bytes) {
+            Some(charge) => return Some(usage.ticket(charge, Duration::ZERO)),
+            None if Instant::now() >= deadline => return None,
+            None => thread::sleep(RETRY),
         }
-        output.write_all(&lines)?;
-        output.flush()?;
     }
-    Ok(())
+}
+
+/// Notes when input last came, so that all the requests of one read share a deadline.
+struct Input {
+    stdin: io::StdinLock<'static>,
+    last_read: Instant,
+}
+
+impl Read for Input {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.stdin.read(into).inspect(|_| self.last_read = Instant::now())
+    }
+}
+
+fn write_messages(mut messages: mpsc::Receiver<Ticketed<ServerJsonRpcMessage>>) -> io::Result<()> {
+    let mut output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout());
+    while let Some((message, _until_written)) = messages.blocking_recv() {
+        serde_json::to_writer(&mut output, &message)?;
+        output.write_all(b"\n")?;
+        if messages.is_empty() {
+            output.flush()?;
+        }
+    }
+    output.flush()
 }
 
 struct Channels {
-    incoming: mpsc::Receiver<ClientJsonRpcMessage>,
-    outgoing: mpsc::Sender<ServerJsonRpcMessage>,
+    incoming: mpsc::Receiver<Ticketed<ClientJsonRpcMessage>>,
+    outgoing: mpsc::Sender<Ticketed<ServerJsonRpcMessage>>,
     client_left: CancellationToken,
-    room: Arc<Semaphore>,
-    unanswered: HashMap<RequestId, OwnedSemaphorePermit>,
-    /// Kept here while it waits for a place, since rmcp may drop `receive` at any time.
-    next: Option<ClientJsonRpcMessage>,
+    unanswered: HashMap<RequestId, Arc<Ticket>>,
     has_asked: bool,
 }
 
@@ -145,26 +186,22 @@ impl Transport<RoleServer> for Channels {
             JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
-        let place = answered.and_then(|id| self.unanswered.remove(id));
+        let ticket = answered.and_then(|id| self.unanswered.remove(id));
         let outgoing = self.outgoing.clone();
         async move {
-            let _until_queued = place;
-            outgoing.send(message).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+            outgoing.send((message, ticket)).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
         }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        loop {
-            if self.next.is_none() {
-                self.next = self.incoming.recv().await;
-            }
-            match &self.next {
-                Some(JsonRpcMessage::Request(request)) => {
-                    let place = Arc::clone(&self.room).acquire_owned().await.ok()?;
-                    self.unanswered.insert(request.id.clone(), place);
+        while let Some((mut message, ticket)) = self.incoming.recv().await {
+            match (&message, ticket) {
+                (JsonRpcMessage::Request(request), Some(ticket)) => {
+                    self.unanswered.insert(request.id.clone(), Arc::clone(&ticket));
+                    message.insert_extension(ticket);
                 }
                 // A cancelled request is never answered.
-                Some(JsonRpcMessage::Notification(notice)) => {
+                (JsonRpcMessage::Notification(notice), _) => {
                     if let ClientNotification::CancelledNotification(cancelled) =
                         &notice.notification
                         && let Some(id) = &cancelled.params.request_id
@@ -173,15 +210,13 @@ impl Transport<RoleServer> for Channels {
                     }
                 }
                 // Before the handshake, rmcp would end on a stray answer.
-                Some(_) if !self.has_asked => {
-                    self.next = None;
-                    continue;
-                }
-                Some(_) => {}
-                None => self.client_left.cancel(),
+                _ if !self.has_asked => continue,
+                _ => {}
             }
-            return self.next.take();
+            return Some(message);
         }
+        self.client_left.cancel();
+        None
     }
 
     async fn close(&mut self) -> io::Result<()> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use reqwest::Response;
 use reqwest::header::CONTENT_ENCODING;
+use tokio::sync::Semaphore;
 use tool_core::{Context, ToolError};
 use url::Url;
 
@@ -14,15 +15,22 @@ use super::content::{Content, Declared};
 use super::robots::Robots;
 use super::{HTTP_ERROR, Settings, TOO_LARGE, shown};
 use crate::BuildError;
+use crate::heavy::HeavyWork;
+use crate::image::image_format;
 
 /// How much of an error's body is read for the server's explanation.
 const ERROR_BODY_BYTES: usize = 64 * 1024;
+/// A longer body waits for its turn, both to be read and to be converted.
+const LARGE_BYTES: usize = 256 * 1024;
+const MAX_LARGE_BODIES: usize = 12;
 
 pub(super) struct Downloader {
     connector: Connector,
     robots: Option<Robots>,
     timeout: Duration,
     max_bytes: usize,
+    large_bodies: Semaphore,
+    heavy: HeavyWork,
 }
 
 impl Downloader {
@@ -32,6 +40,8 @@ impl Downloader {
             robots: settings.respect_robots.then(Robots::default),
             timeout: settings.timeout,
             max_bytes: settings.max_bytes,
+            large_bodies: Semaphore::new(MAX_LARGE_BODIES),
+            heavy: HeavyWork::default(),
         })
     }
 
@@ -76,7 +86,7 @@ impl Downloader {
                     }
                     return Ok((content, url));
                 }
-                Answer::Final(response) => return Err(refusal(response, cx).await),
+                Answer::Final(response) => return Err(refusal(response, &self.heavy, cx).await),
             }
         }
         let start = shown(start);
@@ -95,9 +105,11 @@ impl Downloader {
         let is_encoded = response.headers().contains_key(CONTENT_ENCODING);
         let stated = response.content_length().filter(|_| !is_encoded);
         if stated.is_none_or(|length| length <= self.max_bytes as u64) {
+            let is_small = stated.is_some_and(|length| length <= LARGE_BYTES as u64);
+            let _place = if is_small { None } else { self.large_bodies.acquire().await.ok() };
             let body = Body::read(response, self.max_bytes, cx).await?;
             if body.is_whole {
-                return convert(declared, body, url, raw, cx).await;
+                return convert(declared, body, url, raw, &self.heavy, cx).await;
             }
         }
         let (url, limit) = (shown(&url), self.max_bytes);
@@ -112,17 +124,20 @@ async fn convert(
     body: Body,
     url: Url,
     raw: bool,
+    heavy: &HeavyWork,
     cx: &Context,
 ) -> Result<Content, ToolError> {
     // Blocking work cannot be dropped, so it watches for this future to be.
     let awaited = Arc::new(());
     let watched = Arc::downgrade(&awaited);
     let give_up = Arc::new(move || watched.strong_count() == 0);
-    cx.blocking(move |_| declared.read(body.bytes, &url, raw, give_up)).await
+    let is_heavy = body.bytes.len() > LARGE_BYTES || image_format(&body.bytes).is_some();
+    let read = move |_: &Context| declared.read(body.bytes, &url, raw, give_up);
+    if is_heavy { heavy.run(cx, read).await } else { cx.blocking(read).await }
 }
 
 /// The error for a status that is not a success, with the start of what the server said.
-async fn refusal(response: Response, cx: &Context) -> ToolError {
+async fn refusal(response: Response, heavy: &HeavyWork, cx: &Context) -> ToolError {
     let (url, status) = (response.url().clone(), response.status());
     let advice = if status.is_server_error() || status.as_u16() == 429 {
         "Try again later."
@@ -132,7 +147,8 @@ async fn refusal(response: Response, cx: &Context) -> ToolError {
     let headline = format!("{} answered {status}. {advice}", shown(&url));
     let explanation = async {
         let declared = Declared::new(response.headers())?;
-        convert(declared, Body::read(response, ERROR_BODY_BYTES, cx).await?, url, false, cx).await
+        convert(declared, Body::read(response, ERROR_BODY_BYTES, cx).await?, url, false, heavy, cx)
+            .await
     };
     let message = match explanation.await {
         Ok(Content::Text(said)) if !said.text.trim().is_empty() => {

@@ -1,3 +1,5 @@
+mod connections;
+
 use std::io::{BufRead, BufReader, Write, read_to_string};
 use std::net::{TcpListener, TcpStream};
 
@@ -20,15 +22,19 @@ pub fn listening(arguments: &[&str]) -> (Server, String) {
     (server, address.unwrap())
 }
 
-fn post(address: &str, headers: &str, call: &Value) -> TcpStream {
+fn request_text(headers: &str, call: &Value) -> String {
     let (name, body) = (call["params"]["name"].as_str().unwrap(), call.to_string());
-    let request = format!(
-        "POST /mcp HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\
+    format!(
+        "POST /mcp HTTP/1.1\r\n{headers}\r\n\
          Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\
          MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: {name}\r\n\
          Content-Length: {}\r\n\r\n{body}",
         body.len()
-    );
+    )
+}
+
+fn post(address: &str, headers: &str, call: &Value) -> TcpStream {
+    let request = request_text(&format!("{headers}\r\nConnection: close"), call);
     let mut connection = TcpStream::connect(address).unwrap();
     connection.write_all(request.as_bytes()).unwrap();
     connection

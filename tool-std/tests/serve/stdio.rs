@@ -154,3 +154,23 @@ fn the_instructions_describe_only_what_is_offered() {
     assert!(read_only.contains("read_file"));
     assert!(!read_only.contains("shell") && !read_only.contains("change"), "{read_only}");
 }
+
+#[test]
+fn closing_the_input_stops_more_waiting_writes_than_the_server_holds() {
+    let mut server = Server::start(&[], None);
+    let lock = fs::File::open(server.root.path()).unwrap();
+    lock.lock().unwrap();
+    let output = server.process.stdout.take().unwrap();
+    let answers = std::thread::spawn(|| read_to_string(output).unwrap());
+    for id in 0..2100 {
+        server.send(&call(id, "write_file", &json!({"path": id.to_string(), "content": ""})));
+    }
+    server.send(&json!({"jsonrpc": "2.0", "id": "ping", "method": "ping"}));
+    server.process.stdin = None;
+    assert!(server.exit_status().success());
+    let answers = answers.join().unwrap();
+    assert!(answers.contains(r#""id":"ping","result":{}"#));
+    let count = |start| answers.lines().filter(|answer| answer.contains(start)).count();
+    assert_eq!((count("\"cancelled: "), count("\"the server is busy")), (2048, 52));
+    assert_eq!(fs::read_dir(server.root.path()).unwrap().count(), 0);
+}

@@ -1,14 +1,16 @@
 //! `serve --http`.
 
+use std::time::Duration;
+
 use axum::http::Uri;
 use axum::http::uri::Authority;
-use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use clap::Args;
 use tokio::net::TcpListener;
 use tool_core::anyhow;
-use tool_core::mcp::{HttpService, Server};
+use tool_core::mcp::{Budget, HttpService, Server};
 
+use super::connections;
 use super::token::Token;
 use crate::output::{note, wrong_usage};
 
@@ -16,6 +18,7 @@ const PATH: &str = "/mcp";
 
 #[derive(Args)]
 #[expect(clippy::doc_markdown, reason = "this is help text")]
+#[expect(clippy::struct_field_names, reason = "they name the flags")]
 pub struct Http {
     /// Serve Streamable HTTP at /mcp on this address, such as 127.0.0.1:8080. Clients must send
     /// the bearer token that TOOL_STD_TOKEN holds
@@ -29,6 +32,15 @@ pub struct Http {
     /// Answer requests with this Origin too, besides loopback ones (repeatable)
     #[arg(long, value_name = "ORIGIN", requires = "http", value_parser = origin)]
     http_origin: Vec<String>,
+
+    /// Close a connection that is idle, or takes none of its answer, for this long
+    #[arg(long, value_name = "SECONDS", requires = "http", default_value_t = 15)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    http_timeout: u32,
+
+    /// Keep at most this many sessions
+    #[arg(long, value_name = "COUNT", requires = "http", default_value_t = Budget::default().max_sessions)]
+    http_max_sessions: usize,
 }
 
 /// What could match no request is refused now, rather than each request later.
@@ -68,7 +80,10 @@ impl Http {
         let bound = listener.local_addr()?;
         let hosts =
             [address.to_owned(), bound.to_string()].into_iter().chain(self.http_host.clone());
-        let service = hosts.fold(server.http_service(), HttpService::with_allowed_host);
+        let mut budget = Budget::default();
+        budget.max_sessions = self.http_max_sessions;
+        let service = server.clone().with_budget(budget).http_service();
+        let service = hosts.fold(service, HttpService::with_allowed_host);
         let service = self.http_origin.iter().fold(service, HttpService::with_allowed_origin);
         let app = Router::new()
             .route_service(PATH, service)
@@ -80,8 +95,7 @@ impl Http {
                 "warning: clients on other machines are refused until --http-host gives the name that they use",
             );
         }
-        // Each event of a stream is a small write, which Nagle's algorithm would hold back.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        Ok(axum::serve(listener, app).await?)
+        let timeout = Duration::from_secs(self.http_timeout.into());
+        match connections::serve(listener, app, timeout).await {}
     }
 }

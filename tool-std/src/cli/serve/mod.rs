@@ -1,6 +1,7 @@
 //! `serve`.
 
 mod agents;
+mod connections;
 mod http;
 mod instructions;
 mod token;

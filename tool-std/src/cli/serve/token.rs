@@ -4,7 +4,7 @@ use std::env;
 
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
-use axum::http::header::{AUTHORIZATION, WWW_AUTHENTICATE};
+use axum::http::header::{AUTHORIZATION, CONNECTION, WWW_AUTHENTICATE};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use tool_core::anyhow;
@@ -38,7 +38,8 @@ impl Token {
             return next.run(request).await;
         }
         let advice = format!("Send `Authorization: Bearer TOKEN`, with the server's {VARIABLE}.\n");
-        (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], advice).into_response()
+        let headers = [(WWW_AUTHENTICATE, "Bearer"), (CONNECTION, "close")];
+        (StatusCode::UNAUTHORIZED, headers, advice).into_response()
     }
 }
 

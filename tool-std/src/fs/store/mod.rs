@@ -45,6 +45,7 @@ pub(super) use self::version::Version;
 pub(super) use self::walk::{Entry, MAX_GLOB_BYTES, Walk};
 use super::Settings;
 use super::error::{Result, cancelled, cannot_read, check_cancelled, extend};
+use crate::heavy::HeavyWork;
 pub(super) use crate::roots::LastLink;
 use crate::roots::Roots;
 use crate::{BuildError, BuildErrorKind};
@@ -72,6 +73,7 @@ struct Shared {
     /// Whoever changes a file holds this throughout. Links, hard links, case-blind file systems and
     /// the move of a folder all give a file other names, and a lock for each name would miss them.
     turn: tokio::sync::Mutex<()>,
+    heavy: HeavyWork,
     history: Mutex<History>,
     #[cfg(feature = "shell")]
     tree: Option<Mutex<commands::Tree>>,
@@ -127,6 +129,7 @@ impl Store {
             settings,
             state,
             turn: tokio::sync::Mutex::default(),
+            heavy: HeavyWork::default(),
             history: History::new(storage, max_file_bytes).into(),
             #[cfg(feature = "shell")]
             tree,
@@ -154,6 +157,10 @@ impl Store {
 
     pub(super) fn settings(&self) -> &Settings {
         &self.shared.settings
+    }
+
+    pub(super) fn heavy(&self) -> &HeavyWork {
+        &self.shared.heavy
     }
 
     /// Whether an undo keeps what it discards. In memory, that would push out older changes too soon.

@@ -1,7 +1,7 @@
 use std::io::{BufReader, Read};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
-use tool_core::{Context, ToolOutput, tool};
+use tool_core::{Context, ToolError, ToolOutput, tool};
 
 use super::count;
 use crate::fs::error::{Result, cannot_read, error, excerpt, refuse};
@@ -12,6 +12,8 @@ use crate::fs::text::{
 use crate::image::{Picture, image_format};
 
 const BUFFER_BYTES: usize = 64 * 1024;
+/// The code of an error that never leaves this file.
+const IS_IMAGE: &str = "is_image";
 
 /// Reads a text file as numbered lines, or a PNG, JPEG, GIF or WebP image.
 ///
@@ -19,7 +21,7 @@ const BUFFER_BYTES: usize = 64 * 1024;
 /// comes in pages, and the last line gives the file's version and the next `offset`. Read a file
 /// before you edit or overwrite it.
 #[tool(read_only, idempotent, open_world = false)]
-pub(super) fn read_file(
+pub(super) async fn read_file(
     #[state] store: &Store,
     #[context] cx: &Context,
     /// Relative to the root, or absolute inside it.
@@ -43,16 +45,41 @@ pub(super) fn read_file(
         max_bytes: settings.max_read_bytes,
         max_line_chars: settings.max_line_chars,
     };
-    let path = store.resolve(path)?;
-    let (content, version) = store.read(&path, cx, |source| {
-        Content::read(&path, source, encoding, limits, settings.max_image_bytes)
-    })?;
-    Ok(match content {
-        Content::Text(page) => ToolOutput::new(with_footer(page, limits.first_line, version)),
-        Content::Image(picture) => {
-            ToolOutput::new(format!("[{picture}; version {version}]")).with_image(picture.image)
+    let reading = Reading { store: store.clone(), path: path.to_owned(), encoding, limits };
+    // Only a file's first bytes tell an image, which has to wait for its turn to be decoded.
+    let as_text = reading.clone();
+    match cx.blocking(move |cx| as_text.run(cx, None)).await {
+        Err(error) if error.code() == IS_IMAGE => {
+            let max_image_bytes = Some(settings.max_image_bytes);
+            store.heavy().run(cx, move |cx| reading.run(cx, max_image_bytes)).await
         }
-    })
+        outcome => outcome,
+    }
+}
+
+#[derive(Clone)]
+struct Reading {
+    store: Store,
+    path: String,
+    encoding: &'static Encoding,
+    limits: PageLimits,
+}
+
+impl Reading {
+    /// Without `max_image_bytes`, an image fails with [`IS_IMAGE`].
+    fn run(self, cx: &Context, max_image_bytes: Option<usize>) -> Result<ToolOutput> {
+        let Self { store, path, encoding, limits } = self;
+        let path = store.resolve(&path)?;
+        let (content, version) = store.read(&path, cx, |source| {
+            Content::read(&path, source, encoding, limits, max_image_bytes)
+        })?;
+        Ok(match content {
+            Content::Text(page) => ToolOutput::new(with_footer(page, limits.first_line, version)),
+            Content::Image(picture) => {
+                ToolOutput::new(format!("[{picture}; version {version}]")).with_image(picture.image)
+            }
+        })
+    }
 }
 
 fn encoding_for(label: &str) -> Result<&'static Encoding> {
@@ -74,13 +101,14 @@ impl Content {
         source: &mut dyn Read,
         encoding: &'static Encoding,
         limits: PageLimits,
-        max_image_bytes: usize,
+        max_image_bytes: Option<usize>,
     ) -> Result<Self> {
         let failed = |cause| cannot_read(path, cause);
         let mut head = Vec::with_capacity(HEAD_BYTES);
         source.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(failed)?;
 
         if let Some(format) = image_format(&head) {
+            let max_image_bytes = max_image_bytes.ok_or_else(|| ToolError::new(IS_IMAGE, ""))?;
             source.take(max_image_bytes as u64).read_to_end(&mut head).map_err(failed)?;
             if head.len() > max_image_bytes || source.read(&mut [0]).map_err(failed)? > 0 {
                 refuse!(

@@ -1,0 +1,178 @@
+//! What waits and what is refused when the budget is spent. The clock is paused, so waits are free.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use axum::body::Bytes;
+use tokio::time::sleep;
+use tool_core::mcp::Budget;
+use tool_core::toolset;
+
+use super::*;
+
+const ANSWER_BYTES: usize = 10_000;
+
+#[derive(Clone, Default)]
+struct Pages(Arc<AtomicUsize>);
+
+#[toolset]
+impl Pages {
+    /// Makes a page after this many seconds.
+    #[tool(read_only)]
+    async fn read(&self, seconds: u64) -> String {
+        self.print(seconds).await
+    }
+
+    /// The same, with effects.
+    #[tool]
+    async fn print(&self, seconds: u64) -> String {
+        sleep(Duration::from_secs(seconds)).await;
+        self.0.fetch_add(1, SeqCst);
+        "x".repeat(ANSWER_BYTES)
+    }
+}
+
+async fn client_with(revision: &'static str, set: impl FnOnce(&mut Budget)) -> (Client, Pages) {
+    let (mut budget, mut tools, pages) = (Budget::default(), probes::registry(), Pages::default());
+    set(&mut budget);
+    tools.register_all(pages.clone().into_tools()).unwrap();
+    (Client::connect(Server::new(tools).with_budget(budget).http_service(), revision).await, pages)
+}
+
+/// Starts a call, whose answer stays unread until the task is awaited.
+fn begin(client: &Client, id: u32, params: Value) -> tokio::task::JoinHandle<Response<HttpBody>> {
+    let sending = client.service.clone().oneshot(client.calling(id, params));
+    tokio::spawn(async { sending.await.unwrap() })
+}
+
+fn measuring(bytes: usize) -> Value {
+    call("length", json!({"text": "x".repeat(bytes)}))
+}
+
+#[tokio::test(start_paused = true)]
+async fn unread_answers_pause_reads_and_let_begun_changes_finish() {
+    for revision in [OLD, NEW] {
+        for (tool, made_unread) in [("read", 3), ("print", 8)] {
+            let (client, pages) =
+                client_with(revision, |budget| budget.max_answer_bytes = ANSWER_BYTES * 5 / 2)
+                    .await;
+            let page = |id| begin(&client, id, call(tool, json!({"seconds": id})));
+            let mut calls: Vec<_> = (1..=8).map(page).collect();
+            sleep(Duration::from_secs(10)).await;
+            calls.push(page(9));
+            sleep(Duration::from_secs(10)).await;
+            assert_eq!(pages.0.load(SeqCst), made_unread, "{tool} in {revision}");
+
+            let reading = |call: tokio::task::JoinHandle<_>| {
+                tokio::spawn(async { messages(call.await.unwrap()).await })
+            };
+            for answer in calls.into_iter().map(reading).collect::<Vec<_>>() {
+                assert_eq!(text(&answer.await.unwrap()[0]["result"]).len(), ANSWER_BYTES);
+            }
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_answer_counts_until_its_bytes_are_dropped() {
+    let (client, pages) = client_with(NEW, |budget| budget.max_answer_bytes = 1).await;
+    let page = |id| begin(&client, id, call("read", json!({"seconds": 0})));
+    let mut body = page(1).await.unwrap().into_body();
+    let unsent = poll_fn(|task| Pin::new(&mut body).poll_frame(task)).await;
+    drop(body);
+    let second = page(2);
+    sleep(Duration::from_secs(10)).await;
+    assert_eq!(pages.0.load(SeqCst), 1);
+    drop(unsent);
+    assert_eq!(second.await.unwrap().status(), StatusCode::OK);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_without_room_is_refused_while_pings_and_cancellations_pass() {
+    let (client, _) = client_with(OLD, |budget| budget.max_request_bytes = 0).await;
+    let waiting = client.begin_waiting().await;
+    for bytes in [1, 100_000] {
+        let refused = client.send(client.calling(2, measuring(bytes))).await;
+        assert_eq!(refused.status(), StatusCode::SERVICE_UNAVAILABLE);
+        assert!(refused.headers().contains_key("retry-after"));
+        let said = messages(refused).await[0]["error"]["message"].to_string();
+        assert!(said.contains("the server is busy"), "{said}");
+    }
+    let ping = client.send(client.post(&request(OLD, 3, "ping", json!({})))).await;
+    assert!(messages(ping).await[0]["result"].is_object());
+
+    let next = begin(&client, 4, measuring(100_000));
+    sleep(Duration::from_secs(10)).await;
+    client.send(client.post(&cancellation(1))).await;
+    drop(waiting);
+    assert_eq!(text(&messages(next.await.unwrap()).await[0]["result"]), "100000");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_body_that_stops_coming_times_out() {
+    let (client, _) = client_with(NEW, |_| ()).await;
+    let stalled = client.calling(1, measuring(1)).map(|_| Stalled);
+    let response = client.service.oneshot(stalled).await.unwrap();
+    assert_eq!(response.status(), StatusCode::REQUEST_TIMEOUT);
+}
+
+struct Stalled;
+
+impl axum::body::HttpBody for Stalled {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+    ) -> Poll<Option<Result<http_body::Frame<Bytes>, Infallible>>> {
+        Poll::Pending
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn at_the_cap_on_sessions_only_a_long_idle_one_gives_way() {
+    let (listening, _) = client_with(OLD, |budget| budget.max_sessions = 3).await;
+    let listen =
+        Request::get("/").header("host", "localhost").header("accept", "text/event-stream");
+    let listen = listen.header("mcp-session-id", listening.session.clone().unwrap());
+    let _stream = listening.send(listen.body(Body::empty()).unwrap()).await;
+    let connect = || Client::connect(listening.service.clone(), OLD);
+    let (active, idle) = (connect().await, connect().await);
+
+    let stranger = Client { service: listening.service.clone(), revision: OLD, session: None };
+    let refused = stranger.send(stranger.post(&opening(OLD))).await;
+    assert_eq!(refused.status(), StatusCode::SERVICE_UNAVAILABLE);
+    let refusal = messages(refused).await.remove(0);
+    assert_eq!(refusal["id"], 0);
+    assert!(refusal["error"]["message"].to_string().contains("limit of 3 sessions"));
+
+    let status =
+        async |client: &Client| client.send(client.calling(1, measuring(1))).await.status();
+    sleep(Duration::from_mins(6)).await;
+    assert_eq!(status(&active).await, StatusCode::OK);
+    let newcomer = connect().await;
+    assert_eq!(status(&idle).await, StatusCode::NOT_FOUND);
+    for client in [&listening, &active, &newcomer] {
+        assert_eq!(status(client).await, StatusCode::OK);
+    }
+}
+
+#[tokio::test]
+async fn huge_invalid_arguments_go_to_the_model_and_other_excess_is_an_error() {
+    let client = Client::new(NEW).await;
+    let huge = client.calling(1, call("length", json!({"text": vec![0; 200_000]})));
+    assert!(client.text_of(huge).await.starts_with("invalid_input: text: expected a string"));
+
+    let huge = request(NEW, 2, "tools/list", json!({"_meta": {"trace": vec![0; 60_000]}}));
+    for (message, cause) in
+        [(huge, "more than 50000 values"), (json!([opening(NEW)]), "no batches")]
+    {
+        let refused = client.send(client.post(&message)).await;
+        assert_eq!(refused.status(), StatusCode::BAD_REQUEST);
+        assert!(messages(refused).await[0]["error"]["message"].to_string().contains(cause));
+    }
+}
