@@ -33,8 +33,8 @@ const SECTIONS: &[Section] = &[
 ];
 
 fn main() -> Result<()> {
-    let (chosen, names): (Vec<String>, _) =
-        (std::env::args().skip(1).collect(), SECTIONS.map(|it| it.0));
+    let chosen: Vec<String> = std::env::args().skip(1).collect();
+    let names: Vec<&str> = SECTIONS.iter().map(|it| it.0).collect();
     ensure!(
         chosen.iter().all(|it| names.contains(&it.as_str())),
         "the sections are {}",

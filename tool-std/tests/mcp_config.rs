@@ -230,3 +230,36 @@ fn serve_announces_a_server_that_comes_late_and_ends_it() {
     assert!(gateway.wait().unwrap().success());
     assert!(!fs::exists(format!("/proc/{}", project.read("pid").unwrap().trim())).unwrap());
 }
+
+#[test]
+fn serve_with_search_tools_offers_the_pair_for_the_mounted_tools() {
+    let project = Project::with(&json!({"far": files()}));
+    let mut command = project.command(&["serve", "--search-tools", "--tools", "think,far"]);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut gateway = command.spawn().unwrap();
+    let mut input = gateway.stdin.take().unwrap();
+    let mut lines = BufReader::new(gateway.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut ask = |method: &str, params: Value| {
+        let request = json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params});
+        writeln!(input, "{request}").unwrap();
+        serde_json::from_str::<Value>(&lines.next().unwrap()).unwrap()["result"].take()
+    };
+    let names = |list: &Value| -> Value {
+        list["tools"].as_array().unwrap().iter().map(|tool| tool["name"].clone()).collect()
+    };
+
+    let client = json!({"name": "test", "version": "1"});
+    ask(
+        "initialize",
+        json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}),
+    );
+    assert_eq!(names(&ask("tools/list", json!({}))), json!(["think", "search_tools", "call_tool"]));
+    let search = json!({"name": "search_tools", "arguments": {"query": "read", "limit": 1}});
+    assert_eq!(names(&ask("tools/call", search)["structuredContent"]), json!(["far__read_file"]));
+    let by_name = json!({"name": "far__read_file", "arguments": {"path": "mcp.json"}});
+    let read = ask("tools/call", json!({"name": "call_tool", "arguments": by_name}));
+    assert_has(&read["content"].to_string(), "mcpServers");
+
+    drop(input);
+    assert!(gateway.wait().unwrap().success());
+}

@@ -9,5 +9,6 @@ mod mounted;
 mod provider;
 mod resuming;
 mod run;
+mod search;
 mod servers;
 mod wire;

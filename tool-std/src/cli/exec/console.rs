@@ -131,7 +131,9 @@ impl Console {
 
     fn take_unshown(&self, id: &str, name: &str) -> Option<ToolCall> {
         let mut unshown = lock(&self.unshown);
-        let position = unshown.iter().position(|call| (call.id(), call.name()) == (id, name))?;
+        // Hooks see a call through `call_tool` under the real tool's name.
+        let is_it = |call: &ToolCall| call.id() == id && [name, "call_tool"].contains(&call.name());
+        let position = unshown.iter().position(is_it)?;
         Some(unshown.remove(position))
     }
 

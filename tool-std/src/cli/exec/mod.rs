@@ -24,7 +24,8 @@ use console::Console;
 use file::ConversationFile;
 use tool_core::anyhow::{self, Context, anyhow, bail, ensure};
 use tool_core::{
-    Approval, Conversation, ConversationError, ConversationErrorKind, Format, Step, Stop, ToolCall,
+    Approval, Conversation, ConversationError, ConversationErrorKind, Format, Registry, Step, Stop,
+    ToolCall,
 };
 
 use crate::output::wrong_usage;
@@ -77,6 +78,11 @@ pub struct Exec {
     #[arg(long)]
     no_stream: bool,
 
+    /// With --search-tools, do without the search mechanisms of Anthropic and OpenAI Responses, for a
+    /// model or a server that lacks them
+    #[arg(long)]
+    no_native_search: bool,
+
     /// Run calls that are not read-only without asking
     #[arg(short, long)]
     yes: bool,
@@ -99,7 +105,9 @@ impl Exec {
         let console = Arc::new(Console::new(api.key.clone(), self.yes));
         let client = Client::new(api, Arc::clone(&console))?;
         let mut run = Run { conversation, file, client, console, session };
-        let outcome = run.converse().await;
+        let mut tools = session.tools.clone();
+        tools.set_native_search(!self.no_native_search);
+        let outcome = run.converse(tools).await;
         run.console.show_usage(run.conversation.usage());
         // An error can quote the server, which may have echoed the key.
         outcome.map_err(|error| anyhow!(run.console.printable(&format!("{error:#}"))))?;
@@ -182,8 +190,8 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    async fn converse(&mut self) -> anyhow::Result<()> {
-        let (mut tools, stop) = (self.session.tools.clone(), &self.session.stop);
+    async fn converse(&mut self, mut tools: Registry) -> anyhow::Result<()> {
+        let stop = &self.session.stop;
         self.console.watch(&mut tools);
         for (name, reason) in tools.definitions(self.conversation.format()).non_strict() {
             self.console.note(&format!("note: {name} is not strict: {reason}"));

@@ -22,6 +22,7 @@ const TAG: &str = "mcp";
 pub struct Mounts {
     client: McpClient,
     read_only: bool,
+    defer_loading: bool,
     /// What `--tools` names of these servers, if it was given.
     chosen: Option<Vec<String>>,
 }
@@ -34,6 +35,11 @@ pub fn selects(word: &str, server: &ServerConfig) -> bool {
 impl Mounts {
     /// Starts those of the servers that `--tools` leaves in.
     pub fn start(mut servers: Vec<ServerConfig>, options: &Options) -> Self {
+        if options.search_tools && options.mcp_config.is_empty() {
+            note(
+                "warning: --search-tools applies to the tools of --mcp-config, which is not given",
+            );
+        }
         let chosen = (!options.tools.is_empty()).then(|| {
             servers.retain(|server| options.tools.iter().any(|word| selects(word, server)));
             let is_ours = |word: &&String| servers.iter().any(|server| selects(word, server));
@@ -41,7 +47,7 @@ impl Mounts {
         });
         let is_verbose = options.mcp_log;
         let client = McpClient::start(servers, move |event| show(&event, is_verbose));
-        Self { client, read_only: options.read_only, chosen }
+        Self { client, read_only: options.read_only, defer_loading: options.search_tools, chosen }
     }
 
     /// Waits for the servers, for at most `patience`, and adds their tools.
@@ -64,6 +70,7 @@ impl Mounts {
             self.chosen.as_ref().is_none_or(is_chosen) && self.admits(tool)
         });
         tools.retain(|tool| !names(TAG, tool));
+        let current = current.into_iter().map(|tool| tool.with_defer_loading(self.defer_loading));
         Ok(tools.register_all(current)?)
     }
 

@@ -69,6 +69,10 @@ pub struct Options {
     /// Show what those servers log
     #[arg(long)]
     pub mcp_log: bool,
+
+    /// Show the model an overview of those servers' tools and a search, instead of every definition
+    #[arg(long)]
+    pub search_tools: bool,
 }
 
 impl Options {
@@ -88,6 +92,7 @@ impl Options {
         self.events = later.events.or(self.events.take());
         self.mcp_config.extend(later.mcp_config);
         self.mcp_log |= later.mcp_log;
+        self.search_tools |= later.search_tools;
     }
 
     /// A toolbox's settings, as far as the options decide them.
