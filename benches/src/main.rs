@@ -1,7 +1,7 @@
 //! Measures the project beside its peers, and prints the tables of `docs/performance.md`.
 //!
 //! With arguments, it runs only the sections that they name. It needs Linux, and for `files` and
-//! `serve` it needs `rg` and `npm` on the `PATH`. For `gateway` it needs `python3`.
+//! `serve` it needs `rg` and `npm` on the `PATH`. For `gateway` and `search` it needs `python3`.
 
 mod builds;
 mod client;
@@ -11,6 +11,7 @@ mod gateway;
 mod load;
 mod measure;
 mod scripts;
+mod search;
 mod serve;
 mod shell;
 mod stream;
@@ -22,6 +23,7 @@ type Section = (&'static str, fn() -> Result<()>);
 const SECTIONS: &[Section] = &[
     ("dispatch", dispatch::run),
     ("stream", stream::run),
+    ("search", search::run),
     ("scripts", scripts::run),
     ("check", builds::check),
     ("build", builds::clean),
