@@ -28,5 +28,6 @@ pages! {
     mcp_and_rig: "docs/mcp-and-rig.md",
     mcp_client: "docs/mcp-client.md",
     mcp_limits: "docs/mcp-limits.md",
+    coming_from: "docs/coming-from-rmcp-or-rig.md",
     standard_tools: "docs/standard-tools.md",
 }

@@ -30,6 +30,7 @@
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
 //! | Use the tools of other MCP servers | The module `mcp_client`, behind the feature `mcp-client` |
 //! | Let a model call them from JavaScript | The module `scripts`, behind the feature `scripts` |
+//! | Add them to an rmcp server | The module `rmcp_3`, behind the feature `rmcp-3` |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
 //!
 //! The default feature `preserve_order` keeps parameters in the order of declaration. It changes
@@ -67,6 +68,8 @@ mod provider;
 mod registry;
 #[cfg(feature = "rig-0-44")]
 pub mod rig_0_44;
+#[cfg(feature = "rmcp-3")]
+pub mod rmcp_3;
 mod schema;
 #[cfg(feature = "scripts")]
 pub mod scripts;

@@ -7,6 +7,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Expr, Ident, Signature, Type, Visibility};
 
 use crate::options::{ArgOptions, ToolOptions};
+use crate::types;
 
 /// A function whose body stays as tokens, so that half-typed code still expands.
 pub struct Function {
@@ -127,6 +128,8 @@ pub struct Argument {
     pub passing: Passing,
     /// The type, or what it refers to if it is borrowed.
     pub ty: Type,
+    /// Whether it is written as in rmcp, `Parameters(args): Parameters<Args>`.
+    pub is_unwrapped: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -137,6 +140,15 @@ pub enum Passing {
 }
 
 impl Argument {
+    pub fn is_flattened(&self) -> bool {
+        self.is_unwrapped || self.options.flatten.is_present()
+    }
+
+    /// Whether its fields may be the keys. For a type named `Parameters`, only `tool-core` can tell.
+    pub fn may_be_flattened(&self) -> bool {
+        self.is_flattened() || types::is_parameters(&self.ty)
+    }
+
     pub fn key(&self) -> String {
         self.options
             .rename

@@ -2,8 +2,10 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
+use syn::spanned::Spanned;
 use syn::{
-    Attribute, FnArg, GenericParam, Pat, PatType, ReceiverKind, ReturnType, Safety, Signature, Type,
+    Attribute, FnArg, GenericParam, Ident, Pat, PatType, ReceiverKind, ReturnType, Safety,
+    Signature, Type,
 };
 
 use crate::errors::Errors;
@@ -133,10 +135,13 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
             ),
         );
     }
+    // rmcp's `Parameters(args): Parameters<Args>`.
+    let is_unwrapped = matches!(*typed.pat, Pat::TupleStruct(_)) && types::is_parameters(&typed.ty);
     let name = match &*typed.pat {
         Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none() => {
             Some(plain.ident.clone())
         }
+        _ if is_unwrapped => Some(Ident::new("parameters", typed.pat.span())),
         _ => None,
     };
     let markers: Vec<&Attribute> = state.iter().chain(&context).collect();
@@ -163,9 +168,14 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
             errors.at(&typed.pat, "the name of a parameter is its key; write `name: Type`, and take the value apart in the body");
         }
         match (name.clone(), passing(&typed.ty, errors)) {
-            (Some(name), Some((passing, ty))) => {
-                Role::Argument(Box::new(Argument { name, docs, options, passing, ty }))
-            }
+            (Some(name), Some((passing, ty))) => Role::Argument(Box::new(Argument {
+                name,
+                docs,
+                options,
+                passing,
+                ty,
+                is_unwrapped,
+            })),
             _ => Role::Mistake,
         }
     };

@@ -68,7 +68,16 @@ pub fn has_impl_trait(ty: &Type) -> bool {
 }
 
 pub fn is_arc(ty: &Type) -> bool {
-    matches!(bare(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == "Arc"))
+    is_named(ty, "Arc")
+}
+
+/// Whether the type is spelt as rmcp's wrapper of all arguments. It may still be the author's own.
+pub fn is_parameters(ty: &Type) -> bool {
+    is_named(ty, "Parameters")
+}
+
+fn is_named(ty: &Type, name: &str) -> bool {
+    matches!(bare(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name))
 }
 
 /// Whether the type holds an `impl Stream<Item = ..>`, a `dyn` one, or the usual alias of that.

@@ -20,6 +20,7 @@ pub fn tool(tool: &Tool, errors: &mut Errors) {
     keys(tool, errors);
     bullets(tool, errors);
     example_keys(tool, errors);
+    beside_parameters(tool, errors);
     for argument in tool.arguments() {
         flatten(tool, argument, errors);
         constraints(argument, errors);
@@ -84,7 +85,7 @@ fn is_meta_key(key: &str) -> bool {
 fn example_keys(tool: &Tool, errors: &mut Errors) {
     let has_mistake =
         tool.parameters.iter().any(|parameter| matches!(parameter.role, Role::Mistake));
-    if has_mistake || tool.arguments().any(|argument| argument.options.flatten.is_present()) {
+    if has_mistake || tool.arguments().any(Argument::may_be_flattened) {
         return;
     }
     let keys: Vec<String> = tool.arguments().map(Argument::key).collect();
@@ -135,7 +136,7 @@ fn name(tool: &Tool, errors: &mut Errors) {
 
 fn keys(tool: &Tool, errors: &mut Errors) {
     let mut taken = Vec::new();
-    for argument in tool.arguments().filter(|argument| !argument.options.flatten.is_present()) {
+    for argument in tool.arguments().filter(|argument| !argument.is_flattened()) {
         let own = argument
             .options
             .rename
@@ -179,6 +180,15 @@ fn bullets(tool: &Tool, errors: &mut Errors) {
             };
             errors.at(line, format!("there is no parameter `{bullet}`; {advice}"));
         }
+    }
+}
+
+fn beside_parameters(tool: &Tool, errors: &mut Errors) {
+    if tool.arguments().any(|argument| argument.is_unwrapped)
+        && tool.arguments().count() > 1
+        && let Some(other) = tool.arguments().min_by_key(|argument| argument.is_unwrapped)
+    {
+        errors.at(&other.name, "`Parameters` holds all the arguments; move this one into its struct, or write `#[context] name: &Type` if the host provides it");
     }
 }
 

@@ -11,6 +11,7 @@ mod docs;
 mod input;
 mod parameter;
 mod returns;
+mod rmcp_types;
 mod state;
 
 use std::marker::PhantomData;
@@ -24,6 +25,7 @@ pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
 pub use input::{Input, Reader};
 pub use parameter::{Borrowed, Owned, Parameter};
 pub use returns::{ErrorOf, OutputOf, ShapeOf};
+pub use rmcp_types::is_rmcp_parameters;
 pub use schemars::Schema;
 use schemars::{JsonSchema, SchemaGenerator};
 pub use serde_json::json;

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::input::when_absent;
-use super::{Constraints, Declaration, Reader, docs};
+use super::{Constraints, Declaration, Reader, docs, is_rmcp_parameters};
 use crate::arguments::{DeclaredAliases, Rules};
 use crate::schema::{Node, generate_input};
 
@@ -18,13 +18,14 @@ pub struct Parameter {
     pub describe: fn() -> TypeFacts,
     pub default: Option<fn() -> Option<Value>>,
     pub constrain: Option<fn(&mut Constraints)>,
-    pub flatten: bool,
+    pub is_flattened: fn() -> bool,
 }
 
 pub struct TypeFacts {
     schema: fn(&mut SchemaGenerator) -> Schema,
     /// Whether the type itself may be omitted.
     optional: bool,
+    is_rmcp_parameters: bool,
 }
 
 impl Parameter {
@@ -36,7 +37,7 @@ impl Parameter {
         describe: <() as Owned>::describe,
         default: None,
         constrain: None,
-        flatten: false,
+        is_flattened: || false,
     };
 
     fn constraints(&self) -> Constraints {
@@ -63,6 +64,7 @@ macro_rules! parameter_trait {
                 TypeFacts {
                     schema: SchemaGenerator::subschema_for::<T>,
                     optional: when_absent::<T>().is_some(),
+                    is_rmcp_parameters: is_rmcp_parameters::<T>(),
                 }
             }
 
@@ -110,7 +112,20 @@ impl Declaration {
             .parameters
             .iter()
             .flat_map(|parameter| parameter.aliases.iter().map(|alias| (*alias, parameter.key)));
-        self.parameters.iter().all(|parameter| !parameter.flatten).then(|| aliases.collect())
+        self.parameters
+            .iter()
+            .all(|parameter| !(parameter.is_flattened)())
+            .then(|| aliases.collect())
+    }
+
+    /// The macro unwraps rmcp's `Parameters` only where it is alone, and is spelt so.
+    pub(crate) fn wrapper_error(&self) -> Option<String> {
+        let Parameter { key, .. } = self.parameters.iter().find(|parameter| {
+            (parameter.describe)().is_rmcp_parameters && !(parameter.is_flattened)()
+        })?;
+        Some(format!(
+            "`{key}` is rmcp's `Parameters`, whose fields would be nested under that key; write `#[arg(flatten)] {key}: Args` as the only argument"
+        ))
     }
 
     /// The compiler knows neither the JSON of an author's own type nor the value of an expression.
@@ -127,9 +142,9 @@ impl Declaration {
 fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Schema {
     let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
     for parameter in declaration.parameters {
-        let TypeFacts { schema, optional } = (parameter.describe)();
+        let TypeFacts { schema, optional, .. } = (parameter.describe)();
         let schema = schema(&mut generator);
-        if parameter.flatten {
+        if (parameter.is_flattened)() {
             whole.push(schema);
             continue;
         }

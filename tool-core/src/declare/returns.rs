@@ -14,6 +14,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 use super::Of;
+use super::rmcp_types::RmcpResult;
 use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput};
 
 macro_rules! probes {
@@ -77,7 +78,7 @@ impl<T: Into<ToolOutput>> SchemaOf<T> {
 
 impl<T: JsonSchema> DerivedSchema<T> {
     pub fn schema(&self, generator: &mut SchemaGenerator) -> Option<Schema> {
-        Some(generator.subschema_for::<T>())
+        RmcpResult::of::<T>().is_none().then(|| generator.subschema_for::<T>())
     }
 }
 
@@ -87,11 +88,18 @@ impl<T> NoSchema<T> {
     }
 }
 
-probes!(OutputOf => HiddenResult => LooseContent => Serialized);
+probes!(OutputOf => RmcpJson => HiddenResult => LooseContent => Serialized);
 
 impl<T: Into<ToolOutput>> OutputOf<T> {
     pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError> {
         Ok(value.into())
+    }
+}
+
+#[cfg(feature = "rmcp-3")]
+impl<T: Serialize> RmcpJson<rmcp::Json<T>> {
+    pub fn convert(&self, value: rmcp::Json<T>) -> Result<ToolOutput, ToolError> {
+        ToolOutput::json(&value.0)
     }
 }
 
@@ -150,7 +158,8 @@ impl<T: HoldsContent> LooseContent<T> {
 #[diagnostic::on_unimplemented(
     message = "a tool cannot return a `{Self}`",
     label = "needs `Serialize`",
-    note = "add `#[derive(serde::Serialize)]` to the type, or return a `String` or a `ToolOutput`"
+    note = "add `#[derive(serde::Serialize)]` to the type, or return a `String` or a `ToolOutput`",
+    note = "in place of a wrapper such as rmcp's `Json<T>`, return the `T`"
 )]
 pub trait Returnable {
     fn into_output(self) -> Result<ToolOutput, ToolError>;
@@ -160,7 +169,10 @@ pub trait Returnable {
 impl<T: Serialize> Returnable for T {
     #[inline]
     fn into_output(self) -> Result<ToolOutput, ToolError> {
-        ToolOutput::json(&self)
+        match RmcpResult::of::<T>() {
+            Some(kind) => kind.read(&self),
+            None => ToolOutput::json(&self),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a transport attached to a request. Without the feature `mcp`, none comes over HTTP.
+//! What a transport attached to a request. With `mcp-stdio` alone, none comes over HTTP.
 
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
@@ -8,34 +8,34 @@ pub(super) fn extension<T: Send + Sync + 'static>(
     request: &RequestContext<RoleServer>,
 ) -> Option<&T> {
     let value = request.extensions.get();
-    #[cfg(feature = "mcp")]
+    #[cfg(any(feature = "mcp", feature = "rmcp-3"))]
     let value = value.or_else(|| http_head(request)?.extensions.get());
     value
 }
 
 /// Whether the request came over HTTP and belongs to no session.
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "mcp", feature = "rmcp-3"))]
 pub(super) fn lacks_session(request: &RequestContext<RoleServer>) -> bool {
-    http_head(request).is_some_and(|head| !head.headers.contains_key(super::http::SESSION_HEADER))
+    http_head(request).is_some_and(|head| !head.headers.contains_key("mcp-session-id"))
 }
 
-#[cfg(not(feature = "mcp"))]
+#[cfg(not(any(feature = "mcp", feature = "rmcp-3")))]
 pub(super) fn lacks_session(_: &RequestContext<RoleServer>) -> bool {
     false
 }
 
 /// The request's `Authorization` header.
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "mcp", feature = "rmcp-3"))]
 pub(super) fn authorization(request: &RequestContext<RoleServer>) -> Option<&[u8]> {
     Some(http_head(request)?.headers.get(http::header::AUTHORIZATION)?.as_bytes())
 }
 
-#[cfg(not(feature = "mcp"))]
+#[cfg(not(any(feature = "mcp", feature = "rmcp-3")))]
 pub(super) fn authorization(_: &RequestContext<RoleServer>) -> Option<&[u8]> {
     None
 }
 
-#[cfg(feature = "mcp")]
+#[cfg(any(feature = "mcp", feature = "rmcp-3"))]
 fn http_head(request: &RequestContext<RoleServer>) -> Option<&http::request::Parts> {
     request.extensions.get()
 }

@@ -21,6 +21,8 @@ mod odd_arguments;
 mod pool;
 mod progress;
 mod round;
+#[cfg(feature = "rmcp-3")]
+pub(crate) mod routes;
 mod state;
 mod stdio;
 mod translate;

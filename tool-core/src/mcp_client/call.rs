@@ -8,11 +8,11 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tokio_util::sync::DropGuard;
 
-use super::output::{self, Reader};
 use super::paused::{Key, PausedCalls};
 use super::routing::{Elicitation, Mailbox, Update};
 use super::status::Server;
 use super::{elicit, rounds};
+use crate::output::from_mcp::{self, Reader};
 use crate::{Context, Question, ToolError, ToolOutput};
 
 /// Reports of progress that wait beyond this number are dropped.
@@ -43,7 +43,7 @@ impl RemoteTool {
         let finishing = guard.call.insert(call).finish(&self.server.name, &cx);
         let result = cx.unless_cancelled(finishing).await;
         guard.call = None;
-        output::outcome(result.ok_or_else(ToolError::cancelled)??, Reader::of(&cx))
+        from_mcp::outcome(result.ok_or_else(ToolError::cancelled)??, Reader::of(&cx))
     }
 }
 

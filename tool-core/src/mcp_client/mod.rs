@@ -27,7 +27,6 @@ mod event;
 mod http;
 mod listing;
 mod names;
-mod output;
 mod paused;
 mod publisher;
 mod rounds;

@@ -1,6 +1,7 @@
 //! What a successful call returns.
 
 mod found;
+pub(crate) mod from_mcp;
 mod media;
 mod rewrite;
 mod stored;

@@ -42,6 +42,9 @@ fn decoder(exact: &ExactSchema, declaration: Option<&Declaration>) -> Result<Dec
             "providers refuse the key `{key}`; rename it to 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
         ));
     }
+    if let Some(reason) = declaration.and_then(Declaration::wrapper_error) {
+        return Err(reason);
+    }
     let unusable = |reason| format!("its schema is unusable: {reason}");
     let decoder =
         Decoder::new(exact, declaration.and_then(Declaration::aliases)).map_err(unusable)?;

@@ -37,6 +37,14 @@ impl Registry {
         self.get(name).filter(|tool| self.is_visible(tool, cx))
     }
 
+    /// What a model is shown by a host that has one list for all callers.
+    #[cfg(feature = "rmcp-3")]
+    pub(crate) fn shown_to_anyone(&self) -> Vec<DynTool> {
+        let mut unfiltered = self.clone();
+        unfiltered.visibility_hooks.clear();
+        unfiltered.shown_tools(&Context::new())
+    }
+
     #[inline]
     pub(crate) fn is_visible(&self, tool: &DynTool, cx: &Context) -> bool {
         self.visibility_hooks

@@ -86,7 +86,7 @@ pub fn omissions(example: &Entries, tool: &Tool, site: &Site<'_>) -> TokenStream
         // An unknown key is reported already, and is likely a slip for the missing one.
         !(has_unknown_key
             || is_optional
-            || options.flatten.is_present()
+            || argument.may_be_flattened()
             || is_given(&argument.key()))
     });
     let checks = omitted.map(|argument| {

@@ -41,7 +41,7 @@ impl<'a> Expansion<'a> {
         quote!(<#written as __tool::#bounds>)
     }
 
-    pub fn table_entry(&self) -> TokenStream {
+    pub fn table_entry(&self, is_alone: bool) -> TokenStream {
         let Argument { name, docs, options, .. } = self.argument;
         let (key, name, bounded, held) =
             (self.argument.key(), name.unraw().to_string(), self.bounded(), &self.held);
@@ -52,9 +52,19 @@ impl<'a> Expansion<'a> {
             (!docs.is_empty()).then(|| quote!(docs: &[#(#docs),*],)),
             self.default().map(|value| quote!(default: __tool::Some(|| __tool::DefaultOf::<#held>::TYPE.show(&#value)),)),
             self.constraints().map(|closure| quote!(constrain: __tool::Some(#closure),)),
-            options.flatten.is_present().then(|| quote!(flatten: true,)),
+            self.is_flattened().filter(|_| is_alone).map(|test| quote!(is_flattened: || #test,)),
         ];
         quote!(__tool::Parameter { key: #key, describe: #bounded::describe, #(#rest)* ..__tool::Parameter::PLAIN })
+    }
+
+    /// An expression that tells whether this is the whole argument object, if it may be.
+    fn is_flattened(&self) -> Option<TokenStream> {
+        let held = &self.held;
+        if self.argument.is_flattened() {
+            Some(quote!(true))
+        } else {
+            self.argument.may_be_flattened().then(|| quote!(__tool::is_rmcp_parameters::<#held>()))
+        }
     }
 
     fn default(&self) -> Option<TokenStream> {
@@ -136,11 +146,16 @@ impl<'a> Expansion<'a> {
 pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
     let (reader, index) = (local("reader"), local("index"));
     let marker = site.own_type.map(|_| quote!(::core::marker::PhantomData));
+    let mut as_whole = None;
     if let [only] = arguments
-        && only.argument.options.flatten.is_present()
+        && let Some(is_flattened) = only.is_flattened()
     {
         let bounded = only.bounded();
-        return quote!(__tool::Some(__Values(#bounded::whole(#reader)?, #marker)));
+        let whole = quote!(__tool::Some(__Values(#bounded::whole(#reader)?, #marker)));
+        if only.argument.is_flattened() {
+            return whole;
+        }
+        as_whole = Some(quote!(if #is_flattened { return #whole; }));
     }
     let (mut slots, mut arms, mut patterns, mut values) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -160,6 +175,7 @@ pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
         slots.push(slot);
     }
     quote! {
+        #as_whole
         #(let mut #slots = __tool::None;)*
         while let __tool::Some(#index) = #reader.next_key() {
             match #index {

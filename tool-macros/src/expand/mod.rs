@@ -42,7 +42,7 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
         about(&tool.options, &tool.docs, tool.deprecated.as_deref(), &omissions, site),
     );
     let held = arguments.iter().map(|argument| &argument.held);
-    let parameters = arguments.iter().map(argument::Expansion::table_entry);
+    let parameters = arguments.iter().map(|argument| argument.table_entry(arguments.len() == 1));
     // Ties the values to the generic parameters of a toolset, which they may not all use.
     let marker =
         site.own_type.map(|own_type| quote!(::core::marker::PhantomData<fn() -> #own_type>));

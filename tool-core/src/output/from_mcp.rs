@@ -1,28 +1,28 @@
-//! A server's result as an output or an error of ours.
+//! The result of an MCP call as an output or an error of ours.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use serde_json::Value;
 
 use crate::wording::clip;
-use crate::{Attachment, Context, Image, ResourceLink, ToolError, ToolOutput};
+use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput};
 
 /// A provider refuses a whole request for an image of another type.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/webp", "image/gif"];
 
 /// Who reads a result.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reader {
+pub(crate) enum Reader {
     /// It is shown no attachments, so the text has to hold or name them.
     Model,
     /// It gets each kind of content as the server sent it.
-    #[cfg_attr(not(feature = "mcp-stdio"), expect(dead_code))]
     McpClient,
 }
 
+#[cfg(feature = "mcp-client")]
 impl Reader {
     #[cfg_attr(not(feature = "mcp-stdio"), expect(unused_variables))]
-    pub fn of(cx: &Context) -> Self {
+    pub fn of(cx: &crate::Context) -> Self {
         #[cfg(feature = "mcp-stdio")]
         if cx.value::<crate::mcp::Client>().is_some() {
             return Self::McpClient;
@@ -31,7 +31,7 @@ impl Reader {
     }
 }
 
-pub(super) fn outcome(mut result: Value, reader: Reader) -> Result<ToolOutput, ToolError> {
+pub(crate) fn outcome(mut result: Value, reader: Reader) -> Result<ToolOutput, ToolError> {
     let data = result.get_mut("structuredContent").map(Value::take).filter(|data| !data.is_null());
     let is_error = result["isError"] == true;
     // An error holds only text.

@@ -1,0 +1,4 @@
+//! Tools on their way from rmcp.
+
+mod half_moved;
+mod router;

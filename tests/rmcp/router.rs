@@ -1,0 +1,161 @@
+//! An author's rmcp server with routes of both kinds, as a client sees it on the wire.
+
+use std::time::Duration;
+
+use rmcp::handler::server::router::tool::ToolRouter;
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tool_core::rmcp_3::Routes;
+use tool_core::{Approval, Attachment, Context, Progress, Registry, ToolOutput, tool, tools};
+
+#[derive(serde::Serialize, schemars::JsonSchema)]
+struct Total {
+    sum: i64,
+}
+
+/// Adds.
+#[tool(read_only)]
+async fn add(#[context] cx: &Context, a: i64, b: i64) -> Total {
+    cx.report_progress(Progress::new(1));
+    Total { sum: a + b }
+}
+
+/// Attaches the id of the request.
+#[tool]
+async fn export(#[context] request: &RequestContext<RoleServer>) -> ToolOutput {
+    let file = Attachment::new("file:///id.txt", "text/plain", request.id.to_string());
+    ToolOutput::new("attached").with_attachment(file)
+}
+
+/// Waits until it is cancelled.
+#[tool]
+async fn wait(#[context] cx: &Context, #[context] seen: &UnboundedSender<&'static str>) {
+    seen.send("started").unwrap();
+    cx.cancelled().await;
+    seen.send("cancelled").unwrap();
+}
+
+/// Needs approval.
+#[tool]
+async fn refund() -> &'static str {
+    "refunded"
+}
+
+struct Shop(UnboundedSender<&'static str>);
+
+#[rmcp::tool_router]
+impl Shop {
+    /// Greets.
+    #[rmcp::tool]
+    #[expect(clippy::unused_self)]
+    fn greet(&self) -> String {
+        "hello".into()
+    }
+
+    /// Built anew for each request, as rmcp's own router is by default.
+    fn routes(&self) -> ToolRouter<Self> {
+        let mut moved = Registry::new();
+        moved.register_all(tools![Add, Export, Wait, Refund]).unwrap();
+        moved.add_approval_hook(|call| async move {
+            if call.name() == "refund" { Approval::Defer } else { Approval::Allow }
+        });
+        Self::tool_router() + Routes::new(&moved).with_value(self.0.clone()).into_router()
+    }
+}
+
+#[rmcp::tool_handler(router = self.routes())]
+impl ServerHandler for Shop {}
+
+struct Client {
+    stream: BufReader<DuplexStream>,
+    seen: UnboundedReceiver<&'static str>,
+}
+
+impl Client {
+    fn connect() -> Self {
+        let ((near, far), (sender, seen)) = (tokio::io::duplex(1 << 16), unbounded_channel());
+        tokio::spawn(async { Shop(sender).serve(far).await.unwrap().waiting().await });
+        Self { stream: BufReader::new(near), seen }
+    }
+
+    async fn send(&mut self, message: Value) {
+        self.stream.write_all(format!("{message}\n").as_bytes()).await.unwrap();
+    }
+
+    async fn request(&mut self, id: u32, method: &str, mut params: Value) {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
+            "progressToken": "p",
+        });
+        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})).await;
+    }
+
+    async fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        let reading = self.stream.read_line(&mut line);
+        tokio::time::timeout(Duration::from_mins(1), reading).await.unwrap().unwrap();
+        serde_json::from_str(&line).unwrap()
+    }
+
+    async fn result(&mut self, id: u32, method: &str, params: Value) -> Value {
+        self.request(id, method, params).await;
+        self.receive().await["result"].take()
+    }
+}
+
+#[tokio::test]
+async fn both_kinds_of_tools_are_listed_and_called() {
+    let mut client = Client::connect();
+    let list = client.result(1, "tools/list", json!({})).await;
+    let names: Vec<_> =
+        list["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
+    assert_eq!(names, ["add", "export", "greet", "refund", "wait"]);
+    assert_eq!(list["tools"][0]["outputSchema"]["required"], json!(["sum"]));
+    assert_eq!(list["tools"][0]["annotations"]["readOnlyHint"], true);
+    let greeting = client.result(2, "tools/call", json!({"name": "greet"})).await;
+    assert_eq!(greeting["content"][0]["text"], "hello");
+}
+
+#[tokio::test]
+async fn a_call_is_repaired_and_reports_progress() {
+    let mut client = Client::connect();
+    client.request(1, "tools/call", json!({"name": "add", "arguments": {"a": 1, "b": "2"}})).await;
+    assert_eq!(client.receive().await["params"]["progressToken"], "p");
+    assert_eq!(client.receive().await["result"]["structuredContent"], json!({"sum": 3}));
+}
+
+#[tokio::test]
+async fn a_tool_reads_rmcps_request_and_attaches_a_file() {
+    let result = Client::connect().result(7, "tools/call", json!({"name": "export"})).await;
+    assert_eq!(result["content"][1]["resource"]["text"], "7");
+}
+
+#[tokio::test]
+async fn the_client_cancels_a_call() {
+    let mut client = Client::connect();
+    client.result(1, "tools/list", json!({})).await;
+    client.request(2, "tools/call", json!({"name": "wait"})).await;
+    assert_eq!(client.seen.recv().await, Some("started"));
+    let params = json!({"requestId": 2});
+    client
+        .send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}))
+        .await;
+    assert_eq!(client.seen.recv().await, Some("cancelled"));
+}
+
+#[tokio::test]
+async fn an_answer_counts_in_a_router_that_is_built_anew() {
+    let mut client = Client::connect();
+    let question = client.result(1, "tools/call", json!({"name": "refund"})).await;
+    let key = question["inputRequests"].as_object().unwrap().keys().next().unwrap();
+    let again = json!({
+        "name": "refund",
+        "requestState": question["requestState"],
+        "inputResponses": {key: {"action": "accept", "content": {"allow": true}}},
+    });
+    assert_eq!(client.result(2, "tools/call", again).await["content"][0]["text"], "refunded");
+}
