@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::measure::{Contender, cargo, duration, project, race, seconds, table, workplace};
 
-const DERIVES: &str = "serde = { version = \"1\", features = [\"derive\"] }\nschemars = \"1\"";
+pub const RMCP: &str = r#"rmcp = { version = "3.16", default-features = false, features = ["macros", "server", "transport-io"] }"#;
+pub const DERIVES: &str = "serde = { version = \"1\", features = [\"derive\"] }\nschemars = \"1\"";
 const STRUCT: &str =
     "#[derive(serde::Deserialize, schemars::JsonSchema)] pub struct Input$ { PARAMETERS }";
 const PARAMETERS: &str =
@@ -27,7 +28,7 @@ struct Library {
     method: Option<&'static str>,
 }
 
-const LIBRARIES: [Library; 6] = [
+const LIBRARIES: [Library; 4] = [
     Library { name: "derived-structs", dependencies: &[DERIVES], item: STRUCT, method: None },
     Library {
         name: "tool-core",
@@ -36,23 +37,8 @@ const LIBRARIES: [Library; 6] = [
         method: None,
     },
     Library {
-        name: "tool-core-with-mcp-stdio",
-        dependencies: &["tool-core = { path = 'PROJECT/tool-core', features = ['mcp-stdio'] }"],
-        item: TOOL,
-        method: None,
-    },
-    Library {
-        name: "tool-core-with-mcp",
-        dependencies: &["tool-core = { path = 'PROJECT/tool-core', features = ['mcp'] }"],
-        item: TOOL,
-        method: None,
-    },
-    Library {
         name: "rmcp",
-        dependencies: &[
-            DERIVES,
-            "rmcp = { version = \"3.16\", default-features = false, features = [\"macros\", \"server\"] }",
-        ],
+        dependencies: &[DERIVES, RMCP],
         item: STRUCT,
         method: Some(
             "/// Searches.\n#[rmcp::tool] pub async fn search$(&self, Parameters(Input$ { query, limit, exact }): Parameters<Input$>) \
@@ -87,18 +73,36 @@ impl Library {
     }
 
     fn write_crate(&self, tools: usize) -> Result<PathBuf> {
-        let folder = workplace(self.name)?;
-        let dependencies =
-            self.dependencies.join("\n").replace("PROJECT", &project().to_string_lossy());
-        let package = "[package]\nname = \"subject\"\nedition = \"2024\"\nrust-version = \"1.95\"\n[workspace]\n[lib]\npath = \"lib.rs\"";
-        fs::write(
-            folder.join("Cargo.toml"),
-            format!("{package}\n[dependencies]\n{dependencies}\n"),
-        )?;
-        fs::write(folder.join("lib.rs"), self.source(tools))?;
-        cargo(&folder, &["fetch"])?;
+        let folder = write_manifest(self.name, self.dependencies, "lib.rs")?;
+        fs::write(folder.join("src/lib.rs"), self.source(tools))?;
         Ok(folder)
     }
+}
+
+/// A package with an empty `src/{root}`, whose dependencies are downloaded.
+pub fn write_manifest(name: &str, dependencies: &[&str], root: &str) -> Result<PathBuf> {
+    let folder = workplace(name)?;
+    let dependencies = dependencies.join("\n").replace("PROJECT", &project().to_string_lossy());
+    let package = "[package]\nname = 'subject'\nedition = '2024'\nrust-version = '1.95'\n[workspace]";
+    // Cargo builds a dependency by path incrementally, unlike one that a user gets from git.
+    let profile = "[profile.dev.package.'*']\nincremental = false";
+    let manifest = format!("{package}\n{profile}\n[dependencies]\n{dependencies}\n");
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::create_dir_all(folder.join("src"))?;
+    fs::write(folder.join("src").join(root), "")?;
+    cargo(&folder, &["fetch"])?;
+    Ok(folder)
+}
+
+/// The number of crates that a package needs, and the CPU seconds of its debug build.
+pub fn clean_build(folder: &Path) -> Result<(usize, f64)> {
+    let tree = cargo(folder, &["tree", "--edges", "normal,build", "--prefix", "none"])?;
+    let crates: BTreeSet<&str> =
+        tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
+    cargo(folder, &["clean"])?;
+    let before = cpu_seconds_of_children()?;
+    cargo(folder, &["build"])?;
+    Ok((crates.len(), cpu_seconds_of_children()? - before))
 }
 
 pub fn check() -> Result<()> {
@@ -106,7 +110,7 @@ pub fn check() -> Result<()> {
     for library in &LIBRARIES {
         let (folder, source) = (library.write_crate(100)?, library.source(100));
         contenders.push(Box::new(move || {
-            fs::write(folder.join("lib.rs"), &source)?;
+            fs::write(folder.join("src/lib.rs"), &source)?;
             seconds(|| cargo(&folder, &["check"]))
         }));
     }
@@ -121,14 +125,8 @@ pub fn check() -> Result<()> {
 pub fn clean() -> Result<()> {
     let mut rows = Vec::new();
     for library in &LIBRARIES {
-        let folder = library.write_crate(1)?;
-        let tree = cargo(&folder, &["tree", "--edges", "normal,build", "--prefix", "none"])?;
-        let crates: BTreeSet<&str> =
-            tree.lines().skip(1).map(|line| line.trim_end_matches(" (*)")).collect();
-        cargo(&folder, &["clean"])?;
-        let before = cpu_seconds_of_children()?;
-        cargo(&folder, &["build"])?;
-        rows.push((library.name, crates.len(), cpu_seconds_of_children()? - before));
+        let (crates, time) = clean_build(&library.write_crate(1)?)?;
+        rows.push((library.name, crates, time));
     }
     table(&["Clean debug build of one tool", "Crates", "CPU time", "Against rmcp"]);
     let rmcp = rows.iter().find(|row| row.0 == "rmcp").context("rmcp was not built")?.2;

@@ -13,6 +13,7 @@ mod measure;
 mod scripts;
 mod search;
 mod serve;
+mod server_builds;
 mod shell;
 mod stream;
 
@@ -27,6 +28,7 @@ const SECTIONS: &[Section] = &[
     ("scripts", scripts::run),
     ("check", builds::check),
     ("build", builds::clean),
+    ("server-build", server_builds::run),
     ("files", files::run),
     ("serve", serve::run),
     ("gateway", gateway::run),

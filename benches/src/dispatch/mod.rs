@@ -49,6 +49,7 @@ pub fn run() -> Result<()> {
     compare("add", ADD, 20_000)?;
     compare("order", &order.to_string(), 2_000)?;
     compare("save", &save.to_string(), 5)?;
+    slower_calls()?;
     scale()?;
     schema_bytes();
     Ok(())
@@ -145,6 +146,29 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
             time / times[0],
             time / rmcp
         );
+    }
+    Ok(())
+}
+
+/// The calls that leave the usual path: one that needs a thread, and one that needs a repair.
+fn slower_calls() -> Result<()> {
+    let (runtime, mut registry) = (runtime()?, with_tool_core::registry()?);
+    registry.register_tool(with_tool_core::AddBlocking)?;
+    let cases = [
+        ("`async fn`", "add", ADD),
+        ("A plain `fn`", "add_blocking", ADD),
+        ("`async fn`, with a number sent as a string", "add", r#"{"a":1200,"b":"34"}"#),
+    ];
+    let (registry, cx) = (&registry, &Context::new());
+    let mut contenders = cases.map(|(_, name, arguments)| {
+        contender(&runtime, 1_000, "1234", async move |expected| {
+            registry.execute_with(&ToolCall::new(name, arguments), cx).await.text() == expected
+        })
+    });
+    let times = race(ROUNDS, &mut contenders)?;
+    table(&["`add`", "A call"]);
+    for ((label, ..), time) in cases.iter().zip(times) {
+        println!("| {label} | {} |", duration(time));
     }
     Ok(())
 }

@@ -16,6 +16,12 @@ pub async fn add(
     a + b
 }
 
+/// Adds two integers on the blocking pool.
+#[tool]
+pub fn add_blocking(a: i64, b: i64) -> i64 {
+    a + b
+}
+
 /// Places an order.
 #[tool]
 async fn order(
