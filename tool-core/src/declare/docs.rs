@@ -1,4 +1,6 @@
 //! From a doc comment to what a model reads.
+//!
+//! `tool-macros` reads the same text for its errors. Its `docs/tests.rs` tests both parsers.
 
 const FOR_RUST_READERS: [&str; 6] =
     ["arguments", "errors", "panics", "safety", "examples", "example"];
@@ -14,7 +16,7 @@ pub fn description(docs: &[&str]) -> String {
 }
 
 /// The text of the bullet under `# Arguments` that names one of `names`.
-pub(super) fn argument(docs: &[&str], names: &[&str]) -> Option<String> {
+pub fn argument(docs: &[&str], names: &[&str]) -> Option<String> {
     let sections = sections(docs);
     let lines: Vec<&str> = sections
         .iter()
@@ -66,10 +68,11 @@ fn sections<'a>(docs: &[&'a str]) -> Vec<(Option<&'static str>, &'a str)> {
     let lines = lines(docs).into_iter().map(|line| {
         let mark = ["```", "~~~"].into_iter().find(|mark| line.trim_start().starts_with(mark));
         fence = if fence == mark { None } else { fence.or(mark) };
-        let title = line.trim_start_matches('#');
-        let level = line.len() - title.len();
-        if fence.is_none() && level > 0 && title.starts_with(' ') {
-            let title = title.trim().trim_end_matches(':');
+        let title = line.trim_start().trim_start_matches('#');
+        let level = line.trim_start().len() - title.len();
+        // Four spaces start a block of code.
+        if fence.is_none() && indent(line) < 4 && level > 0 && title.starts_with(' ') {
+            let title = title.trim_matches([' ', ':']);
             let known = FOR_RUST_READERS.into_iter().find(|name| title.eq_ignore_ascii_case(name));
             section =
                 known.map(|name| (name, level)).or(section.filter(|(_, outer)| level > *outer));

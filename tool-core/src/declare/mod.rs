@@ -22,6 +22,8 @@ pub use about::{About, icon, omitted};
 pub use constraints::{Constraints, KindOf};
 pub use context::FromContext;
 pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
+// For the test in `tool-macros` that compares its doc parser with this one.
+pub use docs::{argument as argument_docs, description as description_docs};
 pub use input::{Input, Reader};
 pub use parameter::{Borrowed, Owned, Parameter};
 pub use returns::{ErrorOf, OutputOf, ShapeOf};
