@@ -1,5 +1,8 @@
 //! Each mistake gives one error, at the author's token, that says what to write instead.
 
+#[path = "../../tool-std/tests/support/skip.rs"]
+mod skip;
+
 use std::fs;
 use std::process::Command;
 
@@ -9,10 +12,9 @@ const SNAPSHOT_COMPILER: &str = concat!("rustc ", env!("CARGO_PKG_RUST_VERSION")
 #[test]
 fn errors_match_their_snapshots() {
     let version = Command::new("rustc").arg("--version").output().unwrap().stdout;
-    if version.starts_with(SNAPSHOT_COMPILER.as_bytes()) {
+    let is_same_compiler = version.starts_with(SNAPSHOT_COMPILER.as_bytes());
+    if skip::requires(&format!("{SNAPSHOT_COMPILER}x"), is_same_compiler) {
         trybuild::TestCases::new().compile_fail("cases/*.rs");
-    } else {
-        eprintln!("skipped: the snapshots are those of {SNAPSHOT_COMPILER}x");
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::json;
 use tool_core::{Context, ToolCall, ToolResult};
 use tool_std::{ShellMode, ToolboxBuilder};
 
+use crate::skip;
 use crate::support::{Outcome, Project, RUNTIME, assert_has, snapshot};
 
 fn unconfined(builder: ToolboxBuilder) -> ToolboxBuilder {
@@ -327,8 +328,8 @@ fn a_file_that_the_command_ignores_or_replaces_with_a_pipe_comes_back() {
 #[test]
 fn a_rename_is_renamed_back_with_its_ignored_files_and_whatever_its_size() {
     let project = Project::with_state(|builder| unconfined(builder).max_edit_bytes(100));
-    if project.path("").metadata().unwrap().created().is_err() {
-        eprintln!("skipped, since this disk records no times of birth");
+    let created = project.path("").metadata().unwrap().created();
+    if !skip::requires("a disk that records creation times", created.is_ok()) {
         return;
     }
     project.put(".gitignore", "*.env\n");

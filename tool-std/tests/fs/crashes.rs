@@ -10,6 +10,7 @@ use std::{fs, process};
 use serde_json::json;
 use tempfile::TempDir;
 
+use crate::skip;
 use crate::support::{Outcome, Project, Snapshot, assert_has, snapshot};
 
 /// One of each kind of step: replace, create in new folders, remove with pruning, move, move with a
@@ -41,10 +42,7 @@ static INTERRUPT: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
 });
 
 fn is_supported() -> bool {
-    if INTERRUPT.is_none() {
-        eprintln!("skipped, since system calls cannot be intercepted here");
-    }
-    INTERRUPT.is_some()
+    skip::requires("a kernel that can intercept system calls", INTERRUPT.is_some())
 }
 
 struct Run {

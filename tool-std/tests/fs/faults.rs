@@ -12,6 +12,7 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use serde_json::json;
 use tool_core::Context;
 
+use crate::skip;
 use crate::support::{Outcome, Project, assert_has, is_root};
 
 const CHILD_ROOT: &str = "FILE_TOOLS_TEST_ROOT";
@@ -99,8 +100,8 @@ fn run_child_after_mounting(project: &Project, mount: &str) {
         command.env(CHILD_ROOT, project.toolbox.root());
         command
     };
-    if !in_namespace().arg("true").output().is_ok_and(|output| output.status.success()) {
-        eprintln!("skipped, since nothing can be mounted in a user namespace here");
+    let can_mount = in_namespace().arg("true").output().is_ok_and(|output| output.status.success());
+    if !skip::requires("mounts in a user namespace", can_mount) {
         return;
     }
     let test = child(project);
@@ -147,8 +148,7 @@ fn a_patch_whose_last_step_fails_puts_the_earlier_files_back() {
 
 #[test]
 fn a_folder_that_cannot_be_written_is_a_write_error_that_changes_nothing() {
-    if is_root() {
-        eprintln!("skipped, since root can write in any folder");
+    if !skip::requires("a user other than root", !is_root()) {
         return;
     }
     let project = Project::new();

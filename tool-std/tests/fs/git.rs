@@ -4,6 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use crate::skip;
 use crate::support::{Outcome, Project};
 
 /// Keeps the replay quick as history grows. `REPLAY_COMMITS` overrides it.
@@ -98,10 +99,9 @@ fn replay(source: &Path, newest: usize, diff_command: &[&str]) -> usize {
 #[test]
 fn the_history_of_this_repository_replays_byte_for_byte() {
     let repository = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    if let Err(reason) = try_git(repository, &["rev-parse", "--resolve-git-dir", ".git"])
-        .and(try_git(repository, &["log", "-1"]))
-    {
-        eprintln!("skipped, since git cannot read a checkout here: {reason}");
+    let last_commit = try_git(repository, &["rev-parse", "--resolve-git-dir", ".git"])
+        .and(try_git(repository, &["log", "-1"]));
+    if !skip::requires("a checkout that git can read", last_commit.is_ok()) {
         return;
     }
     let newest = env::var("REPLAY_COMMITS").map_or(NEWEST_COMMITS, |count| count.parse().unwrap());

@@ -22,6 +22,8 @@ mod results;
 mod root;
 mod roots;
 mod search;
+#[path = "../support/skip.rs"]
+mod skip;
 mod state;
 mod support;
 mod turns;

@@ -7,6 +7,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use tool_std::{BuildErrorKind, Toolbox};
 
+use crate::skip;
 use crate::support::{Outcome, Project, assert_has, snapshot};
 
 /// A project with `../added` writable and `../docs` read-only, and their absolute paths.
@@ -137,12 +138,10 @@ fn a_patch_starts_from_its_cwd() {
 fn a_file_moves_to_a_root_on_another_disk() {
     let device = |folder: &std::path::Path| folder.metadata().unwrap().dev();
     let first = Project::new();
-    let Some(other) = TempDir::new_in("/dev/shm")
-        .ok()
-        .filter(|other| device(other.path()) != device(first.toolbox.root()))
-    else {
-        return eprintln!("skipped, since there is no second disk");
-    };
+    let other = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
+    if !skip::requires("a second disk", device(other.path()) != device(first.toolbox.root())) {
+        return;
+    }
     let project = first.reopen(|builder| builder.add_root(other.path()));
     let there = |name| other.path().join(name).display().to_string();
     project.put("folder/a", "text");

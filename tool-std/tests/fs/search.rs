@@ -4,6 +4,7 @@ use std::time::Duration;
 use serde_json::json;
 use tool_core::Context;
 
+use crate::skip;
 use crate::support::{Outcome, Project, assert_has, is_root, utf16};
 
 fn sample() -> Project {
@@ -71,7 +72,7 @@ fn a_binary_or_unreadable_file_is_counted_as_skipped() {
         project.search(json!({"pattern": "hit"})),
         "text:1:hit\n[1 hit in 1 file. 1 file searched, 1 skipped (1 binary)]"
     );
-    if !is_root() {
+    if skip::requires("a user other than root", !is_root()) {
         project.put("locked/inner", "hit\n");
         project.set_mode("locked", 0o000);
         project.set_mode("text", 0o000);

@@ -3,6 +3,7 @@ use std::os::unix::fs::{MetadataExt, chown};
 
 use serde_json::json;
 
+use crate::skip;
 use crate::support::{Outcome, Project, assert_has, is_root};
 
 #[test]
@@ -68,7 +69,7 @@ fn mode_and_extended_attributes_stay_and_a_long_name_is_no_obstacle() {
     project.edit(&name, "echo a", "echo b").ok();
     project.write(&name, "echo c\n").ok();
     assert_eq!((project.text(&name).as_str(), project.mode(&name)), ("echo c\n", 0o750));
-    if has_attributes {
+    if skip::requires("a disk with extended attributes", has_attributes) {
         assert_eq!(xattr::get(project.path(&name), "user.origin").unwrap().unwrap(), b"here");
     }
 }

@@ -13,6 +13,8 @@ mod output;
 mod reads;
 mod sandbox;
 mod settings;
+#[path = "../support/skip.rs"]
+mod skip;
 mod terminal;
 
 use std::fs;
@@ -165,20 +167,12 @@ fn without_namespaces<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// Whether the sandbox can have namespaces here, found without the code under test.
 fn has_namespaces() -> bool {
-    let found = can_confine() && succeeds("unshare -Urnpf --mount-proc true");
-    if !found {
-        eprintln!("not checked: this system has no Landlock, or forbids namespaces");
-    }
-    found
+    has_sandbox() && skip::requires("user namespaces", succeeds("unshare -Urnpf --mount-proc true"))
 }
 
 /// Whether a program that the tests can do without is installed.
 fn has(program: &str) -> bool {
-    let found = succeeds(&format!("{program} --version || {program} -V"));
-    if !found {
-        eprintln!("not checked: `{program}` is not installed");
-    }
-    found
+    skip::requires(program, succeeds(&format!("{program} --version || {program} -V")))
 }
 
 fn succeeds(command: &str) -> bool {
@@ -199,6 +193,11 @@ fn has_landlock(abi: landlock::ABI) -> bool {
 
 fn can_confine() -> bool {
     has_landlock(landlock::ABI::V4)
+}
+
+/// As [`can_confine`], for a test that checks less or nothing without the sandbox.
+fn has_sandbox() -> bool {
+    skip::requires("Landlock", can_confine())
 }
 
 fn is_running(pid: Pid) -> bool {

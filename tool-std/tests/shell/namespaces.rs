@@ -12,7 +12,7 @@ use serde_json::json;
 use tool_std::{BuildErrorKind, Toolbox};
 
 use crate::{
-    Bench, assert_says, can_confine, eventually, has, has_namespaces, is_running, record,
+    Bench, assert_says, eventually, has, has_namespaces, has_sandbox, is_running, record,
     without_namespaces,
 };
 
@@ -63,7 +63,7 @@ async fn a_server_is_started_waited_for_queried_and_stopped_apart_from_the_host(
 
 #[tokio::test]
 async fn a_host_that_turns_namespaces_off_gets_no_localhost_and_no_warning() {
-    if !can_confine() {
+    if !has_sandbox() {
         return;
     }
     let bench = Bench::with(|builder| builder.namespaces(false));
@@ -218,8 +218,8 @@ async fn a_refused_privilege_or_a_hidden_owner_gets_its_own_note() {
 
 #[tokio::test]
 async fn where_they_are_forbidden_the_network_stays_closed_and_everyone_is_told() {
-    if !can_confine() {
-        return eprintln!("not checked: no Landlock here");
+    if !has_sandbox() {
+        return;
     }
     let bench = Bench::without_namespaces();
     assert!(matches!(bench.toolbox.warnings(), [warning] if warning.contains("localhost")));

@@ -8,7 +8,7 @@ use tool_core::ToolError;
 use tool_std::ResultStyle;
 
 use crate::alone::{is_alone, peak_memory};
-use crate::{Bench, assert_says, can_confine, record};
+use crate::{Bench, assert_says, has_sandbox, record};
 
 const LIMIT: usize = 30 * 1024;
 
@@ -106,8 +106,8 @@ async fn one_stream_does_not_split_a_line_of_the_other_in_the_kept_file() {
 
 #[tokio::test]
 async fn commands_cannot_write_among_the_kept_files() {
-    if !can_confine() {
-        return eprintln!("not checked: no Landlock here");
+    if !has_sandbox() {
+        return;
     }
     for bench in [Bench::new(), Bench::with(|builder| builder.allow_write(std::env::temp_dir()))] {
         let file = output_file(&bench.run("seq 100000").await.data().unwrap());

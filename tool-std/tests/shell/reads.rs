@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use tool_std::Toolbox;
 
 use crate::alone::is_alone;
-use crate::{Bench, assert_says, can_confine, has, without_namespaces};
+use crate::{Bench, assert_says, has, has_sandbox, without_namespaces};
 
 fn confined() -> Bench {
     Bench::with(|builder| builder.confine_reads(true))
@@ -23,7 +23,7 @@ async fn the_home_folder_is_closed_except_for_toolchains_and_what_the_host_adds(
     let cargo = home.join(".cargo");
     let variables =
         [("HOME", home.as_ref()), ("PATH", path.as_ref()), ("CARGO_HOME", cargo.as_ref())];
-    if !can_confine() || !is_alone(&variables) {
+    if !has_sandbox() || !is_alone(&variables) {
         return;
     }
     let home = PathBuf::from(env::var_os("HOME").unwrap());
@@ -54,8 +54,8 @@ async fn the_home_folder_is_closed_except_for_toolchains_and_what_the_host_adds(
 
 #[tokio::test]
 async fn everyday_toolchains_still_work() {
-    if !can_confine() {
-        return eprintln!("not checked: no Landlock here");
+    if !has_sandbox() {
+        return;
     }
     let bench = confined();
     let git = "git init -q && git -c user.name=t -c user.email=t@example.com -c commit.gpgsign=false \

@@ -10,17 +10,14 @@ use serde_json::json;
 use tempfile::TempDir;
 use tool_std::{ResultStyle, ShellMode, Toolbox};
 
-use crate::{Bench, assert_says, can_confine, has, has_landlock, settings};
+use crate::{Bench, assert_says, can_confine, has, has_landlock, settings, skip};
 
 /// Whether the kernel has `abi`. If it cannot confine at all, the shell must be withheld.
 fn kernel_has(abi: ABI) -> bool {
     if !can_confine() {
         settings::assert_withheld();
-        eprintln!("no Landlock here: checked that the shell is withheld instead");
-    } else if !has_landlock(abi) {
-        eprintln!("not checked: this kernel's Landlock is older than version {abi}");
     }
-    has_landlock(abi)
+    skip::requires(&format!("Landlock version {abi}"), has_landlock(abi))
 }
 
 fn host() -> Bench {

@@ -4,7 +4,7 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use tempfile::TempDir;
 use tool_std::{ShellMode, Toolbox};
 
-use crate::can_confine;
+use crate::has_sandbox;
 
 fn has_shell(toolbox: &Toolbox) -> bool {
     toolbox.all_tools().iter().any(|tool| tool.name().contains("shell"))
@@ -41,7 +41,7 @@ fn without_landlock_the_shell_is_withheld() {
 fn off_leaves_the_shell_out_without_a_warning() {
     let toolbox = Toolbox::builder(".").shell(ShellMode::Off).build().unwrap();
     assert!(!has_shell(&toolbox) && toolbox.warnings().is_empty());
-    assert_eq!(has_shell(&Toolbox::builder(".").build().unwrap()), can_confine());
+    assert_eq!(has_shell(&Toolbox::builder(".").build().unwrap()), has_sandbox());
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn wrong_settings_fail_the_build() {
     let error = builder.build().unwrap_err().to_string();
     assert!(error.contains("`KEY`") && !error.contains("secret"), "{error}");
 
-    if can_confine() {
+    if has_sandbox() {
         let missing = TempDir::new().unwrap().path().join("missing");
         let error = Toolbox::builder(".").allow_write(missing).build().unwrap_err().to_string();
         assert!(error.contains("missing") && error.contains("exists"), "{error}");
@@ -69,7 +69,7 @@ fn wrong_settings_fail_the_build() {
 fn a_limit_that_another_setting_would_lift_fails_the_build() {
     let host = || Toolbox::builder(".").shell(ShellMode::Host);
     let mut builders = vec![host().confine_reads(true), host().allow_domain("example.test")];
-    if can_confine() {
+    if has_sandbox() {
         builders.push(Toolbox::builder(".").allow_network(true).allow_domain("example.test"));
         builders.push(Toolbox::builder(".").namespaces(false).allow_domain("example.test"));
     }
