@@ -165,6 +165,24 @@ fn that_holds_on_a_disk_whose_rename_always_replaces() {
 }
 
 #[test]
+fn a_folder_moves_on_a_disk_whose_rename_always_replaces() {
+    if !is_supported() {
+        return;
+    }
+    let tree = Tree::new();
+    let move_to = |to: &str| {
+        let arguments = json!({"from": "f", "to": to}).to_string();
+        tree.interrupt("none", 0, "no-flags", &["call", "move_file", &arguments]).unwrap()
+    };
+    fs::create_dir(tree.0.path("empty")).unwrap();
+    assert_has(move_to("empty").stdout, "already_exists");
+
+    let moved = move_to("moved");
+    assert_eq!(moved.code, 0, "{}", moved.stdout);
+    assert_eq!((tree.0.text("moved/in/g").as_str(), tree.0.exists("f")), ("old g\n", false));
+}
+
+#[test]
 fn a_failure_at_any_step_is_reported_as_it_is() {
     if !is_supported() {
         return;

@@ -22,12 +22,11 @@ impl Root {
     pub(super) fn rename_new(&self, from: &RootPath, to: &RootPath) -> io::Result<()> {
         let ((from_dir, from), (to_dir, to)) = (self.open_parent(from)?, self.open_parent(to)?);
         match os::rename_new(&from_dir, from, &to_dir, to) {
-            // NFS, for one, has no such rename. A hard link is as careful, in two steps.
+            // NFS and Windows, for example, have no such rename.
             Err(cause)
                 if matches!(cause.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) =>
             {
-                from_dir.hard_link(from, &to_dir, to)?;
-                from_dir.remove_file(from).inspect_err(|_| drop(to_dir.remove_file(to)))
+                rename_new_in_two_steps(&from_dir, from, &to_dir, to)
             }
             outcome => outcome,
         }
@@ -130,5 +129,24 @@ impl Root {
         let (parent, name) =
             inside.parent().zip(inside.file_name()).ok_or(ErrorKind::InvalidFilename)?;
         Ok((dir.open_dir(or_dot(parent))?, name))
+    }
+}
+
+fn rename_new_in_two_steps(
+    from_dir: &Dir,
+    from: &OsStr,
+    to_dir: &Dir,
+    to: &OsStr,
+) -> io::Result<()> {
+    if !from_dir.symlink_metadata(from).is_ok_and(|source| source.is_dir()) {
+        from_dir.hard_link(from, to_dir, to)?;
+        return from_dir.remove_file(from).inspect_err(|_| drop(to_dir.remove_file(to)));
+    }
+    // A folder cannot be hard-linked. If the name is taken after this check, the rename on Unix
+    // fails unless what took it is an empty folder.
+    match to_dir.symlink_metadata(to) {
+        Ok(_) => Err(ErrorKind::AlreadyExists.into()),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => from_dir.rename(from, to_dir, to),
+        Err(cause) => Err(cause),
     }
 }

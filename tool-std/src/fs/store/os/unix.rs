@@ -51,7 +51,8 @@ impl Attributes {
         // A file system that cannot list them has none.
         for name in file.list_xattr().into_iter().flatten() {
             if !BOUND_TO_CONTENT.iter().any(|bound| name == *bound) {
-                extended.extend(file.get_xattr(&name)?.map(|value| Extended { name, value }));
+                let value = file.get_xattr(&name).or_else(|cause| skip_or_fail(&name, cause))?;
+                extended.extend(value.map(|value| Extended { name, value }));
             }
         }
         Ok(Self {
@@ -99,11 +100,7 @@ impl Attributes {
         // The folder may have given the new file an access list that the original lacks.
         let _had_none = file.remove_xattr(ACCESS_LIST);
         for Extended { name, value } in &self.extended {
-            // A security label is the policy's to give, like an owner.
-            let outcome = file.set_xattr(name, value);
-            if !name.as_encoded_bytes().starts_with(b"security.") {
-                outcome?;
-            }
+            file.set_xattr(name, value).or_else(|cause| skip_or_fail(name, cause))?;
         }
         // Some file systems have one mode for all files, and refuse even a change to the same.
         if file.metadata()?.mode() & 0o7777 == mode {
@@ -111,6 +108,21 @@ impl Attributes {
         }
         file.set_permissions(Permissions::from_mode(mode))
     }
+}
+
+/// Decides whether a change goes ahead without an extended attribute that cannot be copied.
+///
+/// It does if the system controls the attribute: a security label on Linux, or one that macOS
+/// refuses, such as `com.apple.macl`. Any other failure, such as a full disk, fails the change.
+fn skip_or_fail<T: Default>(name: &OsStr, cause: io::Error) -> io::Result<T> {
+    let is_refused =
+        matches!(Errno::from_io_error(&cause), Some(Errno::PERM | Errno::ACCESS | Errno::NOTSUP));
+    let is_label = name.as_encoded_bytes().starts_with(b"security.");
+    if is_label || (cfg!(target_vendor = "apple") && is_refused) {
+        tracing::debug!(?name, %cause, "an extended attribute is not copied");
+        return Ok(T::default());
+    }
+    Err(cause)
 }
 
 /// Opens without waiting, should a pipe have taken the file's place.
@@ -189,13 +201,12 @@ pub(crate) fn rename_new(
     to_folder: &Dir,
     to: &OsStr,
 ) -> io::Result<()> {
-    Ok(rustix::fs::renameat_with(
-        from_folder,
-        from,
-        to_folder,
-        to,
-        rustix::fs::RenameFlags::NOREPLACE,
-    )?)
+    use rustix::fs::{RenameFlags, renameat_with};
+    match renameat_with(from_folder, from, to_folder, to, RenameFlags::NOREPLACE) {
+        // On macOS this differs from `EOPNOTSUPP`, which is the code that `std` calls unsupported.
+        Err(Errno::NOTSUP) => Err(io::ErrorKind::Unsupported.into()),
+        outcome => Ok(outcome?),
+    }
 }
 
 #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
