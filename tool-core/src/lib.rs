@@ -49,6 +49,9 @@ extern crate self as tool_core;
     reason = "the signatures serve generated code"
 )]
 pub mod __private;
+#[cfg(feature = "__tls")]
+#[doc(hidden)]
+pub mod __tls;
 mod arguments;
 mod ask;
 mod call;

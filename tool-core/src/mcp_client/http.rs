@@ -12,9 +12,9 @@ use rmcp::transport::streamable_http_client::{
     StreamableHttpClientTransportConfig, StreamableHttpError,
 };
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
-use rustls_platform_verifier::BuilderVerifierExt;
 
 use super::config::Endpoint;
+use crate::__tls::Tls;
 use crate::wording::clip;
 
 type HttpError = StreamableHttpError<reqwest::Error>;
@@ -43,9 +43,9 @@ pub(super) fn transport(
 }
 
 fn client(url: &Url) -> Result<reqwest::Client, Box<dyn Error>> {
-    let builder = reqwest::Client::builder()
+    let builder = Tls::new(url.scheme() == "https")?
+        .client_builder()
         .user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")))
-        .tls_backend_preconfigured(tls(url.scheme() == "https")?)
         .redirect(redirect::Policy::custom(follow_within_origin))
         .connect_timeout(Duration::from_secs(10))
         // Node and uvicorn close an idle connection after 5 s, and a call sent just then is lost.
@@ -53,21 +53,6 @@ fn client(url: &Url) -> Result<reqwest::Client, Box<dyn Error>> {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
     Ok(if is_local { builder.no_proxy() } else { builder }.build()?)
-}
-
-/// Names its provider, so that the process-wide default stays the host's to choose.
-#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster")]
-fn tls(is_https: bool) -> Result<rustls::ClientConfig, rustls::Error> {
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = rustls::ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?;
-    // Plain HTTP has to work on a system without certificates.
-    let builder = if is_https {
-        builder.with_platform_verifier()?
-    } else {
-        builder.with_root_certificates(rustls::RootCertStore::empty())
-    };
-    Ok(builder.with_no_client_auth())
 }
 
 /// Many servers redirect `/mcp` to `/mcp/`. To another origin, the headers would go along.

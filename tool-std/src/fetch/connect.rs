@@ -6,13 +6,13 @@ use std::{future, iter};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, LOCATION};
-use reqwest::{Client, Proxy, Response, redirect};
-use rustls::ClientConfig;
+use reqwest::{Proxy, Response, redirect};
 use tokio::sync::OnceCell;
+use tool_core::__tls::Tls;
 use tool_core::{Context, ToolError};
 use url::{Host, Url};
 
-use super::{HTTP_ERROR, Settings, shown, tls};
+use super::{HTTP_ERROR, Settings, shown};
 use crate::address::{AllowedHost, is_public};
 use crate::{BuildError, BuildErrorKind};
 
@@ -24,7 +24,7 @@ pub(super) struct Connector {
     allowed: Vec<AllowedHost>,
     proxy: Option<Url>,
     /// Made for the first HTTPS request, since it reads the system's certificates.
-    tls: OnceCell<ClientConfig>,
+    tls: OnceCell<Tls>,
 }
 
 /// A server's answer to one request.
@@ -57,10 +57,11 @@ impl Connector {
     /// Sends one request, and follows no redirect.
     pub(super) async fn get(&self, url: &Url, cx: &Context) -> Result<Answer, ToolError> {
         let addresses = self.permitted_addresses(url).await?;
-        let client = Client::builder()
+        let tls = self.tls_for(url, cx).await?;
+        let client = tls
+            .client_builder()
             .user_agent(USER_AGENT)
             .redirect(redirect::Policy::none())
-            .tls_backend_preconfigured(self.tls_for(url, cx).await?)
             // Its own decoder stops after the first member, and knows one spelling of the name.
             .no_gzip()
             .no_proxy();
@@ -114,11 +115,11 @@ impl Connector {
         Ok(addresses)
     }
 
-    async fn tls_for(&self, url: &Url, cx: &Context) -> Result<ClientConfig, ToolError> {
+    async fn tls_for(&self, url: &Url, cx: &Context) -> Result<Tls, ToolError> {
         let config = if self.proxy.iter().chain([url]).any(|url| url.scheme() == "https") {
-            self.tls.get_or_try_init(|| cx.blocking(|_| tls::config(true))).await.cloned()
+            self.tls.get_or_try_init(|| cx.blocking(|_| Tls::new(true))).await.cloned()
         } else {
-            tls::config(false)
+            Tls::new(false)
         };
         config.map_err(|error| failure(url, &error))
     }

@@ -15,7 +15,6 @@ mod page;
 mod recent;
 mod robots;
 mod settings;
-mod tls;
 
 use std::sync::Arc;
 

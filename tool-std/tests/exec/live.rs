@@ -1,9 +1,7 @@
 //! Asks the real Claude to list files. See "Tests" in `docs/agent-loop.md`.
 
-#[path = "../../src/fetch/tls.rs"]
-mod tls;
-
 use serde_json::{Value, json};
+use tool_core::__tls::Tls;
 use tool_core::{Format, Registry};
 use tool_std::{ShellMode, Toolbox};
 
@@ -23,8 +21,7 @@ async fn masked_tool_use(base_url: &str, key: &str) -> Value {
         "tools": tools.definitions(Format::Anthropic),
         "messages": [Format::Anthropic.user_message("List the files in the current folder.")],
     });
-    let tls = tls::config(base_url.starts_with("https")).unwrap();
-    let client = reqwest::Client::builder().tls_backend_preconfigured(tls);
+    let client = Tls::new(base_url.starts_with("https")).unwrap().client_builder();
     let client = if base_url.starts_with("https") { client } else { client.no_proxy() };
     let response = client
         .build()

@@ -6,6 +6,7 @@ use std::time::Duration;
 use reqwest::header::LOCATION;
 use reqwest::{Response, StatusCode, redirect};
 use serde_json::Value;
+use tool_core::__tls::Tls;
 use tool_core::anyhow::{self, Context, bail};
 use tool_core::{FormatError, FormatErrorKind, Turn};
 use url::{Host, Url};
@@ -14,7 +15,6 @@ use super::api::Api;
 use super::console::{Console, shorten};
 use super::optional_fields::OptionalFields;
 use super::retry::{self, LONGEST_WAIT, MAX_RETRIES};
-use super::tls;
 
 /// How much of a body is kept, to explain it if it is no reply.
 const HEAD_BYTES: usize = 64 << 10;
@@ -41,11 +41,11 @@ impl Failure {
 
 impl Client {
     pub fn new(api: Api, console: Arc<Console>) -> anyhow::Result<Self> {
-        let tls = tls::config(api.url.scheme() == "https").context("cannot set up TLS")?;
-        let http = reqwest::Client::builder()
+        let tls = Tls::new(api.url.scheme() == "https").context("cannot set up TLS")?;
+        let http = tls
+            .client_builder()
             .user_agent(concat!("tool-std/", env!("CARGO_PKG_VERSION")))
             .default_headers(api.headers.clone())
-            .tls_backend_preconfigured(tls)
             // The key would go along.
             .redirect(redirect::Policy::none())
             .connect_timeout(Duration::from_secs(5))

@@ -8,8 +8,6 @@ mod key;
 mod live;
 mod optional_fields;
 mod retry;
-#[path = "../../fetch/tls.rs"]
-mod tls;
 
 use std::future::ready;
 use std::num::NonZeroU32;
