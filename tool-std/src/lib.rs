@@ -34,6 +34,9 @@ mod shell;
 #[cfg(feature = "shell")]
 pub use shell::ShellMode;
 
+#[cfg(any(feature = "fs", feature = "shell"))]
+mod tasks;
+
 mod build_error;
 mod results;
 mod roots;

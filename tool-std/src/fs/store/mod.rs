@@ -15,7 +15,6 @@ mod root;
 mod state;
 mod stored_name;
 mod suggest;
-mod tasks;
 mod transaction;
 mod version;
 mod walk;
@@ -38,7 +37,6 @@ pub(super) use self::path::{RootPath, printable};
 use self::reads::Reads;
 use self::root::Root;
 use self::state::State;
-use self::tasks::Tasks;
 pub(super) use self::transaction::{Direction, Reverted, Transaction};
 use self::version::Hashing;
 pub(super) use self::version::Version;
@@ -48,6 +46,7 @@ use super::error::{Result, cancelled, cannot_read, check_cancelled, extend};
 use crate::heavy::HeavyWork;
 pub(super) use crate::roots::LastLink;
 use crate::roots::Roots;
+use crate::tasks::Tasks;
 use crate::{BuildError, BuildErrorKind};
 
 /// The agent of the toolbox itself. It alone is the same agent again after a restart.
