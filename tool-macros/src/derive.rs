@@ -36,10 +36,10 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
         &docs,
         docs::deprecation(&attrs).as_deref(),
         &|_| TokenStream::new(),
-        &Site { krate: &krate, generics: &generics, own_type: None },
+        &Site { krate: &krate, generics: &generics, self_type: None },
     );
     if !generics.params.is_empty() {
-        // The bounds that make it a tool stand on its `impl ExecutableTool`.
+        // The bounds that a tool needs are on the type's `impl ExecutableTool`.
         generics.make_where_clause().predicates.push(syn::parse_quote!(Self: __tool::HasInput));
     }
     let allow_deprecated = docs::deprecation(&attrs).map(|_| quote!(#[allow(deprecated)]));

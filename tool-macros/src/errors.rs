@@ -1,11 +1,11 @@
-//! Gathers an author's mistakes.
+//! Collects the compile errors to report.
 
 use std::fmt::Display;
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-/// The mistakes found so far. They are all reported, beside whatever can still be expanded.
+/// The errors found so far. All are reported, along with the code that can still be generated.
 #[derive(Default)]
 pub struct Errors(Vec<syn::Error>);
 

@@ -7,7 +7,7 @@ use syn::{Generics, Type, Visibility};
 
 use crate::errors::Errors;
 use crate::expand::{self, Site};
-use crate::lints::{async_is_meant, lint_levels};
+use crate::lints::{allow_unused_async, lint_levels};
 use crate::model::{Function, Tool};
 use crate::{options, parse, types, validate};
 
@@ -17,18 +17,18 @@ pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
         not_a_function(item, &mut errors);
         return quote!(#errors #item);
     };
-    let mut markers = options::take_markers(&mut function.attributes);
+    let mut markers = options::take_tool_attributes(&mut function.attributes);
     markers.insert(0, syn::parse_quote!(#[tool(#options)]));
     let options = options::contents(&markers, &mut errors);
     let tool = parse::tool(options, &mut function, false, &mut errors);
     validate::tool(&tool, &mut errors);
     if tool.receiver.is_some() {
-        // This is inside an `impl`, where no type can stand.
+        // This is inside an `impl` block, where a type cannot be declared.
         return quote!(#errors #function);
     }
     let (name, visibility) = (tool.type_name(), &function.visibility);
     let items = items(&tool, &name, visibility, &lint_levels(&function.attributes));
-    function.attributes.extend(async_is_meant(&tool));
+    function.attributes.extend(allow_unused_async(&tool));
     match clash(&function, &name) {
         None => quote!(#errors #function #items),
         Some(mention) => {
@@ -39,8 +39,8 @@ pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
                 tool.options.type_name.as_ref().map_or(mention, ToTokens::to_token_stream),
                 advice,
             );
-            let stand_in = stand_in(&tool, &name);
-            quote!(#errors #function #stand_in)
+            let stub = stub(&tool, &name);
+            quote!(#errors #function #stub)
         }
     }
 }
@@ -52,8 +52,8 @@ fn not_a_function(item: &TokenStream, errors: &mut Errors) {
             block.impl_token,
             format!("{advice}; for the methods of an `impl`, write `#[toolset]` here"),
         ),
-        Ok(syn::Item::Struct(it)) => errors.at(
-            it.ident,
+        Ok(syn::Item::Struct(item)) => errors.at(
+            item.ident,
             format!(
                 "{advice}; for a tool written by hand, put `#[derive(ToolDescription)]` above it"
             ),
@@ -65,11 +65,11 @@ fn not_a_function(item: &TokenStream, errors: &mut Errors) {
     }
 }
 
-/// Where the signature names a type that is called what the tool's type would be.
+/// Finds a type in the signature that has the same name as the type generated for the tool.
 fn clash(function: &Function, name: &Ident) -> Option<TokenStream> {
     let name = name.to_string();
     let is_mention = |before: Option<&_>, token: &_| {
-        types::is_word(token, &name) && !before.is_some_and(|before| types::is_mark(before, ':'))
+        types::is_ident(token, &name) && !before.is_some_and(|before| types::is_punct(before, ':'))
     };
     let parameters = function.signature.inputs.iter().filter_map(|input| match input {
         syn::FnArg::Typed(typed) => types::find(&typed.ty, &is_mention),
@@ -78,8 +78,9 @@ fn clash(function: &Function, name: &Ident) -> Option<TokenStream> {
     parameters.chain(types::find(&function.signature.output, &is_mention)).next().map(Into::into)
 }
 
-/// Keeps `register_tool(Name)` quiet after a clash. A glob import yields to any name of the author's.
-fn stand_in(tool: &Tool, name: &Ident) -> TokenStream {
+/// A stub that keeps `register_tool(Name)` from adding a second error after a name clash. It is
+/// glob-imported, so the author's own names take precedence.
+fn stub(tool: &Tool, name: &Ident) -> TokenStream {
     let module = format_ident!("__{}_stand_in", tool.function.unraw());
     let krate = options::crate_path(tool.options.krate.as_ref());
     let name = Ident::new(&name.to_string(), Span::call_site());
@@ -103,7 +104,7 @@ fn stand_in(tool: &Tool, name: &Ident) -> TokenStream {
 
 fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream) -> TokenStream {
     let krate = options::crate_path(tool.options.krate.as_ref());
-    let site = Site { krate: &krate, generics: &Generics::default(), own_type: None };
+    let site = Site { krate: &krate, generics: &Generics::default(), self_type: None };
     let declared = expand::declared(tool, name, &site);
     let doc =
         format!("The tool `{}`, made from the function `{}`.", tool.name(), tool.function.unraw());
@@ -126,7 +127,8 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
         values.push(quote!(<#written as #krate::__private::State>::share(::core::convert::Into::into(#parameter))));
         fields.push(quote!(#krate::__private::Shared<#written>));
     }
-    // With a `pub` of the author's, lints such as `missing_debug_implementations` would blame them.
+    // A fresh `pub` token keeps lints such as `missing_debug_implementations` from pointing at the
+    // author's code.
     let visibility = match visibility {
         Visibility::Public(_) => quote!(pub),
         other => other.to_token_stream(),

@@ -1,7 +1,7 @@
 //! The macros behind `tool-core`. Depend on that crate, which re-exports them.
 //!
-//! Each macro parses its input into a model, validates it and expands it. Mistakes are
-//! gathered on the way, and whatever is sound is still expanded, so one mistake gives one error.
+//! Each macro parses its input into a model, validates it and expands it. Errors are collected
+//! along the way, and the valid parts are still expanded, so one mistake gives one error.
 #![forbid(unsafe_code)]
 
 mod derive;

@@ -6,7 +6,8 @@ use syn::{Attribute, Meta, parse_quote};
 
 use crate::model::Tool;
 
-/// The function's `allow`s, for the code made from it. An `expect` need not be met twice.
+/// The function's `allow`s, for the code made from it. An `expect` becomes an `allow`, since the
+/// generated code need not trigger the lint.
 pub fn lint_levels(attributes: &[Attribute]) -> TokenStream {
     let levels = attributes.iter().filter_map(|attribute| match &attribute.meta {
         Meta::List(list) if list.path.is_ident("allow") || list.path.is_ident("expect") => {
@@ -19,6 +20,6 @@ pub fn lint_levels(attributes: &[Attribute]) -> TokenStream {
 }
 
 /// A tool without `.await` is still `async` for a reason: it stays off the blocking pool.
-pub fn async_is_meant(tool: &Tool) -> Option<Attribute> {
+pub fn allow_unused_async(tool: &Tool) -> Option<Attribute> {
     tool.is_async.then(|| parse_quote!(#[allow(clippy::unused_async)]))
 }

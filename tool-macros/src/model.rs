@@ -1,4 +1,4 @@
-//! A tool as the macros understand it.
+//! The parsed model of a tool.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -39,7 +39,7 @@ impl ToTokens for Function {
 
 pub struct Tool {
     pub options: ToolOptions,
-    /// What its toolset puts before the name.
+    /// The prefix that its toolset adds to the name.
     pub prefix: String,
     pub docs: Vec<Expr>,
     /// The note of `#[deprecated]`, which may be empty.
@@ -100,7 +100,7 @@ pub enum Receiver {
     Reference,
     Arc,
     ArcReference,
-    Mistake,
+    Invalid,
 }
 
 pub struct Parameter {
@@ -110,14 +110,14 @@ pub struct Parameter {
 
 pub enum Role {
     Argument(Box<Argument>),
-    /// The type behind the reference, unless it was a mistake.
+    /// The type behind the reference, or `None` if the parameter is invalid.
     State(Option<Box<Type>>),
     /// The context or a value in it, by the type behind the reference.
     Context {
         ty: Box<Type>,
         is_optional: bool,
     },
-    Mistake,
+    Invalid,
 }
 
 /// A parameter that the model gives.

@@ -87,7 +87,7 @@ impl FromMeta for Bounds {
 }
 
 /// Takes each `#[tool(..)]` out of `attributes`.
-pub fn take_markers(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
+pub fn take_tool_attributes(attributes: &mut Vec<Attribute>) -> Vec<Attribute> {
     attributes
         .extract_if(.., |attribute| {
             attribute.path().segments.last().is_some_and(|last| last.ident == "tool")
@@ -100,7 +100,7 @@ pub fn crate_path(given: Option<&Path>) -> TokenStream {
     given.map_or_else(|| quote!(::tool_core), ToTokens::to_token_stream)
 }
 
-/// What stands in the parentheses of each attribute, as one list.
+/// The contents of each attribute's parentheses, joined into one list.
 pub fn contents<'a>(
     attributes: impl IntoIterator<Item = &'a Attribute>,
     errors: &mut Errors,
@@ -128,9 +128,9 @@ fn split(tokens: TokenStream, errors: &mut Errors) -> Vec<NestedMeta> {
     })
 }
 
-/// Reads the sound options and reports each of the others, so one slip does not lose the rest.
+/// Parses the valid options and reports each invalid one, so that one error does not hide the rest.
 pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mut Errors) -> T {
-    let mut sound: Vec<NestedMeta> = Vec::new();
+    let mut valid: Vec<NestedMeta> = Vec::new();
     for item in split(tokens, errors) {
         let NestedMeta::Meta(meta) = &item else {
             errors.at(
@@ -140,19 +140,19 @@ pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mu
             continue;
         };
         let name = meta.path().to_token_stream().to_string();
-        let is_same = |earlier: &NestedMeta| matches!(earlier, NestedMeta::Meta(it) if it.path() == meta.path());
-        if !REPEATABLE.contains(&name.as_str()) && sound.iter().any(is_same) {
+        let is_same = |earlier: &NestedMeta| matches!(earlier, NestedMeta::Meta(other) if other.path() == meta.path());
+        if !REPEATABLE.contains(&name.as_str()) && valid.iter().any(is_same) {
             errors.at(meta.path(), format!("`{name}` is given twice; remove one of them"));
         } else if let Err(error) = T::from_list(std::slice::from_ref(&item)) {
             error.flatten().into_iter().for_each(|error| errors.push(reword(&error, meta, known)));
         } else {
-            sound.push(item);
+            valid.push(item);
         }
     }
-    T::from_list(&sound).unwrap_or_default()
+    T::from_list(&valid).unwrap_or_default()
 }
 
-/// Darling speaks of fields, and does not say what to write where it has no suggestion.
+/// Rewords a darling error. Darling calls options "fields", and often does not say what to write.
 fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
     let message = syn::Error::from(error.clone()).to_string();
     let name = option.path().to_token_stream().to_string();

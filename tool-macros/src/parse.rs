@@ -1,4 +1,4 @@
-//! From a function to the model of its tool. It takes our markers off the function on the way.
+//! Parses a function into the model of its tool, and removes our marker attributes from it.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -35,14 +35,14 @@ pub fn tool(
             parameter.role = if matches!(parameter.role, Role::State(_)) {
                 Role::State(None)
             } else {
-                Role::Mistake
+                Role::Invalid
             };
         }
     }
     callable &= !parameters
         .iter()
-        .any(|parameter| matches!(parameter.role, Role::Mistake | Role::State(None)));
-    callable &= !matches!(receiver, Some(Receiver::Mistake));
+        .any(|parameter| matches!(parameter.role, Role::Invalid | Role::State(None)));
+    callable &= !matches!(receiver, Some(Receiver::Invalid));
     Tool {
         options,
         prefix: String::new(),
@@ -78,12 +78,12 @@ fn is_safe(signature: &Signature, errors: &mut Errors) -> bool {
 
 fn returns(signature: &Signature, errors: &mut Errors) -> bool {
     match &signature.output {
-        ReturnType::Type(_, ty) if matches!(types::bare(ty), Type::Never(_)) => {
-            errors.at(ty, "a call needs an answer; return `()` or a `Result`");
+        ReturnType::Type(_, ty) if matches!(types::strip_parens(ty), Type::Never(_)) => {
+            errors.at(ty, "a tool call must finish; return `()` or a `Result`");
             false
         }
         ReturnType::Type(_, ty) if types::has_stream(ty) => {
-            errors.at(ty, "a call has one result, so a tool cannot return a stream; collect it into a `Vec`, and report on the way with `cx.report_progress(..)`");
+            errors.at(ty, "a call has one result, so a tool cannot return a stream; collect it into a `Vec`, and report progress with `cx.report_progress(..)`");
             false
         }
         _ => true,
@@ -95,25 +95,25 @@ fn shared_self(written: &syn::Receiver, in_toolset: bool, errors: &mut Errors) -
         ReceiverKind::Reference(_, _, None) => Receiver::Reference,
         ReceiverKind::Typed(_, ty) => match types::reference(ty) {
             None if types::is_arc(ty) => Receiver::Arc,
-            Some(lent) if lent.mutability.is_none() && types::is_arc(&lent.elem) => {
+            Some(reference) if reference.mutability.is_none() && types::is_arc(&reference.elem) => {
                 Receiver::ArcReference
             }
             _ if **ty == syn::parse_quote!(&Self) => Receiver::Reference,
-            _ => Receiver::Mistake,
+            _ => Receiver::Invalid,
         },
-        _ => Receiver::Mistake,
+        _ => Receiver::Invalid,
     };
     let advice = match receiver {
         _ if !in_toolset => {
             "a method can only be a tool inside a toolset; put `#[toolset]` on its `impl` block"
         }
-        Receiver::Mistake => {
+        Receiver::Invalid => {
             "the tools of a toolset share one value; write `&self` or `self: Arc<Self>`, and keep what changes in a `Mutex`"
         }
         _ => return receiver,
     };
     errors.at(written, advice);
-    Receiver::Mistake
+    Receiver::Invalid
 }
 
 fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Parameter {
@@ -149,7 +149,7 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
         typed.attrs.iter().find(|attribute| attribute.path().is_ident("cfg"))
     {
         errors.at(condition, "a parameter of a tool cannot be conditional; put the `cfg` on the function, and write it twice");
-        Role::Mistake
+        Role::Invalid
     } else if let Some(marker) = markers.first() {
         if let Some(second) = markers.get(1).copied().or(arg.first()) {
             errors.at(second, "a parameter comes from one place; keep one of `#[arg(..)]`, `#[state]` and `#[context]`");
@@ -165,7 +165,7 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
     } else {
         let options = options::read(options::contents(&arg, errors), options::ARG, errors);
         if name.is_none() {
-            errors.at(&typed.pat, "the name of a parameter is its key; write `name: Type`, and take the value apart in the body");
+            errors.at(&typed.pat, "the name of a parameter is its key; write `name: Type`, and destructure the value in the body");
         }
         match (name.clone(), passing(&typed.ty, errors)) {
             (Some(name), Some((passing, ty))) => Role::Argument(Box::new(Argument {
@@ -176,7 +176,7 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
                 ty,
                 is_unwrapped,
             })),
-            _ => Role::Mistake,
+            _ => Role::Invalid,
         }
     };
     Parameter { name, role }
@@ -185,13 +185,15 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
 fn context_role(ty: &Type, errors: &mut Errors) -> Role {
     let optional = types::optional_reference(ty);
     match types::reference(ty).or(optional) {
-        Some(lent) if lent.mutability.is_none() && !types::has_impl_trait(ty) => Role::Context {
-            ty: Box::new(types::bare(&lent.elem).clone()),
-            is_optional: optional.is_some(),
-        },
+        Some(reference) if reference.mutability.is_none() && !types::has_impl_trait(ty) => {
+            Role::Context {
+                ty: Box::new(types::strip_parens(&reference.elem).clone()),
+                is_optional: optional.is_some(),
+            }
+        }
         _ => {
-            errors.at(ty, "the context and its values are lent to the tool; write `&Context`, `&Type` or `Option<&Type>`");
-            Role::Mistake
+            errors.at(ty, "a tool borrows the context and its values; write `&Context`, `&Type` or `Option<&Type>`");
+            Role::Invalid
         }
     }
 }
@@ -202,9 +204,12 @@ fn state_role(marker: &Attribute, ty: &Type, in_toolset: bool, errors: &mut Erro
             errors.at(marker, "the state of a toolset is `self`; keep this in a field");
         }
         None => {
-            errors.at(ty, "state is shared between calls, so it is lent; put `&` before the type");
+            errors.at(
+                ty,
+                "state is shared between calls, so a tool borrows it; put `&` before the type",
+            );
         }
-        Some(it) if it.mutability.is_some() => {
+        Some(reference) if reference.mutability.is_some() => {
             errors.at(
                 ty,
                 "state is shared between calls; write `&`, and keep what changes in a `Mutex`",
@@ -213,7 +218,9 @@ fn state_role(marker: &Attribute, ty: &Type, in_toolset: bool, errors: &mut Erro
         Some(_) if types::has_impl_trait(ty) => {
             errors.at(ty, "state needs a type that can be named; write `&dyn Trait`");
         }
-        Some(it) => return Role::State(Some(Box::new(types::bare(&it.elem).clone()))),
+        Some(reference) => {
+            return Role::State(Some(Box::new(types::strip_parens(&reference.elem).clone())));
+        }
     }
     Role::State(None)
 }
@@ -224,14 +231,14 @@ fn passing(ty: &Type, errors: &mut Errors) -> Option<(Passing, Type)> {
         (_, Some(reference)) => (Passing::OptionalBorrowed, Some(reference)),
         _ => (Passing::Owned, None),
     };
-    let inner = reference.map_or(ty, |lent| types::bare(&lent.elem));
-    if reference.is_some_and(|lent| lent.mutability.is_some()) {
+    let inner = reference.map_or(ty, |reference| types::strip_parens(&reference.elem));
+    if reference.is_some_and(|reference| reference.mutability.is_some()) {
         errors.at(
             ty,
             "nobody would see a change to an argument; take it by value, as `mut name: Type`",
         );
     } else if let Some(lifetime) = reference
-        .and_then(|lent| lent.lifetime.as_ref())
+        .and_then(|reference| reference.lifetime.as_ref())
         .filter(|lifetime| lifetime.ident == "static")
     {
         errors.at(
@@ -240,7 +247,7 @@ fn passing(ty: &Type, errors: &mut Errors) -> Option<(Passing, Type)> {
         );
     } else if types::has_impl_trait(ty) {
         errors.at(ty, "a tool has one schema, so it cannot take `impl Trait`; name a concrete type, such as `String`");
-    } else if types::find(inner, &|_, token| types::is_mark(token, '&')).is_some() {
+    } else if types::find(inner, &|_, token| types::is_punct(token, '&')).is_some() {
         errors.at(ty, "only the parameter itself can be borrowed; own what is inside, as in `Vec<String>` or `&[String]`");
     } else {
         return Some((passing, inner.clone()));

@@ -6,7 +6,7 @@ use syn::{Attribute, ImplItem, ItemImpl, LitStr, parse_quote};
 
 use crate::errors::Errors;
 use crate::expand::{self, Site};
-use crate::lints::{async_is_meant, lint_levels};
+use crate::lints::{allow_unused_async, lint_levels};
 use crate::model::{Function, Tool};
 use crate::options::{self, ToolsetOptions};
 use crate::{parse, types, validate};
@@ -64,7 +64,7 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
 /// Takes `#[tool]` and its markers off a method that has them.
 fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) -> Option<Method> {
     let ImplItem::Fn(written) = item else { return None };
-    let markers = options::take_markers(&mut written.attrs);
+    let markers = options::take_tool_attributes(&mut written.attrs);
     markers.first()?;
     let mut function: Function =
         syn::parse2(written.to_token_stream()).map_err(|error| errors.push(error)).ok()?;
@@ -83,15 +83,15 @@ fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) ->
         .filter(|attribute| attribute.path().is_ident("cfg"))
         .cloned()
         .collect();
-    written.attrs.extend(async_is_meant(&tool));
+    written.attrs.extend(allow_unused_async(&tool));
     written.sig = function.signature;
     Some(Method { tool, conditions, lints: lint_levels(&function.attributes) })
 }
 
 fn borrows(block: &ItemImpl) -> Option<TokenTree> {
     types::find(&block.self_ty, &|before, token| {
-        before.is_some_and(|before| types::is_mark(before, '\''))
-            && !types::is_word(token, "static")
+        before.is_some_and(|before| types::is_punct(before, '\''))
+            && !types::is_ident(token, "static")
     })
 }
 
@@ -108,9 +108,9 @@ fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
     }
     for (index, method) in methods.iter().enumerate() {
         let name = method.tool.name();
-        // Under different conditions, two methods may never meet. The registry has the last word.
-        let meets = |other: &Method| other.conditions == method.conditions;
-        if methods[..index].iter().any(|other| other.tool.name() == name && meets(other)) {
+        // Methods with different `cfg`s may never be compiled together. The registry checks those.
+        let has_same_cfg = |other: &Method| other.conditions == method.conditions;
+        if methods[..index].iter().any(|other| other.tool.name() == name && has_same_cfg(other)) {
             let tokens = method
                 .tool
                 .options
@@ -128,15 +128,15 @@ fn tools(
     name: Option<&Ident>,
     krate: &TokenStream,
 ) -> TokenStream {
-    let own_type = &*block.self_ty;
+    let self_type = &*block.self_ty;
     let mut generics = block.generics.clone();
     if !generics.params.is_empty() {
         let shareable =
-            parse_quote!(#own_type: ::core::marker::Send + ::core::marker::Sync + 'static);
+            parse_quote!(#self_type: ::core::marker::Send + ::core::marker::Sync + 'static);
         generics.make_where_clause().predicates.push(shareable);
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let site = Site { krate, generics: &generics, own_type: Some(own_type) };
+    let site = Site { krate, generics: &generics, self_type: Some(self_type) };
     let (tool_type, tools) =
         (Ident::new("__Tool", Span::call_site()), Ident::new("__tools", Span::mixed_site()));
     let additions = methods.iter().map(|Method { tool, conditions, lints }| {
@@ -145,10 +145,10 @@ fn tools(
             #(#conditions)*
             #lints
             {
-                struct #tool_type #impl_generics (#krate::__private::Shared<#own_type>) #where_clause;
+                struct #tool_type #impl_generics (#krate::__private::Shared<#self_type>) #where_clause;
                 #declared
-                let __it: #tool_type #type_generics = #tool_type(<#own_type as __tool::State>::share(__tool::Arc::clone(self)));
-                #tools.extend([#krate::DynTool::new(__it)]);
+                let __instance: #tool_type #type_generics = #tool_type(<#self_type as __tool::State>::share(__tool::Arc::clone(self)));
+                #tools.extend([#krate::DynTool::new(__instance)]);
             }
         }
     });
@@ -168,7 +168,7 @@ fn tools(
     let head = quote!(#lints impl #impl_generics);
     if let Some(name) = name {
         return quote! {
-            #head #own_type #where_clause {
+            #head #self_type #where_clause {
                 /// The tools of this toolset. They share the value with the caller.
                 pub fn #name #signature { #body }
             }
@@ -178,11 +178,11 @@ fn tools(
         quote!(dyn #krate::__private::WriteOnEachToolset<name = #krate::__private::its_own_name>);
     let unnamed = quote!(#krate::__private::UnnamedToolset<#advice>);
     quote! {
-        #head #unnamed for #own_type #where_clause {
+        #head #unnamed for #self_type #where_clause {
             fn tools #signature { #body }
         }
 
-        #head #own_type #where_clause {
+        #head #self_type #where_clause {
             /// The tools of this toolset. They share the value.
             pub fn into_tools(self) -> #vec<#krate::DynTool> {
                 <Self as #unnamed>::tools(&#arc::new(self))

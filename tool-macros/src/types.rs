@@ -1,34 +1,34 @@
-//! The little that the macros need to know of how a type is spelt.
+//! Syntactic checks on types. A macro sees only how a type is written.
 
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{GenericArgument, PathArguments, Type, TypeReference};
 
 /// The standard types that hold one other type and are not `Option`.
-const NO_OPTIONS: [&str; 9] =
+const NON_OPTION_TYPES: [&str; 9] =
     ["Vec", "VecDeque", "LinkedList", "HashSet", "BTreeSet", "BinaryHeap", "Box", "Arc", "Rc"];
 
 /// The type inside any parentheses, also the invisible ones of `macro_rules!`.
-pub fn bare(ty: &Type) -> &Type {
+pub fn strip_parens(ty: &Type) -> &Type {
     match ty {
-        Type::Group(group) => bare(&group.elem),
-        Type::Paren(paren) => bare(&paren.elem),
+        Type::Group(group) => strip_parens(&group.elem),
+        Type::Paren(paren) => strip_parens(&paren.elem),
         _ => ty,
     }
 }
 
 pub fn reference(ty: &Type) -> Option<&TypeReference> {
-    if let Type::Reference(reference) = bare(ty) { Some(reference) } else { None }
+    if let Type::Reference(reference) = strip_parens(ty) { Some(reference) } else { None }
 }
 
-/// The reference in `Option<&T>`, under whatever name `Option` goes.
+/// The reference in `Option<&T>`, also if `Option` is written through an alias.
 pub fn optional_reference(ty: &Type) -> Option<&TypeReference> {
-    let Type::Path(path) = bare(ty) else { return None };
+    let Type::Path(path) = strip_parens(ty) else { return None };
     let last = path
         .path
         .segments
         .last()
-        .filter(|last| !NO_OPTIONS.iter().any(|name| last.ident == name))?;
+        .filter(|last| !NON_OPTION_TYPES.iter().any(|name| last.ident == name))?;
     let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
     match generics.args.first() {
         Some(GenericArgument::Type(inner)) if generics.args.len() == 1 => reference(inner),
@@ -55,16 +55,16 @@ pub fn find(
     None
 }
 
-pub fn is_word(token: &TokenTree, word: &str) -> bool {
+pub fn is_ident(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
 }
 
-pub fn is_mark(token: &TokenTree, mark: char) -> bool {
+pub fn is_punct(token: &TokenTree, mark: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark)
 }
 
 pub fn has_impl_trait(ty: &Type) -> bool {
-    find(ty, &|_, token| is_word(token, "impl")).is_some()
+    find(ty, &|_, token| is_ident(token, "impl")).is_some()
 }
 
 pub fn is_arc(ty: &Type) -> bool {
@@ -77,48 +77,57 @@ pub fn is_parameters(ty: &Type) -> bool {
 }
 
 fn is_named(ty: &Type, name: &str) -> bool {
-    matches!(bare(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name))
+    matches!(strip_parens(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name))
 }
 
 /// Whether the type holds an `impl Stream<Item = ..>`, a `dyn` one, or the usual alias of that.
 pub fn has_stream(ty: &Type) -> bool {
-    let has_word = |word: &str| find(ty, &|_, token| is_word(token, word)).is_some();
+    let has_word = |word: &str| find(ty, &|_, token| is_ident(token, word)).is_some();
     let is_applied = |name: &str| {
         find(ty, &|before, token| {
-            before.is_some_and(|before| is_word(before, name)) && is_mark(token, '<')
+            before.is_some_and(|before| is_ident(before, name)) && is_punct(token, '<')
         })
         .is_some()
     };
     is_applied("BoxStream") || (is_applied("Stream") && has_word("Item") && !has_word("Serialize"))
 }
 
-/// Tokens of a signature, made fit to stand outside it: with `'static` for the lifetimes that it
-/// brings, and with the toolset's type for `Self`.
-pub fn detach(tokens: &impl ToTokens, own_type: Option<&Type>) -> TokenStream {
-    detach_but(tokens.to_token_stream(), own_type, Vec::new())
+/// Rewrites tokens of a signature for use outside it: its lifetimes become `'static`, and `Self`
+/// becomes the toolset's type.
+pub fn detach(tokens: &impl ToTokens, self_type: Option<&Type>) -> TokenStream {
+    detach_except(tokens.to_token_stream(), self_type, Vec::new())
 }
 
-/// `bound` are the lifetimes that the type brings itself, in `for<'a>` or as `'_` in `Fn(..)`.
-fn detach_but(tokens: TokenStream, own_type: Option<&Type>, mut bound: Vec<String>) -> TokenStream {
+/// `bound` lists the lifetimes that the type itself introduces, in `for<'a>` or as `'_` in
+/// `Fn(..)`.
+fn detach_except(
+    tokens: TokenStream,
+    self_type: Option<&Type>,
+    mut bound: Vec<String>,
+) -> TokenStream {
     let (mut detached, mut in_binder) = (TokenStream::new(), false);
     let mut tokens = tokens.into_iter().peekable();
     while let Some(token) = tokens.next() {
-        in_binder = is_word(&token, "for") || (in_binder && !is_mark(&token, '>'));
-        if ["Fn", "FnMut", "FnOnce", "fn"].iter().any(|word| is_word(&token, word)) {
+        in_binder = is_ident(&token, "for") || (in_binder && !is_punct(&token, '>'));
+        if ["Fn", "FnMut", "FnOnce", "fn"].iter().any(|word| is_ident(&token, word)) {
             bound.push("_".into());
         }
-        match (&token, own_type) {
+        match (&token, self_type) {
             (TokenTree::Group(group), _) => {
-                let stream = detach_but(group.stream(), own_type, bound.clone());
+                let stream = detach_except(group.stream(), self_type, bound.clone());
                 let mut inner = Group::new(group.delimiter(), stream);
                 inner.set_span(group.span());
                 inner.to_tokens(&mut detached);
             }
-            (_, Some(own_type)) if is_word(&token, "Self") => {
-                let starts_path = tokens.peek().is_some_and(|next| is_mark(next, ':'));
-                detached.extend(if starts_path { quote!(<#own_type>) } else { quote!(#own_type) });
+            (_, Some(self_type)) if is_ident(&token, "Self") => {
+                let starts_path = tokens.peek().is_some_and(|next| is_punct(next, ':'));
+                detached.extend(if starts_path {
+                    quote!(<#self_type>)
+                } else {
+                    quote!(#self_type)
+                });
             }
-            _ if is_mark(&token, '\'') => {
+            _ if is_punct(&token, '\'') => {
                 bound.extend(tokens.peek().filter(|_| in_binder).map(ToString::to_string));
                 let free = tokens.next_if(|name| !bound.contains(&name.to_string()));
                 detached.extend([token]);

@@ -1,4 +1,4 @@
-//! The mistakes that show once a tool is parsed. Those of types are left to the compiler.
+//! Checks a parsed tool. Errors that depend on types are left to the compiler.
 
 use darling::util::Override;
 use quote::ToTokens;
@@ -27,7 +27,7 @@ pub fn tool(tool: &Tool, errors: &mut Errors) {
     }
 }
 
-/// The checks that a derived description shares.
+/// The checks that `#[tool]` and `#[derive(ToolDescription)]` share.
 pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors: &mut Errors) {
     if options.description.is_none() && !docs::has_description(docs) {
         let advice =
@@ -83,9 +83,9 @@ fn is_meta_key(key: &str) -> bool {
 
 /// The keys of a flattened type are not known here. A registry checks those.
 fn example_keys(tool: &Tool, errors: &mut Errors) {
-    let has_mistake =
-        tool.parameters.iter().any(|parameter| matches!(parameter.role, Role::Mistake));
-    if has_mistake || tool.arguments().any(Argument::may_be_flattened) {
+    let has_invalid =
+        tool.parameters.iter().any(|parameter| matches!(parameter.role, Role::Invalid));
+    if has_invalid || tool.arguments().any(Argument::may_be_flattened) {
         return;
     }
     let keys: Vec<String> = tool.arguments().map(Argument::key).collect();
@@ -162,7 +162,7 @@ fn bullets(tool: &Tool, errors: &mut Errors) {
     let unnamed = tool
         .parameters
         .iter()
-        .any(|parameter| parameter.name.is_none() && matches!(parameter.role, Role::Mistake));
+        .any(|parameter| parameter.name.is_none() && matches!(parameter.role, Role::Invalid));
     let names: Vec<String> = tool
         .parameters
         .iter()
@@ -193,10 +193,11 @@ fn beside_parameters(tool: &Tool, errors: &mut Errors) {
 }
 
 fn flatten(tool: &Tool, argument: &Argument, errors: &mut Errors) {
-    let it = &argument.options;
-    let others = it.default.is_some() || it.rename.is_some() || !it.alias.is_empty();
-    let constrained = it.range.is_some() || it.length.is_some() || it.pattern.is_some();
-    let advice = if !it.flatten.is_present() {
+    let options = &argument.options;
+    let others = options.default.is_some() || options.rename.is_some() || !options.alias.is_empty();
+    let constrained =
+        options.range.is_some() || options.length.is_some() || options.pattern.is_some();
+    let advice = if !options.flatten.is_present() {
         return;
     } else if tool.arguments().count() > 1 {
         "a flattened struct is the whole argument object; move the other arguments into it, or remove `flatten`"
@@ -205,7 +206,7 @@ fn flatten(tool: &Tool, argument: &Argument, errors: &mut Errors) {
     } else {
         return;
     };
-    errors.push(syn::Error::new(it.flatten.span(), advice));
+    errors.push(syn::Error::new(options.flatten.span(), advice));
 }
 
 fn constraints(argument: &Argument, errors: &mut Errors) {

@@ -1,4 +1,4 @@
-//! The code for what a tool says about itself.
+//! Generates a tool's metadata: its description, hints, examples and so on.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
@@ -83,7 +83,7 @@ pub fn omissions(example: &Entries, tool: &Tool, site: &Site<'_>) -> TokenStream
         let options = &argument.options;
         let is_optional =
             options.default.is_some() || argument.passing == Passing::OptionalBorrowed;
-        // An unknown key is reported already, and is likely a slip for the missing one.
+        // An unknown key is reported already, and is probably a misspelling of the missing one.
         !(has_unknown_key
             || is_optional
             || argument.may_be_flattened()

@@ -1,4 +1,4 @@
-//! The code for the parameters that a model gives: their table, and how they are read.
+//! Generates the table of the parameters that a model supplies, and the code that decodes them.
 
 use darling::util::Override;
 use proc_macro2::{Literal, TokenStream, TokenTree};
@@ -30,8 +30,9 @@ impl<'a> Expansion<'a> {
         Self { argument, site, written, held }
     }
 
-    /// Every use of the type's bounds starts like this. They then fail alike, and print once.
-    fn bounded(&self) -> TokenStream {
+    /// The path through which all generated code uses the type's trait bounds. An unmet bound then
+    /// gives the same error at each use, which rustc prints once.
+    fn trait_path(&self) -> TokenStream {
         let Self { written, held, .. } = self;
         let bounds = if self.argument.passing == Passing::Owned {
             quote!(Owned)
@@ -43,8 +44,8 @@ impl<'a> Expansion<'a> {
 
     pub fn table_entry(&self, is_alone: bool) -> TokenStream {
         let Argument { name, docs, options, .. } = self.argument;
-        let (key, name, bounded, held) =
-            (self.argument.key(), name.unraw().to_string(), self.bounded(), &self.held);
+        let (key, name, trait_path, held) =
+            (self.argument.key(), name.unraw().to_string(), self.trait_path(), &self.held);
         let aliases = &options.alias;
         let rest = [
             (key != name).then(|| quote!(name: __tool::Some(#name),)),
@@ -54,7 +55,7 @@ impl<'a> Expansion<'a> {
             self.constraints().map(|closure| quote!(constrain: __tool::Some(#closure),)),
             self.is_flattened().filter(|_| is_alone).map(|test| quote!(is_flattened: || #test,)),
         ];
-        quote!(__tool::Parameter { key: #key, describe: #bounded::describe, #(#rest)* ..__tool::Parameter::PLAIN })
+        quote!(__tool::Parameter { key: #key, describe: #trait_path::describe, #(#rest)* ..__tool::Parameter::PLAIN })
     }
 
     /// An expression that tells whether this is the whole argument object, if it may be.
@@ -91,42 +92,43 @@ impl<'a> Expansion<'a> {
     }
 
     fn constraints(&self) -> Option<TokenStream> {
-        let (options, held, it) = (&self.argument.options, &self.held, local("constraints"));
+        let (options, held, constraints) =
+            (&self.argument.options, &self.held, local("constraints"));
         let kind = |span| quote_spanned!(span=> __tool::KindOf::<#held>::TYPE.kind());
         let mut steps = TokenStream::new();
         if let Some(range) = &options.range {
             let kind = kind(range.keyword.span());
-            steps.extend(quote!(#it.range(#kind);));
+            steps.extend(quote!(#constraints.range(#kind);));
             for (keyword, limit) in [("minimum", &range.min), ("maximum", &range.max)] {
                 steps.extend(
                     limit
                         .iter()
-                        .map(|limit| self.wide(limit))
-                        .map(|limit| quote!(#it.bound(#keyword, #limit);)),
+                        .map(|limit| self.widen_literals(limit))
+                        .map(|limit| quote!(#constraints.bound(#keyword, #limit);)),
                 );
             }
         }
         if let Some(length) = &options.length {
             let kind = kind(length.keyword.span());
-            steps.extend(quote!(#it.length(#kind);));
+            steps.extend(quote!(#constraints.length(#kind);));
             for (side, limit) in [("min", &length.min), ("max", &length.max)] {
                 steps.extend(
                     limit
                         .iter()
                         .map(|limit| self.site.detach(limit))
-                        .map(|limit| quote!(#it.count(#side, #limit);)),
+                        .map(|limit| quote!(#constraints.count(#side, #limit);)),
                 );
             }
         }
         if let Some(pattern) = &options.pattern {
             let kind = kind(pattern.span());
-            steps.extend(quote!(#it.pattern(#kind, #pattern);));
+            steps.extend(quote!(#constraints.pattern(#kind, #pattern);));
         }
-        (!steps.is_empty()).then(|| quote!(|#it| { #steps }))
+        (!steps.is_empty()).then(|| quote!(|#constraints| { #steps }))
     }
 
-    /// A bound whose literals are `i128` if that is all it has, since they would default to `i32`.
-    fn wide(&self, limit: &Expr) -> TokenStream {
+    /// Gives a bound made only of integer literals the type `i128`. It would default to `i32`.
+    fn widen_literals(&self, limit: &Expr) -> TokenStream {
         let tokens = self.site.detach(limit);
         let is_integral = tokens.clone().into_iter().all(|token| match token {
             TokenTree::Literal(literal) => {
@@ -145,13 +147,13 @@ impl<'a> Expansion<'a> {
 /// The body of `Declared::read`. The `true` keeps its last arm reachable where no slot can be empty.
 pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
     let (reader, index) = (local("reader"), local("index"));
-    let marker = site.own_type.map(|_| quote!(::core::marker::PhantomData));
+    let marker = site.self_type.map(|_| quote!(::core::marker::PhantomData));
     let mut as_whole = None;
     if let [only] = arguments
         && let Some(is_flattened) = only.is_flattened()
     {
-        let bounded = only.bounded();
-        let whole = quote!(__tool::Some(__Values(#bounded::whole(#reader)?, #marker)));
+        let trait_path = only.trait_path();
+        let whole = quote!(__tool::Some(__Values(#trait_path::whole(#reader)?, #marker)));
         if only.argument.is_flattened() {
             return whole;
         }
@@ -160,9 +162,9 @@ pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
     let (mut slots, mut arms, mut patterns, mut values) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (position, argument) in arguments.iter().enumerate() {
-        let (slot, bounded) = (local(&format!("slot{position}")), argument.bounded());
+        let (slot, trait_path) = (local(&format!("slot{position}")), argument.trait_path());
         let position = Literal::usize_unsuffixed(position);
-        arms.push(quote!(#position => #bounded::read(#reader, &mut #slot),));
+        arms.push(quote!(#position => #trait_path::read(#reader, &mut #slot),));
         if let Some(default) = argument.default() {
             patterns.push(quote!(#slot));
             values.push(

@@ -1,4 +1,4 @@
-//! The code that calls the function and converts what it returns.
+//! Generates the call of the function and the conversion of its return value.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -16,17 +16,17 @@ pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
     }
     let (cx, returned, this) = (local("cx"), local("returned"), local("this"));
     let (function, arguments) = (&tool.function, arguments(tool, site));
-    let owner = site.own_type.map(|own_type| quote!(<#own_type>::));
+    let owner = site.self_type.map(|self_type| quote!(<#self_type>::));
     let call = quote!(#owner #function(#(#arguments),*));
     let outcome = outcome(tool);
     let (prepare, work) = if tool.is_async {
         (quote!(let #this = self;), quote!(let #returned = #call.await; #outcome))
     } else {
-        let states = (0..site.own_type.map_or(tool.states().count(), |_| 1)).map(Index::from);
+        let states = (0..site.self_type.map_or(tool.states().count(), |_| 1)).map(Index::from);
         let prepare = quote!(let #this = (#(__tool::Arc::clone(&self.#states),)*););
         (prepare, quote!(#cx.blocking(move |#cx| { let #returned = #call; #outcome }).await))
     };
-    // A future that is not `Send` is blamed on the function's name.
+    // The error for a future that is not `Send` points at the function's name.
     let future = respan(quote!(async move { #work }), function.span());
     let boxed = respan(quote!(__tool::boxed(#future)), function.span());
     quote!(#prepare #boxed)
@@ -35,12 +35,12 @@ pub fn run(tool: &Tool, site: &Site<'_>) -> TokenStream {
 fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
     let (values, this) = (local("values"), local("this"));
     let (mut value_fields, mut state_fields) = ((0..).map(Index::from), (0..).map(Index::from));
-    let receiver = site.own_type.zip(tool.receiver).map(|(own_type, receiver)| {
-        let state = quote!(<#own_type as __tool::State>);
+    let receiver = site.self_type.zip(tool.receiver).map(|(self_type, receiver)| {
+        let state = quote!(<#self_type as __tool::State>);
         match receiver {
             Receiver::Arc => quote!(__tool::Arc::clone(#state::lend_arc(&#this.0))),
             Receiver::ArcReference => quote!(#state::lend_arc(&#this.0)),
-            Receiver::Reference | Receiver::Mistake => quote!(#state::lend(&#this.0)),
+            Receiver::Reference | Receiver::Invalid => quote!(#state::lend(&#this.0)),
         }
     });
     let parameters = tool.parameters.iter().map(|parameter| match &parameter.role {
@@ -67,15 +67,15 @@ fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
                 quote!(<#ty as __tool::FromContext>::required(#cx)?)
             }
         }
-        Role::Mistake => TokenStream::new(),
+        Role::Invalid => TokenStream::new(),
     });
     receiver.into_iter().chain(parameters).collect()
 }
 
-/// Converts the returned value. A type that does not suit is blamed on the return type.
+/// Converts the returned value. The error for an unsupported type points at the return type.
 fn outcome(tool: &Tool) -> TokenStream {
     let span = tool.output.as_ref().map_or_else(|| tool.function.span(), Spanned::span);
-    let (returned, value) = (local("returned"), respan(local("it").into_token_stream(), span));
+    let (returned, value) = (local("returned"), respan(local("value").into_token_stream(), span));
     let convert = quote_spanned!(span=> convert);
     quote! {
         match __tool::ShapeOf::value(&#returned).split(#returned) {

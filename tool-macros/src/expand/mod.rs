@@ -1,4 +1,4 @@
-//! From the model of a tool to its `impl Declared`. Nothing here can fail.
+//! Generates a tool's `impl Declared` from its parsed model. Nothing here can fail.
 
 mod about;
 mod argument;
@@ -12,16 +12,16 @@ use syn::{Generics, Type};
 use crate::model::Tool;
 use crate::types;
 
-/// Where a tool stands: by itself, or in the toolset of `own_type`.
+/// Where a tool is declared: as a free function, or in the toolset of `self_type`.
 pub struct Site<'a> {
     pub krate: &'a TokenStream,
     pub generics: &'a Generics,
-    pub own_type: Option<&'a Type>,
+    pub self_type: Option<&'a Type>,
 }
 
 impl Site<'_> {
     fn detach(&self, tokens: &impl ToTokens) -> TokenStream {
-        types::detach(tokens, self.own_type)
+        types::detach(tokens, self.self_type)
     }
 }
 
@@ -43,9 +43,10 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
     );
     let held = arguments.iter().map(|argument| &argument.held);
     let parameters = arguments.iter().map(|argument| argument.table_entry(arguments.len() == 1));
-    // Ties the values to the generic parameters of a toolset, which they may not all use.
+    // The values may not use all of a toolset's generic parameters, which Rust requires of a
+    // struct.
     let marker =
-        site.own_type.map(|own_type| quote!(::core::marker::PhantomData<fn() -> #own_type>));
+        site.self_type.map(|self_type| quote!(::core::marker::PhantomData<fn() -> #self_type>));
     let (read, run, output) =
         (argument::read(&arguments, site), call::run(tool, site), call::output_schema(tool, site));
     let (reader, values, cx) = (local("reader"), local("values"), local("cx"));
@@ -77,7 +78,7 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
     }
 }
 
-/// Moves the outermost tokens to where `place` is in the source, and keeps what their names mean.
+/// Points the outermost tokens at `place` in error messages, without changing name resolution.
 fn respan(tokens: TokenStream, place: Span) -> TokenStream {
     let moved = tokens.into_iter().map(|mut token: TokenTree| {
         token.set_span(token.span().located_at(place));
