@@ -11,7 +11,7 @@ use super::connect::failure;
 use super::not_text;
 
 const GZIP_START: &[u8] = b"\x1F\x8B";
-/// A server may compress what is compressed already, but has no reason to go on.
+/// A server may compress a body twice by accident. More layers than that are refused.
 const MAX_LAYERS: usize = 2;
 
 /// The start of a body, decompressed.
@@ -30,7 +30,7 @@ impl Body {
         if layers == 0 {
             return Self::receive(response, limit).await;
         }
-        // What does not compress comes out a little larger.
+        // Incompressible data grows slightly under gzip.
         let packed_limit = limit.saturating_add(limit / 100 + 1024);
         let packed = Self::receive(response, packed_limit).await?;
         let unpack = move |_: &Context| {
@@ -56,7 +56,7 @@ impl Body {
         Ok(Self { bytes, is_whole: true })
     }
 
-    /// Unpacks every member. As the `gzip` command does, it passes over padding after the last.
+    /// Decompresses every gzip member. Like the `gzip` command, it ignores padding after the last.
     fn gunzip(self, limit: usize) -> io::Result<Self> {
         let (mut rest, mut bytes) = (self.bytes.as_slice(), Vec::new());
         let mut has_more = !rest.is_empty();

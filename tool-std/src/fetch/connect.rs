@@ -12,7 +12,7 @@ use tool_core::__tls::Tls;
 use tool_core::{Context, ToolError};
 use url::{Host, Url};
 
-use super::{HTTP_ERROR, Settings, shown};
+use super::{HTTP_ERROR, Settings, display_url};
 use crate::address::{AllowedHost, is_public};
 use crate::{BuildError, BuildErrorKind};
 
@@ -47,7 +47,7 @@ impl Connector {
             allowed: settings
                 .allowed_hosts
                 .iter()
-                .map(|it| it.parse())
+                .map(|host| host.parse())
                 .collect::<Result<_, _>>()?,
             proxy: settings.proxy.as_ref().map(|url| parse_proxy(&url.0)).transpose()?,
             tls: OnceCell::new(),
@@ -62,11 +62,11 @@ impl Connector {
             .client_builder()
             .user_agent(USER_AGENT)
             .redirect(redirect::Policy::none())
-            // Its own decoder stops after the first member, and knows one spelling of the name.
+            // reqwest's decoder stops after the first gzip member, and does not know `x-gzip`.
             .no_gzip()
             .no_proxy();
         let client = match &self.proxy {
-            Some(proxy) => Proxy::all(proxy.clone()).and_then(|it| client.proxy(it).build()),
+            Some(proxy) => Proxy::all(proxy.clone()).and_then(|proxy| client.proxy(proxy).build()),
             None => client.dns_resolver(Pinned(addresses)).build(),
         };
         let send = async {
@@ -81,7 +81,7 @@ impl Connector {
         };
         let location = String::from_utf8_lossy(location.as_bytes());
         url.join(&location).ok().filter(is_http).map(Answer::Redirect).ok_or_else(|| {
-            let url = shown(url);
+            let url = display_url(url);
             let message =
                 format!("{url} redirects to `{location:.200}`, which is not an HTTP URL.");
             ToolError::new(HTTP_ERROR, message)
@@ -102,7 +102,7 @@ impl Connector {
         };
         addresses.retain(|&address| {
             is_public(address.ip())
-                || self.allowed.iter().any(|it| it.covers(url.domain(), address))
+                || self.allowed.iter().any(|host| host.covers(url.domain(), address))
         });
         if addresses.is_empty() {
             let host = format!("{:.255}:{port}", url.host_str().unwrap_or_default());
@@ -139,10 +139,10 @@ pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-/// Words a failure by its deepest cause; the layers above it say only that a request failed.
+/// Describes a failure by its root cause. The errors that wrap it say only that a request failed.
 pub(super) fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
     let cause = iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    let (url, cause) = (shown(url), cause.to_string());
+    let (url, cause) = (display_url(url), cause.to_string());
     let message = format!("Cannot fetch {url}: {cause:.300}. Check the URL, or try again later.");
     ToolError::new(HTTP_ERROR, message)
 }

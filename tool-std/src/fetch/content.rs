@@ -1,4 +1,4 @@
-//! From a response's bytes to what a model can read.
+//! Converts a response's bytes into text or an image for a model.
 
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
@@ -14,14 +14,14 @@ pub(super) enum Content {
     Image(Picture),
 }
 
-/// What the headers say that the body is.
-pub(super) struct Declared {
+/// The media type and charset that the headers declare.
+pub(super) struct ContentType {
     media_type: String,
     charset: Option<&'static Encoding>,
 }
 
-impl Declared {
-    /// Refuses at once what no body could make readable.
+impl ContentType {
+    /// Refuses a media type that is never readable, before the body is downloaded.
     pub(super) fn new(headers: &HeaderMap) -> Result<Self, ToolError> {
         let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let content_type = content_type.unwrap_or_default();
@@ -34,13 +34,13 @@ impl Declared {
         Ok(Self { media_type, charset: charset::in_header(content_type) })
     }
 
-    /// Blocks for as long as a conversion takes, or until `give_up` says so.
+    /// Blocks until the conversion is done, or `is_cancelled` returns true.
     pub(super) fn read(
         &self,
         bytes: Vec<u8>,
         url: &Url,
         raw: bool,
-        give_up: html::GiveUp,
+        is_cancelled: html::IsCancelled,
     ) -> Result<Content, ToolError> {
         if let Some(format) = image_format(&bytes) {
             return Picture::new(bytes, format).map(Content::Image);
@@ -50,22 +50,22 @@ impl Declared {
         let is_html = matches!(media_type, "text/html" | "application/xhtml+xml");
         let is_xml = media_type.ends_with("xml");
         // In XHTML a `<meta>` counts only without an XML declaration, which implies UTF-8.
-        let heeds_meta = is_html && !(is_xml && bytes.starts_with(b"<?xml"));
+        let uses_meta = is_html && !(is_xml && bytes.starts_with(b"<?xml"));
         let charset = (self.charset)
-            .or_else(|| heeds_meta.then(|| charset::in_meta_tag(&bytes))?)
+            .or_else(|| uses_meta.then(|| charset::in_meta_tag(&bytes))?)
             .or_else(|| charset::in_xml_declaration(&bytes));
         let is_text = media_type.starts_with("text/")
             || ["csv", "javascript", "json", "xml", "yaml"]
                 .iter()
-                .any(|it| media_type.ends_with(it));
+                .any(|suffix| media_type.ends_with(suffix));
         let (text, charset, malformed) = charset.unwrap_or(UTF_8).decode(&bytes);
-        // Browsers pass over a stray NUL in a page, but servers also call downloads HTML.
+        // Browsers ignore a stray NUL in a page, but some servers label binary downloads as HTML.
         let has_nul = text.contains('\0') && (malformed || !is_html);
         if has_nul || (malformed && !is_text) {
             return Err(not_text(format!("binary data {media_type}").trim_end()));
         }
         let mut document = if is_html && !raw {
-            html::to_markdown(&text, url, is_xml, give_up)?
+            html::to_markdown(&text, url, is_xml, is_cancelled)?
         } else if is_markdown(media_type, url) {
             Document::markdown(text.into_owned())
         } else {

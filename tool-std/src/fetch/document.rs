@@ -1,4 +1,4 @@
-//! A response as text, with the places in it that a model can ask for.
+//! A response as text, with the headings and anchors that a model can jump to.
 
 use std::collections::HashMap;
 
@@ -7,9 +7,9 @@ use percent_encoding::percent_decode_str;
 use super::markdown::{self, plain};
 use super::page::PageSize;
 
-/// Headings have the levels up to this. The terms of a definition list have those beyond.
+/// Headings have levels 1 to this. The terms of a definition list get deeper levels.
 pub(super) const DEEPEST_HEADING: usize = 6;
-/// No more headings than this count, and no more terms, so that a search has a bound on its memory.
+/// The most headings, and the most terms, that are indexed. This bounds the memory of a search.
 pub(super) const MAX_SECTIONS: usize = 50_000;
 const MAX_TITLE_CHARS: usize = 120;
 /// How much of a heading is read for its title. Most of that may be the targets of links.
@@ -32,7 +32,7 @@ pub(super) struct Document {
 pub(super) struct Section {
     pub(super) start: usize,
     pub(super) level: usize,
-    /// Empty where it only ends others, as at the end of a definition list.
+    /// Empty for a section that only closes earlier ones, as at the end of a definition list.
     pub(super) title: String,
 }
 
@@ -61,7 +61,7 @@ impl Document {
     }
 
     /// Where a URL's fragment points: at an `id`, or at a heading as GitHub would name it.
-    pub(super) fn place_of(&self, fragment: &str) -> Option<usize> {
+    pub(super) fn position_of_fragment(&self, fragment: &str) -> Option<usize> {
         let name = percent_decode_str(fragment).decode_utf8_lossy();
         // GitHub puts this before the ids in a README, and resolves links with a script.
         let ids = [fragment, &name, &format!("user-content-{name}")];

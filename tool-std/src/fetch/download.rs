@@ -11,9 +11,9 @@ use url::Url;
 
 use super::body::Body;
 use super::connect::{Answer, Connector, MAX_REDIRECTS};
-use super::content::{Content, Declared};
+use super::content::{Content, ContentType};
 use super::robots::Robots;
-use super::{HTTP_ERROR, Settings, TOO_LARGE, shown};
+use super::{HTTP_ERROR, Settings, TOO_LARGE, display_url};
 use crate::BuildError;
 use crate::heavy::HeavyWork;
 use crate::image::image_format;
@@ -56,7 +56,7 @@ impl Downloader {
             content = self.follow(url, raw, cx) => content,
             () = cx.cancelled() => Err(ToolError::new(ToolError::CANCELLED, "The fetch was stopped.")),
             () = tokio::time::sleep(self.timeout) => {
-                let (url, seconds) = (shown(url), self.timeout.as_secs_f64());
+                let (url, seconds) = (display_url(url), self.timeout.as_secs_f64());
                 let advice = "Try again later, or use another source.";
                 let message = format!("Fetching {url} took more than {seconds} s. {advice}");
                 Err(ToolError::new(ToolError::TIMEOUT, message))
@@ -82,14 +82,14 @@ impl Downloader {
                     if let Content::Text(document) = &mut content
                         && url != *start
                     {
-                        document.notes.push(format!("Redirected to {}", shown(&url)));
+                        document.notes.push(format!("Redirected to {}", display_url(&url)));
                     }
                     return Ok((content, url));
                 }
-                Answer::Final(response) => return Err(refusal(response, &self.heavy, cx).await),
+                Answer::Final(response) => return Err(status_error(response, &self.heavy, cx).await),
             }
         }
-        let start = shown(start);
+        let start = display_url(start);
         let message =
             format!("{start} redirects more than {MAX_REDIRECTS} times. Use another source.");
         Err(ToolError::new(HTTP_ERROR, message))
@@ -101,7 +101,7 @@ impl Downloader {
         raw: bool,
         cx: &Context,
     ) -> Result<Content, ToolError> {
-        let (url, declared) = (response.url().clone(), Declared::new(response.headers())?);
+        let (url, declared) = (response.url().clone(), ContentType::new(response.headers())?);
         let is_encoded = response.headers().contains_key(CONTENT_ENCODING);
         let stated = response.content_length().filter(|_| !is_encoded);
         if stated.is_none_or(|length| length <= self.max_bytes as u64) {
@@ -112,7 +112,7 @@ impl Downloader {
                 return convert(declared, body, url, raw, &self.heavy, cx).await;
             }
         }
-        let (url, limit) = (shown(&url), self.max_bytes);
+        let (url, limit) = (display_url(&url), self.max_bytes);
         let message =
             format!("{url} is larger than the limit of {limit} bytes. Use a smaller source.");
         Err(ToolError::new(TOO_LARGE, message))
@@ -120,39 +120,40 @@ impl Downloader {
 }
 
 async fn convert(
-    declared: Declared,
+    declared: ContentType,
     body: Body,
     url: Url,
     raw: bool,
     heavy: &HeavyWork,
     cx: &Context,
 ) -> Result<Content, ToolError> {
-    // Blocking work cannot be dropped, so it watches for this future to be.
+    // Blocking work cannot be cancelled by dropping it, so it polls whether this future was
+    // dropped.
     let awaited = Arc::new(());
     let watched = Arc::downgrade(&awaited);
-    let give_up = Arc::new(move || watched.strong_count() == 0);
+    let is_cancelled = Arc::new(move || watched.strong_count() == 0);
     let is_heavy = body.bytes.len() > LARGE_BYTES || image_format(&body.bytes).is_some();
-    let read = move |_: &Context| declared.read(body.bytes, &url, raw, give_up);
+    let read = move |_: &Context| declared.read(body.bytes, &url, raw, is_cancelled);
     if is_heavy { heavy.run(cx, read).await } else { cx.blocking(read).await }
 }
 
 /// The error for a status that is not a success, with the start of what the server said.
-async fn refusal(response: Response, heavy: &HeavyWork, cx: &Context) -> ToolError {
+async fn status_error(response: Response, heavy: &HeavyWork, cx: &Context) -> ToolError {
     let (url, status) = (response.url().clone(), response.status());
     let advice = if status.is_server_error() || status.as_u16() == 429 {
         "Try again later."
     } else {
         "Check the URL, or use another source."
     };
-    let headline = format!("{} answered {status}. {advice}", shown(&url));
+    let headline = format!("{} answered {status}. {advice}", display_url(&url));
     let explanation = async {
-        let declared = Declared::new(response.headers())?;
+        let declared = ContentType::new(response.headers())?;
         convert(declared, Body::read(response, ERROR_BODY_BYTES, cx).await?, url, false, heavy, cx)
             .await
     };
     let message = match explanation.await {
-        Ok(Content::Text(said)) if !said.text.trim().is_empty() => {
-            format!("{headline} Its answer begins:\n{:.500}", said.text.trim())
+        Ok(Content::Text(body)) if !body.text.trim().is_empty() => {
+            format!("{headline} Its answer begins:\n{:.500}", body.text.trim())
         }
         _ => headline,
     };

@@ -1,4 +1,4 @@
-//! The little that is read of Markdown: its headings, and its words without their markup.
+//! Minimal Markdown parsing: finds headings and strips markup.
 
 use std::mem;
 
@@ -11,7 +11,7 @@ fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// As `lines`, but of fenced code only the line that opens it.
+/// Like `lines`, but skips fenced code after its opening line.
 fn lines_outside_code(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut open_fence = None::<&str>;
     lines(text).filter(move |(_, line)| {

@@ -25,7 +25,7 @@ use self::document::Document;
 use self::download::Downloader;
 use self::fetch_url::FetchUrl;
 use self::page::PageSize;
-use self::recent::Recent;
+use self::recent::RecentCache;
 pub(crate) use self::settings::Settings;
 use crate::{BuildError, ToolboxBuilder};
 
@@ -37,7 +37,7 @@ pub(crate) struct Fetch {
     downloader: Arc<Downloader>,
     page_size: PageSize,
     /// The documents that are being paged through, by URL and `raw`.
-    documents: Arc<Recent<(Url, bool), Arc<Document>>>,
+    documents: Arc<RecentCache<(Url, bool), Arc<Document>>>,
 }
 
 impl Fetch {
@@ -62,7 +62,7 @@ impl Fetch {
 }
 
 /// A URL for a message: short, and without a password.
-fn shown(url: &Url) -> String {
+fn display_url(url: &Url) -> String {
     format!("{}://{:.300}", url.scheme(), &url[Position::BeforeHost..])
 }
 

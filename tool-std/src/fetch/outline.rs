@@ -5,11 +5,12 @@ use std::fmt::Write;
 use super::document::{DEEPEST_HEADING, Document};
 
 const MAX_BYTES: usize = 3000;
-/// What a heading's line takes beside its title, at most.
+/// The most bytes that a line of the outline takes, apart from the title.
 const LINE_BYTES: usize = 18;
 
 impl Document {
-    /// The upper levels that fit. If even the first with several headings does not, a sample of it.
+    /// Lists the top heading levels that fit. If even the first level with several headings is too
+    /// long, lists a sample of it.
     pub(super) fn outline(&self) -> Option<String> {
         let down_to = |level| {
             self.sections

@@ -59,7 +59,7 @@ impl Document {
         // A browser's "link to highlight" adds the words after `:~:`.
         let fragment = fragment.and_then(|name| name.split(":~:").next());
         let fragment = fragment.filter(|name| !name.is_empty());
-        if let Some(start) = fragment.and_then(|name| self.place_of(name)) {
+        if let Some(start) = fragment.and_then(|name| self.position_of_fragment(name)) {
             let end = self.is_long().then(|| self.end_of_section(start)).flatten();
             return self.part(start, end.unwrap_or(self.text.len()), Vec::new());
         }
@@ -82,7 +82,7 @@ impl Document {
     fn end_of_section(&self, start: usize) -> Option<usize> {
         let (before, after) =
             self.sections.split_at(self.sections.partition_point(|section| section.start <= start));
-        // An id often stands on a line or two that lead up to its heading.
+        // An id is often a line or two above its heading.
         let enclosing = before.last();
         let heading = enclosing
             .filter(|section| section.start == start)
@@ -94,7 +94,8 @@ impl Document {
         Some(next.start)
     }
 
-    /// As much from `start` to `end` as a page holds, with the way to the rest.
+    /// As much of the text from `start` to `end` as fits on a page, with a note on how to get the
+    /// rest.
     fn part(&self, start: usize, end: usize, mut notes: Vec<String>) -> String {
         let page = self.page_size.first_page(&self.text[start..end]);
         let (offset, total) = (self.offset_of(start), self.text.chars().count());

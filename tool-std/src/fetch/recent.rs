@@ -1,4 +1,4 @@
-//! A small cache that forgets by age and by number.
+//! A small cache that evicts entries by age and by count.
 
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -7,15 +7,15 @@ use std::time::{Duration, Instant};
 const CAPACITY: usize = 8;
 const MAX_AGE: Duration = Duration::from_hours(1);
 
-pub(super) struct Recent<K, V>(Mutex<VecDeque<(K, V, Instant)>>);
+pub(super) struct RecentCache<K, V>(Mutex<VecDeque<(K, V, Instant)>>);
 
-impl<K, V> Default for Recent<K, V> {
+impl<K, V> Default for RecentCache<K, V> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<K: PartialEq, V: Clone> Recent<K, V> {
+impl<K: PartialEq, V: Clone> RecentCache<K, V> {
     pub(super) fn get(&self, key: &K) -> Option<V> {
         let mut entries = self.entries();
         let position = entries.iter().position(|(known, ..)| known == key)?;
@@ -25,7 +25,7 @@ impl<K: PartialEq, V: Clone> Recent<K, V> {
         Some(value)
     }
 
-    /// Replaces what is known about `key`, with nothing if `value` is `None`.
+    /// Sets the entry for `key`, or removes it if `value` is `None`.
     pub(super) fn set(&self, key: K, value: Option<V>) {
         let mut entries = self.entries();
         entries.retain(|(known, ..)| *known != key);

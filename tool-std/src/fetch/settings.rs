@@ -1,4 +1,4 @@
-//! What a host can decide about fetching.
+//! The settings of `fetch_url`.
 
 use std::fmt;
 use std::time::Duration;
@@ -58,18 +58,18 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Sends every fetch through the HTTP or HTTPS proxy at `url`. `HTTP_PROXY` and its kin are
-    /// never read.
+    /// Sends every fetch through the HTTP or HTTPS proxy at `url`. `HTTP_PROXY` and similar
+    /// variables are never read.
     ///
-    /// A proxy looks names up itself, so it has the last word on which address a name reaches.
+    /// A proxy resolves names itself, so it decides which address a name reaches.
     #[must_use]
     pub fn fetch_proxy(mut self, url: impl Into<String>) -> Self {
         self.fetch.proxy = Some(ProxyUrl(url.into()));
         self
     }
 
-    /// Sets the one deadline over all of a fetch; 30 s by default. The registry's limit on a call
-    /// still holds.
+    /// Sets the time limit for a whole fetch; 30 s by default. The registry's limit on a call still
+    /// holds.
     #[must_use]
     pub fn fetch_timeout(mut self, limit: Duration) -> Self {
         self.fetch.timeout = limit;

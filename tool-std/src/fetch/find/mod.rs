@@ -10,17 +10,17 @@ use self::passages::{Passage, passages};
 use self::rank::{Ranking, rank};
 use super::document::Document;
 
-/// The room for passages, with the lines that place them.
+/// The size limit for the passages and their location lines.
 const MAX_BYTES: usize = 3800;
-/// The room for naming further places.
+/// The size limit for the list of further matches.
 const MAX_FURTHER_BYTES: usize = 500;
-/// How much is shown of a section whose start is the best match.
+/// How many passages are shown when the best match is at the start of a section.
 const MAX_OPENING_PASSAGES: usize = 3;
-/// A passage is left out if its score is less than this part of the best.
+/// A passage is left out if its score is below this fraction of the best score.
 const MIN_SHARE: f64 = 0.4;
 
 impl Document {
-    /// Looks from the position `from` on.
+    /// Searches from the byte position `from` onward.
     pub(super) fn find(&self, query: &str, from: usize) -> String {
         let passages = passages(self, from);
         let Ranking { mut scores, absent } = rank(&self.text, &passages, query);
@@ -41,7 +41,7 @@ impl Document {
             if shown.contains(&index) {
                 continue;
             }
-            // The best match is often a heading or a lead, and the fact comes just after it.
+            // The best match is often a heading or an introduction, with the answer just after it.
             let more = match (shown.is_empty(), passages[index].opens_section) {
                 (true, true) => MAX_OPENING_PASSAGES - 1,
                 (true, false) => 1,
@@ -64,7 +64,7 @@ impl Document {
         }
         let further = scores.iter().filter(|(index, _)| !shown.contains(index));
         notes.extend(
-            self.further_places(&further.map(|&(index, _)| &passages[index]).collect::<Vec<_>>()),
+            self.further_matches(&further.map(|&(index, _)| &passages[index]).collect::<Vec<_>>()),
         );
         notes.push(format!(
             "Best match first. To read on from a place, give its `offset` without `find`. The page \
@@ -79,7 +79,7 @@ impl Document {
         format!("Offset {}{under}{}", self.offset_of(passage.range.start), titles.join(" > "))
     }
 
-    fn further_places(&self, passages: &[&Passage<'_>]) -> Option<String> {
+    fn further_matches(&self, passages: &[&Passage<'_>]) -> Option<String> {
         let mut note = format!("{} more matched, first at these offsets:", passages.len());
         for passage in passages {
             let title = passage.titles.first().unwrap_or(&"");

@@ -47,7 +47,8 @@ pub(super) fn passages(document: &Document, from: usize) -> Vec<Passage<'_>> {
     passages
 }
 
-/// Its length. It ends between paragraphs if it can, or else between lines, or else words.
+/// The length of the first passage in `text`. It prefers to end at a paragraph, then at a line, and
+/// then at a word.
 fn first_passage(text: &str) -> usize {
     if text.len() <= MAX_BYTES {
         return text.len();

@@ -1,28 +1,28 @@
-//! The terms that a query is searched by, and how often a text has one.
+//! Splits a query into search terms, and counts their occurrences in a text.
 
 use crate::fetch::markdown::plain;
 
 const MAX_WORDS: usize = 24;
-/// What a word counts for with another English ending, as `retry` for `retries`.
+/// The weight of a match with a different English ending, such as `retry` for `retries`.
 const INFLECTED: f64 = 0.7;
-/// What a word counts for inside a longer one, as `read` in `readFile`.
+/// The weight of a match inside a longer word, such as `read` in `readFile`.
 const PARTIAL: f64 = 0.4;
-/// A shorter word is inside too many others by chance, so it counts only at the start of one.
+/// A shorter word occurs inside too many others by chance, so it matches only as a prefix.
 const MIN_INNER_BYTES: usize = 4;
 const MIN_STEM_BYTES: usize = 3;
-/// Each comes before those that it ends with.
+/// English suffixes. A longer one comes before any shorter one that it ends with.
 const ENDINGS: [&str; 11] = ["ying", "ing", "ies", "ied", "ely", "es", "ed", "ly", "s", "e", "y"];
 const QUESTION_WORDS: [&str; 10] =
     ["how", "what", "when", "where", "which", "who", "why", "can", "does", "is"];
-/// These say nothing of a question's subject. Some are rare in a manual, and would count for much.
+/// Stop words for questions. Some are rare in a manual, and would otherwise score highly.
 const FILLER_WORDS: [&str; 20] = [
     "a", "an", "are", "did", "do", "for", "he", "i", "in", "it", "my", "of", "s", "she", "should",
     "the", "to", "was", "we", "you",
 ];
 
 pub(super) struct Query {
-    /// The words, and then longer terms that count on top: names such as `fs.readFile`, and the
-    /// whole query.
+    /// The words, followed by longer terms that add to the score: names such as `fs.readFile`, and
+    /// the whole query.
     pub(super) terms: Vec<String>,
     /// How many of the terms are words.
     pub(super) words: usize,
@@ -39,18 +39,18 @@ impl Query {
 
         let mut terms = Vec::<String>::new();
         let mut add = |term: &str| {
-            let is_idle = term.is_empty() || (is_question && is_filler(term));
-            if !is_idle && !terms.iter().any(|known| known == term) {
+            let is_skipped = term.is_empty() || (is_question && is_filler(term));
+            if !is_skipped && !terms.iter().any(|known| known == term) {
                 terms.push(term.to_owned());
             }
             terms.len()
         };
         let words = words.iter().take(MAX_WORDS).map(|word| add(word)).last().unwrap_or(0);
         for name in query.split_whitespace().take(MAX_WORDS) {
-            // In a name such as `$?` or `()`, the marks are all there is to look for.
-            let is_marks = !name.contains(char::is_alphanumeric);
+            // A name such as `$?` or `()` is all punctuation, so none of it is trimmed.
+            let is_punctuation = !name.contains(char::is_alphanumeric);
             let around: &[char] =
-                if is_marks { &['`'] } else { &['`', '"', '\'', ',', '?', '(', ')'] };
+                if is_punctuation { &['`'] } else { &['`', '"', '\'', ',', '?', '(', ')'] };
             add(name.trim_matches(around));
         }
         if words > 0 {

@@ -4,9 +4,9 @@
 use super::passages::Passage;
 use super::query::{Query, comparable, frequency, is_unspaced};
 
-/// What a word counts for in a passage's own heading, and in one further up.
+/// The weight of a word in a passage's own heading, and in an enclosing heading.
 const TITLE_WEIGHTS: [f64; 2] = [1.5, 0.6];
-/// What a word counts for in a link's target or other markup.
+/// The weight of a word in a link's target or other markup.
 const IN_MARKUP: f64 = 0.1;
 
 pub(super) struct Ranking {
@@ -20,16 +20,18 @@ pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str) -> Ranking
     let Query { terms, words } = Query::new(query);
     let weights: Vec<_> = passages.iter().map(|passage| weigh(text, passage, &terms)).collect();
     let count = |number: usize| f64::from(u32::try_from(number).unwrap_or(u32::MAX));
-    let holders: Vec<_> = (0..terms.len())
+    let matching_passages: Vec<_> = (0..terms.len())
         .map(|term| weights.iter().filter(|weights| weights[term].is_own).count())
         .collect();
-    let rarity = |&holders: &usize| (1.0 + count(passages.len()) / count(holders.max(1))).ln();
+    let rarity = |&matching_passages: &usize| {
+        (1.0 + count(passages.len()) / count(matching_passages.max(1))).ln()
+    };
 
     let score = |weights: &[Weight]| {
         let sum: f64 = weights
             .iter()
-            .zip(&holders)
-            .map(|(weight, holders)| weight.value * rarity(holders))
+            .zip(&matching_passages)
+            .map(|(weight, matching_passages)| weight.value * rarity(matching_passages))
             .sum();
         // A passage with all the words is better than one with a few of them many times.
         let covered = weights[..words].iter().filter(|weight| weight.value > 0.0).count();
@@ -42,10 +44,12 @@ pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str) -> Ranking
         .map(|(index, weights)| (index, score(weights)))
         .collect();
     scores.sort_by(|a, b| b.1.total_cmp(&a.1));
-    // Many pairs of characters from a script without spaces are no words, so none is reported.
-    let is_absent =
-        |(word, holders): &(String, usize)| *holders == 0 && !word.starts_with(is_unspaced);
-    let absent = terms.into_iter().zip(holders).take(words).filter(is_absent);
+    // Many character pairs from a script without spaces are not words, so none is reported as
+    // absent.
+    let is_absent = |(word, matching_passages): &(String, usize)| {
+        *matching_passages == 0 && !word.starts_with(is_unspaced)
+    };
+    let absent = terms.into_iter().zip(matching_passages).take(words).filter(is_absent);
     Ranking { scores, absent: absent.map(|(word, _)| word).collect() }
 }
 

@@ -72,7 +72,7 @@ fn first_prose(markdown: &str, lines: &[&str], from: usize) -> Option<usize> {
     (position_of(lines, prose) < markdown.len() / 2).then_some(prose)
 }
 
-/// The page's own brackets are hidden, so each one here belongs to a link.
+/// Brackets in the page's text are replaced by placeholders, so each one here belongs to a link.
 fn letters_outside_links(line: &str) -> usize {
     let mut pieces = line.split('[');
     let before = pieces.next();

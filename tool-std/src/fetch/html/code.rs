@@ -6,7 +6,7 @@ use htmd::Element;
 use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::node::Node;
 
-use super::UNSEEN;
+use super::HIDDEN_TAGS;
 
 pub(super) fn to_markdown(handlers: &dyn Handlers, pre: &Element) -> Option<HandlerResult> {
     let find = |tag| pre.node.find(|node| node.tag_name() == Some(tag));
@@ -31,13 +31,14 @@ fn collect(parent: &Node, text: &mut String) {
         match node.tag_name() {
             None => text.push_str(node.text().as_deref().unwrap_or_default()),
             Some("br") => text.push('\n'),
-            Some(tag) if tag == "button" || UNSEEN.contains(&tag) => {}
+            Some(tag) if tag == "button" || HIDDEN_TAGS.contains(&tag) => {}
             Some(tag) => {
                 collect(&node, text);
                 // Some highlighters give each line an element, and no line ending.
                 let is_line = matches!(tag, "div" | "li" | "p" | "tr");
-                let ends_it = |next: &Node| next.text().is_some_and(|it| it.starts_with('\n'));
-                if is_line && !text.ends_with('\n') && !children.peek().is_some_and(ends_it) {
+                let starts_line =
+                    |next: &Node| next.text().is_some_and(|text| text.starts_with('\n'));
+                if is_line && !text.ends_with('\n') && !children.peek().is_some_and(starts_line) {
                     text.push('\n');
                 }
             }
@@ -47,6 +48,6 @@ fn collect(parent: &Node, text: &mut String) {
 
 fn language(node: &Node) -> Option<String> {
     let classes = node.attr("class")?;
-    let language = classes.split_whitespace().find_map(|it| it.strip_prefix("language-"))?;
+    let language = classes.split_whitespace().find_map(|class| class.strip_prefix("language-"))?;
     Some(language.replace('`', ""))
 }

@@ -1,4 +1,5 @@
-//! What stands between the tokenizer and the tree: it bounds the tree and resolves its links.
+//! A filter between the HTML tokenizer and the tree builder. It limits the tree's size and makes
+//! links absolute.
 
 use std::cell::{Cell, OnceCell};
 
@@ -59,7 +60,7 @@ impl TokenSink for Filter<'_> {
                 self.flattened.set(true);
                 token = Token::CharacterTokens(" ".into());
             }
-            Token::TagToken(tag) => self.tidy(tag),
+            Token::TagToken(tag) => self.rewrite_tag(tag),
             Token::CharacterTokens(text) => *text = verbatim::hide(text).into(),
             _ => {}
         }
@@ -140,7 +141,7 @@ impl<'a> Filter<'a> {
         self.open.get() >= MAX_OPEN && (!RAW_TEXT.contains(&&*tag.name) || self.in_svg())
     }
 
-    fn tidy(&self, tag: &mut Tag) {
+    fn rewrite_tag(&self, tag: &mut Tag) {
         if let Some(target) = self.refresh_target(tag) {
             self.forwards_to.get_or_init(|| target);
         }
@@ -160,7 +161,7 @@ impl<'a> Filter<'a> {
                 attribute.value = verbatim::hide(&attribute.value).into();
                 true
             }
-            // These show in Markdown too, or name a place. Others would only be copied about.
+            // These affect the Markdown or name an anchor. Other attributes are dropped.
             name => {
                 matches!(name, "colspan" | "rowspan" | "start" | "id" | "name" | "role")
             }
@@ -169,9 +170,13 @@ impl<'a> Filter<'a> {
 
     /// The address in `<meta http-equiv=refresh content="0; url=..">`.
     fn refresh_target(&self, tag: &Tag) -> Option<Url> {
-        let value =
-            |name: &str| tag.attrs.iter().find(|it| &*it.name.local == name).map(|it| &it.value);
-        value("http-equiv").filter(|it| it.eq_ignore_ascii_case("refresh"))?;
+        let value = |name: &str| {
+            tag.attrs
+                .iter()
+                .find(|attribute| &*attribute.name.local == name)
+                .map(|attribute| &attribute.value)
+        };
+        value("http-equiv").filter(|value| value.eq_ignore_ascii_case("refresh"))?;
         let (_, target) = value("content")?.split_once('=')?;
         self.absolute(target.trim_matches([' ', '"', '\''])).filter(|target| target != self.url)
     }

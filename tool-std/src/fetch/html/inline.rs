@@ -1,4 +1,4 @@
-//! Links and marks within a line.
+//! Inline elements: links, superscripts and struck-out text.
 
 use htmd::Element;
 use htmd::element_handler::{HandlerResult, Handlers};

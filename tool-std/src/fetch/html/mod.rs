@@ -24,13 +24,14 @@ use super::TOO_LARGE;
 use super::document::Document;
 use super::page::PageSize;
 
-/// Says that nobody waits for the result any more.
-pub(super) type GiveUp = Arc<dyn Fn() -> bool + Send + Sync>;
+/// Returns true once the result is no longer wanted.
+pub(super) type IsCancelled = Arc<dyn Fn() -> bool + Send + Sync>;
 
 /// Elements whose content a reader of the page does not see as text.
-const UNSEEN: [&str; 7] = ["script", "style", "template", "svg", "iframe", "noembed", "noframes"];
+const HIDDEN_TAGS: [&str; 7] =
+    ["script", "style", "template", "svg", "iframe", "noembed", "noframes"];
 /// Elements whose Markdown can be longer than their HTML, so that nesting them multiplies it.
-const GROWING: [&str; 7] = ["a", "blockquote", "code", "li", "ol", "pre", "table"];
+const EXPANDING_TAGS: [&str; 7] = ["a", "blockquote", "code", "li", "ol", "pre", "table"];
 /// The most bytes that those may produce, counted at every level.
 const MAX_GROWTH: usize = 64 << 20;
 
@@ -38,15 +39,15 @@ pub(super) fn to_markdown(
     html: &str,
     url: &Url,
     is_xml: bool,
-    give_up: GiveUp,
+    is_cancelled: IsCancelled,
 ) -> Result<Document, ToolError> {
-    let page = parse::parse(html, url, is_xml, &*give_up).ok_or_else(too_complex)?;
+    let page = parse::parse(html, url, is_xml, &*is_cancelled).ok_or_else(too_complex)?;
     let places = Places::mark(&page.root);
 
     let produced = Arc::new(AtomicUsize::new(0));
     let meter = Arc::clone(&produced);
     let metered = move |handlers: &dyn Handlers, element: &Element| {
-        if meter.load(Relaxed) > MAX_GROWTH || give_up() {
+        if meter.load(Relaxed) > MAX_GROWTH || is_cancelled() {
             return None;
         }
         let markdown = handlers.fallback(element)?;
@@ -61,12 +62,12 @@ pub(super) fn to_markdown(
             ol_number_spacing: 1,
             ..Options::default()
         })
-        .skip_tags(UNSEEN.into())
+        .skip_tags(HIDDEN_TAGS.into())
         .add_handler(vec!["a"], inline::link)
         .add_handler(vec!["del", "s", "strike", "sup"], inline::mark)
         .add_handler(vec!["pre"], code::to_markdown)
         .add_handler(vec!["table"], table::to_markdown)
-        .add_handler(GROWING.into(), metered)
+        .add_handler(EXPANDING_TAGS.into(), metered)
         .build();
     let markdown = converter.convert(&page.root)?;
     if produced.load(Relaxed) > MAX_GROWTH {
@@ -97,7 +98,7 @@ fn has_text(node: &Handle) -> bool {
     match &node.data {
         NodeData::Text { contents } => !contents.borrow().trim().is_empty(),
         NodeData::Element { name, .. }
-            if &*name.local == "title" || UNSEEN.contains(&&*name.local) =>
+            if &*name.local == "title" || HIDDEN_TAGS.contains(&&*name.local) =>
         {
             false
         }

@@ -13,17 +13,18 @@ use super::filter::{Filter, Page};
 const MAX_DEPTH: usize = 256;
 const MAX_ELEMENTS: usize = 500_000;
 /// The tokenizer compares each attribute with all before it in the tag, and does not say how many
-/// it holds. Only the time tells a flood of attributes from one long value, which takes next to none.
+/// it holds. Only the elapsed time distinguishes a huge number of attributes from one long value,
+/// which is fast.
 const MAX_TIME_IN_LONG_TAGS: Duration = Duration::from_secs(2);
-/// How much is parsed between two looks at the limits.
+/// How much is parsed between two checks of the limits.
 const STEP_BYTES: usize = 4096;
 
-/// The tree of a page, or `None` if it is too large or nobody waits for it.
+/// The tree of a page, or `None` if it is too large or the call was cancelled.
 pub(super) fn parse(
     mut html: &str,
     url: &Url,
     is_xml: bool,
-    give_up: &dyn Fn() -> bool,
+    is_cancelled: &dyn Fn() -> bool,
 ) -> Option<Page> {
     let tokenizer = Tokenizer::new(Filter::new(url, is_xml), TokenizerOpts::default());
     let (input, mut in_long_tags) = (BufferQueue::default(), Duration::ZERO);
@@ -38,7 +39,7 @@ pub(super) fn parse(
         }
         if tokenizer.sink.elements() > MAX_ELEMENTS
             || in_long_tags > MAX_TIME_IN_LONG_TAGS
-            || give_up()
+            || is_cancelled()
         {
             return None;
         }
@@ -56,7 +57,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_stops_when_nobody_waits() {
+    fn it_stops_when_cancelled() {
         let url = "http://a.test".parse().unwrap();
         assert!(parse("<p>a", &url, false, &|| false).is_some());
         assert!(parse("<p>a", &url, false, &|| true).is_none());

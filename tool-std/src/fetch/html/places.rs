@@ -1,4 +1,4 @@
-//! Follows places in a page into its Markdown: ids, the terms of definitions, and the main content.
+//! Tracks positions from the HTML into the Markdown: ids, definition terms and the main content.
 //!
 //! Each is tied to the next text or image that a reader sees, which gets a numbered mark.
 
@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use markup5ever_rcdom::{Handle, NodeData};
 
 use super::inline::is_permalink_label;
-use super::{UNSEEN, verbatim};
+use super::{HIDDEN_TAGS, verbatim};
 use crate::fetch::document::{DEEPEST_HEADING, Document, MAX_SECTIONS, Section, title_of};
 use crate::fetch::markdown::headings;
 
@@ -22,7 +22,7 @@ pub(super) struct Places {
     /// The mark at which `<main>` starts.
     pub(super) main: Option<usize>,
     next_mark: usize,
-    /// Whether a place waits for the next mark.
+    /// Whether a position is waiting to be attached to the next text.
     is_pending: bool,
 }
 
@@ -53,7 +53,7 @@ impl Places {
             }
             return;
         }
-        if UNSEEN.contains(&tag) {
+        if HIDDEN_TAGS.contains(&tag) {
             return;
         }
         // A link to a heading or a term often has its id on an element at the end of it.
@@ -124,7 +124,7 @@ impl Places {
             text.extend([&line, "\n"]);
         }
         text.pop();
-        // A mark is lost with text that the converter leaves out. The next one then serves.
+        // A mark is lost if the converter drops its text. The next mark is used instead.
         let start_of = |mark| marked.range(mark..).next().map(|(_, &start)| start);
         let anchors =
             self.ids.into_iter().filter_map(|(id, mark)| Some((id, start_of(mark)?))).collect();
@@ -134,7 +134,8 @@ impl Places {
             .filter_map(|term| Some((start_of(term.mark)?, term.level, term.is_end)));
         let mut starts: Vec<_> =
             headings.take(MAX_SECTIONS).chain(terms.take(MAX_SECTIONS)).collect();
-        // Of those that start on one line, the outermost stays, and a titled one before an end.
+        // If several start on one line, keep the outermost, and prefer a titled section to an end
+        // marker.
         starts.sort_unstable();
         starts.dedup_by_key(|&mut (start, ..)| start);
         let section = |(start, level, is_end)| {

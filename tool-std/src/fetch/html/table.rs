@@ -7,9 +7,10 @@ use htmd::Element;
 use htmd::element_handler::{Context, HandlerResult, Handlers};
 use htmd::node::Node;
 
-/// Spans count in this many columns, so that a small table cannot ask for a huge grid.
+/// `colspan` and `rowspan` apply only to this many columns, so that a small table cannot create a
+/// huge grid.
 const SPANNED_COLUMNS: usize = 32;
-/// Paragraphs of more than this in one cell are a page's content.
+/// A cell with paragraphs longer than this is page layout, not data.
 const MAX_DATA_CELL_BYTES: usize = 2000;
 
 /// The text of each cell, after its column.
@@ -27,10 +28,10 @@ pub(super) fn to_markdown(handlers: &dyn Handlers, table: &Element) -> Option<Ha
             continue;
         }
         let mut grid = Grid::default();
-        for row in section.children().iter().filter(|it| it.tag_name() == Some("tr")) {
+        for row in section.children().iter().filter(|node| node.tag_name() == Some("tr")) {
             let mut cells = Row::new();
             for cell in
-                row.children().iter().filter(|it| matches!(it.tag_name(), Some("td" | "th")))
+                row.children().iter().filter(|node| matches!(node.tag_name(), Some("td" | "th")))
             {
                 has_header |= cell.tag_name() == Some("th");
                 cells.push((grid.place(&cell), content(&cell)));
@@ -40,8 +41,10 @@ pub(super) fn to_markdown(handlers: &dyn Handlers, table: &Element) -> Option<Ha
         }
     }
 
-    if !has_header && lays_out_a_page(table.node, &rows) {
-        blocks.extend(rows.into_iter().flatten().map(|(_, text)| text).filter(|it| !it.is_empty()));
+    if !has_header && is_layout_table(table.node, &rows) {
+        blocks.extend(
+            rows.into_iter().flatten().map(|(_, text)| text).filter(|text| !text.is_empty()),
+        );
     } else if let Some(columns) = rows.iter().flatten().map(|(column, _)| column + 1).max() {
         let head = [line(&rows[0], columns), "| --- ".repeat(columns) + "|"];
         let lines = head.into_iter().chain(rows[1..].iter().map(|row| line(row, 0)));
@@ -50,8 +53,8 @@ pub(super) fn to_markdown(handlers: &dyn Handlers, table: &Element) -> Option<Ha
     Some(format!("\n\n{}\n\n", blocks.join("\n\n")).into())
 }
 
-/// Whether a table without a header is there to place things, and holds no data.
-fn lays_out_a_page(table: &Node, rows: &[Row]) -> bool {
+/// Whether a table without a header is used for layout and not for data.
+fn is_layout_table(table: &Node, rows: &[Row]) -> bool {
     let cells = || rows.iter().flatten();
     let is_structure = |node: &Node| {
         let tag = node.tag_name().unwrap_or_default();
@@ -84,7 +87,7 @@ struct Grid {
 
 impl Grid {
     fn place(&mut self, cell: &Node) -> usize {
-        let span = |name| cell.attr(name).and_then(|it| it.trim().parse().ok()).unwrap_or(1);
+        let span = |name| cell.attr(name).and_then(|value| value.trim().parse().ok()).unwrap_or(1);
         let skipped = self.taken.iter().skip(self.next_column).take_while(|&&rows| rows > 0);
         let column = self.next_column + skipped.count();
         let rows = span("rowspan").max(1);

@@ -1,10 +1,11 @@
 //! Carries characters and positions through the converter, as code points that Unicode reserves
 //! for a program's internal use.
 //!
-//! The converter would write `snake\_case`, `Vec\<T>` and `C:\\dir`, and has no setting for that, so
-//! each such character has a stand-in. It also tells no positions, so places get numbered marks.
+//! The converter would write `snake\_case`, `Vec\<T>` and `C:\\dir`, and has no setting for that,
+//! so each such character is replaced by a placeholder. It also reports no source positions, so
+//! numbered marks are inserted to track them.
 
-const STAND_INS: [(char, char); 9] = [
+const PLACEHOLDERS: [(char, char); 9] = [
     ('_', '\u{FDD0}'),
     ('&', '\u{FDD1}'),
     ('$', '\u{FDD2}'),
@@ -15,16 +16,16 @@ const STAND_INS: [(char, char); 9] = [
     ('\\', '\u{FDD7}'),
     ('=', '\u{FDD8}'),
 ];
-/// Stands on both sides of a mark's number.
+/// Encloses a mark's number.
 const MARK: char = '\u{FDD9}';
-/// Stands before one of these code points where the page itself has it.
+/// Precedes one of these code points if it occurs in the page itself.
 const ESCAPE: char = '\u{FDDA}';
 
 pub(super) fn hide(text: &str) -> String {
     let mut hidden = String::with_capacity(text.len());
     for c in text.chars() {
         hidden.extend(('\u{FDD0}'..=ESCAPE).contains(&c).then_some(ESCAPE));
-        hidden.push(STAND_INS.iter().find(|pair| pair.0 == c).map_or(c, |pair| pair.1));
+        hidden.push(PLACEHOLDERS.iter().find(|pair| pair.0 == c).map_or(c, |pair| pair.1));
     }
     hidden
 }
@@ -44,7 +45,7 @@ pub(super) fn reveal(line: &str) -> (String, Vec<usize>) {
                 let digits: String = chars.by_ref().take_while(|&c| c != MARK).collect();
                 marks.extend(digits.parse::<usize>());
             }
-            _ => text.push(STAND_INS.iter().find(|pair| pair.1 == c).map_or(c, |pair| pair.0)),
+            _ => text.push(PLACEHOLDERS.iter().find(|pair| pair.1 == c).map_or(c, |pair| pair.0)),
         }
     }
     (text, marks)

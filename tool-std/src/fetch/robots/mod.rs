@@ -10,18 +10,18 @@ use url::{Origin, Url};
 use self::rules::Rules;
 use super::body::Body;
 use super::connect::{Answer, Connector, MAX_REDIRECTS};
-use super::recent::Recent;
-use super::{HTTP_ERROR, shown};
+use super::recent::RecentCache;
+use super::{HTTP_ERROR, display_url};
 
 const AGENT: &str = "tool-std";
-const LIFT: &str =
+const HOW_TO_DISABLE: &str =
     "The host can turn this check off with `respect_robots_txt` (`--ignore-robots-txt`).";
-/// The least that the RFC asks a reader to take in.
+/// The smallest parsing limit that the RFC allows.
 const MAX_BYTES: usize = 500 * 1024;
 
-/// The files of the sites that were visited last.
+/// The rules of the most recently visited sites.
 #[derive(Default)]
-pub(super) struct Robots(Recent<Origin, Arc<Rules>>);
+pub(super) struct Robots(RecentCache<Origin, Arc<Rules>>);
 
 impl Robots {
     pub(super) async fn check(
@@ -41,9 +41,9 @@ impl Robots {
         if cx.blocking(move |_| rules.allow(&target)).await {
             return Ok(());
         }
-        let url = shown(url);
+        let url = display_url(url);
         let message = format!(
-            "The site's robots.txt asks programs not to fetch {url}. Use another source. {LIFT}"
+            "The site's robots.txt asks programs not to fetch {url}. Use another source. {HOW_TO_DISABLE}"
         );
         Err(ToolError::new("robots_disallowed", message))
     }
@@ -63,10 +63,10 @@ async fn download(page: &Url, via: &Connector, cx: &Context) -> Result<Rules, To
                 return Ok(cx.blocking(move |_| parse(&body)).await);
             }
             Answer::Final(response) if response.status().is_server_error() => {
-                let (url, status) = (shown(&url), response.status());
+                let (url, status) = (display_url(&url), response.status());
                 let message = format!(
                     "{url} answered {status}, so the site's rules are unknown and the page was not \
-                     fetched. Try again later. {LIFT}"
+                     fetched. Try again later. {HOW_TO_DISABLE}"
                 );
                 return Err(ToolError::new(HTTP_ERROR, message));
             }
@@ -80,7 +80,7 @@ fn parse(body: &Body) -> Rules {
     let (text, ..) = encoding_rs::UTF_8.decode(&body.bytes);
     let mut lines = text.split(['\r', '\n']);
     if !body.is_whole {
-        // Half a rule would match more than the whole.
+        // A truncated rule would match more than the full one.
         lines.next_back();
     }
     Rules::parse(lines, AGENT)

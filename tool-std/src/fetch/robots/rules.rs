@@ -56,10 +56,10 @@ impl Rules {
         Self(own.unwrap_or(general))
     }
 
-    /// The longest rule that matches decides, and of two as long the one that allows.
+    /// The longest matching rule decides. On a tie, `Allow` wins.
     pub(super) fn allow(&self, url: &Url) -> bool {
         let target = normal_form(&url[Position::BeforePath..Position::AfterQuery]);
-        // In a query, the RFC takes `https://a` and `https%3A%2F%2Fa` for the same.
+        // In a query, the RFC treats `https://a` and `https%3A%2F%2Fa` as equal.
         let (path, query) = target.split_at(target.find('?').unwrap_or(target.len()));
         let mut forms = vec![
             path.to_owned() + &query.replace('/', "%2F"),
@@ -98,7 +98,7 @@ impl Rule {
     }
 }
 
-/// One spelling for all that mean the same, such as `~` and `%7e`, or `é` and `%C3%A9`.
+/// Normalizes percent-encoding, so that `~` equals `%7e` and `é` equals `%C3%A9`.
 fn normal_form(text: &str) -> String {
     let mut normal = String::with_capacity(text.len());
     // Each piece but the first starts with an escape, or with a stray `%`.
