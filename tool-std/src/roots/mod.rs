@@ -16,7 +16,7 @@ pub(crate) struct Roots {
     /// The main root comes first.
     writable: Vec<PathBuf>,
     read_only: Vec<PathBuf>,
-    /// Read-only folders of the toolbox's own, which a model learns of from results.
+    /// Read-only folders that the toolbox creates. Only results mention them to a model.
     #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(dead_code))]
     unlisted: Vec<PathBuf>,
 }
@@ -37,7 +37,7 @@ impl Roots {
         }
         for folder in read_only {
             let folder = existing_folder(folder, "a read-only root")?;
-            // The sandbox can grant a folder, but cannot take a part of it back.
+            // The sandbox can make a folder writable, but cannot exclude a part of it.
             if roots.is_writable(&folder) {
                 let message = format!(
                     "cannot keep `{}` read-only, since it lies in a writable root. Leave it out, or narrow that root.",

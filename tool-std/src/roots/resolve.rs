@@ -1,7 +1,7 @@
-//! Where a path that a model wrote leads. The file tools and the shell's `cwd` both ask here.
+//! Resolves a path from a model. The file tools and the shell's `cwd` both use this.
 //!
-//! Resolving gives a file its one name and a clear error. It is not what confines a call: the
-//! directory handles and the sandbox do that, whatever has changed in between.
+//! Resolving gives a canonical path or a clear error. It does not confine a call: the directory
+//! handles and the sandbox do that, even if the disk changes after the path is resolved.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -14,7 +14,7 @@ use super::Roots;
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 
-/// What a path that ends in a link stands for.
+/// Whether a symbolic link at the end of a path is followed.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum LastLink {
     Follow,
@@ -33,7 +33,7 @@ impl Roots {
         last: LastLink,
         link_target: &dyn Fn(&Path) -> Result<Option<PathBuf>, ToolError>,
     ) -> Result<PathBuf, ToolError> {
-        self.check_spelling(start, asked)?;
+        self.check_syntax(start, asked)?;
         let (mut done, mut rest, mut links) = (start.to_owned(), asked.to_owned(), 0);
         while let Some((next, mut after)) = split_first(&rest) {
             match next {
@@ -47,7 +47,7 @@ impl Roots {
                     } else if self.contains(&done) {
                         link_target(&done)?
                     } else {
-                        // A root can have other names, which lead through links outside it.
+                        // A path can reach a root through links that lie outside it.
                         fs::read_link(&done).ok()
                     };
                     if let Some(target) = target {
@@ -93,7 +93,7 @@ impl Roots {
         self.all().any(|root| path.starts_with(root))
     }
 
-    fn check_spelling(&self, start: &Path, asked: &Path) -> Result<(), ToolError> {
+    fn check_syntax(&self, start: &Path, asked: &Path) -> Result<(), ToolError> {
         let bytes = asked.as_os_str().as_encoded_bytes();
         if bytes.is_empty() || bytes.contains(&0) || bytes.len() > MAX_PATH_BYTES {
             let message = format!(

@@ -9,8 +9,8 @@ use tool_core::ToolError;
 use super::lock;
 use super::run::Run;
 
-/// How many jobs that have ended can still be looked at.
-const REMEMBERED: usize = 64;
+/// How many finished jobs are kept for `shell_job`.
+const MAX_FINISHED_JOBS: usize = 64;
 
 pub(super) struct Jobs {
     limit: usize,
@@ -52,7 +52,7 @@ impl Jobs {
         let mut jobs = lock(&self.by_id);
         let id = jobs.last_key_value().map_or(1, |(last, _)| last + 1);
         let ended = jobs.iter().rev().filter(|(_, job)| job.process.ending().is_some());
-        let forgotten: Vec<u64> = ended.skip(REMEMBERED).map(|(&id, _)| id).collect();
+        let forgotten: Vec<u64> = ended.skip(MAX_FINISHED_JOBS).map(|(&id, _)| id).collect();
         jobs.retain(|id, _| !forgotten.contains(id));
         jobs.insert(id, Arc::new(job));
         id

@@ -1,4 +1,4 @@
-//! What a toolbox's commands are kept from, as a model is told beforehand.
+//! The restrictions on a toolbox's commands, and their description for a model.
 
 use super::ShellMode;
 
@@ -30,7 +30,7 @@ impl Limits {
         if self.several_roots { "the writable roots" } else { "the root" }
     }
 
-    /// What a model should know of the sandbox before it runs into it.
+    /// Describes the sandbox for the tool's description.
     pub(super) fn description(&self) -> Option<String> {
         if !self.is_confined() {
             return None;

@@ -44,7 +44,7 @@ const NO_SANDBOX: &str = "this system cannot confine commands, which takes Linux
 #[derive(Clone)]
 pub(crate) struct Shell(Option<Arc<Agent>>);
 
-/// The state of the tools. When its last owner goes, so do its jobs.
+/// The state of the tools. Dropping the last reference kills its jobs.
 struct Agent {
     launcher: Arc<Launcher>,
     jobs: Jobs,
@@ -88,7 +88,7 @@ impl Shell {
         }))))
     }
 
-    /// The same shell with jobs of its own, since a look at a job uses up its output.
+    /// The same shell with a separate list of jobs, since reading a job's output consumes it.
     pub(crate) fn for_agent(&self) -> Self {
         Self(self.0.as_ref().map(|parent| {
             Arc::new(Agent {

@@ -1,4 +1,4 @@
-//! One running command, and the task that watches over it until nothing of it is left.
+//! One running command, and the task that monitors it until all its processes have exited.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
@@ -23,7 +23,7 @@ const READ_SIZE: usize = 64 * 1024;
 /// How many inputs may wait for a program that does not read.
 const QUEUED_INPUTS: usize = 16;
 
-/// What a command wrote since the last look, and how it ended, if it has.
+/// What a command wrote since the last report, and how it ended, if it has.
 pub(super) struct Snapshot {
     pub(super) ending: Option<Ending>,
     pub(super) output: Excerpt,
@@ -54,7 +54,7 @@ struct Shared {
     input: mpsc::Sender<Vec<u8>>,
 }
 
-/// Kills at once, since a runtime that would do it gently may never run again.
+/// Kills immediately, since the runtime that would stop it gracefully may never run again.
 impl Drop for Process {
     fn drop(&mut self) {
         lock(&self.shared.processes).iter().for_each(|processes| processes.kill());
@@ -73,7 +73,7 @@ impl Process {
         });
         let mut watcher = Watcher::new(processes);
         let (stop, (publish, ending)) = (lease.stop.clone(), watch::channel(None));
-        let streams = Finisher(Arc::clone(&shared));
+        let streams = CloseOnDrop(Arc::clone(&shared));
         tokio::spawn(async move {
             let ending = {
                 let exchange = streams.0.exchange(&stdout, stderr.as_ref(), typed);
@@ -113,7 +113,7 @@ impl Process {
         }
     }
 
-    /// Completes when nothing of the command is left.
+    /// Completes when all the command's processes have exited.
     pub(super) async fn ended(&self) {
         let _runtime_gone = self.ending.clone().wait_for(Option::is_some).await.is_err();
     }
@@ -174,7 +174,7 @@ impl Shared {
         }
     }
 
-    /// Reads what is written already, which a busy host may not have got to within [`DRAIN`].
+    /// Reads the output still in the pipe, which a busy host may not have read within [`DRAIN`].
     async fn read_rest(&self, channel: Option<&Channel>, source: Source) {
         let Some(channel) = channel else { return };
         let (mut buffer, mut total) = (vec![0; READ_SIZE], 0);
@@ -189,9 +189,9 @@ impl Shared {
 }
 
 /// Closes a command's descriptors and its kept output when the watching task ends or is dropped.
-struct Finisher(Arc<Shared>);
+struct CloseOnDrop(Arc<Shared>);
 
-impl Drop for Finisher {
+impl Drop for CloseOnDrop {
     fn drop(&mut self) {
         lock(&self.0.processes).take();
         lock(&self.0.capture).finish();

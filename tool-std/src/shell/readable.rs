@@ -73,11 +73,11 @@ pub(super) fn system_and_toolchains(writable: &[PathBuf]) -> Vec<PathBuf> {
     let home = home.as_deref().and_then(resolve);
     let writable: Vec<PathBuf> = writable.iter().filter_map(|folder| resolve(folder)).collect();
     // A command of an earlier toolbox could have put a link there, as in place of `.venv`.
-    let could_be_planted = |path: &Path| {
+    let is_in_writable_folder = |path: &Path| {
         let mut parents = path.ancestors().skip(1).filter_map(resolve);
         parents.any(|parent| writable.iter().any(|folder| parent.starts_with(folder)))
     };
-    paths.retain(|path| path.is_absolute() && !could_be_planted(path));
+    paths.retain(|path| path.is_absolute() && !is_in_writable_folder(path));
     let holds_home = |path: &Path| home.as_ref().is_some_and(|home| home.starts_with(path));
     let mut paths: Vec<PathBuf> =
         paths.iter().filter_map(|path| resolve(path)).filter(|path| !holds_home(path)).collect();

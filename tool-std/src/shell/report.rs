@@ -1,4 +1,4 @@
-//! What a model reads about a command, as text and as data that says the same.
+//! A command's result for a model, as text and as equivalent structured data.
 
 use serde_json::{Value, json};
 use tool_core::{ToolError, ToolOutput};
@@ -46,7 +46,7 @@ impl Report {
         Err(error.with_data(data))
     }
 
-    /// The result of a look at a job. `matched` says whether a pattern showed, if one was given.
+    /// The result of `shell_job`. `matched` says whether the pattern appeared, if one was given.
     pub(super) fn of_job(
         mut self,
         id: u64,
@@ -68,7 +68,7 @@ impl Report {
         output.with_data(data)
     }
 
-    /// How the command stands, then its output, then the notes.
+    /// The command's status, then its output, then the notes.
     fn text(&self) -> String {
         let mut parts = vec![self.headline()];
         let shorter = self.output.with_fewer_lines();

@@ -18,7 +18,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    /// Uses up the output so far.
+    /// Reports on the command, and consumes its output so far.
     pub(super) fn report(&self, launcher: &Launcher) -> Report {
         let mut reported = lock(&self.reported);
         let (snapshot, now) = (self.process.snapshot(), launcher.denials());
@@ -30,7 +30,7 @@ impl Run {
                 on_terminal: self.on_terminal,
                 has_stderr: launcher.has_stderr(self.on_terminal),
                 tried_outside: now.connections.outside > before.connections.outside,
-                // A client may try `::1` in vain, and then reach its server at `127.0.0.1`.
+                // A client may fail to connect to `::1`, and then reach its server at `127.0.0.1`.
                 found_no_server: now.connections.refused > before.connections.refused
                     && now.connections.accepted == before.connections.accepted,
                 refusals: launcher.refusals_since(&before),

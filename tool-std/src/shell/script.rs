@@ -1,4 +1,4 @@
-//! How a script reaches Bash without staying on a command line, where `pgrep -f` would find it.
+//! Passes a script to Bash without leaving it on the command line, where `pgrep -f` would match it.
 
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! What a host can decide about the shell.
+//! The settings of the shell tools.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -82,7 +82,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Refuses a limit that another setting would lift, since the host would rely on it.
+    /// Refuses a restriction that another setting would cancel, since the host would rely on it.
     pub(super) fn check(&self, mode: ShellMode) -> Result<(), BuildError> {
         let (unconfined, has_domains) = (mode == ShellMode::Host, !self.domains.is_empty());
         let (limit, lifted_by) = if unconfined && self.confine_reads {
@@ -96,7 +96,8 @@ impl Settings {
         } else {
             return Ok(());
         };
-        let message = format!("`{limit}` limits nothing beside `{lifted_by}`. Choose one of them.");
+        let message =
+            format!("`{limit}` limits nothing when `{lifted_by}` is set. Choose one of them.");
         Err(BuildError::new(BuildErrorKind::Setting, message))
     }
 }
@@ -104,9 +105,9 @@ impl Settings {
 impl ToolboxBuilder {
     /// Sets how far shell commands are confined.
     ///
-    /// Left unset, they are [`Confined`](ShellMode::Confined); where the kernel cannot do that,
-    /// the shell tools are left out with one of the [`warnings`](crate::Toolbox::warnings). A mode
-    /// that is set here and cannot be had fails [`build`](Self::build).
+    /// Left unset, they are [`Confined`](ShellMode::Confined); where the kernel cannot do that, the
+    /// shell tools are left out with one of the [`warnings`](crate::Toolbox::warnings).
+    /// [`build`](Self::build) fails if a mode is set here and the system does not support it.
     #[must_use]
     pub fn shell(mut self, mode: ShellMode) -> Self {
         self.shell.mode = Some(mode);

@@ -13,7 +13,7 @@ use super::platform::Processes;
 
 /// How long children may outlive the shell, since it does not wait for the reader in `>(..)`.
 const LINGER: Duration = Duration::from_millis(250);
-/// How long processes get to obey a signal. Two of these fit in the registry's grace.
+/// How long processes get to obey a signal. Twice this fits in the registry's grace period.
 pub(super) const GRACE: Duration = Duration::from_millis(500);
 
 /// How a command ended.
@@ -27,12 +27,12 @@ pub(super) enum Ending {
 /// Kills the command if it is dropped early, as happens when the runtime shuts down.
 pub(super) struct Watcher {
     processes: Arc<Processes>,
-    is_over: bool,
+    has_ended: bool,
 }
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        if !self.is_over {
+        if !self.has_ended {
             self.processes.kill();
             self.processes.flush_signals();
         }
@@ -41,7 +41,7 @@ impl Drop for Watcher {
 
 impl Watcher {
     pub(super) fn new(processes: Arc<Processes>) -> Self {
-        Self { processes, is_over: false }
+        Self { processes, has_ended: false }
     }
 
     /// Waits for the shell to exit or for a reason to end it, and then ends whatever still runs.
@@ -76,7 +76,7 @@ impl Watcher {
                 self.all_exit_within(child, GRACE).await;
             }
         }
-        self.is_over = true;
+        self.has_ended = true;
         ending
     }
 

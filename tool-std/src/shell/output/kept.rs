@@ -1,4 +1,4 @@
-//! Files that hold the whole output of commands whose results are cut.
+//! Files that hold the full output of commands whose results are truncated.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -86,13 +86,14 @@ pub(crate) struct KeptFile {
 /// All output of one command. It stays in memory for as long as one result could show it.
 pub(super) struct KeptOutput {
     folder: Weak<OutputFolder>,
-    /// The last line of each stream. It waits for its end, so that the other stream cannot split it.
+    /// The last line of each stream. It is buffered until it is complete, so that the other stream
+    /// cannot split it.
     open_lines: [Vec<u8>; 2],
     room: Room,
     total: u64,
     /// Counted only while the output is small.
     line_ends: usize,
-    early: Vec<u8>,
+    buffered: Vec<u8>,
     log: Option<Log>,
 }
 
@@ -112,7 +113,7 @@ impl KeptOutput {
             line_ends: 0,
             open_lines: Default::default(),
             total: 0,
-            early: Vec::new(),
+            buffered: Vec::new(),
             log: None,
         }
     }
@@ -133,7 +134,7 @@ impl KeptOutput {
         self.open_lines[source as usize] = line;
     }
 
-    /// Writes the lines that have no end yet.
+    /// Writes the incomplete last lines.
     pub(super) fn flush(&mut self) {
         for line in mem::take(&mut self.open_lines) {
             self.append(&line);
@@ -152,21 +153,21 @@ impl KeptOutput {
             self.line_ends += bytes.split(|&byte| byte == b'\n').count() - 1;
         }
         if self.is_small() {
-            return self.early.extend(bytes);
+            return self.buffered.extend(bytes);
         }
         if was_small {
             self.log = self.folder.upgrade().and_then(|folder| folder.create());
         }
-        let early = mem::take(&mut self.early);
+        let buffered = mem::take(&mut self.buffered);
         if let Some(log) = &mut self.log {
-            log.append(&early);
+            log.append(&buffered);
             log.append(bytes);
         }
     }
 
     pub(super) fn close(&mut self) {
         self.flush();
-        self.early = Vec::new();
+        self.buffered = Vec::new();
         if let (Some(log), Some(folder)) = (&mut self.log, self.folder.upgrade()) {
             log.file = None;
             folder.add_finished(log);

@@ -35,7 +35,7 @@ pub(super) enum Source {
     Stderr,
 }
 
-/// What a command wrote between two looks.
+/// What a command wrote between two reports.
 pub(super) struct Excerpt {
     pub(super) stdout: String,
     pub(super) stderr: String,
@@ -66,7 +66,7 @@ impl Excerpt {
 pub(super) struct Capture {
     room: Room,
     streams: [Stream; 2],
-    /// How many bytes came since the last look.
+    /// How many bytes arrived since the last report.
     unread: u64,
     terminal: Option<Box<Terminal>>,
     kept: KeptOutput,
@@ -85,7 +85,7 @@ impl Capture {
         }
     }
 
-    /// Takes in what the command wrote. Returns what its terminal answers, if it asked anything.
+    /// Records what the command wrote. Returns the terminal's replies to any queries in it.
     pub(super) fn push(&mut self, source: Source, bytes: &[u8]) -> Vec<u8> {
         let Some(terminal) = &mut self.terminal else {
             self.record(source, bytes);
@@ -124,7 +124,7 @@ impl Capture {
         }
     }
 
-    /// Looks for `pattern` in what comes from now on.
+    /// Searches future output for `pattern`.
     pub(super) fn search_ahead(&mut self, pattern: Regex) -> Match {
         self.record_screen();
         let (search, found) = Search::new(pattern, None);
@@ -132,7 +132,7 @@ impl Capture {
         found
     }
 
-    /// Looks for `pattern` in all that comes after the last look.
+    /// Searches unread and future output for `pattern`.
     pub(super) fn search_unread(&mut self, pattern: Regex) -> Match {
         self.kept.flush();
         let backlog = self.kept.last(self.unread).filter(|_| self.is_cut());
@@ -153,7 +153,7 @@ impl Capture {
         self.kept.close();
     }
 
-    /// Takes what is unread. If more may come, half a character waits for its rest.
+    /// Takes what is unread. If more may come, an incomplete UTF-8 character is held back.
     pub(super) fn take(&mut self, more_may_come: bool) -> Excerpt {
         self.record_screen();
         self.kept.flush();

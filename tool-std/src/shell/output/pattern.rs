@@ -1,4 +1,4 @@
-//! Waiting for a pattern to show in output that comes in pieces.
+//! Waits for a pattern in output that arrives in pieces.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -25,7 +25,7 @@ pub(crate) fn compile(pattern: &str) -> Result<Regex, ToolError> {
     })
 }
 
-/// The end of what one stream has had so far.
+/// The most recent bytes of one stream.
 #[derive(Clone, Default)]
 struct Window {
     bytes: Vec<u8>,
@@ -45,14 +45,14 @@ impl Window {
     }
 }
 
-/// The side of a wait that is given the output.
+/// The half of a pattern search that receives the output.
 pub(super) struct Search {
     pattern: Regex,
     windows: [Window; 2],
     found: Option<oneshot::Sender<()>>,
 }
 
-/// The side of a wait that learns of the match.
+/// The half of a pattern search that is notified of a match.
 pub(crate) struct Match {
     pattern: Regex,
     found: oneshot::Receiver<()>,
@@ -109,7 +109,7 @@ impl Match {
         matches!(tokio::task::spawn_blocking(search).await, Ok(Ok(true)))
     }
 
-    /// Completes when the pattern shows in other output.
+    /// Completes when the pattern appears outside the backlog.
     pub(crate) async fn shown(self) {
         if self.found.await.is_err() {
             std::future::pending::<()>().await;

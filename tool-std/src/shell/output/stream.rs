@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-/// An unfinished line that is longer than this is no frame of a progress bar.
+/// An unfinished line that is longer than this is not treated as a progress bar.
 const LONGEST_FRAME: usize = 4096;
 
-/// A return to the start of the line, with the codes around it that erase the line.
-static REWIND: LazyLock<Regex> = LazyLock::new(|| {
+/// A carriage return, with the escape codes around it that erase the line.
+static CARRIAGE_RETURN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)(\x1b\[[012]?K)*((\r|\x1b\[[01]?G)(\x1b\[[012]?K)*)+").expect("it is valid")
 });
 
@@ -34,7 +34,7 @@ impl Stream {
         self.recent.extend(bytes);
     }
 
-    /// Makes room: leaves out the frames that later ones overwrite, and then the middle.
+    /// Frees memory: drops the progress-bar frames that later ones overwrite, and then the middle.
     pub(super) fn condense(&mut self, room: usize) {
         let mut bytes = mem::take(&mut self.recent);
         if bytes.contains(&b'\r') || bytes.contains(&0x1b) {
@@ -94,7 +94,7 @@ impl HeadAndTail {
 
 /// The part of `line` that is written last. A return at its end, as in CRLF, overwrites nothing.
 fn last_frame(line: &[u8]) -> &[u8] {
-    let frames = REWIND.find_iter(line).map(|rewind| &line[rewind.end()..]);
+    let frames = CARRIAGE_RETURN.find_iter(line).map(|rewind| &line[rewind.end()..]);
     frames.filter(|frame| !matches!(frame, [] | [b'\n'])).last().unwrap_or(line)
 }
 

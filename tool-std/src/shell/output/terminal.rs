@@ -31,7 +31,8 @@ impl Callbacks for Listener {
         }
     }
 
-    /// Answers the questions that line editors wait for: where the cursor is, and what this is.
+    /// Answers the queries that line editors block on: the cursor position and the device
+    /// attributes.
     fn unhandled_csi(
         &mut self,
         screen: &mut Screen,

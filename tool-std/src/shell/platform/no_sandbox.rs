@@ -1,4 +1,4 @@
-//! The refusal of a system that cannot confine commands.
+//! The stub for systems that cannot confine commands.
 
 use std::io;
 use std::net::TcpListener;

@@ -1,4 +1,4 @@
-//! The refusal of a system that is not Unix.
+//! The stub for systems other than Unix.
 #![allow(clippy::unused_async, reason = "the signatures are those of the Unix module")]
 
 use std::path::Path;

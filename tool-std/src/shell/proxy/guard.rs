@@ -45,14 +45,14 @@ impl Guard {
         }))
     }
 
-    pub(super) fn names(&self, name: &str) -> bool {
+    pub(super) fn lists_exactly(&self, name: &str) -> bool {
         let exact = self.domains.iter().filter(|domain| !domain.is_wildcard);
         exact.map(|domain| domain.name.trim_matches(['[', ']'])).any(|allowed| allowed == name)
     }
 
     pub(super) async fn connect(&self, host: &Host, port: u16) -> Result<TcpStream, Failure> {
         let name = format!("{:.255}", host.to_string());
-        // This comes before the look-up, which could itself carry data away.
+        // This is checked before the DNS look-up, which could itself leak data.
         if !self.domains.iter().any(|domain| domain.covers(host, port)) {
             let message = format!(
                 "The sandbox refused {name}:{port}. The host can allow it with `--allow-domain \

@@ -21,7 +21,7 @@ pub(super) use self::guard::Guard;
 use self::request::Request;
 use super::lock;
 
-/// Each takes two of the host's descriptors. Further ones wait their turn.
+/// Each takes two of the host's descriptors. Further connections wait.
 const MAX_CONNECTIONS: usize = 128;
 /// The time for a client to send its request, and again for a server to accept.
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -38,11 +38,12 @@ pub(super) type Serving = Arc<AbortOnDropHandle<()>>;
 
 struct State {
     guard: Guard,
-    /// The latest refusals, each with its serial number. Clients seldom show a proxy's own words.
+    /// The latest refusals, each with its serial number. Clients rarely print a proxy's error
+    /// message.
     refusals: Mutex<VecDeque<(u64, String)>>,
 }
 
-/// Why a request goes no further, as an HTTP status and a message.
+/// Why a request was refused, as an HTTP status and a message.
 struct Failure(&'static str, String);
 
 const BAD_REQUEST: &str = "400 Bad Request";
@@ -55,13 +56,13 @@ impl Proxy {
         Self { listener, state, task: Mutex::default() }
     }
 
-    /// The environment variables that lead programs here.
+    /// The environment variables that point programs at this proxy.
     pub(super) fn variables(&self) -> Vec<(OsString, OsString)> {
         let Ok(address) = self.listener.local_addr() else { return Vec::new() };
         let url = format!("http://{address}");
         // These mean the sandbox's own loopback, unless the host has allowed its own by that name.
         let mut direct = vec!["localhost", "127.0.0.1", "::1"];
-        direct.retain(|name| !self.state.guard.names(name));
+        direct.retain(|name| !self.state.guard.lists_exactly(name));
         let direct = direct.join(",");
         let variables = [("HTTP_PROXY", &url), ("HTTPS_PROXY", &url), ("NO_PROXY", &direct)];
         let both_cases = variables.into_iter().flat_map(|(name, value)| {
@@ -111,7 +112,8 @@ async fn accept(listener: TcpListener, state: Arc<State>) {
 
 impl State {
     async fn relay(self: Arc<Self>, mut client: TcpStream) -> io::Result<()> {
-        // A client may connect ahead of need, and a connection that it never uses is no refusal.
+        // A client may connect early and never use the connection. That does not count as a
+        // refusal.
         if timeout(TIMEOUT, client.peek(&mut [0])).await?? == 0 {
             return Ok(());
         }
@@ -130,7 +132,7 @@ impl State {
         if request.is_tunnel {
             client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await?;
         }
-        server.write_all(&request.opening).await?;
+        server.write_all(&request.first_bytes).await?;
         client.set_nodelay(true)?;
         server.set_nodelay(true)?;
         copy_bidirectional(&mut client, &mut server).await.map(drop)

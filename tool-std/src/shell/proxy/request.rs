@@ -15,7 +15,7 @@ pub(super) struct Request {
     pub(super) port: u16,
     pub(super) is_tunnel: bool,
     /// What the server is sent first. All that follows passes through unread.
-    pub(super) opening: Vec<u8>,
+    pub(super) first_bytes: Vec<u8>,
 }
 
 impl Request {
@@ -36,7 +36,7 @@ impl Request {
         if method == "CONNECT" {
             let (host, port) = target.rsplit_once(':')?;
             let (host, port) = (Host::parse(host).ok()?, port.parse().ok()?);
-            return Some(Self { host, port, is_tunnel: true, opening: rest.to_vec() });
+            return Some(Self { host, port, is_tunnel: true, first_bytes: rest.to_vec() });
         }
         let url = Url::parse(target).ok().filter(|url| url.scheme() == "http")?;
         let (authority, path) = (
@@ -44,17 +44,17 @@ impl Request {
             &url[Position::BeforePath..Position::AfterQuery],
         );
         // The connection leads to this server alone, so the client must not use it again.
-        let mut opening = format!(
+        let mut first_bytes = format!(
             "{method} {path} HTTP/1.{version}\r\nHost: {authority}\r\nConnection: close\r\n"
         )
         .into_bytes();
         for header in &*head.headers {
             if !NOT_PASSED_ON.iter().any(|name| header.name.eq_ignore_ascii_case(name)) {
-                opening.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
+                first_bytes.extend([header.name.as_bytes(), b": ", header.value, b"\r\n"].concat());
             }
         }
-        opening.extend([b"\r\n", rest].concat());
+        first_bytes.extend([b"\r\n", rest].concat());
         let (host, port) = (url.host()?.to_owned(), url.port_or_known_default()?);
-        Some(Self { host, port, is_tunnel: false, opening })
+        Some(Self { host, port, is_tunnel: false, first_bytes })
     }
 }

@@ -1,4 +1,4 @@
-//! Confinement on Linux: Landlock, namespaces, and what closes their gaps.
+//! Confinement on Linux: Landlock, namespaces, and seccomp filters for what those two miss.
 
 mod namespaces;
 mod sockets;
@@ -27,7 +27,7 @@ use crate::{BuildError, BuildErrorKind};
 
 /// Linux 6.7, the first that can close TCP.
 const REQUIRED: ABI = ABI::V4;
-/// Linux 7.2. What lies between the two is used where the kernel has it.
+/// Linux 7.2. Features newer than `REQUIRED` are used if the kernel has them.
 const WANTED: ABI = ABI::V10;
 
 /// `/dev/pts` is not among them, since it holds the user's own terminals.
@@ -158,7 +158,7 @@ impl Sandbox {
             | (read & AccessFs::ReadFile);
         let mut rules = rules.create()?.add_rules(path_beneath_rules(DEVICES, use_device))?;
         if let Some(terminal) = terminal {
-            // `/dev/stdout` and its kin open the device anew.
+            // `/dev/stdin`, `/dev/stdout` and `/dev/stderr` reopen the device.
             rules = rules.add_rule(PathBeneath::new(terminal, use_device))?;
         }
         for folder in self.writable.iter().chain([scratch]) {
@@ -176,8 +176,8 @@ fn write_in_folder() -> BitFlags<AccessFs> {
     AccessFs::from_write(WANTED) & !(AccessFs::MakeBlock | AccessFs::MakeChar)
 }
 
-/// Leaves the superuser its rights over files and users, and no others. With the others, it could
-/// read the host's environment in `/proc` in spite of Landlock, or load a kernel module.
+/// Keeps only root's capabilities over files and users. With the others, a command could read the
+/// host's environment in `/proc` despite Landlock, or load a kernel module.
 fn drop_capabilities() -> io::Result<()> {
     let kept = CapabilitySet::CHOWN
         | CapabilitySet::DAC_OVERRIDE

@@ -1,6 +1,7 @@
 //! The user and network namespaces that the commands of one toolbox share.
 //!
-//! A short-lived child makes them, and descriptors keep them, so an idle toolbox has no process.
+//! A short-lived child creates them and open descriptors keep them alive, so an idle toolbox has no
+//! process.
 
 use std::fs::{self, File};
 use std::io::{self, IoSlice, IoSliceMut};
@@ -32,7 +33,7 @@ pub(super) struct Namespaces {
 }
 
 impl Namespaces {
-    /// Fails where the system forbids them, or forbids what each command will do in them.
+    /// Fails if the system forbids namespaces, or the mounts that each command makes in them.
     #[expect(unsafe_code, reason = "a process with threads cannot make a user namespace")]
     pub(super) fn new(grants: &Grants) -> io::Result<Self> {
         let own_network = !grants.network;

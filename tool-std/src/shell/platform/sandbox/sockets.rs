@@ -1,7 +1,7 @@
 //! Seccomp filters that keep a command from making sockets that lead out of the sandbox.
 //!
-//! Landlock alone leaves the network open: Multipath TCP reaches any TCP server past its rules,
-//! and it knows nothing of ICMP, SCTP or, before Linux 7.2, UDP. A network namespace holds all of
+//! Landlock alone leaves the network open: Multipath TCP reaches any TCP server past its rules, and
+//! it knows nothing of ICMP, SCTP or, before Linux 7.2, UDP. A network namespace confines all of
 //! those, but not every other family: a `vsock` reaches the host of a virtual machine.
 
 use seccompiler::{
@@ -26,7 +26,7 @@ pub(super) fn filters(own_network: bool) -> Result<Vec<BpfProgram>, BackendError
     let refusals = [
         // Not `EACCES`, which would read like a denied write.
         (libc::SYS_socket, vec![SeccompRule::new(not_local)?], libc::ENETUNREACH),
-        // io_uring can make a socket without that call. Programs know how to do without it.
+        // io_uring can make a socket without that call. Programs fall back to ordinary calls.
         (libc::SYS_io_uring_setup, Vec::new(), libc::ENOSYS),
     ];
     let filters = refusals.into_iter().map(|(call, conditions, error)| {

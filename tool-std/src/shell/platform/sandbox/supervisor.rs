@@ -1,8 +1,9 @@
 //! The PID namespace of one command, and the first process in it.
 //!
 //! The host's child joins the toolbox's namespaces, starts the supervisor and waits for it. The
-//! supervisor starts the shell and reaps orphans. It kills all that is left at the end of its
-//! input, which comes however the host ends. If it is killed itself, the kernel does that.
+//! supervisor starts the shell and reaps orphans. It kills the remaining processes when its socket
+//! to the host closes, which happens however the host exits. If the supervisor itself is killed,
+//! the kernel kills them.
 //!
 //! Everything here runs between fork and exec, so nothing may allocate, lock or panic.
 
@@ -18,7 +19,7 @@ use rustix::process::{self, Pid, WaitOptions};
 
 use super::sys;
 
-/// The namespaces that each command has to itself. That of mounts is only for `/proc`.
+/// The namespaces that each command has to itself. The mount namespace is only for `/proc`.
 pub(super) const OWN_NAMESPACES: i32 = libc::CLONE_NEWPID | libc::CLONE_NEWNS;
 
 /// Forks twice, and returns in the process that is to become the shell.
@@ -52,7 +53,7 @@ pub(super) unsafe fn start(shared: &[OwnedFd], host: BorrowedFd<'_>) -> io::Resu
         let _all_ends_either_way = supervise(shell, host, signals.as_fd());
         sys::signal_namespace(libc::SIGKILL);
         while process::wait(WaitOptions::empty()).is_ok() {}
-        // The host need not wait for the kernel to take the namespaces apart.
+        // The host need not wait for the kernel to tear the namespaces down.
         let _host_is_gone = net::shutdown(host, Shutdown::Write);
         sys::exit();
     }
@@ -69,7 +70,7 @@ pub(super) fn mount_proc() -> io::Result<()> {
 }
 
 /// Gives the shell the id of the host's child. Otherwise `$$` would be 2 in every command, and
-/// commands would take each other's temporary files and locks for their own.
+/// commands' temporary files and locks would collide.
 fn set_next_id(id: Pid) -> io::Result<()> {
     let mut digits = io::Cursor::new([0; 16]);
     write!(digits, "{}", id.as_raw_pid() - 1)?;

@@ -26,7 +26,7 @@ pub(super) unsafe fn fork_into(flags: c_int) -> io::Result<Option<Pid>> {
     Ok(id.try_into().ok().and_then(Pid::from_raw))
 }
 
-/// Ends a forked process without running anything of the host's.
+/// Exits a forked process without running the host's exit handlers.
 pub(super) fn exit() -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(0) }

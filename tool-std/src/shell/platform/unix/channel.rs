@@ -54,7 +54,8 @@ impl Channel {
     pub(crate) async fn write_all(&self, mut bytes: &[u8]) -> io::Result<()> {
         while !bytes.is_empty() {
             let mut guard = self.0.writable().await?;
-            // A full terminal that nobody holds any more stays ready, and takes nothing.
+            // A full terminal whose other end is closed still reports that it is writable, but
+            // accepts nothing.
             if guard.ready().is_write_closed() {
                 return Err(io::ErrorKind::BrokenPipe.into());
             }

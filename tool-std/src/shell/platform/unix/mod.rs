@@ -102,7 +102,7 @@ impl Processes {
             }
             Self::Session(session) => {
                 let _reaped_by_the_host = child.wait().await;
-                session.emptied().await;
+                session.all_exited().await;
             }
         }
     }
@@ -126,7 +126,7 @@ impl Processes {
 
     /// Blocks until the signals asked for so far are sent, for a host that may be about to exit.
     pub(crate) fn flush_signals(&self) {
-        if matches!(self, Self::Session(session) if !session.is_over()) {
+        if matches!(self, Self::Session(session) if !session.has_ended()) {
             process_scan::answer_requests();
         }
     }

@@ -30,7 +30,8 @@ pub(super) fn request(session: Pid, signal: Option<Signal>) -> oneshot::Receiver
         requests.push(Request { session, signal, is_alive });
         requests.len() == 1
     };
-    // This is no task, because a job must be killed even if its runtime never runs again.
+    // This is a thread and not a task, because a job must be killed even if its runtime never runs
+    // again.
     if is_first && thread::Builder::new().spawn(answer_requests).is_err() {
         answer_requests();
     }
@@ -56,8 +57,8 @@ pub(super) fn answer_requests() {
     }
 }
 
-/// Adds to each session its groups that have a running process. The dead are reaped along the way,
-/// where that falls to the host, as it does to the first process of a container.
+/// Adds to each session its groups that have a running process. It also reaps zombies that are the
+/// host's children, as orphans are when the host is PID 1 of a container.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "rustix cannot represent the session 0 of kernel threads")]
 fn find_live_groups(sessions: &mut HashMap<Pid, Vec<Pid>>) {

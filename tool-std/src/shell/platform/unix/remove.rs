@@ -9,8 +9,8 @@ use rustix::fs::{AtFlags, CWD, Dir, Mode, OFlags, chmodat, openat, renameat, unl
 use rustix::io::Errno;
 use rustix::path::Arg;
 
-/// Unlike `fs::remove_dir_all`, this takes neither stack nor a descriptor for each level: the
-/// subfolders of a folder move to the top before it is removed. No link is followed.
+/// Unlike `fs::remove_dir_all`, this needs no stack frame or descriptor per level: a folder's
+/// subfolders are moved to the top before it is removed. No link is followed.
 pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
     let top = open_folder(CWD, path)?;
     let mut folders = remove_files(&top)?;
@@ -18,7 +18,7 @@ pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
     while let Some(name) = folders.pop() {
         let folder = open_folder(&top, name.as_c_str())?;
         for subfolder in remove_files(&folder)? {
-            // Moving a folder takes the right to write in it.
+            // Moving a folder requires write permission on it.
             open_folder(&folder, subfolder.as_c_str())?;
             let free_name = loop {
                 moved += 1;
@@ -35,7 +35,8 @@ pub(crate) fn remove_tree(path: &Path) -> io::Result<()> {
     fs::remove_dir(path)
 }
 
-/// Also unlocks it. Some programs, such as Go, leave folders that even their owner cannot write in.
+/// Opens a folder and makes it writable. Some programs, such as Go, leave folders that even their
+/// owner cannot write in.
 fn open_folder(parent: impl AsFd, name: impl Arg + Copy) -> io::Result<OwnedFd> {
     let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let open = || openat(&parent, name, flags, Mode::empty());
