@@ -54,7 +54,7 @@ impl Toolbox {
         for tool in self.shell.tools() {
             #[cfg(feature = "fs")]
             let tool =
-                if tool.name() == "run_shell_command" { self.files.covering(tool) } else { tool };
+                if tool.name() == "run_shell_command" { self.files.with_undo(tool) } else { tool };
             tools.push(tool);
         }
 

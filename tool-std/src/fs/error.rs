@@ -46,7 +46,7 @@ pub(super) fn unchanged(error: ToolError) -> ToolError {
     extend(error, "Nothing was changed.")
 }
 
-/// Completes a `not_read` or a `stale_read`.
+/// Adds the next step to a `not_read` or `stale_read` error.
 pub(super) fn advise_read(error: ToolError) -> ToolError {
     if error.code() == NOT_READ {
         extend(error, "Call read_file on it first; any range will do.")
@@ -79,14 +79,15 @@ pub(super) fn cannot_write(path: impl Display, cause: io::Error) -> ToolError {
 }
 
 fn advice(cause: &io::Error) -> &'static str {
-    use io::ErrorKind as Kind;
     match cause.kind() {
-        Kind::PermissionDenied | Kind::ReadOnlyFilesystem => {
+        io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
             " Ask the user for access to it and its folder."
         }
-        Kind::StorageFull | Kind::QuotaExceeded => " Free some space and try again.",
-        Kind::FileTooLarge => " Write a smaller file.",
-        Kind::DirectoryNotEmpty => " Remove what is in it first.",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            " Free some space and try again."
+        }
+        io::ErrorKind::FileTooLarge => " Write a smaller file.",
+        io::ErrorKind::DirectoryNotEmpty => " Remove what is in it first.",
         _ => "",
     }
 }

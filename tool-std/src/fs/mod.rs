@@ -48,17 +48,17 @@ impl Files {
         tools::all(&self.store)
     }
 
-    /// Makes what the shell's command tool changes part of the undo history, if the host wants that.
+    /// Records the changes of shell commands in the undo history, if the settings allow that.
     #[cfg(feature = "shell")]
-    pub(crate) fn covering(&self, command_tool: DynTool) -> DynTool {
-        if !self.store.covers_commands() {
+    pub(crate) fn with_undo(&self, command_tool: DynTool) -> DynTool {
+        if !self.store.can_undo_commands() {
             return command_tool;
         }
         let store = self.store.clone();
-        command_tool.with_middleware(move |call, next| store.clone().cover_command(call, next))
+        command_tool.with_middleware(move |call, next| store.clone().record_command(call, next))
     }
 
-    /// Waits until no change is half made.
+    /// Waits for the changes in progress to finish.
     pub(crate) async fn shutdown(&self) {
         self.store.shutdown().await;
     }

@@ -1,4 +1,4 @@
-//! What a host can set about the file tools.
+//! The settings of the file tools.
 
 use std::path::PathBuf;
 

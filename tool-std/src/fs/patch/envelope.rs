@@ -15,12 +15,12 @@ const UPDATE: &str = "*** Update File:";
 const MOVE: &str = "*** Move to:";
 const END_OF_FILE: &str = "*** End of File";
 
-/// Whether no other format has such a line.
+/// Whether this line occurs only in the envelope format.
 pub(super) fn is_marker(line: &str) -> bool {
     is(line, BEGIN) || opens_section(line)
 }
 
-/// Whether the envelope is whole, and has a unified diff in place of sections.
+/// Whether the envelope is complete, and wraps a unified diff instead of sections.
 pub(super) fn only_wraps(patch: &str) -> bool {
     !patch.lines().any(opens_section)
         && patch.lines().any(unified::opens)
@@ -56,7 +56,8 @@ pub(super) fn parse(mut reader: Reader<'_>) -> Result<Vec<Section<'_>>> {
             sections.push(section(&mut reader)?);
             continue;
         }
-        // Outside there may be a fence or a shell's wrapper, but no change may go unnoticed.
+        // A code fence or a shell wrapper may surround the envelope, but a change outside it is an
+        // error.
         if !inside && !is(line, BEGIN) && line.starts_with("*** ") && !is(line, END) {
             return Err(reader.error(format_args!("it is not between `{BEGIN}` and `{END}`")));
         }
@@ -87,7 +88,7 @@ fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
         let hunks = chunks(reader)?;
         if hunks.is_empty() && target.is_none() {
             return Err(reader.error(
-                "the `*** Update File:` before it changes nothing; give it lines led by `-` or `+`",
+                "the `*** Update File:` before it changes nothing; give it lines that start with `-` or `+`",
             ));
         }
         (path, target.map_or(Action::Update, |target| Action::MoveTo(target.to_owned())), hunks)
@@ -99,7 +100,7 @@ fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
     Ok(Section { path: path.to_owned(), action, hunks, mode: None, by_git: false })
 }
 
-/// Passes over the `---` and `+++` lines of a unified diff, if they come next and name `path`.
+/// Skips the `---` and `+++` lines of a unified diff, if they come next and name `path`.
 ///
 /// With other names they are a removed `-- x` and an added `++ y`.
 fn skip_diff_header(reader: &mut Reader<'_>, path: &str) -> bool {

@@ -1,13 +1,13 @@
 //! Patches, as pure functions: two formats parse into one model, which applies to bytes.
 
 mod apply;
-mod doubts;
 mod envelope;
 mod locate;
 mod names;
 mod reader;
 mod unified;
 mod view;
+mod warnings;
 
 use std::borrow::Cow;
 
@@ -29,7 +29,7 @@ pub(super) struct Section<'a> {
 pub(super) enum Action {
     Add,
     Update,
-    /// With `checked`, the hunks must take out all that the file holds.
+    /// With `checked`, the hunks must remove the file's whole content.
     Delete {
         checked: bool,
     },
@@ -67,7 +67,7 @@ impl<'a> Hunk<'a> {
         Self { lines: Vec::new(), place, at_end_of_file: false, empty_tail: 0, verbatim: false }
     }
 
-    /// Takes a line of the patch, unless it cannot be part of a hunk.
+    /// Adds a line of the patch, and returns false if it cannot be part of a hunk.
     fn push(&mut self, line: &'a str) -> bool {
         let (op, text) = match line.as_bytes() {
             [b' ', text @ ..] => (Op::Keep, text),
@@ -109,8 +109,9 @@ impl<'a> Hunk<'a> {
     }
 }
 
-/// Undoes what carrying a patch does to it: a BOM, CRLF throughout, a lost final newline.
-pub(super) fn tidy(patch: &str) -> Cow<'_, str> {
+/// Undoes the damage that a patch can get in transit: a BOM, CRLF throughout, or a lost final
+/// newline.
+pub(super) fn normalize(patch: &str) -> Cow<'_, str> {
     let mut patch = Cow::Borrowed(patch.strip_prefix('\u{FEFF}').unwrap_or(patch));
     // In the diff of a CRLF file, the headers still end in LF alone.
     if patch.split_inclusive('\n').all(|line| line.ends_with("\r\n") || !line.ends_with('\n')) {
@@ -122,7 +123,7 @@ pub(super) fn tidy(patch: &str) -> Cow<'_, str> {
     patch
 }
 
-/// Parses a patch that [`tidy`] has seen.
+/// Parses a patch that has been through [`normalize`].
 pub(super) fn parse(patch: &str) -> Result<Vec<Section<'_>>> {
     let is_envelope = patch.lines().find_map(|line| {
         envelope::is_marker(line).then_some(true).or(unified::opens(line).then_some(false))

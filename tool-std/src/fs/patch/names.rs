@@ -40,7 +40,7 @@ pub(super) fn unquote(text: &str) -> String {
                 b"abtnvfr"
                     .iter()
                     .zip(7..)
-                    .find(|&(&it, _)| it == escape)
+                    .find(|&(&letter, _)| letter == escape)
                     .map_or(escape, |(_, byte)| byte),
                 2,
             ),

@@ -10,7 +10,7 @@ const GIT_HEADER: &str = "diff --git ";
 const EMPTY_BLOBS: [&str; 2] = ["e69de29", "473a0f4"];
 /// What ends the diff in a mail by `git format-patch`.
 const SIGNATURE: &str = "-- \n";
-/// How a line starts that plainly ends a hunk, whatever its counts say.
+/// Line prefixes that end a hunk, whatever its counts say.
 const AFTER_A_HUNK: [&str; 8] =
     ["@@", "--- ", "diff ", "Index: ", "Only in ", "```", "EOF", "*** End Patch"];
 const HUNK_LINES: &str =
@@ -22,7 +22,8 @@ pub(super) fn opens(line: &str) -> bool {
 
 pub(super) fn parse(mut reader: Reader<'_>) -> Result<Vec<Section<'_>>> {
     let mut sections = Vec::new();
-    // Prose may stand around a diff. Where it has ended a hunk, the rest must not be lost as prose.
+    // A diff may be surrounded by prose. If prose interrupts a hunk, the rest of the hunk must
+    // cause an error and not be skipped.
     let mut interruption = None;
     while let Some(line) = reader.peek() {
         if line.starts_with(GIT_HEADER) || at_file_header(&reader) {
@@ -87,7 +88,7 @@ fn section<'a>(reader: &mut Reader<'a>) -> Result<Section<'a>> {
             });
         }
     }
-    let path = header.path.ok_or_else(|| start.error("no file name can be told from it"))?;
+    let path = header.path.ok_or_else(|| start.error("it does not name a file"))?;
 
     let mut hunks = Vec::new();
     while let Some(ranges) = reader.take_after("@@") {
@@ -145,7 +146,7 @@ fn git_header(git_names: &str, reader: &mut Reader<'_>) -> Result<Header> {
             header.binary = true;
         } else if !["old mode ", "similarity index ", "dissimilarity index "]
             .iter()
-            .any(|it| line.starts_with(it))
+            .any(|prefix| line.starts_with(prefix))
         {
             break;
         }
@@ -169,14 +170,14 @@ fn from_file_names(old: Option<String>, new: Option<String>) -> Option<(String, 
     })
 }
 
-/// The first line and the count of the side that `sign` leads, as in `-12,3`.
+/// The first line and the line count of the range that starts with `sign`, as in `-12,3`.
 pub(super) fn range(ranges: &str, sign: char) -> Option<(usize, usize)> {
     let range = ranges.split_whitespace().take(2).find_map(|word| word.strip_prefix(sign))?;
     let (first, count) = range.split_once(',').unwrap_or((range, "1"));
     Some((first.parse().ok()?, count.parse().ok()?))
 }
 
-/// Counts are often wrong, so they decide only what the lines alone leave open.
+/// Parses a hunk. Its counts are often wrong, so they are used only where the lines are ambiguous.
 fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Result<Hunk<'a>> {
     let (old, new) = (range(ranges, '-'), range(ranges, '+'));
     let stated = old.zip(new).map(|((_, old), (_, new))| (old, new));
@@ -184,7 +185,8 @@ fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Result<Hunk<
     let (mut counted, mut complete_at) = ((0, 0), None);
     while let Some(line) = reader.peek() {
         let is_complete = stated == Some(counted);
-        // A removed `-- x` and an added `++ y` look like a header, but git writes none without its own.
+        // A removed `-- x` and an added `++ y` look like a file header, but git always writes
+        // `diff --git` before a real one.
         if (is_complete && line == SIGNATURE)
             || ((is_complete || !by_git) && at_file_header(reader))
         {
@@ -215,10 +217,10 @@ fn hunk<'a>(ranges: &str, reader: &mut Reader<'a>, by_git: bool) -> Result<Hunk<
         hunk.empty_tail -= hunk.lines.len() - length;
         hunk.lines.truncate(length);
     }
-    // Short of its counts, a hunk that runs into other text has lost the sign of a line.
+    // If a hunk is shorter than its counts and other text follows, a line has lost its prefix.
     let is_whole = complete_at == Some(hunk.lines.len());
-    let runs_on = |line: &str| !AFTER_A_HUNK.iter().any(|start| line.starts_with(start));
-    if !is_whole && reader.peek().is_some_and(runs_on) {
+    let is_other_text = |line: &str| !AFTER_A_HUNK.iter().any(|start| line.starts_with(start));
+    if !is_whole && reader.peek().is_some_and(is_other_text) {
         return Err(reader.error(HUNK_LINES));
     }
     // With no old lines, the number is that of the line before.

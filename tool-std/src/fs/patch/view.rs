@@ -1,7 +1,7 @@
-//! A file's lines, and where a patch's lines stand among them at each step of matching.
+//! A file's lines, with an index of where the patch's lines occur at each tolerance.
 //!
-//! One pass for each step in use finds all the patch's lines, so a search costs only the places
-//! where its rarest line stands.
+//! One pass per tolerance finds all the patch's lines, so a search checks only the places where its
+//! rarest line occurs.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
@@ -12,21 +12,21 @@ use memchr::memmem::Finder;
 
 use super::locate::side;
 use super::{Hunk, Place};
-use crate::fs::text::{Op, Step, count_newlines, fold, fold_lines, lines};
+use crate::fs::text::{Op, Tolerance, count_newlines, fold, fold_lines, lines};
 
 /// For each text, the indexes of the file's lines that have it, in rising order.
 type Index = HashMap<Vec<u8>, Vec<usize>>;
 
-pub(super) struct Views<'a> {
+pub(super) struct IndexedFile<'a> {
     pub(super) text: &'a [u8],
     hunks: &'a [Hunk<'a>],
     /// Where each line starts, and where the last one ends.
     starts: Vec<usize>,
-    whole_lines: [OnceCell<Index>; Step::ALL.len()],
+    whole_lines: [OnceCell<Index>; Tolerance::ALL.len()],
     line_starts: OnceCell<Index>,
 }
 
-impl<'a> Views<'a> {
+impl<'a> IndexedFile<'a> {
     pub(super) fn new(text: &'a [u8], hunks: &'a [Hunk<'a>]) -> Self {
         let ends = lines(text).scan(0, |end, line| {
             *end += line.len();
@@ -46,7 +46,7 @@ impl<'a> Views<'a> {
     }
 
     /// The first of `within` that starts with `anchor` as whole words, however it is indented.
-    pub(super) fn line_led_by(&self, anchor: &[u8], within: Range<usize>) -> Option<usize> {
+    pub(super) fn line_starting_with(&self, anchor: &[u8], within: Range<usize>) -> Option<usize> {
         let index = self.line_starts.get_or_init(|| self.index_line_starts());
         first_from(index.get(anchor.trim_ascii())?, within.start).filter(|&line| line < within.end)
     }
@@ -68,19 +68,20 @@ impl<'a> Views<'a> {
         index
     }
 
-    /// Where a line of the patch, folded at `step`, stands in the file.
-    fn places(&self, line: &[u8], step: Step) -> &[usize] {
-        let index = self.whole_lines[step as usize].get_or_init(|| self.index_whole_lines(step));
+    /// Where a line of the patch, folded at `tolerance`, occurs in the file.
+    fn places(&self, line: &[u8], tolerance: Tolerance) -> &[usize] {
+        let index =
+            self.whole_lines[tolerance as usize].get_or_init(|| self.index_whole_lines(tolerance));
         index.get(line).map_or(&[], Vec::as_slice)
     }
 
-    fn index_whole_lines(&self, step: Step) -> Index {
+    fn index_whole_lines(&self, tolerance: Tolerance) -> Index {
         let old_lines = self.hunks.iter().flat_map(|hunk| side(&hunk.lines, Op::Add));
         let mut index: Index = old_lines
             .chain(self.anchors())
-            .map(|line| (fold_line(line, step), Vec::new()))
+            .map(|line| (fold_line(line, tolerance), Vec::new()))
             .collect();
-        for (number, line) in lines(&fold_lines(self.text, step)[1..]).enumerate() {
+        for (number, line) in lines(&fold_lines(self.text, tolerance)[1..]).enumerate() {
             if let Some(places) = index.get_mut(line) {
                 places.push(number);
             }
@@ -102,38 +103,42 @@ fn first_from(places: &[usize], from: usize) -> Option<usize> {
 }
 
 /// A folded line, which always ends in a newline.
-fn fold_line(line: &[u8], step: Step) -> Vec<u8> {
-    let mut folded = fold(line, step);
+fn fold_line(line: &[u8], tolerance: Tolerance) -> Vec<u8> {
+    let mut folded = fold(line, tolerance);
     if !line.ends_with(b"\n") {
         folded.push(b'\n');
     }
     folded
 }
 
-/// Whole lines of the patch to find, folded so that each stands between two newlines.
+/// Whole lines of the patch to find, folded so that each is between two newlines.
 pub(super) struct Needle {
     finder: Finder<'static>,
     height: usize,
-    step: Step,
+    tolerance: Tolerance,
 }
 
 impl Needle {
-    pub(super) fn new<'a>(lines: impl Iterator<Item = &'a [u8]>, step: Step) -> Self {
+    pub(super) fn new<'a>(lines: impl Iterator<Item = &'a [u8]>, tolerance: Tolerance) -> Self {
         let bytes: Vec<_> =
-            iter::once(b'\n').chain(lines.flat_map(|line| fold_line(line, step))).collect();
-        Self { finder: Finder::new(&bytes).into_owned(), height: count_newlines(&bytes) - 1, step }
+            iter::once(b'\n').chain(lines.flat_map(|line| fold_line(line, tolerance))).collect();
+        Self {
+            finder: Finder::new(&bytes).into_owned(),
+            height: count_newlines(&bytes) - 1,
+            tolerance,
+        }
     }
 
-    pub(super) fn is_at(&self, views: &Views<'_>, line: usize) -> bool {
+    pub(super) fn is_at(&self, file: &IndexedFile<'_>, line: usize) -> bool {
         let end = line.saturating_add(self.height);
-        end <= views.line_count()
-            && fold_lines(views.lines(line..end), self.step) == self.finder.needle()
+        end <= file.line_count()
+            && fold_lines(file.lines(line..end), self.tolerance) == self.finder.needle()
     }
 
     /// The first line of the first match that lies within `within`.
-    pub(super) fn find(&self, views: &Views<'_>, within: Range<usize>) -> Option<usize> {
+    pub(super) fn find(&self, file: &IndexedFile<'_>, within: Range<usize>) -> Option<usize> {
         let (offset, places) = lines(&self.finder.needle()[1..])
-            .map(|line| views.places(line, self.step))
+            .map(|line| file.places(line, self.tolerance))
             .enumerate()
             .min_by_key(|(_, places)| places.len())?;
         let mut from = within.start;
@@ -144,7 +149,7 @@ impl Needle {
             }
             // Trying `height` starts at once keeps the search linear where the places are dense.
             let end = (start + 2 * self.height - 1).min(within.end);
-            let folded = fold_lines(views.lines(start..end), self.step);
+            let folded = fold_lines(file.lines(start..end), self.tolerance);
             if let Some(found) = self.finder.find(&folded) {
                 return Some(start + count_newlines(&folded[..found]));
             }

@@ -7,14 +7,14 @@ use std::path::Path;
 use cap_std::fs::{Dir, FileType};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::fs) enum Kind {
+pub(in crate::fs) enum EntryKind {
     File,
     Folder,
     Link,
     Special,
 }
 
-impl From<FileType> for Kind {
+impl From<FileType> for EntryKind {
     fn from(kind: FileType) -> Self {
         match kind {
             _ if kind.is_file() => Self::File,
@@ -25,19 +25,21 @@ impl From<FileType> for Kind {
     }
 }
 
-pub(super) type Names = Vec<(OsString, Kind)>;
+pub(super) type Names = Vec<(OsString, EntryKind)>;
 
 /// Opens the folder at `path` under `root`, and lists it.
 pub(super) fn list(root: &Dir, path: &Path) -> io::Result<(Dir, Names)> {
     let (folder, mut names) = read(root, path)?;
     // Some file systems do not give the kind with the name.
-    for (name, kind) in names.iter_mut().filter(|(_, kind)| *kind == Kind::Special) {
-        *kind = folder.symlink_metadata(name).map_or(Kind::Special, |it| it.file_type().into());
+    for (name, kind) in names.iter_mut().filter(|(_, kind)| *kind == EntryKind::Special) {
+        *kind = folder
+            .symlink_metadata(name)
+            .map_or(EntryKind::Special, |metadata| metadata.file_type().into());
     }
     Ok((folder, names))
 }
 
-/// cap-std's own listing opens the folder a second time, and a walk is little else.
+/// cap-std's own listing opens the folder a second time, which slows a walk noticeably.
 #[cfg(target_os = "linux")]
 fn read(root: &Dir, path: &Path) -> io::Result<(Dir, Names)> {
     use std::mem::MaybeUninit;
@@ -53,10 +55,10 @@ fn read(root: &Dir, path: &Path) -> io::Result<(Dir, Names)> {
     let mut entries = RawDir::new(&folder, &mut buffer);
     while let Some(entry) = entries.next().transpose()? {
         let kind = match entry.file_type() {
-            FileType::RegularFile => Kind::File,
-            FileType::Directory => Kind::Folder,
-            FileType::Symlink => Kind::Link,
-            _ => Kind::Special,
+            FileType::RegularFile => EntryKind::File,
+            FileType::Directory => EntryKind::Folder,
+            FileType::Symlink => EntryKind::Link,
+            _ => EntryKind::Special,
         };
         match entry.file_name().to_bytes() {
             b"." | b".." => {}
@@ -70,7 +72,9 @@ fn read(root: &Dir, path: &Path) -> io::Result<(Dir, Names)> {
 fn read(root: &Dir, path: &Path) -> io::Result<(Dir, Names)> {
     let folder = root.open_dir(path)?;
     let names = folder.entries()?.map(|entry| {
-        entry.map(|it| (it.file_name(), it.file_type().map_or(Kind::Special, Kind::from)))
+        entry.map(|entry| {
+            (entry.file_name(), entry.file_type().map_or(EntryKind::Special, EntryKind::from))
+        })
     });
     Ok((folder, names.collect::<io::Result<_>>()?))
 }

@@ -29,7 +29,7 @@ use tokio_util::sync::CancellationToken;
 use tool_core::Context;
 
 use self::history::{History, InMemory, OnDisk, Storage};
-pub(super) use self::listing::Kind;
+pub(super) use self::listing::EntryKind;
 use self::lock::FolderLocks;
 pub(super) use self::node::{File, Node};
 pub(super) use self::os::Attributes;
@@ -49,12 +49,12 @@ use crate::roots::Roots;
 use crate::tasks::Tasks;
 use crate::{BuildError, BuildErrorKind};
 
-/// The agent of the toolbox itself. It alone is the same agent again after a restart.
+/// The agent of the toolbox itself. Only this agent keeps its identity after a restart.
 const FIRST_AGENT: u64 = 0;
 
 const WAITED_FOR_LOCK: &str = "It was waiting for another program's `flock` on the root folder. Try again when that has ended.";
 
-/// One agent's way to the files in the roots. A clone is the same agent.
+/// One agent's access to the files in the roots. A clone is the same agent.
 #[derive(Clone)]
 pub(super) struct Store {
     shared: Arc<Shared>,
@@ -69,9 +69,9 @@ struct Shared {
     root: Root,
     settings: Settings,
     state: Option<State>,
-    /// Whoever changes a file holds this throughout. Links, hard links, case-blind file systems and
-    /// the move of a folder all give a file other names, and a lock for each name would miss them.
-    turn: tokio::sync::Mutex<()>,
+    /// Held throughout every change. A lock per path would not do, since links, case-insensitive
+    /// file systems and folder moves give one file several paths.
+    write_lock: tokio::sync::Mutex<()>,
     heavy: HeavyWork,
     history: Mutex<History>,
     #[cfg(feature = "shell")]
@@ -95,7 +95,7 @@ impl Store {
                 format!("cannot use the state directory: {cause}"),
             )
         })?;
-        // Whoever holds the lock is making that change, or will recover it.
+        // If another process holds the lock, it is making that change or will recover it.
         if let Some(_lock) = FolderLocks::try_exclusive(&store.folders_to_lock()) {
             warnings.extend(store.recover().map(|(Ok(report) | Err(report))| report));
         }
@@ -127,7 +127,7 @@ impl Store {
             root,
             settings,
             state,
-            turn: tokio::sync::Mutex::default(),
+            write_lock: tokio::sync::Mutex::default(),
             heavy: HeavyWork::default(),
             history: History::new(storage, max_file_bytes).into(),
             #[cfg(feature = "shell")]
@@ -168,7 +168,7 @@ impl Store {
     }
 
     /// Whether what a shell command changes can be undone.
-    pub(super) fn covers_commands(&self) -> bool {
+    pub(super) fn can_undo_commands(&self) -> bool {
         cfg!(feature = "shell") && self.can_redo()
     }
 
@@ -177,7 +177,7 @@ impl Store {
         self.root().path()
     }
 
-    /// Where a path that a model wrote leads, with every link followed.
+    /// Resolves a path from a model, following every link.
     pub(super) fn resolve(&self, path: &str) -> Result<RootPath> {
         self.root().resolve(&RootPath::default(), path, LastLink::Follow, &|_| false)
     }
@@ -195,7 +195,7 @@ impl Store {
         {
             return self.resolve_start(path);
         }
-        // A root that is `/` would claim every glob that is anchored, as `/src/*.rs` is.
+        // A root of `/` would match every anchored glob, such as `/src/*.rs`.
         let named = (self.root().roots.all())
             .filter(|root| root.parent().is_some() && Path::new(glob).starts_with(root))
             .max_by_key(|root| root.as_os_str().len());
@@ -203,7 +203,7 @@ impl Store {
     }
 
     /// Opens a regular file, without counting that as a read of it.
-    pub(super) fn peek(&self, path: &RootPath) -> Result<impl Read + use<>> {
+    pub(super) fn open_untracked(&self, path: &RootPath) -> Result<impl Read + use<>> {
         Ok(self.root().open_file(path)?.0)
     }
 
@@ -215,7 +215,7 @@ impl Store {
         consume: impl FnOnce(&mut dyn Read) -> Result<T>,
     ) -> Result<(T, Version)> {
         let known = self.with_reads(|reads| reads.get(path));
-        let mut source = Hashing::new(Cancellable::new(self.peek(path)?, cx));
+        let mut source = Hashing::new(Cancellable::new(self.open_untracked(path)?, cx));
         let value = consume(&mut source);
         let outcome = value.and_then(|value| {
             Ok((value, source.finish().map_err(|cause| cannot_read(path, cause))?))
@@ -232,7 +232,8 @@ impl Store {
         Ok((value, version))
     }
 
-    /// Waits for the turn to change files, without holding a thread, and then runs `work` on one.
+    /// Waits for the write lock without blocking a thread, and then runs `work` on the blocking
+    /// pool.
     pub(super) async fn change<T: Send + 'static>(
         &self,
         cx: &Context,
@@ -240,9 +241,9 @@ impl Store {
     ) -> Result<T> {
         let (store, cx) = (self.clone(), cx.clone());
         let change = self.tasks.spawn(async move {
-            let _turn = tokio::select! {
+            let _write_lock = tokio::select! {
                 biased;
-                turn = store.shared.turn.lock() => turn,
+                write_lock = store.shared.write_lock.lock() => write_lock,
                 () = cx.cancelled() => return Err(cancelled()),
             };
             let folders = store.folders_to_lock();

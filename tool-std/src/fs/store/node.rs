@@ -1,4 +1,4 @@
-//! What stands at a path. A file's content is named by its version, and stays on the disk.
+//! A file, link or folder. A file's content stays on the disk, and is identified by its version.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -18,14 +18,14 @@ use crate::fs::error::{Result, cannot_read, is_special};
 pub(in crate::fs) enum Node {
     File(File),
     Link(#[serde(with = "super::stored_name")] PathBuf),
-    /// With its mode, unless it gets that of any new folder.
+    /// The mode, or `None` for the default mode of a new folder.
     Folder(Option<u32>),
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::fs) struct File {
     pub(super) size: u64,
-    /// Of the metadata instead, if the file is too large or cannot be read.
+    /// The hash of the content, or of the metadata if the file is too large or cannot be read.
     pub(in crate::fs) version: Version,
     pub(in crate::fs) attributes: Attributes,
 }

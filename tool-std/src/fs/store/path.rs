@@ -34,7 +34,7 @@ pub(super) fn or_dot(path: &Path) -> &Path {
     if path.as_os_str().is_empty() { Path::new(".") } else { path }
 }
 
-/// A name on one line, so that it cannot pass for several results.
+/// Escapes control characters, so that one name cannot look like several results.
 pub(in crate::fs) fn printable(name: &OsStr) -> Cow<'_, str> {
     let name = name.to_string_lossy();
     if !name.contains(char::is_control) {

@@ -1,4 +1,4 @@
-//! Jobs that beget jobs, run on all cores.
+//! A work queue whose jobs can add further jobs. It runs on all cores.
 
 use std::num::NonZero;
 use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
@@ -24,20 +24,20 @@ pub(super) fn run<J: Send, S: Send>(
 
     let queue = Queue { state: Mutex::new(State { jobs, running: 0 }), changed: Condvar::new() };
     let drain = |mut state| {
-        while let Some((job, mut turn)) = queue.next() {
-            work(&mut state, job, &mut turn.added);
+        while let Some((job, mut running)) = queue.next() {
+            work(&mut state, job, &mut running.added);
         }
         state
     };
     thread::scope(|scope| {
-        // Where no thread can be had, this one does it all.
+        // If no thread can be started, this one does all the work.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, || drain(new_state())).ok();
         let others: Vec<_> = (1..*CORES).map_while(spawn).collect();
         let mut states = vec![drain(state)];
         states.extend(
             others
                 .into_iter()
-                .map(|it| it.join().unwrap_or_else(|cause| panic::resume_unwind(cause))),
+                .map(|thread| thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause))),
         );
         states
     })
@@ -54,24 +54,24 @@ struct State<J> {
 }
 
 /// A running job. It ends on drop, so that a panic leaves no thread waiting.
-struct Turn<'a, J> {
+struct RunningJob<'a, J> {
     queue: &'a Queue<J>,
     added: Vec<J>,
 }
 
 impl<J> Queue<J> {
-    fn next(&self) -> Option<(J, Turn<'_, J>)> {
+    fn next(&self) -> Option<(J, RunningJob<'_, J>)> {
         let waited = self
             .changed
             .wait_while(locked(&self.state), |state| state.jobs.is_empty() && state.running > 0);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         let job = state.jobs.pop()?;
         state.running += 1;
-        Some((job, Turn { queue: self, added: Vec::new() }))
+        Some((job, RunningJob { queue: self, added: Vec::new() }))
     }
 }
 
-impl<J> Drop for Turn<'_, J> {
+impl<J> Drop for RunningJob<'_, J> {
     fn drop(&mut self) {
         let mut state = locked(&self.queue.state);
         let others_may_wait = state.jobs.is_empty();

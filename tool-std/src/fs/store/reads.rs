@@ -26,7 +26,7 @@ pub(super) struct Reads {
 struct Log {
     folder: Dir,
     budget: u64,
-    /// The file, and how much of it has been taken in.
+    /// The file, and how many of its bytes have been loaded.
     open: Option<(File, u64)>,
     unwritten: Vec<u8>,
 }
@@ -47,7 +47,7 @@ impl Reads {
         }
     }
 
-    /// Runs `work` on the record as it now is, also in other processes, and stores what it changes.
+    /// Loads what other processes have added, runs `work`, and stores what it changes.
     pub(super) fn with<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let loaded = self.load();
         let value = work(self);
@@ -136,7 +136,8 @@ impl Reads {
             return file.write_all(&lines);
         }
 
-        // Starting anew at half the budget makes this rare. The latest lines are the last to go.
+        // Rewrite the log at half the budget, so that this is rare. The oldest lines are dropped
+        // first.
         let mut all = Vec::new();
         for (path, version) in self.older.iter().chain(&self.recent) {
             push_line(&mut all, path, Some(*version));

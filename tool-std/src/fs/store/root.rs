@@ -1,4 +1,4 @@
-//! The handles of the roots, and looking at what is in them.
+//! The directory handles of the roots, and the reads that go through them.
 //!
 //! Everything is opened through a handle, so no `..` and no link leads out of its root.
 
@@ -49,12 +49,12 @@ impl Root {
         self.others.iter().find(|(other, _)| other == root).map_or(&self.dir, |(_, dir)| dir)
     }
 
-    /// The one name of an absolute path without links.
+    /// The canonical `RootPath` of an absolute path without links.
     pub(super) fn key(&self, absolute: &Path) -> RootPath {
         RootPath(absolute.strip_prefix(self.path()).unwrap_or(absolute).to_owned())
     }
 
-    /// How many names lead from its root to `path`.
+    /// The number of components from its root to `path`.
     pub(super) fn depth(&self, path: &Path) -> usize {
         self.locate(path).1.iter().filter(|&name| name != ".").count()
     }
@@ -152,7 +152,7 @@ impl Root {
             kind if kind.is_dir() => Err(is_folder(path)),
             _ => Err(is_special(path)),
         };
-        // Merely opening a pipe or a device has effects, so look first, and again at what was opened.
+        // Opening a pipe or a device has side effects, so check the type before and after opening.
         regular(self.existing(path)?)?;
         let (dir, inside) = self.locate(&path.0);
         let file =

@@ -1,4 +1,5 @@
-//! The state directory: what outlasts the process. `docs/stored-formats.md` describes it.
+//! The state directory, which holds what must survive a restart. `docs/stored-formats.md` describes
+//! it.
 
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
@@ -18,7 +19,7 @@ const MAX_READS_BYTES: u64 = 4 << 20;
 #[derive(Serialize, Deserialize)]
 struct Marker {
     version: u64,
-    /// For whoever looks through the directory.
+    /// Only for people who browse the directory.
     #[serde(default)]
     root: String,
 }
@@ -102,7 +103,7 @@ fn read_or_write_marker(folder: &Dir, root: &Path) -> io::Result<u64> {
     }
 }
 
-/// What a file counts for against a budget: a disk gives out whole blocks.
+/// The space that a file takes on the disk, in whole blocks.
 pub(super) fn size_on_disk(bytes: u64) -> u64 {
     bytes.div_ceil(4096).saturating_mul(4096)
 }

@@ -1,4 +1,4 @@
-//! The name that was probably meant, where a path does not exist.
+//! Suggests a similar name for a path that does not exist.
 
 use std::path::{Path, PathBuf};
 
@@ -26,7 +26,7 @@ pub(super) fn instead_of(root: &Root, missing: &Path) -> Option<String> {
             .ok()?
             .take(MAX_NAMES_COMPARED)
             .flatten()
-            .map(|it| it.file_name());
+            .map(|entry| entry.file_name());
         let rated = names.map(|name| {
             (
                 strsim::normalized_damerau_levenshtein(

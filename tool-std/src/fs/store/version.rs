@@ -1,4 +1,4 @@
-//! A file's content, named by its hash.
+//! The version of a file: a hash of its content.
 
 use std::fmt;
 use std::io::{self, BufReader, Read, Write};
@@ -17,7 +17,8 @@ impl Version {
         Self::from_hasher(blake3::Hasher::new().update(bytes))
     }
 
-    /// Stands in for the hash of a file that is not read: it changes with the size and the time.
+    /// A substitute for the hash of a file that is not read. It changes with the size and the
+    /// modification time.
     pub(super) fn of_metadata(metadata: &Metadata) -> Self {
         let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
         let age = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
@@ -51,7 +52,7 @@ impl TryFrom<String> for Version {
     }
 }
 
-/// A reader that hashes what passes.
+/// A reader that hashes the bytes read through it.
 pub(super) struct Hashing<R> {
     source: R,
     hasher: blake3::Hasher,
@@ -77,7 +78,7 @@ impl<R: Read> Hashing<R> {
 
 impl<R: Read> Read for Hashing<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // What is appended after the end was seen is no part of this version.
+        // Bytes that are appended after the end was reached are not part of this version.
         if self.ended || buffer.is_empty() {
             return Ok(0);
         }

@@ -15,7 +15,7 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 use tool_core::Context;
 
 use self::rules::{MAX_FILE_BYTES, Rules};
-use super::listing::{Kind, Names, list};
+use super::listing::{EntryKind, Names, list};
 use super::root::Root;
 use super::{RootPath, os, queue};
 use crate::fs::error::{Result, cannot_read, check_cancelled};
@@ -29,13 +29,13 @@ const BATCH: usize = 32;
 
 pub(in crate::fs) struct Entry<'a> {
     pub(in crate::fs) path: RootPath,
-    pub(in crate::fs) kind: Kind,
+    pub(in crate::fs) kind: EntryKind,
     /// It is `.git`, or a `.gitignore` names it. Such a folder is not entered.
     pub(in crate::fs) ignored: bool,
     /// 1 for what is directly in the folder where the walk starts.
     pub(in crate::fs) depth: usize,
     walk: &'a Walk<'a>,
-    /// Its folder and its name there; `None` for a start that is no folder.
+    /// Its folder and its name there, or `None` if the walk starts at this file.
     listed: Option<(&'a Dir, &'a OsStr)>,
 }
 
@@ -63,9 +63,9 @@ impl Entry<'_> {
 pub(in crate::fs) struct Walk<'a> {
     root: &'a Root,
     start: &'a RootPath,
-    pub(in crate::fs) start_kind: Kind,
+    pub(in crate::fs) start_kind: EntryKind,
     pub(in crate::fs) max_depth: usize,
-    /// Whoever names a folder whose whole content is ignored wants to see that content.
+    /// Whether to show the start folder's content even if all of it is ignored.
     pub(super) shows_named_folder: bool,
     cx: &'a Context,
     read_options: OpenOptions,
@@ -80,8 +80,8 @@ struct Folder {
 }
 
 impl Folder {
-    fn ignores(&self, path: &Path, kind: Kind) -> bool {
-        self.rules.as_ref().is_some_and(|rules| rules.ignore(path, kind == Kind::Folder))
+    fn ignores(&self, path: &Path, kind: EntryKind) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.ignore(path, kind == EntryKind::Folder))
     }
 
     fn ignores_all(&self, entries: &Names) -> bool {
@@ -99,7 +99,7 @@ enum Job {
 impl<'a> Walk<'a> {
     pub(super) fn new(root: &'a Root, start: &'a RootPath, cx: &'a Context) -> Result<Self> {
         let start_kind = root.existing(start)?.file_type().into();
-        if start_kind == Kind::Folder {
+        if start_kind == EntryKind::Folder {
             let (dir, inside) = root.locate(&start.0);
             dir.read_dir(inside).map_err(|cause| cannot_read(start, cause))?;
         }
@@ -121,7 +121,7 @@ impl<'a> Walk<'a> {
         self.unreadable.load(Ordering::Relaxed)
     }
 
-    /// A `.gitignore` of which a limit left some rules out.
+    /// A `.gitignore` that exceeded a limit, so that some of its rules were skipped.
     pub(in crate::fs) fn cut_ignore_file(&self) -> Option<&RootPath> {
         self.cut_ignore_file.get()
     }
@@ -132,7 +132,7 @@ impl<'a> Walk<'a> {
         new_state: impl Fn() -> S + Sync,
         visit: impl Fn(&mut S, Entry<'_>) + Sync,
     ) -> Result<Vec<S>> {
-        let states = if self.start_kind == Kind::Folder {
+        let states = if self.start_kind == EntryKind::Folder {
             let depth = self.root.depth(&self.start.0);
             let above: Vec<_> = self.start.0.ancestors().skip(1).take(depth).collect();
             let rules = above.into_iter().rev().fold(None, |rules, folder| {
@@ -192,7 +192,7 @@ impl<'a> Walk<'a> {
             let mut path = PathBuf::with_capacity(folder.path.as_os_str().len() + 1 + name.len());
             path.extend([folder.path.as_os_str(), name]);
             let ignored = name == GIT || folder.ignores(&path, kind);
-            if kind == Kind::Folder && !ignored && folder.depth < self.max_depth {
+            if kind == EntryKind::Folder && !ignored && folder.depth < self.max_depth {
                 jobs.push(Job::List(Folder {
                     path: path.clone(),
                     depth: folder.depth + 1,
@@ -218,7 +218,7 @@ impl<'a> Walk<'a> {
         holds: impl Fn(&str) -> bool,
     ) -> Option<Arc<Rules>> {
         let above = above.filter(|_| !holds(GIT));
-        // As in git, an ignore file that is a link or cannot be read counts for nothing.
+        // As in git, an ignore file is skipped if it is a link or cannot be read.
         let read = || {
             let path = RootPath(folder.join(IGNORE_FILE));
             let (file, _) = self.root.open_file(&path).ok()?;

@@ -12,7 +12,7 @@ use super::lines::{count_newlines, line_end, line_start, lines};
 use super::sniff::{ends_lines_with_cr, replace};
 use super::window::{changed_part, window};
 
-/// Lines that are aligned at a time. Aligning costs more than linear time, so it gets no more.
+/// How many lines are diffed at a time. The algorithm is not linear, so its input is bounded.
 const WINDOW: usize = 1000;
 const CONTEXT: usize = 3;
 
@@ -36,7 +36,8 @@ pub(super) fn differences<'a>(old: &'a [u8], new: &'a [u8]) -> impl Iterator<Ite
             let [old_lines, new_lines] = [&old[old_at..], &new[new_at..]]
                 .map(|text| lines(text).take(WINDOW).collect::<Vec<_>>());
             let mut ops = capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines);
-            // What differs at the window's edge may only have been cut off, so the next one takes it.
+            // A difference at the window's edge may be due to the cut, so leave it to the next
+            // window.
             ops.pop_if(|op| {
                 op.tag() != DiffTag::Equal
                     && op.old_range().start.max(op.new_range().start) > WINDOW / 2
@@ -81,7 +82,7 @@ fn common_end(a: &[u8], b: &[u8]) -> usize {
 
 /// A unified diff of the file `name`, cut with a notice after `max_bytes`.
 ///
-/// Its lines are those that a read shows. Of an overlong one, it has a window on the change.
+/// Its lines are as `read_file` shows them. An overlong line is cut down to the part that changed.
 pub(in crate::fs) fn unified_diff(name: &str, old: &[u8], new: &[u8], max_bytes: usize) -> String {
     let (mut old, mut new) = (Cow::Borrowed(old), Cow::Borrowed(new));
     if ends_lines_with_cr(&old, UTF_8) {

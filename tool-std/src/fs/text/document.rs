@@ -1,4 +1,4 @@
-//! A file's bytes as text to change, and the way back to bytes.
+//! Decodes a file's bytes into text for editing, and encodes the text again.
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -102,7 +102,7 @@ pub(in crate::fs) struct Body<'a> {
 }
 
 impl Body<'_> {
-    /// The whole text again, with what was set aside.
+    /// The whole text again, with its BOM and its original line endings.
     pub(in crate::fs) fn into_text(self) -> Vec<u8> {
         let mut text = self.bytes.into_owned();
         if self.cr_endings {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::diff::differences;
-use super::fold::{Step, fold, fold_lines, unfold};
+use super::fold::{Tolerance, fold, fold_lines, unfold};
 use super::indent::Reindent;
 use super::lines::{
     content, count_chars, count_newlines, ending, is_blank, line_end, line_start, lines,
@@ -26,7 +26,7 @@ pub(in crate::fs) struct Edit<'a> {
 pub(in crate::fs) struct Edited {
     pub(in crate::fs) text: Vec<u8>,
     pub(in crate::fs) replacements: usize,
-    pub(in crate::fs) step: Step,
+    pub(in crate::fs) tolerance: Tolerance,
     /// The first line with a match whose first byte could end a character in Shift JIS, GBK or Big5.
     pub(in crate::fs) line_after_high_byte: Option<usize>,
 }
@@ -35,19 +35,19 @@ impl Edit<'_> {
     /// Stops early, with a text that is too long, once the result passes `max_bytes`.
     pub(in crate::fs) fn apply(&self, text: &[u8], max_bytes: usize) -> Result<Edited, Mismatch> {
         // Whitespace alone would match everywhere once whitespace is folded away.
-        let loosest = if is_blank(self.old) { Step::LineEndings } else { Step::LOOSEST };
+        let loosest = if is_blank(self.old) { Tolerance::LineEndings } else { Tolerance::LOOSEST };
         let mut misindented = None;
-        for step in Step::ALL.into_iter().filter(|&step| step <= loosest) {
-            let haystack = if step == Step::Exact {
+        for tolerance in Tolerance::ALL.into_iter().filter(|&tolerance| tolerance <= loosest) {
+            let haystack = if tolerance == Tolerance::Exact {
                 Cow::Borrowed(text)
             } else {
-                fold_lines(text, step).into()
+                fold_lines(text, tolerance).into()
             };
-            for needle in self.needles(step) {
+            for needle in self.needles(tolerance) {
                 let search = Search::new(
                     &haystack,
                     &needle,
-                    step,
+                    tolerance,
                     is_blank(self.old) && ending(text).is_none(),
                 );
                 let Some(first) = search.places().next() else { continue };
@@ -69,10 +69,12 @@ impl Edit<'_> {
         })
     }
 
-    fn needles(&self, step: Step) -> Vec<Needle> {
-        let at_line_start = step.folds_indentation();
-        let folded = [if at_line_start { &b"\n"[..] } else { b"" }, &fold(self.old, step)].concat();
-        let space = if step >= Step::TrailingWhitespace { trailing_space(self.old) } else { b"" };
+    fn needles(&self, tolerance: Tolerance) -> Vec<Needle> {
+        let at_line_start = tolerance.folds_indentation();
+        let folded =
+            [if at_line_start { &b"\n"[..] } else { b"" }, &fold(self.old, tolerance)].concat();
+        let space =
+            if tolerance >= Tolerance::TrailingWhitespace { trailing_space(self.old) } else { b"" };
         // Space at the very end is either inside a line, where it must match, or at a line's end.
         let mut needles =
             vec![Needle { bytes: [&folded, space].concat(), at_line_start, at_line_end: false }];
@@ -88,14 +90,14 @@ impl Edit<'_> {
 
     /// Fails with the offset of a match whose indentation differs in no uniform way.
     fn replace(&self, text: &[u8], search: &Search<'_>, max_bytes: usize) -> Result<Edited, usize> {
-        let step = search.step;
-        let [old, new] = [self.old, self.new].map(|text| fold(text, Step::LineEndings));
-        // An edit that changes only line endings means them as they are written.
-        let verbatim = step == Step::Exact && (old == new || !self.new.contains(&b'\n'));
+        let tolerance = search.tolerance;
+        let [old, new] = [self.old, self.new].map(|text| fold(text, Tolerance::LineEndings));
+        // If an edit changes only line endings, its new ones are written as given.
+        let verbatim = tolerance == Tolerance::Exact && (old == new || !self.new.contains(&b'\n'));
         let script = if verbatim { Vec::new() } else { script(&old, &new) };
 
         let mut out = Vec::with_capacity(text.len() + self.new.len());
-        let mut original = unfold(text, step);
+        let mut original = unfold(text, tolerance);
         let (mut copied, mut replacements, mut end_of_line, mut nearby) = (0, 0, 0, None);
         let mut line_after_high_byte = None;
         for place in search.places() {
@@ -115,7 +117,7 @@ impl Edit<'_> {
             if verbatim {
                 out.extend_from_slice(self.new);
             } else {
-                let reindent = if step.folds_indentation() {
+                let reindent = if tolerance.folds_indentation() {
                     Reindent::between(lines(&old), lines(found), lines(&new)).ok_or(start)?
                 } else {
                     Reindent::Keep
@@ -126,7 +128,7 @@ impl Edit<'_> {
                         .or_else(|| ending(&text[..line_start(text, end)]));
                 }
                 let written = out.len();
-                if nearby.is_none() && step == Step::Exact {
+                if nearby.is_none() && tolerance == Tolerance::Exact {
                     out.extend_from_slice(self.new);
                 } else {
                     rewrite(&mut out, found, &script, &reindent, nearby);
@@ -142,7 +144,7 @@ impl Edit<'_> {
             }
         }
         out.extend_from_slice(&text[copied..]);
-        Ok(Edited { text: out, replacements, step, line_after_high_byte })
+        Ok(Edited { text: out, replacements, tolerance, line_after_high_byte })
     }
 }
 
@@ -161,7 +163,7 @@ fn script<'a>(old: &'a [u8], new: &'a [u8]) -> Vec<Line<'a>> {
     script
 }
 
-/// Folded text to find. To pin it to a line's start or end, it holds the newline beyond.
+/// Folded text to find. To anchor it at a line's start or end, it includes the adjacent newline.
 struct Needle {
     bytes: Vec<u8>,
     at_line_start: bool,
@@ -173,23 +175,23 @@ struct Search<'a> {
     haystack: &'a [u8],
     needle: &'a Needle,
     finder: Finder<'a>,
-    step: Step,
+    tolerance: Tolerance,
 }
 
 impl<'a> Search<'a> {
     fn new(
         mut haystack: &'a [u8],
         needle: &'a Needle,
-        step: Step,
+        tolerance: Tolerance,
         without_added_newline: bool,
     ) -> Self {
-        if step != Step::Exact {
+        if tolerance != Tolerance::Exact {
             let start = usize::from(!needle.at_line_start);
             haystack = haystack
                 .get(start..haystack.len() - usize::from(without_added_newline))
                 .unwrap_or_default();
         }
-        Self { haystack, needle, finder: Finder::new(&needle.bytes), step }
+        Self { haystack, needle, finder: Finder::new(&needle.bytes), tolerance }
     }
 
     fn find(&self, from: usize) -> Option<Range<usize>> {
@@ -208,7 +210,7 @@ impl<'a> Search<'a> {
         let Some(second) = self.find(first.start + 1) else { return Ok(()) };
         let later =
             iter::successors(Some(second), |last| self.find(last.end)).map(|place| place.start);
-        let mut original = unfold(text, self.step);
+        let mut original = unfold(text, self.tolerance);
         Err(Mismatch::several(iter::once(first.start).chain(later), |start| {
             let start = original.offset(start, !self.needle.at_line_start).min(text.len());
             let column = count_chars(&text[line_start(text, start)..start]) + 1;

@@ -1,4 +1,4 @@
-//! Formats that are not text, by their first bytes, and how to get at what they hold.
+//! Recognizes binary formats by their first bytes, and suggests how to read each.
 
 const ARCHIVE: &str = "List or unpack it with a shell command";
 const IMAGE: &str = "Convert it to PNG or JPEG with a shell command, and read that";

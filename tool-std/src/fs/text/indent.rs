@@ -28,7 +28,11 @@ impl Reindent {
         new: impl Iterator<Item = &'a [u8]>,
     ) -> Option<Self> {
         let (found, new): (Vec<_>, Vec<_>) = (found.collect(), new.collect());
-        if found.iter().map(|it| it.trim_ascii_end()).eq(new.iter().map(|it| it.trim_ascii_end())) {
+        if found
+            .iter()
+            .map(|line| line.trim_ascii_end())
+            .eq(new.iter().map(|line| line.trim_ascii_end()))
+        {
             return None;
         }
         let pairs: Vec<_> = old
@@ -54,7 +58,7 @@ impl Reindent {
                 pairs.iter().all(|&(old, found)| change.map(old).as_deref() == Some(found))
             })?;
 
-        // Tabs and spaces meet in a new line only if they do in the file.
+        // A new line may mix tabs and spaces only if the file does.
         let mixes = |indent: &[u8]| indent.contains(&b' ') && indent.contains(&b'\t');
         let file_mixes = pairs.iter().any(|(_, found)| mixes(found));
         let suits = |line| {

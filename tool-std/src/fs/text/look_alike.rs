@@ -1,10 +1,11 @@
-//! Typographic quotes, dashes and spaces, which models write as their ASCII twins.
+//! Typographic quotes, dashes and spaces, which models write as their ASCII equivalents.
 
 use std::iter;
 
 use super::lines::{indentation, trailing_space};
 
-/// The length of the typographic quote, dash or space that `text` starts with, and its ASCII twin.
+/// The length of the typographic quote, dash or space that `text` starts with, and its ASCII
+/// equivalent.
 pub(super) fn look_alike(text: &[u8]) -> Option<(usize, u8)> {
     let first = text[..text.len().min(3)].utf8_chunks().next()?.valid().chars().next()?;
     let plain = match first {
@@ -23,10 +24,11 @@ pub(in crate::fs) fn plain_punctuation(text: &str) -> String {
         .collect()
 }
 
-/// `new` with the file's own characters in the start and the end that it shares with `asked`.
+/// `new`, with the file's typographic characters restored in the prefix and suffix that it shares
+/// with `asked`.
 ///
-/// `asked` is the line that was taken for `found`, and `new` replaces it. `None` where they differ
-/// in no look-alike, or where `new` shares too little to be the same line.
+/// `asked` is the line that matched `found`, and `new` replaces it. Returns `None` if the two do
+/// not differ by look-alikes, or if `new` shares too little to be the same line.
 pub(super) fn keep_look_alikes(asked: &[u8], found: &[u8], new: &[u8]) -> Option<Vec<u8>> {
     let (indent, space) = (indentation(new), trailing_space(new));
     let [asked, found, new] =

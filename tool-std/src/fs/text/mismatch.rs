@@ -1,4 +1,4 @@
-//! Why a search found no single place, worded for a model.
+//! Why a search found no unique match, and the error for a model.
 
 use std::fmt::Display;
 

@@ -1,8 +1,8 @@
 //! Pure functions over the bytes of a text.
 
+mod buffer;
 mod diff;
 mod document;
-mod draft;
 mod edit;
 mod fold;
 mod format;
@@ -20,7 +20,7 @@ mod window;
 pub(super) use self::diff::unified_diff;
 pub(super) use self::document::Document;
 pub(super) use self::edit::Edit;
-pub(super) use self::fold::{Step, fold, fold_lines};
+pub(super) use self::fold::{Tolerance, fold, fold_lines};
 pub(super) use self::format::binary_format;
 pub(super) use self::indent::Reindent;
 pub(super) use self::lines::{clip, content, count_chars, count_newlines, ending, line_end, lines};

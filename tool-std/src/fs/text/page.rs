@@ -1,4 +1,4 @@
-//! Picks numbered lines out of a stream, in memory that does not grow with it.
+//! Reads a page of numbered lines from a stream, in bounded memory.
 
 use std::fmt::Write;
 use std::io::{self, BufRead};
@@ -27,7 +27,7 @@ pub(in crate::fs) struct Page {
     pub(in crate::fs) total_lines: usize,
     pub(in crate::fs) has_cut_lines: bool,
     pub(in crate::fs) has_crlf: bool,
-    /// The encoding in which some bytes of the file made no sense.
+    /// The encoding, if some bytes of the file are invalid in it.
     pub(in crate::fs) failed_encoding: Option<&'static Encoding>,
 }
 

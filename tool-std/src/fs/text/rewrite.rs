@@ -35,18 +35,18 @@ pub(in crate::fs) fn rewrite(
     let mut found = lines(found);
     let mut current = nearby;
     let mut replaced = VecDeque::new();
-    let mut unended = false;
+    let mut lacks_ending = false;
     for line in script {
         // A line that lacks an ending is no longer the last.
-        if unended && line.op != Op::Remove {
+        if lacks_ending && line.op != Op::Remove {
             out.extend_from_slice(current.unwrap_or(b"\n"));
-            unended = false;
+            lacks_ending = false;
         }
         match line.op {
             Op::Keep => {
                 let kept = found.next().unwrap_or_default();
                 out.extend_from_slice(kept);
-                unended = ending(kept).is_none();
+                lacks_ending = ending(kept).is_none();
                 current = ending(kept).or(current);
                 replaced.clear();
             }
@@ -58,9 +58,13 @@ pub(in crate::fs) fn rewrite(
                     restored = keep_look_alikes(content(asked), content(old), content(line.text));
                 }
                 reindent.push(out, restored.as_deref().unwrap_or(content(line.text)));
-                let own = ending(line.text);
-                unended = own.is_none();
-                out.extend_from_slice(own.and(nearby).and(current).or(own).unwrap_or_default());
+                match (ending(line.text), nearby) {
+                    (None, _) => lacks_ending = true,
+                    (Some(as_written), None) => out.extend_from_slice(as_written),
+                    (Some(as_written), Some(_)) => {
+                        out.extend_from_slice(current.unwrap_or(as_written));
+                    }
+                }
             }
         }
     }

@@ -1,4 +1,5 @@
-//! What the start of a file says about the whole. Reading, searching and editing all ask here.
+//! Detects binary files and CR line endings from the start of a file, for reads, searches and
+//! edits.
 
 use std::io::{self, Read};
 
@@ -18,7 +19,7 @@ fn is_utf16(start: &[u8], declared: &'static Encoding) -> bool {
     encoding == UTF_16LE || encoding == UTF_16BE
 }
 
-/// Whether a NUL character stands near the start.
+/// Whether there is a NUL character near the start.
 pub(in crate::fs) fn is_binary(start: &[u8], declared: &'static Encoding) -> bool {
     if is_utf16(start, declared) {
         return head(start).as_chunks().0.contains(&[0, 0]);

@@ -58,7 +58,7 @@ pub(super) async fn apply_patch(
     cwd: Option<String>,
 ) -> Result<ToolOutput> {
     report::change(store, cx, move |mut change| {
-        let patch = patch::tidy(&patch);
+        let patch = patch::normalize(&patch);
         let sections = patch::parse(&patch)?;
         if let Some(cwd) = cwd.filter(|cwd| !cwd.is_empty()) {
             change.start_in(&cwd)?;
@@ -181,13 +181,14 @@ impl Plan<'_> {
         self.write(path, &target, old, section)
     }
 
-    /// Refuses a name that is taken. A folder gives way if a diff by git takes files out of it, as
-    /// git's does where a file gets that name. The commit fails if anything is left in it.
-    fn check_free(&mut self, path: &RootPath, spelt: &str) -> Result<()> {
+    /// Refuses a name that is taken. A folder may be replaced if a git diff removes files from it,
+    /// which is how git writes a folder that becomes a file. The commit fails if anything is left
+    /// in it.
+    fn check_free(&mut self, path: &RootPath, as_written: &str) -> Result<()> {
         let empties_it = |section: &Section<'_>| {
             section.by_git
                 && matches!(section.action, Action::Delete { .. } | Action::MoveTo(_))
-                && Path::new(&section.path).starts_with(spelt)
+                && Path::new(&section.path).starts_with(as_written)
         };
         match self.change.get(path)? {
             None => Ok(()),
@@ -205,7 +206,7 @@ impl Plan<'_> {
     ) -> Result<()> {
         let node = self.change.existing(path)?;
         check_kind(name, &node, section)?;
-        // What only moves is not read, however large it is.
+        // A file that is only moved is not read, so its size does not matter.
         if section.hunks.is_empty() && (section.mode.is_none() || matches!(node, Node::Link(_))) {
             return Ok(());
         }
@@ -281,7 +282,7 @@ fn check_kind(path: &RootPath, node: &Node, section: &Section<'_>) -> Result<()>
     match node {
         Node::File(_) if about_link => refuse!(
             NO_MATCH,
-            "The patch takes `{path}` for a symbolic link, but it is a file. Make the diff anew."
+            "The patch treats `{path}` as a symbolic link, but it is a file. Create the diff again."
         ),
         Node::Link(_) if !about_link && !section.hunks.is_empty() => refuse!(
             PATH_ERROR,

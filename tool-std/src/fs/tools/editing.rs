@@ -9,7 +9,7 @@ use tool_core::{Context, ToolError, ToolOutput};
 use super::{count, report};
 use crate::fs::error::{Result, extend, refuse};
 use crate::fs::store::{LastLink, Store, Transaction, Version};
-use crate::fs::text::{Applied, Document, Edit, Step, apply_edits, unified_diff};
+use crate::fs::text::{Applied, Document, Edit, Tolerance, apply_edits, unified_diff};
 
 /// The most text that a refusal shows of a file.
 const MAX_EXCERPT_BYTES: usize = 4000;
@@ -38,7 +38,7 @@ impl fmt::Display for Edited {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { path, version, matched, .. } = self;
         write!(f, "Edited {path}: {}", count(self.replacements, "replacement"))?;
-        if *matched != Step::Exact.name() {
+        if *matched != Tolerance::Exact.name() {
             write!(f, ", matched with the tolerance `{matched}`")?;
         }
         write!(f, "; version {version}\n{}", self.diff.strip_suffix('\n').unwrap_or(&self.diff))
@@ -137,7 +137,7 @@ fn with_current_lines(unread: ToolError, version: Version, diff: Result<String>)
             old_lines(&diff).trim_end_matches('\n')
         ),
         Err(miss) => format!(
-            "The edit does not fit it as it is now; mend it and {retry}. {}",
+            "The edit does not match the current file; correct the edit and {retry}. {}",
             miss.message()
         ),
     };

@@ -4,7 +4,7 @@ use super::count;
 use super::glob::Glob;
 use super::paging::{Paging, left_out};
 use crate::fs::error::Result;
-use crate::fs::store::{Kind, RootPath, Store};
+use crate::fs::store::{EntryKind, RootPath, Store};
 
 /// Finds files by name, and returns their paths, sorted.
 ///
@@ -32,7 +32,7 @@ pub(super) fn find_files(
     let parts = walk.run(Found::default, |found, entry| {
         if entry.ignored {
             found.ignored += 1;
-        } else if entry.kind != Kind::Folder && glob.selects(&entry.path) {
+        } else if entry.kind != EntryKind::Folder && glob.selects(&entry.path) {
             found.paths.push(entry.path);
         }
     })?;

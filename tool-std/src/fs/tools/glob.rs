@@ -7,7 +7,7 @@ use crate::fs::error::{Result, error, excerpt, refuse};
 use crate::fs::store::{MAX_GLOB_BYTES, RootPath, Store};
 
 pub(super) struct Glob {
-    /// A set picks faster ways than a regex for the usual globs, such as `*.rs`.
+    /// A set has faster strategies than a regex for common globs, such as `*.rs`.
     set: GlobSet,
     negated: bool,
 }
@@ -43,11 +43,11 @@ impl Glob {
                 globset::escape(&start.as_path().to_string_lossy()).replace('\\', "\\\\")
             ));
         }
-        // The files of another root go by absolute paths.
+        // The files of another root have absolute paths.
         if start.as_path().is_absolute() && glob.starts_with('/') {
             globs.push(format!("{glob}{below}"));
         }
-        // macOS saves an accent apart from its letter, and a model writes them as one character.
+        // macOS stores accented letters decomposed (NFD), and a model writes them composed (NFC).
         if !glob.is_ascii() {
             let forms = |glob: &String| [glob.nfc().collect(), glob.nfd().collect()];
             globs.extend(

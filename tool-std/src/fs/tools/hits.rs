@@ -46,7 +46,7 @@ impl<'a> Printer<'a> {
                 break;
             }
             // A file that has gone since it was counted has no hits any more.
-            if let Some(file) = (skip < *hits).then(|| store.peek(path).ok()).flatten() {
+            if let Some(file) = (skip < *hits).then(|| store.open_untracked(path).ok()).flatten() {
                 let mut report = FilePrinter {
                     path: path.to_string(),
                     skip,

@@ -4,7 +4,7 @@ use tool_core::{Context, tool};
 
 use super::paging::left_out;
 use crate::fs::error::{Result, refuse};
-use crate::fs::store::{Entry, Kind, RootPath, Store, printable};
+use crate::fs::store::{Entry, EntryKind, RootPath, Store, printable};
 
 /// Lists a directory, sorted.
 ///
@@ -24,7 +24,7 @@ pub(super) fn list_directory(
     let settings = store.settings();
     let start = store.resolve_start(path)?;
     let mut walk = store.walk(&start, cx)?;
-    if walk.start_kind != Kind::Folder {
+    if walk.start_kind != EntryKind::Folder {
         refuse!(PATH_ERROR, "`{start}` is not a directory. Use read_file for a file.");
     }
     walk.max_depth = depth;
@@ -68,12 +68,12 @@ pub(super) fn list_directory(
 
 fn describe(entry: &Entry<'_>) -> String {
     let detail = match entry.kind {
-        Kind::Folder => "/".to_owned(),
-        Kind::File => entry.size().map(|size| format!(" ({size} bytes)")).unwrap_or_default(),
-        Kind::Link => {
+        EntryKind::Folder => "/".to_owned(),
+        EntryKind::File => entry.size().map(|size| format!(" ({size} bytes)")).unwrap_or_default(),
+        EntryKind::Link => {
             format!(" -> {}", printable(entry.link_target().unwrap_or_default().as_os_str()))
         }
-        Kind::Special => " (special file)".to_owned(),
+        EntryKind::Special => " (special file)".to_owned(),
     };
     format!("{}{detail}{}", entry.path, if entry.ignored { " (ignored)" } else { "" })
 }

@@ -87,7 +87,7 @@ fn encoding_for(label: &str) -> Result<&'static Encoding> {
     [label.to_owned(), label.replace('_', "-"), label.replace(['-', '_'], "")]
         .iter()
         .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
-        .ok_or_else(|| error!(INVALID_INPUT, "`{}` is no known encoding. Use a label such as `windows-1252`, `shift_jis` or `utf-16le`.", excerpt(label)))
+        .ok_or_else(|| error!(INVALID_INPUT, "`{}` is not a known encoding. Use a label such as `windows-1252`, `shift_jis` or `utf-16le`.", excerpt(label)))
 }
 
 enum Content {

@@ -20,7 +20,7 @@ struct Report<T> {
     note: Option<String>,
 }
 
-/// Runs `work` in its turn, and writes its result and its notes in the host's style.
+/// Runs `work` under the write lock, and formats its result and notes in the host's style.
 pub(super) async fn change<T: Display + Serialize>(
     store: &Store,
     cx: &Context,

@@ -12,7 +12,7 @@ use super::glob::Glob;
 use super::hits::Printer;
 use super::paging::{Paging, left_out};
 use crate::fs::error::{Result, check_cancelled, is_special};
-use crate::fs::store::{Entry, Kind, RootPath, Store};
+use crate::fs::store::{Entry, EntryKind, RootPath, Store};
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -70,7 +70,7 @@ pub(super) fn search_files(
         .map(|glob| Glob::new(store, &start, glob))
         .transpose()?;
     let walk = store.walk(&start, cx)?;
-    if walk.start_kind == Kind::Special {
+    if walk.start_kind == EntryKind::Special {
         return Err(is_special(start));
     }
 
@@ -81,7 +81,7 @@ pub(super) fn search_files(
         |(scanner, tally), entry| {
             if entry.ignored {
                 tally.ignored += 1;
-            } else if entry.kind != Kind::Folder
+            } else if entry.kind != EntryKind::Folder
                 && glob.as_ref().is_none_or(|glob| glob.selects(&entry.path))
             {
                 tally.search(scanner, entry, mode);
@@ -136,7 +136,7 @@ struct Tally {
 
 impl Tally {
     fn search(&mut self, scanner: &mut Scanner<'_>, entry: Entry<'_>, mode: Mode) {
-        if entry.kind != Kind::File {
+        if entry.kind != EntryKind::File {
             self.not_files += 1;
             return;
         }

@@ -70,14 +70,14 @@ impl fmt::Display for Undone {
 }
 
 pub(super) fn tool(store: Store) -> DynTool {
-    let (style, covers_commands) = (store.settings().results, store.covers_commands());
+    let (style, can_undo_commands) = (store.settings().results, store.can_undo_commands());
     let tool = if store.can_redo() {
         DynTool::new(UndoOrRedo::new(store))
     } else {
         DynTool::new(UndoChange::new(store))
     };
     let tool = reporting::<Undone>(tool, style);
-    if !covers_commands {
+    if !can_undo_commands {
         return tool;
     }
     let commands = "What a foreground shell command changed counts too, except in `.git` and in ignored files.";

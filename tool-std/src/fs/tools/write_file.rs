@@ -58,7 +58,7 @@ pub(super) async fn write_file(
                     error
                 }
             })?;
-            (old.attributes, lost_form(&bytes, content.as_bytes()))
+            (old.attributes, lost_formatting(&bytes, content.as_bytes()))
         };
 
         let version = change.write(&path, content.as_bytes(), &attributes)?.to_string();
@@ -92,8 +92,9 @@ fn check_creation(
     Ok(())
 }
 
-/// What the old content had that a read does not show in its lines, and so is easily dropped.
-fn lost_form(old: &[u8], new: &[u8]) -> Option<String> {
+/// Names a BOM, encoding or line ending that the new content drops. A read does not show these, so
+/// they are easily lost.
+fn lost_formatting(old: &[u8], new: &[u8]) -> Option<String> {
     let has_crlf = |text| memmem::find(text, b"\r\n").is_some();
     match Encoding::for_bom(old) {
         bom @ Some((encoding, _)) if bom != Encoding::for_bom(new) => {

@@ -1,4 +1,4 @@
-//! What a command changed, from the tree before it and the tree after it.
+//! Compares the tree before and after a command.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -68,12 +68,12 @@ impl Comparison<'_> {
     }
 
     pub(super) fn is_older_than_command(&self, path: &RootPath) -> bool {
-        let born = || Some(self.root.metadata(&path.0).ok()??.created().ok()?.into_std());
-        born().is_some_and(|born| born + clock_lag(born) < self.started)
+        let created = || Some(self.root.metadata(&path.0).ok()??.created().ok()?.into_std());
+        created().is_some_and(|created| created + clock_lag(created) < self.started)
     }
 
-    /// What is at a path that has left the index. It may only be ignored now, or be in a folder that
-    /// cannot be listed. One that cannot be looked at counts as unchanged.
+    /// What is at a path that has left the index. It may only be ignored now, or be in a folder
+    /// that cannot be listed. A path whose metadata cannot be read counts as unchanged.
     fn outside_index(&self, path: &RootPath) -> Option<Node> {
         let entry = self.before.get(path)?;
         let found = (self.root.has_real_parent(path))

@@ -13,9 +13,9 @@ pub(super) type Index = HashMap<RootPath, Entry>;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Entry {
-    /// `None` for what is not covered: an ignored path, `.git`, a pipe, a socket or a device.
+    /// `None` for what undo does not track: an ignored path, `.git`, a pipe, a socket or a device.
     pub(super) node: Option<Node>,
-    /// `None` if the entry changed so lately that another change could leave the same stamp.
+    /// `None` if the entry changed so recently that another change could leave the same stamp.
     stamp: Option<Stamp>,
     pub(super) inode: Option<(u64, u64)>,
     is_copied: bool,
@@ -63,7 +63,8 @@ impl Stamp {
     }
 }
 
-/// How far a file's time can lag behind the clock: a tick, or two seconds on a disk without fractions.
+/// How far a file's timestamp can lag behind the clock: one tick, or two seconds on a disk that
+/// stores whole seconds.
 pub(super) fn clock_lag(time: SystemTime) -> Duration {
     let has_fraction = time.duration_since(UNIX_EPOCH).is_ok_and(|age| age.subsec_nanos() != 0);
     Duration::from_millis(if has_fraction { 20 } else { 2000 })

@@ -1,7 +1,7 @@
-//! Makes what a shell command changes a call of the history.
+//! Records the changes that a shell command makes in the undo history.
 //!
-//! The state directory holds a copy of the tree. It is brought up to date before the command and
-//! again after it, and the difference is the command's.
+//! The state directory holds a copy of the tree. It is updated before and after the command, and
+//! the difference is what the command changed.
 
 mod changes;
 mod index;
@@ -35,12 +35,12 @@ struct Checkpoint {
 
 impl Store {
     /// Middleware for the command tool. Trouble with the history never keeps a command from running.
-    pub(in crate::fs) async fn cover_command(
+    pub(in crate::fs) async fn record_command(
         self,
         call: PendingCall,
         next: Next,
     ) -> Result<ToolOutput, ToolError> {
-        // A job outlives its call, so there is no moment after it at which to look.
+        // A job outlives its call, so there is no point at which to compare the tree.
         if call.arguments()["background"] == true {
             return next.run().await;
         }
@@ -76,7 +76,8 @@ impl Store {
         .await
     }
 
-    /// Records what has changed since `checkpoint`. Says what of it cannot be undone, if anything.
+    /// Records what has changed since `checkpoint`. Returns a note if a part of it cannot be
+    /// undone.
     async fn after_command(
         &self,
         tool: String,

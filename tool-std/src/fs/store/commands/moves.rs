@@ -1,6 +1,7 @@
 //! Finds the renames among a command's changes.
 //!
-//! An undo renames them back. That needs no kept content, and a folder takes its ignored files along.
+//! An undo renames them back. That needs no saved content, and a folder's ignored files move with
+//! it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -11,7 +12,7 @@ use crate::fs::store::{Node, RootPath};
 type Records = BTreeMap<RootPath, Record>;
 
 impl Comparison<'_> {
-    /// Makes one record of each removal and creation that are a rename.
+    /// Merges each removal and creation that form a rename into one record.
     pub(super) fn with_moves(&self, mut records: Records) -> Vec<Record> {
         let removed: HashMap<_, _> = (records.values())
             .filter(|record| record.after.is_none())
@@ -31,7 +32,7 @@ impl Comparison<'_> {
             let Some(node) = records.get(&to).and_then(|record| record.after.clone()) else {
                 continue;
             };
-            // The inode of a removed file is soon given to a new one.
+            // The inode number of a removed file is often reused for a new one.
             if self.is_older_than_command(&to)
                 && self.can_return_to(from)
                 && is_only_moved(&records, from, &to)

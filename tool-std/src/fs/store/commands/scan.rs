@@ -10,7 +10,7 @@ use tool_core::Context;
 use super::index::Index;
 use super::watch::Watcher;
 use crate::fs::store::root::Root;
-use crate::fs::store::{Entry, Kind, RootPath, Walk};
+use crate::fs::store::{Entry, EntryKind, RootPath, Walk};
 
 const MAX_ENTRIES: usize = 500_000;
 
@@ -27,7 +27,7 @@ impl Differences {
     }
 
     /// Looks at every path.
-    pub(super) fn in_all(
+    pub(super) fn from_full_scan(
         index: &Index,
         root: &Root,
         watch: Option<&Watcher>,
@@ -46,7 +46,7 @@ impl Differences {
     }
 
     /// Looks only at the files that `watch` reports. `None` if that is not enough.
-    pub(super) fn in_touched(
+    pub(super) fn from_events(
         index: &Index,
         root: &Root,
         watch: &Watcher,
@@ -79,7 +79,7 @@ impl Differences {
                 (walk.max_depth, walk.shows_named_folder) = (1, false);
                 let parts = walk.run(Vec::new, |found, entry| {
                     if files.contains(&entry.path) {
-                        let metadata = look(root, Some(watch), &entry);
+                        let metadata = watch_entry(root, Some(watch), &entry);
                         found.push((entry.path, metadata));
                     }
                 });
@@ -91,8 +91,9 @@ impl Differences {
 }
 
 /// The metadata of an entry that is covered, which is watched from now on.
-fn look(root: &Root, watch: Option<&Watcher>, entry: &Entry<'_>) -> Option<Metadata> {
-    let metadata = (!entry.ignored && entry.kind != Kind::Special).then(|| entry.metadata())??;
+fn watch_entry(root: &Root, watch: Option<&Watcher>, entry: &Entry<'_>) -> Option<Metadata> {
+    let metadata =
+        (!entry.ignored && entry.kind != EntryKind::Special).then(|| entry.metadata())??;
     watch.inspect(|watch| watch.add(root.path(), &entry.path.0, &metadata));
     Some(metadata)
 }
@@ -112,8 +113,8 @@ fn walk(
         let top = root.existing(&start).map_err(failed)?;
         watch.inspect(|watch| watch.add(root.path(), &start.0, &top));
         let parts = Walk::new(root, &start, cx).map_err(failed)?.run(Vec::new, |found, entry| {
-            let metadata = look(root, watch, &entry);
-            // An added root can hold the main one, whose files go by relative paths.
+            let metadata = watch_entry(root, watch, &entry);
+            // An added root can contain the main one, whose files have relative paths.
             let path = if start.0.is_relative() { entry.path } else { root.key(&entry.path.0) };
             if found.len() <= MAX_ENTRIES && !path.as_bytes().is_empty() {
                 found.push((path, metadata));

@@ -1,7 +1,7 @@
 //! A copy of the writable roots in the state directory, from before a command can change them.
 //!
 //! `index.json` lists the tree, and each content is a file named by its version. All of it can be
-//! made anew from the roots, so none of it is synced.
+//! rebuilt from the roots, so none of it is synced.
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write};
@@ -29,7 +29,8 @@ pub(in crate::fs::store) struct Tree {
     budget: u64,
     max_file_bytes: u64,
     index: Arc<Index>,
-    /// Of the file that `index` was read from or written to. Another process may replace it.
+    /// The stamp of the file that `index` was read from or written to. Another process may replace
+    /// it.
     index_stamp: Option<Stamp>,
     /// `Some` while it reports every change since `index` was made.
     watch: Option<Watcher>,
@@ -60,20 +61,21 @@ impl Tree {
         let (mut watch, started) = (self.watch.take(), SystemTime::now());
         let is_reloaded = self.reload();
         let reported =
-            watch.as_ref().and_then(|watch| Differences::in_touched(&self.index, root, watch, cx));
+            watch.as_ref().and_then(|watch| Differences::from_events(&self.index, root, watch, cx));
         if let Some(differences) = reported.filter(|_| !is_reloaded) {
             // The stored index may lag: a scan finds its old entries by their stamps.
             self.update_entries(differences, root, started, cx)?;
         } else {
             watch = watch.or_else(Watcher::new);
-            let differences = Differences::in_all(&self.index, root, watch.as_ref(), cx)?;
+            let differences = Differences::from_full_scan(&self.index, root, watch.as_ref(), cx)?;
             if !differences.is_empty() {
                 self.unused_bytes = u64::MAX;
                 self.update_entries(differences, root, started, cx)?;
                 self.save()?;
             }
         }
-        // One with gaps is dropped, which gives its watches back to the user's other programs.
+        // A watcher that could miss changes is dropped, which frees its inotify watches for other
+        // programs.
         self.watch = watch.filter(Watcher::is_complete);
         Ok(Arc::clone(&self.index))
     }
@@ -98,7 +100,7 @@ impl Tree {
             + (index.len() + changed.len()) as u64 * ENTRY_BYTES;
         let mut space = self.budget.saturating_sub(used + self.max_unused_bytes());
 
-        // Where not all fits, source files matter more than the few large ones.
+        // If not everything fits, many small source files matter more than a few large ones.
         changed.sort_unstable_by_key(|(_, metadata)| metadata.as_ref().map(Metadata::len));
         for (path, metadata) in changed {
             if cx.is_cancelled() {
@@ -152,7 +154,7 @@ impl Tree {
         self.folder.open(version.to_string()).ok()
     }
 
-    /// Takes over the index of another process, and says whether there was one.
+    /// Loads the index if another process has replaced it, and returns whether it did.
     fn reload(&mut self) -> bool {
         let stamp = self.stored_stamp();
         if stamp == self.index_stamp {
@@ -176,7 +178,7 @@ impl Tree {
         self.folder.metadata(INDEX).ok().as_ref().map(Stamp::of)
     }
 
-    /// Removing copies lists them all, so a few are left to gather first.
+    /// Cleaning up lists every copy, so it waits until this many bytes are unused.
     fn max_unused_bytes(&self) -> u64 {
         self.budget / 64
     }

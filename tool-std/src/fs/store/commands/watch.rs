@@ -1,4 +1,4 @@
-//! Asks the kernel which files have changed since the last scan of the tree, to spare the next.
+//! Asks the kernel which files have changed since the last scan, to avoid a full scan.
 //!
 //! A scan looks at every file, which takes several times as long as listing the tree.
 
@@ -24,9 +24,10 @@ mod linux {
 
     use crate::fs::store::locked;
 
-    /// A busy writer could keep the reading going for ever.
+    /// A busy writer could otherwise produce events forever.
     const MAX_EVENTS: usize = 100_000;
-    /// Those that only this kernel changes: ext4, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlayfs.
+    /// Local file systems, where inotify sees every change: ext4, XFS, Btrfs, F2FS, ZFS, bcachefs,
+    /// tmpfs and overlayfs.
     const LOCAL_FILE_SYSTEMS: [u32; 8] = [
         0xEF53,
         0x5846_5342,
@@ -100,7 +101,7 @@ mod linux {
                     .flatten();
                 id.map(|id| locked(&self.folders).insert(id, folder)).is_some()
             } else {
-                // A write under another name is reported to that name's folder.
+                // A write through another hard link is reported only to that link's folder.
                 metadata.nlink() == 1
             };
             if !is_covered {

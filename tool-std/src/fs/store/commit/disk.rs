@@ -1,4 +1,4 @@
-//! The operations on names that a commit and a recovery are made of.
+//! The file system operations that a commit and a recovery use.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -63,7 +63,7 @@ impl Root {
         dir.read_dir(inside)?.map(|entry| Ok(RootPath(folder.0.join(entry?.file_name())))).collect()
     }
 
-    /// A rename asks only the folder for permission, so the file is asked here.
+    /// A rename checks only the folder's permissions, so the file's are checked here.
     pub(in crate::fs::store) fn is_read_only(&self, path: &RootPath, metadata: &Metadata) -> bool {
         let is_refused = |(dir, name)| !os::may_write(&dir, name);
         metadata.is_file()
@@ -98,10 +98,11 @@ impl Root {
         }
     }
 
-    /// Whether no rename leads from one of these folders to the other.
+    /// Whether a rename between these folders would cross a mount point.
     pub(in crate::fs::store) fn are_on_different_mounts(&self, a: &RootPath, b: &RootPath) -> bool {
         let device = |folder: &RootPath| Some(os::file_id(&self.metadata(&folder.0).ok()??)?.0);
-        // Two mounts can share a device. Linux says so before it looks for the name.
+        // Two mounts can share a device. Linux reports `EXDEV` before it checks that the name
+        // exists.
         let unused = Id::random();
         let probe = |folder| unused.temporary(folder, 0);
         a != b
@@ -115,7 +116,7 @@ impl Root {
     pub(super) fn sync_folders(&self, folders: impl IntoIterator<Item = RootPath>) {
         for folder in folders.into_iter().collect::<BTreeSet<_>>() {
             let (dir, inside) = self.locate(&folder.0);
-            // A removed folder is gone, and the nearest one above it holds that fact.
+            // If the folder was removed, sync the nearest one above it, which records the removal.
             let opened = (inside.ancestors())
                 .find_map(|folder| dir.open_with(or_dot(folder), &os::read_options()).ok());
             if let Some(Err(error)) = opened.map(|folder| folder.sync_all()) {

@@ -1,4 +1,4 @@
-//! The journal: a file in the main root that says what a change is doing, while it does it.
+//! The journal: a file in the main root that records a change while it is in progress.
 //!
 //! It is JSON Lines, and only ever appended to. `docs/stored-formats.md` describes it.
 
@@ -32,7 +32,8 @@ struct Header {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Line<S = Step> {
     /// A folder that may hold temporary files of this change.
-    Litter(RootPath),
+    #[serde(rename = "litter")]
+    TempFolder(RootPath),
     Step(S),
     /// A folder to remove after the change, if that leaves it empty.
     Prune(RootPath),
@@ -47,7 +48,7 @@ pub(super) enum Outcome {
     New,
 }
 
-/// What the names of one change's temporary files have in common.
+/// The random id in the names of one change's temporary files.
 pub(super) struct Id(String);
 
 impl Id {
@@ -72,7 +73,7 @@ pub(super) struct Journal {
     file: File,
     /// The length of its whole lines.
     length: u64,
-    /// Whether its name would outlast a power cut.
+    /// Whether its directory entry has been synced.
     is_durable: bool,
 }
 
@@ -89,7 +90,8 @@ impl Journal {
     pub(super) fn create(root: &Root, id: &Id) -> io::Result<Self> {
         let file = root.dir.open_with(NAME, OpenOptions::new().write(true).create_new(true))?;
         let mut journal = Self { file: file.into_std(), length: 0, is_durable: false };
-        // Where folders cannot be locked, this alone tells another toolbox that the change is alive.
+        // Where folders cannot be locked, only this lock tells another toolbox that the change is
+        // running.
         let _unsupported = journal.file.try_lock();
         let header = Header { version: VERSION, id: id.0.clone(), file: identity(&journal.file) };
         journal.write([header]).inspect_err(|_| drop(root.dir.remove_file(NAME)))?;
@@ -109,7 +111,7 @@ impl Journal {
 
         let (mut header, mut lines, mut length) = (None::<Header>, Vec::new(), 0);
         let (mut reader, mut line) = (BufReader::new((&file).take(MAX_BYTES)), Vec::new());
-        // A last line without its end was cut short, before anything relied on it.
+        // An incomplete last line was never relied on, so it is ignored.
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             let damaged = |_| invalid(format!("it is damaged at byte {length}"));
             if header.is_some() {
@@ -155,7 +157,7 @@ impl Journal {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         os::check_size_limit(length)?;
-        // What a failed or torn write left must not run into these lines.
+        // Drop any partial line that a failed write left.
         if self.file.seek(SeekFrom::End(0))? != self.length {
             self.file.set_len(self.length)?;
             self.file.seek(SeekFrom::Start(self.length))?;
@@ -176,7 +178,7 @@ impl Journal {
     /// Records the outcome. Once this has returned, a recovery reverses nothing.
     pub(super) fn end(&mut self, root: &Root, outcome: Outcome) -> io::Result<()> {
         self.append([Line::End(outcome)])?;
-        // The line may be on the disk all the same, so it is too late to turn back.
+        // The line may have reached the disk anyway, so it is too late to roll back.
         if let Err(error) = self.sync(root) {
             tracing::warn!(%error, "cannot sync the journal");
         }
@@ -200,8 +202,9 @@ impl Drop for Journal {
 fn identity(file: &File) -> Option<String> {
     let metadata = Metadata::from_file(file).ok()?;
     let (_, inode) = os::file_id(&metadata)?;
-    let born = metadata.created().ok().map(cap_std::time::SystemTime::into_std);
-    let age = born.and_then(|born| born.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
+    let created = metadata.created().ok().map(cap_std::time::SystemTime::into_std);
+    let age =
+        created.and_then(|created| created.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
     Some(format!("{inode}:{}", age.as_nanos()))
 }
 

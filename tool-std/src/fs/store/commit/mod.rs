@@ -1,4 +1,4 @@
-//! The commit, which makes all of a change or none of it, also across a crash.
+//! The commit, which applies a change completely or not at all, even across a crash.
 //!
 //! 1. Each new content is written and synced under a temporary name, where nearly all failures
 //!    happen.
@@ -32,7 +32,8 @@ use super::version::Hashing;
 use super::{File, RootPath};
 use crate::fs::error::{Result, cannot_write, error, extend, list, unchanged};
 
-/// A change on its way to the disk. Dropping it removes its temporary files and its journal.
+/// A change that is being written to the disk. Dropping it removes its temporary files and its
+/// journal.
 pub(super) struct Commit<'a> {
     root: &'a Root,
     id: Id,
@@ -43,7 +44,7 @@ pub(super) struct Commit<'a> {
     names_given: usize,
     temporaries: Vec<RootPath>,
     /// The folders that the journal names as holding temporary files.
-    littered: HashSet<RootPath>,
+    temp_folders: HashSet<RootPath>,
     /// The folders to remove at the end, if they are empty.
     to_prune: Vec<RootPath>,
     has_steps_in_journal: bool,
@@ -58,7 +59,7 @@ impl<'a> Commit<'a> {
             journal_error: None,
             names_given: 0,
             temporaries: Vec::new(),
-            littered: HashSet::new(),
+            temp_folders: HashSet::new(),
             to_prune: Vec::new(),
             has_steps_in_journal: false,
         }
@@ -83,7 +84,7 @@ impl<'a> Commit<'a> {
         let (dir, inside) = self.root.locate(&temporary.0);
         let mut file = dir.open_with(inside, &attributes.create_options())?.into_std();
         let version = Hashing::new(content.take(size)).copy_to(&mut file)?;
-        attributes.give_to(&file)?;
+        attributes.apply_to(&file)?;
         file.sync_all()?;
         let attributes = Attributes::of(&file).unwrap_or_else(|_| attributes.clone());
         Ok((temporary, File { size, version, attributes }))
@@ -100,15 +101,17 @@ impl<'a> Commit<'a> {
         Ok(temporary)
     }
 
-    /// Missing folders are made only once everything is written, so this is in the nearest other.
+    /// A temporary name in the nearest existing folder above `target`. Missing folders are created
+    /// only after everything is written.
     fn temporary_for(&mut self, target: &RootPath) -> RootPath {
         let folder = self.root.existing_parent(target);
         let temporary = self.name_in(&folder);
-        let is_new_folder = self.littered.insert(folder.clone());
+        let is_new_folder = self.temp_folders.insert(folder.clone());
         if is_new_folder {
-            self.log(|journal| journal.append([Line::Litter(folder)]));
+            self.log(|journal| journal.append([Line::TempFolder(folder)]));
         }
-        // An ordinary edit does not wait for the journal, at the price of one file after a power cut.
+        // A single edit does not sync the journal. At worst, a power cut leaves one temporary file
+        // behind.
         if self.temporaries.len() == 1 || (is_new_folder && !self.temporaries.is_empty()) {
             let root = self.root;
             self.log(|journal| journal.sync(root));
@@ -131,7 +134,8 @@ impl<'a> Commit<'a> {
 
     /// Takes all the `steps` or none, and then removes those of `to_prune` that are empty.
     ///
-    /// `check` can refuse a step just before it is taken, and `explain` words its failure.
+    /// `check` can refuse a step just before it is taken, and `explain` turns a step's failure into
+    /// an error.
     pub(super) fn run(
         &mut self,
         mut steps: Vec<Step>,
@@ -169,24 +173,25 @@ impl<'a> Commit<'a> {
     /// Makes sure that every step can be reversed, even after a power cut.
     fn prepare(&mut self, steps: &mut [Step], to_prune: &[RootPath]) -> Result<()> {
         let root = self.root;
-        let mut litter = Vec::new();
+        let mut folder_lines = Vec::new();
         for step in steps.iter() {
             if let Step::Remove { old, .. } | Step::Replace { old, .. } = step {
                 self.temporaries.push(old.clone());
-                litter
-                    .extend(self.littered.insert(old.parent()).then(|| Line::Litter(old.parent())));
+                folder_lines.extend(
+                    self.temp_folders.insert(old.parent()).then(|| Line::TempFolder(old.parent())),
+                );
             }
         }
-        self.log(|journal| journal.append(litter).and_then(|()| journal.sync(root)));
+        self.log(|journal| journal.append(folder_lines).and_then(|()| journal.sync(root)));
         self.check_journal()?;
 
-        // With a second name for the old file, its own name never stands empty.
+        // With a hard link to the old file as its backup, the path always exists.
         for step in steps.iter_mut() {
             if let Step::Replace { path, old, linked, .. } = step {
                 *linked = root.hard_link(path, old).is_ok();
             }
         }
-        root.sync_folders(self.littered.iter().cloned());
+        root.sync_folders(self.temp_folders.iter().cloned());
 
         let lines = steps.iter().map(Line::Step).chain(to_prune.iter().cloned().map(Line::Prune));
         self.log(|journal| journal.append(lines).and_then(|()| journal.sync(root)));
@@ -197,7 +202,7 @@ impl<'a> Commit<'a> {
     fn check_journal(&mut self) -> Result<()> {
         let Some(cause) = &self.journal_error else { return Ok(()) };
         match cause.kind() {
-            // Folders that can be written are still of use in a root that cannot.
+            // A read-only root can still have writable folders.
             ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
                 if self.journal.is_none() =>
             {
@@ -241,25 +246,26 @@ impl<'a> Commit<'a> {
 
 impl Drop for Commit<'_> {
     fn drop(&mut self) {
-        // After a panic among the steps, the temporary files hold the earlier contents.
+        // After a panic during the steps, the temporary files hold the earlier contents.
         if std::thread::panicking() && self.has_steps_in_journal {
             return;
         }
-        let mut is_tidy = true;
+        let mut is_clean = true;
         for temporary in &self.temporaries {
             let removed = self.root.remove_file(temporary);
-            is_tidy &= removed.is_ok()
+            is_clean &= removed.is_ok()
                 || self.root.metadata(&temporary.0).is_ok_and(|left| left.is_none());
         }
         for folder in &self.to_prune {
             self.root.prune(folder);
         }
         if self.has_steps_in_journal {
-            let (littered, pruned) = (mem::take(&mut self.littered), mem::take(&mut self.to_prune));
-            self.root.sync_folders(littered.into_iter().chain(pruned));
+            let (temp_folders, pruned) =
+                (mem::take(&mut self.temp_folders), mem::take(&mut self.to_prune));
+            self.root.sync_folders(temp_folders.into_iter().chain(pruned));
         }
-        // A journal that stays has the next change finish the tidying.
-        if let Some(journal) = self.journal.take().filter(|_| is_tidy) {
+        // If the journal stays, the next change finishes the cleanup.
+        if let Some(journal) = self.journal.take().filter(|_| is_clean) {
             let _left_for_recovery = journal.remove(self.root);
         }
     }

@@ -12,8 +12,8 @@ use crate::fs::error::list;
 use crate::fs::store::RootPath;
 use crate::fs::store::root::Root;
 
-/// Makes an interrupted change all old or all new. If there is one, says what became of it, or why
-/// it had to be left. The caller holds the lock.
+/// Completes or rolls back an interrupted change. If there is one, returns what was done, or why it
+/// was left alone. The caller holds the lock.
 pub(in crate::fs::store) fn recover(
     root: &Root,
     allow_git_changes: bool,
@@ -40,7 +40,7 @@ fn check_paths(root: &Root, abandoned: &Abandoned, allow_git_changes: bool) -> i
             .0
             .components()
             .all(|part| !matches!(part, Component::ParentDir | Component::CurDir));
-        // A copy of a journal speaks only of the tree that it was copied with.
+        // A copied journal may name only paths in the tree that it was copied with.
         let is_inside = !path.0.has_root() || (abandoned.is_original && root.is_writable(path));
         let may_change = !root.is_in_git(&path.0) || (abandoned.is_original && allow_git_changes);
         if is_well_named && is_plain && is_inside && may_change {
@@ -52,7 +52,7 @@ fn check_paths(root: &Root, abandoned: &Abandoned, allow_git_changes: bool) -> i
         )))
     };
     abandoned.lines.iter().try_for_each(|line| match line {
-        Line::Litter(folder) | Line::Prune(folder) => check(folder, true),
+        Line::TempFolder(folder) | Line::Prune(folder) => check(folder, true),
         Line::Step(step) => {
             let is_users = |path: &RootPath| !root.holds_root(path) && !is_journal(path);
             step.paths().try_for_each(|path| check(path, is_users(path)))?;
@@ -62,18 +62,18 @@ fn check_paths(root: &Root, abandoned: &Abandoned, allow_git_changes: bool) -> i
     })
 }
 
-/// Whether a toolbox with the folder of `path` as its root would take it for its journal.
+/// Whether `path` would be the journal of a toolbox rooted in its folder.
 pub(in crate::fs::store) fn is_journal(path: &RootPath) -> bool {
     path.0.file_name().is_some_and(|name| name.eq_ignore_ascii_case(NAME))
 }
 
 fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> {
     let Abandoned { mut journal, id, is_original, lines } = abandoned;
-    let (mut littered, mut steps, mut to_prune, mut end) =
+    let (mut temp_folders, mut steps, mut to_prune, mut end) =
         (BTreeSet::new(), Vec::new(), Vec::new(), None);
     for line in lines {
         match line {
-            Line::Litter(folder) => drop(littered.insert(folder)),
+            Line::TempFolder(folder) => drop(temp_folders.insert(folder)),
             Line::Step(step) => steps.push(step),
             Line::Prune(folder) => to_prune.push(folder),
             Line::End(outcome) => end = Some(outcome),
@@ -87,14 +87,14 @@ fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> 
             return Err(io::Error::other(failure));
         }
         conflicts = rollback.conflicts;
-        // On a full disk, clearing the litter matters more than this line.
+        // On a full disk, removing the temporary files matters more than this line.
         let _best_effort = journal.end(root, Outcome::Old);
     }
 
-    for folder in &littered {
+    for folder in &temp_folders {
         if root.has_real_parent(&id.temporary(folder, 0))? {
-            for litter in root.children(folder)?.iter().filter(|path| id.owns(path)) {
-                root.remove_file(litter)?;
+            for temporary in root.children(folder)?.iter().filter(|path| id.owns(path)) {
+                root.remove_file(temporary)?;
             }
         }
     }
@@ -103,7 +103,7 @@ fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> 
             root.prune(folder);
         }
     }
-    root.sync_folders(littered.into_iter().chain(to_prune));
+    root.sync_folders(temp_folders.into_iter().chain(to_prune));
     journal.remove(root)?;
 
     let paths = list(steps.iter().map(|step| format!("`{}`", step.path())), ", ");

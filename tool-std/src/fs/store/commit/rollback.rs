@@ -13,7 +13,8 @@ use crate::fs::store::{Node, RootPath, Version, os};
 
 pub(super) struct Rollback<'a> {
     root: &'a Root,
-    /// Whether the steps are known to be these tools' own. Others do only what a patch could.
+    /// Whether these tools are known to have written the steps. Untrusted steps may do only what a
+    /// patch could.
     trusted: bool,
     /// A sentence about each path that someone has changed since its step.
     pub(super) conflicts: Vec<String>,
@@ -37,7 +38,7 @@ impl<'a> Rollback<'a> {
 
     fn reverse(&mut self, step: &Step) -> io::Result<()> {
         let path = step.path();
-        let found = self.look(path)?;
+        let found = self.metadata(path)?;
         match step {
             Step::Remove { old, .. } | Step::Replace { old, .. }
                 if !self.holds_file(old)? && self.is_still_taken(step, found.as_ref()) =>
@@ -57,14 +58,14 @@ impl<'a> Rollback<'a> {
             Step::Move { from, stamp, .. } => self.rename_back(from, path, |rollback, moved| {
                 (rollback.trusted || !moved.is_dir()) && Version::of_metadata(moved) == *stamp
             }),
-            Step::RemoveFolder { mode, .. } => self.make_again(path, *mode),
+            Step::RemoveFolder { mode, .. } => self.recreate_folder(path, *mode),
             Step::Create { new, version, .. } => {
                 self.rename_back(new, path, |rollback, created| {
                     rollback.is_as_written(path, created, *version)
                 })
             }
             Step::Replace { new, version, old, linked, .. } => {
-                let is_taken = self.look(new)?.is_none();
+                let is_taken = self.metadata(new)?.is_none();
                 match found {
                     _ if !self.holds_file(old)? || (*linked && !is_taken) => Ok(()),
                     _ if !is_taken => self.put_back(old, path),
@@ -101,10 +102,10 @@ impl<'a> Rollback<'a> {
         path: &RootPath,
         is_unchanged: impl Fn(&Self, &Metadata) -> bool,
     ) -> io::Result<()> {
-        let Some(found) = self.look(path)? else { return Ok(()) };
-        match self.look(source)? {
+        let Some(found) = self.metadata(path)? else { return Ok(()) };
+        match self.metadata(source)? {
             // Where a rename is a link and a removal, it can stop halfway.
-            Some(left) if is_second_name(&left, &found) && is_unchanged(self, &found) => {
+            Some(left) if is_hard_link_to(&left, &found) && is_unchanged(self, &found) => {
                 self.root.remove_file(path)
             }
             Some(_) => Ok(()),
@@ -118,14 +119,15 @@ impl<'a> Rollback<'a> {
         }
     }
 
-    /// A folder is private until it has its mode, which also shows a second attempt what is left to do.
-    fn make_again(&self, path: &RootPath, mode: u32) -> io::Result<()> {
+    /// Recreates a removed folder. It stays private until it has its mode, which also tells a
+    /// second attempt that the mode is still to be set.
+    fn recreate_folder(&self, path: &RootPath, mode: u32) -> io::Result<()> {
         if self.is_free(path)? {
             self.root.create_folder(path, if self.trusted { PRIVATE } else { SHARED })?;
         }
         let is_private = |found: Metadata| found.is_dir() && os::mode(&found) & 0o777 == PRIVATE;
         if self.trusted
-            && self.look(path)?.is_some_and(is_private)
+            && self.metadata(path)?.is_some_and(is_private)
             && self.root.children(path)?.is_empty()
         {
             self.root.set_mode(path, mode)?;
@@ -143,7 +145,7 @@ impl<'a> Rollback<'a> {
         }
     }
 
-    /// Gives `old` a lasting name, since someone has taken its place.
+    /// Gives `old` a permanent name beside `path`, since another file is now there.
     fn keep_beside(&mut self, old: &RootPath, path: &RootPath) -> io::Result<()> {
         let mut kept = RootPath(path.0.with_added_extension("orig"));
         if !self.is_free(&kept).unwrap_or(false) {
@@ -162,13 +164,14 @@ impl<'a> Rollback<'a> {
                 .is_ok_and(|node| node.version() == Some(version))
     }
 
-    /// What is at `path`. Nothing counts that a link leads to, since that could be anywhere.
-    fn look(&self, path: &RootPath) -> io::Result<Option<Metadata>> {
+    /// What is at `path`. A path below a symbolic link counts as missing, since the link could lead
+    /// anywhere.
+    fn metadata(&self, path: &RootPath) -> io::Result<Option<Metadata>> {
         if self.root.has_real_parent(path)? { self.root.metadata(&path.0) } else { Ok(None) }
     }
 
     fn holds_file(&self, path: &RootPath) -> io::Result<bool> {
-        Ok(self.look(path)?.is_some_and(|found| !found.is_dir()))
+        Ok(self.metadata(path)?.is_some_and(|found| !found.is_dir()))
     }
 
     fn is_free(&self, path: &RootPath) -> io::Result<bool> {
@@ -176,6 +179,6 @@ impl<'a> Rollback<'a> {
     }
 }
 
-fn is_second_name(a: &Metadata, b: &Metadata) -> bool {
+fn is_hard_link_to(a: &Metadata, b: &Metadata) -> bool {
     !a.is_dir() && os::has_hard_links(a) && os::file_id(a) == os::file_id(b)
 }

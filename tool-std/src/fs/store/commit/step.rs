@@ -108,7 +108,7 @@ impl Step {
         }
     }
 
-    /// Takes the only step of a commit, which needs no way back.
+    /// Takes the only step of a commit, which never needs to be reversed.
     pub(super) fn take_alone(&self, root: &Root) -> io::Result<()> {
         match self {
             Self::Remove { path, .. } => root.remove_file(path),

@@ -30,7 +30,7 @@ impl OnDisk {
         file.rename(&format!("{id}.json"))
     }
 
-    /// The call goes first, so that none is ever left without its contents.
+    /// The call is removed first, so that no call is ever left without its contents.
     fn remove(&self, id: CallId) -> io::Result<()> {
         ["json", "data"].iter().try_for_each(|extension| {
             match self.folder.remove_file(format!("{id}.{extension}")) {

@@ -1,4 +1,4 @@
-//! A history that ends with the process.
+//! A history in memory, which is lost when the process exits.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};

@@ -41,7 +41,8 @@ impl Call {
     }
 }
 
-/// What was `before` at `from`, or else at `path`, became what is `after` at `path`.
+/// One path's change. `before` was at `from` if that is set, or else at `path`. `after` is at
+/// `path`.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) path: RootPath,
@@ -120,7 +121,7 @@ impl Contents {
     }
 }
 
-/// A call that is yet to happen, or to be pushed.
+/// A call with its saved contents, not yet added to the history.
 pub(super) struct Draft {
     call: Call,
     contents: Option<Contents>,
@@ -174,7 +175,7 @@ impl History {
         Draft { call, contents }
     }
 
-    /// Records a call that has happened. Says what of it cannot be undone, if anything.
+    /// Records a call that has happened. Returns a note if a part of it cannot be undone.
     pub(super) fn push(&mut self, Draft { call, contents }: Draft) -> Option<String> {
         let storage = self.storage.as_mut().filter(|_| !call.records.is_empty())?;
         let lost = call.records.iter().filter(|record| record.is_lost());
@@ -189,7 +190,8 @@ impl History {
         }
     }
 
-    /// The newest undo, or else the newest other call, in which `find` finds something.
+    /// The newest call for which `find` returns something. `is_undo` selects undos or ordinary
+    /// calls.
     pub(super) fn last<T>(
         &self,
         is_undo: bool,

@@ -39,7 +39,7 @@ impl Attributes {
         OpenOptions::new().write(true).create_new(true).clone()
     }
 
-    pub(crate) fn give_to(&self, _: &File) -> io::Result<()> {
+    pub(crate) fn apply_to(&self, _: &File) -> io::Result<()> {
         if self.executable { Err(unsupported("mark a file as executable")) } else { Ok(()) }
     }
 }

@@ -18,7 +18,7 @@ use xattr::FileExt;
 const SET_USER: u32 = 0o4000;
 const SET_GROUP: u32 = 0o2000;
 const ACCESS_LIST: &str = "system.posix_acl_access";
-/// These vouch for the old content, and the kernel too drops or renews them on a write.
+/// These attributes apply only to the old content. The kernel also drops or renews them on a write.
 const BOUND_TO_CONTENT: [&str; 3] = ["security.capability", "security.evm", "security.ima"];
 
 /// What a file keeps when its content is replaced.
@@ -62,7 +62,7 @@ impl Attributes {
         })
     }
 
-    /// Those of a file that is not opened, which leaves out the extended ones.
+    /// The attributes of a file that is not opened, without the extended ones.
     pub(crate) fn of_metadata(metadata: &Metadata) -> Self {
         let owner = Some((metadata.uid(), metadata.gid()));
         Self { mode: mode(metadata), owner, extended: Vec::new() }
@@ -88,7 +88,7 @@ impl Attributes {
         options
     }
 
-    pub(crate) fn give_to(&self, file: &File) -> io::Result<()> {
+    pub(crate) fn apply_to(&self, file: &File) -> io::Result<()> {
         let Some((user, group)) = self.owner else { return Ok(()) };
         let mut mode = self.mode;
         if fchown(file, None, Some(group)).is_err() {
@@ -125,7 +125,7 @@ fn skip_or_fail<T: Default>(name: &OsStr, cause: io::Error) -> io::Result<T> {
     Err(cause)
 }
 
-/// Opens without waiting, should a pipe have taken the file's place.
+/// Options that do not block if a pipe has replaced the file.
 pub(crate) fn read_options() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.read(true).custom_flags((OFlags::NONBLOCK | OFlags::NOCTTY).bits().cast_signed());

@@ -1,4 +1,5 @@
-//! The end of a transaction: the last checks, the commit, and what is remembered of it.
+//! The end of a transaction: the last checks, the commit, and the updates to the history and the
+//! record of reads.
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::{self, ErrorKind};
@@ -56,7 +57,7 @@ impl Transaction<'_> {
         let (root, plan) = (self.root, &self.plan);
         let check = |step: &Step| match step {
             Step::Remove { path, .. } | Step::Replace { path, .. } => {
-                check_undisturbed(root, path, &plan[path])
+                check_unmodified(root, path, &plan[path])
             }
             _ => Ok(()),
         };
@@ -64,7 +65,9 @@ impl Transaction<'_> {
         check_cancelled(self.cx)?;
 
         let emptied = (plan.iter())
-            .filter(|(_, change)| self.prunes_folders && change.is_real() && change.after.is_none())
+            .filter(|(_, change)| {
+                self.prunes_folders && change.has_effect() && change.after.is_none()
+            })
             .filter_map(|(path, _)| root.folders(path).next());
         let to_prune = emptied.collect::<BTreeSet<_>>().into_iter().collect();
         let explain = |step: &Step, cause: io::Error| match (step.path(), cause.kind()) {
@@ -84,11 +87,11 @@ impl Transaction<'_> {
     /// The changes as the history keeps them. A move is one record, so that no undo does only half.
     pub(super) fn records(&self) -> Vec<Record> {
         let moved: HashSet<_> =
-            self.plan.values().filter_map(|change| self.plain_origin(change)).collect();
+            self.plan.values().filter_map(|change| self.simple_move_origin(change)).collect();
         (self.plan.iter())
-            .filter(|(path, change)| change.is_real() && !moved.contains(path))
+            .filter(|(path, change)| change.has_effect() && !moved.contains(path))
             .map(|(path, change)| {
-                let from = self.plain_origin(change);
+                let from = self.simple_move_origin(change);
                 let before = self.plan[from.unwrap_or(path)].before.clone();
                 Record {
                     from: from.cloned(),
@@ -107,7 +110,7 @@ impl Transaction<'_> {
                 .is_some_and(|old| old.is_file() && os::has_hard_links(old));
             let is_rewritten =
                 change.staged.is_some() && matches!(change.after, Some(Node::File(_)));
-            if was_linked && is_rewritten && change.is_real() {
+            if was_linked && is_rewritten && change.has_effect() {
                 self.notes.push(format!(
                     "`{source}` was a hard link. It is now a file of its own, and its other names keep the old content."
                 ));
@@ -116,7 +119,7 @@ impl Transaction<'_> {
     }
 
     fn update_reads(&self) {
-        let changes = || self.plan.iter().filter(|(_, change)| change.is_real());
+        let changes = || self.plan.iter().filter(|(_, change)| change.has_effect());
         self.store.with_reads(|reads| {
             for (path, change) in changes().filter(|(_, change)| change.is_unseen) {
                 let origin = change.origin.as_ref().unwrap_or(path);
@@ -140,8 +143,8 @@ impl Transaction<'_> {
     }
 }
 
-/// Other programs take no lock, so look once more after the slow part.
-fn check_undisturbed(root: &Root, path: &RootPath, change: &Change) -> Result<()> {
+/// Other programs take no lock, so check the file again just before replacing it.
+fn check_unmodified(root: &Root, path: &RootPath, change: &Change) -> Result<()> {
     let Some(then) = &change.metadata else { return Ok(()) };
     match root.stat(&path.0)? {
         Some(now) if os::is_untouched(then, &now) => Ok(()),

@@ -47,21 +47,21 @@ pub(in crate::fs) struct Transaction<'a> {
 #[derive(Default)]
 struct Change {
     before: Option<Node>,
-    /// As it was just before `before` was looked at.
+    /// The metadata, read just before `before` was.
     metadata: Option<Metadata>,
     after: Option<Node>,
     /// The temporary file that holds `after`.
     staged: Option<RootPath>,
     /// The path that `after` was moved here from.
     origin: Option<RootPath>,
-    /// It moves without the agent having seen it, so the move does not count as a read.
+    /// The agent moves it without having read it, so the move does not count as a read.
     is_unseen: bool,
     /// It takes back a change that left the file read-only.
     overrides_read_only: bool,
 }
 
 impl Change {
-    fn is_real(&self) -> bool {
+    fn has_effect(&self) -> bool {
         self.before != self.after
     }
 
@@ -103,7 +103,7 @@ impl<'a> Transaction<'a> {
     /// Whether the plan has taken away or replaced the file or link that is on disk at `path`.
     fn is_replaced(&self, path: &Path) -> bool {
         self.plan.get(path).is_some_and(|change| {
-            change.before.as_ref().is_some_and(|before| !before.is_folder()) && change.is_real()
+            change.before.as_ref().is_some_and(|before| !before.is_folder()) && change.has_effect()
         })
     }
 

@@ -10,7 +10,8 @@ use crate::fs::store::commit::Step;
 use crate::fs::store::{Node, RootPath, Version};
 
 impl Transaction<'_> {
-    /// Adds the folders that new paths need, and takes out those below one that gives way to a file.
+    /// Adds the folders that new paths need, and removes those inside a folder that a file
+    /// replaces.
     pub(super) fn plan_folders(&mut self) -> Result<()> {
         let paths = |wanted: fn(&Change) -> bool| -> Vec<RootPath> {
             self.plan
@@ -51,26 +52,26 @@ impl Transaction<'_> {
 
     fn locks_folder(&self, path: &RootPath) -> bool {
         self.plan.get(path).is_some_and(|change| {
-            change.is_real()
+            change.has_effect()
                 && matches!(change.after, Some(Node::Folder(Some(mode))) if is_locked(mode))
         })
     }
 
     /// Where `change` comes from, if it moves to a free name and leaves its own name free.
-    pub(super) fn plain_origin<'a>(&self, change: &'a Change) -> Option<&'a RootPath> {
+    pub(super) fn simple_move_origin<'a>(&self, change: &'a Change) -> Option<&'a RootPath> {
         let origin = change.origin.as_ref()?;
         (change.before.is_none() && self.plan.get(origin)?.after.is_none()).then_some(origin)
     }
 
-    /// Copies the moved files that no rename can carry: those that change mounts, and those that
-    /// trade names, where the disk would not show a recovery which of them have moved.
+    /// Copies the moved files that cannot be renamed: those that cross mounts, and those that swap
+    /// names. A recovery could not tell from the disk whether a swap had happened.
     pub(super) fn copy_what_cannot_be_renamed(&mut self) -> Result<()> {
         let mut copies = Vec::new();
-        for (path, change) in self.plan.iter().filter(|(_, change)| change.is_real()) {
+        for (path, change) in self.plan.iter().filter(|(_, change)| change.has_effect()) {
             let location = change.location(path);
-            let trades = change.staged.is_none() && self.plain_origin(change).is_none();
+            let swaps_names = change.staged.is_none() && self.simple_move_origin(change).is_none();
             let may_cross = change.origin.is_some() || change.staged.is_some();
-            if (change.origin.is_some() && trades)
+            if (change.origin.is_some() && swaps_names)
                 || (may_cross
                     && location.parent() != path.parent()
                     && self.root.are_on_different_mounts(
@@ -100,17 +101,17 @@ impl Transaction<'_> {
     pub(super) fn steps(&mut self) -> Vec<Step> {
         let renamed: HashSet<_> = (self.plan.values())
             .filter(|change| change.staged.is_none())
-            .filter_map(|change| self.plain_origin(change).cloned())
+            .filter_map(|change| self.simple_move_origin(change).cloned())
             .collect();
         let mut steps = Vec::new();
         for (path, change) in &self.plan {
-            if !change.is_real() || renamed.contains(path) {
+            if !change.has_effect() || renamed.contains(path) {
                 continue;
             }
-            // The old file waits in a folder that stays, and from which it can still be removed.
-            let is_unfit =
+            // The old file's backup goes in a folder that will still exist and be writable.
+            let cannot_hold_backup =
                 |folder: &RootPath| self.loses_folder(folder) || self.locks_folder(folder);
-            let outermost = self.root.folders(path).filter(is_unfit).last();
+            let outermost = self.root.folders(path).filter(cannot_hold_backup).last();
             let folder = outermost.as_ref().unwrap_or(path).parent();
             let (path, before, after) =
                 (path.clone(), change.before.as_ref(), change.after.as_ref());

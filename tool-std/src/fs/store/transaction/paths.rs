@@ -31,7 +31,7 @@ impl Transaction<'_> {
         self.resolve(asked, last)
     }
 
-    /// Resolves the path that the file or link `moving` is to have, as if it had left already.
+    /// Resolves the new path of the file or link `moving`, as if it had been moved already.
     pub(in crate::fs) fn resolve_new_name(
         &self,
         moving: &RootPath,
@@ -43,8 +43,8 @@ impl Transaction<'_> {
         self.check_may_change(&path, Path::new(asked)).map(|()| path)
     }
 
-    pub(super) fn check_may_change(&self, path: &RootPath, spelt: &Path) -> Result<()> {
-        let asked = || excerpt(&spelt.to_string_lossy());
+    pub(super) fn check_may_change(&self, path: &RootPath, as_written: &Path) -> Result<()> {
+        let asked = || excerpt(&as_written.to_string_lossy());
         if !self.root.is_writable(path) {
             refuse!(
                 WRITE_ERROR,
@@ -52,7 +52,7 @@ impl Transaction<'_> {
                 self.root.path().display()
             );
         }
-        if (self.root.is_in_git(&path.0) || self.root.is_in_git(spelt))
+        if (self.root.is_in_git(&path.0) || self.root.is_in_git(as_written))
             && !self.settings().allow_git_changes
         {
             refuse!(
@@ -72,7 +72,7 @@ impl Transaction<'_> {
     }
 
     /// A disk that ignores case, or a second mount of a folder, gives one file several paths. The
-    /// plan knows it by the first.
+    /// plan uses the first path that it saw.
     fn first_name(&mut self, path: RootPath) -> Result<RootPath> {
         let file =
             self.root.stat(&path.0)?.filter(|file| file.is_file() && !os::has_hard_links(file));

@@ -1,4 +1,4 @@
-//! Taking back a call of the history, or what it did to one path.
+//! Undoes a call in the history, or its change to one path.
 //!
 //! With a state directory, an undo is recorded as a call too, and a redo takes that back. What an
 //! undo discards may be the only copy: a file saved while a command ran, or one that it moved in.
@@ -72,7 +72,8 @@ impl Transaction<'_> {
         self.run(steps)?;
         self.unlocked.modes.retain(|(folder, _)| staying.contains(folder));
 
-        // The folders that were made for a file are no call of their own once the file is gone.
+        // Once the file is gone, the folders that were created for it are not worth an undo of
+        // their own.
         if call.records.iter().all(Record::only_made_a_folder) {
             call.records.clear();
         }
@@ -139,7 +140,7 @@ impl Transaction<'_> {
     ) -> Result<()> {
         let (path, source) = (&record.path, record.source());
         self.check_reachable(path)?;
-        self.check_as_left(record)?;
+        self.check_unchanged_since(record)?;
         let current = self.get(path)?;
         if let Some(version) = file_version(current.as_ref()).filter(|_| agent != self.store.agent)
         {
@@ -201,8 +202,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Refuses to go over a later change.
-    fn check_as_left(&mut self, record: &Record) -> Result<()> {
+    /// Refuses to overwrite a later change.
+    fn check_unchanged_since(&mut self, record: &Record) -> Result<()> {
         let change = self.change(&record.path)?;
         let (left, now) = (record.after.as_ref(), change.before.as_ref());
         let has_same_content = match (left, now) {
@@ -233,7 +234,7 @@ impl Transaction<'_> {
         for folder in self.root.folders(path).collect::<Vec<_>>().iter().rev() {
             let is_link = |node: &Option<Node>| matches!(node, Some(Node::Link(_)));
             let change = self.change(folder)?;
-            if is_link(&change.before) && !change.is_real() {
+            if is_link(&change.before) && !change.has_effect() {
                 refuse!(
                     STALE_READ,
                     "`{folder}` has become a link since `{path}` was changed, so that change cannot be undone."

@@ -13,7 +13,7 @@ pub(super) fn is_locked(mode: u32) -> bool {
     mode & OWNER_ACCESS != OWNER_ACCESS
 }
 
-/// Folders that are open to their owner for now. Dropping this gives them their modes again.
+/// Folders that are temporarily writable by their owner. Dropping this restores their modes.
 pub(super) struct UnlockedFolders<'a> {
     root: &'a Root,
     /// Each with the mode that it had, and before the folders in it.

@@ -46,7 +46,7 @@ impl Rules {
         Self { own: compile(folder, &lines), above, is_cut }
     }
 
-    /// The last rule of the nearest file that speaks of `path` decides.
+    /// The last matching rule in the nearest `.gitignore` decides.
     pub(super) fn ignore(&self, path: &Path, is_folder: bool) -> bool {
         iter::successors(Some(self), |rules| rules.above.as_deref())
             .flat_map(|rules| rules.own.iter().rev())

@@ -18,7 +18,7 @@ use crate::fs::error::{Result, check_cancelled, error, refuse};
 use crate::fs::text::{content, lines};
 
 const MAX_PATTERN_BYTES: usize = 64 * 1024;
-/// How much text is searched between two looks at the cancellation.
+/// How much text is searched between two checks for cancellation.
 const PIECE_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
@@ -114,7 +114,8 @@ impl StoppableMatcher<'_> {
             let end = (start + PIECE_BYTES + overlap).min(text.len());
             match regex.find_at(&text[..end], start)? {
                 found if end == text.len() => return Ok(found),
-                // The piece's end is not the text's, so a match that reaches it is found anew.
+                // A match that reaches the end of the piece may continue, so search again in the
+                // whole text.
                 Some(found) if found.start() < start + PIECE_BYTES => {
                     let is_whole = found.end() + char::MAX_LEN_UTF8 <= end;
                     return Ok(if is_whole { Some(found) } else { regex.find_at(text, start)? });
@@ -143,7 +144,7 @@ impl StoppableMatcher<'_> {
         };
         let end = at + length;
         let from = start::Config::new().look_behind(text.get(end).copied()).anchored(Anchored::Yes);
-        // One step more lets a match that starts at `at` show.
+        // One extra byte lets the automaton report a match that starts at `at`.
         let back = text[at.saturating_sub(1)..end].iter().rev();
         let length = self.run(regex.reverse(), reverse, &from, back, at == 0)?.ok_or(Stopped)?;
         Ok(Some(Match::new(end - length, end)))
@@ -162,7 +163,7 @@ impl StoppableMatcher<'_> {
         let (mut taken, mut matched) = (0, None);
         for &byte in bytes {
             state = dfa.next_state(cache, state, byte).map_err(|_| Stopped)?;
-            // A match shows one byte late.
+            // The automaton reports a match one byte after its end.
             if state.is_match() {
                 matched = Some(taken);
             } else if state.is_dead() {

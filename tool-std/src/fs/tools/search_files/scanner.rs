@@ -34,7 +34,7 @@ pub(in crate::fs::tools) struct Place {
     pub(in crate::fs::tools) chars_before: usize,
 }
 
-/// Takes what a scan finds. Each method says whether to go on.
+/// Receives what a scan finds. Each method returns whether to continue.
 pub(in crate::fs::tools) trait Report {
     fn hit(&mut self, hit: &Hit<'_>) -> bool;
 
@@ -43,7 +43,7 @@ pub(in crate::fs::tools) trait Report {
     }
 }
 
-/// One thread's means to search files.
+/// One thread's searcher and buffer.
 pub(in crate::fs::tools) struct Scanner<'a> {
     pattern: &'a Pattern<'a>,
     matcher: StoppableMatcher<'a>,
@@ -78,7 +78,7 @@ impl<'a> Scanner<'a> {
         Ok(self.scan(file, &mut counter)?.then_some(counter.hits))
     }
 
-    /// Says whether the file was text.
+    /// Scans `file`, and returns whether it was text.
     pub(in crate::fs::tools) fn scan(
         &mut self,
         mut file: impl Read,

@@ -1,4 +1,4 @@
-//! A text under a series of edits, in which an edit costs only the lines around its match.
+//! A buffer for a series of edits, in which an edit costs only the lines around its match.
 //!
 //! The text is kept in blocks of whole lines, and an index tells which blocks hold each line of
 //! the edits' old texts. An edit is tried only around the blocks that hold its rarest line.
@@ -10,7 +10,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 use super::edit::{Edit, Edited};
-use super::fold::{Step, fold};
+use super::fold::{Tolerance, fold};
 use super::lines::{count_newlines, line_end, lines};
 use super::mismatch::Mismatch;
 
@@ -19,7 +19,7 @@ const BLOCK_BYTES: usize = 1024;
 const FEW_EDITS: usize = 16;
 const MAX_KEY_BYTES: usize = 128;
 
-pub(super) struct Draft<'a> {
+pub(super) struct EditBuffer<'a> {
     blocks: Vec<Cow<'a, [u8]>>,
     len: usize,
     max_bytes: usize,
@@ -30,7 +30,7 @@ pub(super) struct Draft<'a> {
 /// A run of blocks, and what an edit makes of it.
 type Change = (Range<usize>, Edited);
 
-impl<'a> Draft<'a> {
+impl<'a> EditBuffer<'a> {
     pub(super) fn new(
         text: &'a [u8],
         edits: &[Edit<'_>],
@@ -62,21 +62,22 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Makes one of the edits, and returns the number of replacements and the step that matched.
-    pub(super) fn apply(&mut self, edit: &Edit<'_>) -> Result<(usize, Step), Mismatch> {
+    /// Makes one of the edits, and returns the number of replacements and the tolerance that
+    /// matched.
+    pub(super) fn apply(&mut self, edit: &Edit<'_>) -> Result<(usize, Tolerance), Mismatch> {
         let changes = match self.local_changes(edit) {
             Some(changes) => changes,
             None => vec![self.change(edit, 0..self.blocks.len())?],
         };
-        let (mut replacements, mut step) = (0, Step::Exact);
+        let (mut replacements, mut tolerance) = (0, Tolerance::Exact);
         for (blocks, edited) in changes {
-            (replacements, step) = (replacements + edited.replacements, edited.step);
+            (replacements, tolerance) = (replacements + edited.replacements, edited.tolerance);
             self.put(blocks, edited.text);
         }
-        Ok((replacements, step))
+        Ok((replacements, tolerance))
     }
 
-    /// `None` where it takes the whole text to decide, or to word an error.
+    /// `None` if the whole text is needed to decide, or to describe an error.
     fn local_changes(&self, edit: &Edit<'_>) -> Option<Vec<Change>> {
         let (mut changes, mut bytes) = (Vec::new(), 0);
         for blocks in self.regions(edit)? {
@@ -89,10 +90,11 @@ impl<'a> Draft<'a> {
                 _ => return None,
             }
         }
-        // At a looser step, a match that one region passed over could decide for all of them.
-        let step = changes.iter().map(|(_, edited)| edited.step).min()?;
-        let is_strict = step <= Step::LineEndings;
-        changes.retain(|(_, edited)| edited.step == step || !is_strict);
+        // At a looser tolerance, a match that one region skipped could change the result for all of
+        // them.
+        let tolerance = changes.iter().map(|(_, edited)| edited.tolerance).min()?;
+        let is_strict = tolerance <= Tolerance::LineEndings;
+        changes.retain(|(_, edited)| edited.tolerance == tolerance || !is_strict);
         (changes.len() == 1 || (is_strict && edit.replace_all)).then_some(changes)
     }
 
@@ -180,7 +182,7 @@ impl Index {
     }
 
     fn add(&mut self, number: usize, block: &[u8]) {
-        for found in self.finder.find_overlapping_iter(&fold(block, Step::LOOSEST)) {
+        for found in self.finder.find_overlapping_iter(&fold(block, Tolerance::LOOSEST)) {
             self.blocks[found.pattern()].insert(number);
         }
     }
@@ -192,10 +194,10 @@ impl Index {
     }
 }
 
-/// Pieces that the folded text must hold wherever `edit` matches, at any step.
+/// Substrings that the folded text must contain wherever `edit` matches, at any tolerance.
 fn keys(edit: &Edit<'_>) -> impl Iterator<Item = Vec<u8>> {
     lines(edit.old).flat_map(|line| {
-        let folded = fold(line, Step::LOOSEST);
+        let folded = fold(line, Tolerance::LOOSEST);
         folded.trim_ascii().chunks(MAX_KEY_BYTES).map(<[u8]>::to_vec).collect::<Vec<_>>()
     })
 }
