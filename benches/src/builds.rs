@@ -83,7 +83,8 @@ impl Library {
 pub fn write_manifest(name: &str, dependencies: &[&str], root: &str) -> Result<PathBuf> {
     let folder = workplace(name)?;
     let dependencies = dependencies.join("\n").replace("PROJECT", &project().to_string_lossy());
-    let package = "[package]\nname = 'subject'\nedition = '2024'\nrust-version = '1.95'\n[workspace]";
+    let package =
+        "[package]\nname = 'subject'\nedition = '2024'\nrust-version = '1.95'\n[workspace]";
     // Cargo builds a dependency by path incrementally, unlike one that a user gets from git.
     let profile = "[profile.dev.package.'*']\nincremental = false";
     let manifest = format!("{package}\n{profile}\n[dependencies]\n{dependencies}\n");

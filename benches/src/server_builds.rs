@@ -93,7 +93,8 @@ impl Framework {
 
     /// A server of `size` modules with `size` tools each.
     fn write_crate(&self, size: usize) -> Result<PathBuf> {
-        let folder = write_manifest(&format!("server-{}", self.name), self.dependencies, "main.rs")?;
+        let folder =
+            write_manifest(&format!("server-{}", self.name), self.dependencies, "main.rs")?;
         for number in 0..size {
             fs::write(folder.join(format!("src/module_{number}.rs")), self.module(number, size))?;
         }

@@ -4,7 +4,7 @@
 //! use rmcp::handler::server::router::tool::ToolRouter;
 //! use tool_core::{Registry, rmcp_3};
 //!
-//! fn all_routes<S: Send + 'static>(own: ToolRouter<S>, moved: &Registry) -> ToolRouter<S> {
+//! fn all_routes<S: Send + Sync + 'static>(own: ToolRouter<S>, moved: &Registry) -> ToolRouter<S> {
 //!     own + rmcp_3::router(moved)
 //! }
 //! ```

@@ -23,7 +23,7 @@ static PROCESS_KEY: LazyLock<StateKey> = LazyLock::new(StateKey::random);
 ///
 /// Each call goes through the registry, with its repairs, limits and hooks. A tool or hook finds
 /// rmcp's request as `cx.value::<RequestContext<RoleServer>>()`.
-pub fn router<S: Send + 'static>(tools: &Registry) -> ToolRouter<S> {
+pub fn router<S: Send + Sync + 'static>(tools: &Registry) -> ToolRouter<S> {
     Routes::new(tools).into_router()
 }
 
@@ -55,7 +55,7 @@ impl Routes {
     }
 
     /// The router, to be added to the server's own. Of two routes with one name, rmcp keeps the later.
-    pub fn into_router<S: Send + 'static>(self) -> ToolRouter<S> {
+    pub fn into_router<S: Send + Sync + 'static>(self) -> ToolRouter<S> {
         let shared = Arc::new(self);
         shared.tools.shown_to_anyone().iter().fold(ToolRouter::new(), |router, tool| {
             let routes = Arc::clone(&shared);

@@ -86,7 +86,9 @@ impl Downloader {
                     }
                     return Ok((content, url));
                 }
-                Answer::Final(response) => return Err(status_error(response, &self.heavy, cx).await),
+                Answer::Final(response) => {
+                    return Err(status_error(response, &self.heavy, cx).await);
+                }
             }
         }
         let start = display_url(start);
