@@ -189,7 +189,10 @@ async fn a_verdict_is_on_the_real_call_and_survives_storage() {
     }
     tools.run_batch(&mut batch, &cx).await;
     let results = batch.results().iter().map(|result| (result.name(), result.text()));
-    assert_eq!(Vec::from_iter(results), [("call_tool", "refunded 1"), ("call_tool", "denied: no")]);
+    assert_eq!(
+        results.collect::<Vec<_>>(),
+        [("call_tool", "refunded 1"), ("call_tool", "denied: no")]
+    );
 }
 
 #[tokio::test(start_paused = true)]

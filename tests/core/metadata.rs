@@ -1,5 +1,6 @@
 //! Examples, tags, icons, `_meta`, deprecation, and values from the context.
 
+use std::any::type_name_of_val;
 use std::sync::Arc;
 
 use serde_json::json;
@@ -39,7 +40,7 @@ async fn search(
 #[test]
 #[expect(deprecated, reason = "the tool is")]
 fn a_tool_has_what_its_options_say() {
-    let _still_a_function = search;
+    assert!(type_name_of_val(&search).ends_with("::search"), "it is still a function");
     let tool = DynTool::new(Search).with_tag("more");
     assert_eq!(tool.description(), "Deprecated: call `find` instead\n\nSearches.");
     assert_eq!(tool.tags(), ["books", "fiction", "more"]);

@@ -133,9 +133,9 @@ async fn resumed_from_any_save_it_runs_no_call_twice() {
     let mut unknown = 0;
     // A process that dies has done anything up to its next save.
     for pair in saves.windows(2) {
-        let ((saved, _), (_, paid_at_death)) = (&pair[0], &pair[1]);
+        let ((stored, _), (_, paid_at_death)) = (&pair[0], &pair[1]);
         paid.store(*paid_at_death, Ordering::Relaxed);
-        let mut resumed: Conversation = serde_json::from_value(saved.clone()).unwrap();
+        let mut resumed: Conversation = serde_json::from_value(stored.clone()).unwrap();
         let body = loop {
             match resumed.advance(&tools, &cx).await.unwrap() {
                 Step::Ask(body) => break body,

@@ -33,7 +33,7 @@ async fn every_format_finds_and_calls_and_only_appends_to_its_requests() {
             [&bodies[0]["tools"], last(&bodies[1]), last(&bodies[2])].map(Value::to_string);
         let api = format.to_string();
         let by_reference = is_native && api.starts_with("anthropic");
-        let has_pair = !by_reference && !(is_native && api.starts_with("openai-responses"));
+        let has_pair = !(by_reference || is_native && api.starts_with("openai-responses"));
         assert_eq!(offered.contains("call_tool"), has_pair, "{offered}");
         assert_eq!((offered.contains(HALVE), found.contains(HALVE)), (by_reference, !by_reference));
         assert!(offered.contains("Takes a photo.") && result.contains("21"), "{result}");

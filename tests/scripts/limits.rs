@@ -46,7 +46,7 @@ async fn the_host_does_not_wait_for_a_slow_built_in() {
         limits.max_compute_time = SHORT;
         limits.max_parallel_scripts = 1;
     });
-    let code = "'a'.repeat(2e5).indexOf('a'.repeat(1e5) + 'b')";
+    let code = "'a'.repeat(4e6).indexOf('a'.repeat(2e6) + 'b')";
     assert_fails(&run(&tools, code).await, "timeout", &["computed for more"]);
     assert_fails(&run(&tools, "return 1").await, "timeout", &["too many others"]);
 }

@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use axum::body::Bytes;
+use tokio::runtime::Builder;
 use tokio::time::sleep;
 use tool_core::mcp::Budget;
 use tool_core::toolset;
@@ -20,16 +21,16 @@ struct Pages(Arc<AtomicUsize>);
 
 #[toolset]
 impl Pages {
-    /// Makes a page after this many seconds.
+    /// Makes a page after this many milliseconds.
     #[tool(read_only)]
-    async fn read(&self, seconds: u64) -> String {
-        self.print(seconds).await
+    async fn read(&self, millis: u64) -> String {
+        self.print(millis).await
     }
 
     /// The same, with effects.
     #[tool]
-    async fn print(&self, seconds: u64) -> String {
-        sleep(Duration::from_secs(seconds)).await;
+    async fn print(&self, millis: u64) -> String {
+        sleep(Duration::from_millis(millis)).await;
         self.0.fetch_add(1, SeqCst);
         "x".repeat(ANSWER_BYTES)
     }
@@ -52,34 +53,40 @@ fn measuring(bytes: usize) -> Value {
     call("length", json!({"text": "x".repeat(bytes)}))
 }
 
-#[tokio::test(start_paused = true)]
-async fn unread_answers_pause_reads_and_let_begun_changes_finish() {
+#[test]
+fn unread_answers_pause_reads_and_let_begun_changes_finish() {
     for revision in [OLD, NEW] {
         for (tool, made_unread) in [("read", 3), ("print", 8)] {
-            let (client, pages) =
-                client_with(revision, |budget| budget.max_answer_bytes = ANSWER_BYTES * 5 / 2)
-                    .await;
-            let page = |id| begin(&client, id, call(tool, json!({"seconds": id})));
-            let mut calls: Vec<_> = (1..=8).map(page).collect();
-            sleep(Duration::from_secs(10)).await;
-            calls.push(page(9));
-            sleep(Duration::from_secs(10)).await;
-            assert_eq!(pages.0.load(SeqCst), made_unread, "{tool} in {revision}");
-
-            let reading = |call: tokio::task::JoinHandle<_>| {
-                tokio::spawn(async { messages(call.await.unwrap()).await })
-            };
-            for answer in calls.into_iter().map(reading).collect::<Vec<_>>() {
-                assert_eq!(text(&answer.await.unwrap()[0]["result"]).len(), ANSWER_BYTES);
-            }
+            // rmcp times its keep-alives by the real clock, and spins once the paused one is 15 s
+            // ahead. So each case gets a new clock.
+            let runtime = Builder::new_current_thread().enable_all().start_paused(true).build();
+            runtime.unwrap().block_on(leave_unread(revision, tool, made_unread));
         }
+    }
+}
+
+async fn leave_unread(revision: &'static str, tool: &str, made_unread: usize) {
+    let (client, pages) =
+        client_with(revision, |budget| budget.max_answer_bytes = ANSWER_BYTES * 5 / 2).await;
+    let page = |id| begin(&client, id, call(tool, json!({"millis": id})));
+    let mut calls: Vec<_> = (1..=8).map(page).collect();
+    sleep(Duration::from_secs(1)).await;
+    calls.push(page(9));
+    sleep(Duration::from_secs(6)).await;
+    assert_eq!(pages.0.load(SeqCst), made_unread, "{tool} in {revision}");
+
+    let reading = |call: tokio::task::JoinHandle<_>| {
+        tokio::spawn(async { messages(call.await.unwrap()).await })
+    };
+    for answer in calls.into_iter().map(reading).collect::<Vec<_>>() {
+        assert_eq!(text(&answer.await.unwrap()[0]["result"]).len(), ANSWER_BYTES);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_answer_counts_until_its_bytes_are_dropped() {
     let (client, pages) = client_with(NEW, |budget| budget.max_answer_bytes = 1).await;
-    let page = |id| begin(&client, id, call("read", json!({"seconds": 0})));
+    let page = |id| begin(&client, id, call("read", json!({"millis": 0})));
     let mut body = page(1).await.unwrap().into_body();
     let unsent = poll_fn(|task| Pin::new(&mut body).poll_frame(task)).await;
     drop(body);

@@ -64,7 +64,7 @@ impl Guard {
             }
         })));
         runtime.set_host_promise_rejection_tracker(Some(Box::new(|js, promise, _, is_handled| {
-            note_rejection(Persistent::save(&js, promise), is_handled)
+            note_rejection(Persistent::save(&js, promise), is_handled);
         })));
         guard
     }

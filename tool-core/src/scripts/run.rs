@@ -40,7 +40,7 @@ pub(super) async fn run(
     let mut calls = Calls::new(tools, cx, &limits);
     match run_to_end(script, &mut calls, cx, places).await {
         Ok(returned) => Ok(calls.media.attach_to(output(returned, log.text(), max_bytes))),
-        Err(failure) => Err(error(failure, code, &calls.changes, log.text())),
+        Err(failure) => Err(error(&failure, code, &calls.changes, log.text())),
     }
 }
 
@@ -80,7 +80,7 @@ fn output(returned: Option<String>, log: Option<String>, max_bytes: usize) -> To
     }
 }
 
-fn error(failure: Failure, code: &str, changes: &[String], log: Option<String>) -> ToolError {
+fn error(failure: &Failure, code: &str, changes: &[String], log: Option<String>) -> ToolError {
     // A missing bracket is noticed only after the last line.
     let quote = |line: usize| (1..).zip(code.lines().map(str::trim)).take(line).last();
     let place = match failure.line.and_then(quote) {

@@ -90,7 +90,7 @@ fn parameter_texts(root: &Value) -> Vec<&str> {
             match (keyword.as_str(), value) {
                 ("description", Value::String(text)) => texts.push(text.as_str()),
                 ("enum", Value::Array(choices)) => {
-                    texts.extend(choices.iter().filter_map(Value::as_str))
+                    texts.extend(choices.iter().filter_map(Value::as_str));
                 }
                 ("properties" | "$defs", Value::Object(named)) => {
                     texts.extend(named.keys().map(String::as_str));

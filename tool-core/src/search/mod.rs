@@ -88,21 +88,21 @@ impl Registry {
         limit: usize,
         admits: &dyn Fn(&DynTool) -> bool,
     ) -> Vec<&DynTool> {
-        let (tools, scorers) = (self.tools(), &self.search.scorers);
+        let (tools, host_scorers) = (self.tools(), &self.search.scorers);
         let mut scores = self.index().scores(query);
         let named = self.get(query.trim()).map(DynTool::name);
         let is_named = |position: usize| named.is_some_and(|name| name == tools[position].name());
         // Only a scorer can find a tool that has no term of the query.
         let may_match =
-            |position| scores[position] > 0.0 || !scorers.is_empty() || is_named(position);
+            |position| scores[position] > 0.0 || !host_scorers.is_empty() || is_named(position);
         let mut found: Vec<usize> = (0..tools.len())
             .filter(|&position| may_match(position) && admits(&tools[position]))
             .collect();
-        if !scorers.is_empty() && !found.is_empty() {
+        if !host_scorers.is_empty() && !found.is_empty() {
             let candidates: Vec<&DynTool> =
                 found.iter().map(|&position| &tools[position]).collect();
             let built_in = found.iter().map(|&position| scores[position]).collect();
-            let of_hosts = scorers
+            let of_hosts = host_scorers
                 .iter()
                 .filter_map(|scorer| {
                     catch_unwind(AssertUnwindSafe(|| scorer(query, &candidates))).ok()
@@ -110,10 +110,9 @@ impl Registry {
                 .filter(|rated| rated.len() == candidates.len());
             scores.fill(0.0);
             for rated in of_hosts.chain([built_in]) {
-                found
-                    .iter()
-                    .zip(scaled(rated))
-                    .for_each(|(&position, score)| scores[position] += score);
+                for (&position, score) in found.iter().zip(scaled(rated)) {
+                    scores[position] += score;
+                }
             }
         }
         if let Some(&position) = found.iter().find(|&&position| is_named(position)) {

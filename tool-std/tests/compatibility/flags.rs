@@ -17,7 +17,7 @@ fn run(line: &str, code: i32) -> String {
         .current_dir(&root)
         .env_clear()
         .envs([("HOME", root.path()), ("PATH", "/usr/bin:/bin".as_ref())])
-        .envs([("ANTHROPIC_API_KEY", "test"), ("OPENAI_API_KEY", "test")])
+        .envs([("ANTHROPIC_API_KEY", "no-key"), ("OPENAI_API_KEY", "no-key")])
         .env("TOOL_STD_TOKEN", "a-token-that-is-long-enough-for-a-test")
         .stdin(Stdio::null())
         .output()
@@ -91,7 +91,7 @@ fn serve_takes_its_flags() {
     // The address is taken, so the command ends once it has accepted its flags.
     let taken = refusing_server();
     let flags = "--http-host example.test:80 --http-origin https://example.test";
-    assert!(run(&format!("serve --http {taken} {flags}"), 1).contains("in use"));
+    assert!(run(&format!("serve --http {taken} {flags}"), 2).contains("in use"));
 }
 
 #[test]

@@ -13,6 +13,7 @@ use tool_std::{ResultStyle, Toolbox, ToolboxBuilder};
 #[derive(Args)]
 #[command(next_help_heading = "Tools")]
 #[expect(clippy::doc_markdown, reason = "this is help text")]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub struct Options {
     /// The folder that the tools work in [default: .]
     #[arg(long, value_name = "DIR")]

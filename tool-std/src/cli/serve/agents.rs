@@ -11,9 +11,9 @@ struct Agent(Result<Registry, RegistryError>);
 ///
 /// This is middleware, so that the served list can change and the agents stay.
 pub fn one_for_each_session(server: Server, toolbox: Toolbox) -> Server {
-    let mut served = server.tools();
-    let limits = served.limits().clone();
-    served.add_middleware(|call, next| async move {
+    let mut shared = server.tools();
+    let limits = shared.limits().clone();
+    shared.add_middleware(|call, next| async move {
         let tools = match call.context().value() {
             Some(Agent(Ok(tools))) if tools.get(call.name()).is_some() => tools,
             Some(Agent(Err(error))) => return Err(ToolError::from(error.to_string())),
@@ -26,7 +26,7 @@ pub fn one_for_each_session(server: Server, toolbox: Toolbox) -> Server {
             .await
             .into_outcome()
     });
-    server.set_tools(served);
+    server.set_tools(shared);
     server.with_session_value(move || {
         let mut tools = Registry::new();
         *tools.limits_mut() = limits.clone();
