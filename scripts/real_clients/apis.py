@@ -28,8 +28,14 @@ def find(api: Api, request: Json, name: str) -> Json | None:
 
 class Responses:
     def offered(self, request: Json) -> list[Json]:
-        found = [item for item in request["input"] if item.get("type") == "tool_search_output"]
-        tools = [tool for holder in [request, *found] for tool in holder.get("tools", [])]
+        found = [
+            item
+            for item in request["input"]
+            if item.get("type") == "tool_search_output"
+        ]
+        tools = [
+            tool for holder in [request, *found] for tool in holder.get("tools", [])
+        ]
         return [
             {**tool, "namespace": group["name"]}
             for group in tools
@@ -39,17 +45,31 @@ class Responses:
 
     def results(self, request: Json) -> list[Any]:
         items = request["input"]
-        return [item["output"] for item in items if item.get("type") == "function_call_output"]
+        return [
+            item["output"]
+            for item in items
+            if item.get("type") == "function_call_output"
+        ]
 
     def call(self, request: Json, name: str, arguments: Json) -> list[Json]:
         call_id = f"call_{len(request['input'])}"
         tool = find(self, request, name)
         # Codex defers a server's tools, so the model has to search for one first.
         if tool is None:
-            search = {"type": "tool_search_call", "execution": "client", "call_id": call_id}
+            search = {
+                "type": "tool_search_call",
+                "execution": "client",
+                "call_id": call_id,
+            }
             return self.reply({**search, "arguments": {"query": name}})
-        call = {"type": "function_call", "call_id": call_id, "arguments": json.dumps(arguments)}
-        return self.reply({**call, "name": tool["name"], "namespace": tool["namespace"]})
+        call = {
+            "type": "function_call",
+            "call_id": call_id,
+            "arguments": json.dumps(arguments),
+        }
+        return self.reply(
+            {**call, "name": tool["name"], "namespace": tool["namespace"]}
+        )
 
     def answer(self) -> list[Json]:
         content = [{"type": "output_text", "text": "done"}]
@@ -66,11 +86,15 @@ class Responses:
 class Gemini:
     def offered(self, request: Json) -> list[Json]:
         groups = request.get("tools", [])
-        return [tool for group in groups for tool in group.get("functionDeclarations", [])]
+        return [
+            tool for group in groups for tool in group.get("functionDeclarations", [])
+        ]
 
     def results(self, request: Json) -> list[Any]:
         parts = [part for content in request["contents"] for part in content["parts"]]
-        return [part["functionResponse"] for part in parts if "functionResponse" in part]
+        return [
+            part["functionResponse"] for part in parts if "functionResponse" in part
+        ]
 
     def call(self, request: Json, name: str, arguments: Json) -> list[Json]:
         tool = find(self, request, name)
@@ -93,19 +117,31 @@ class Chat:
         return [tool["function"] for tool in request.get("tools", [])]
 
     def results(self, request: Json) -> list[Any]:
-        return [message["content"] for message in request["messages"] if message["role"] == "tool"]
+        return [
+            message["content"]
+            for message in request["messages"]
+            if message["role"] == "tool"
+        ]
 
     def call(self, request: Json, name: str, arguments: Json) -> list[Json]:
         tool = find(self, request, name)
         if tool is None:
             return self.answer()
         function = {"name": tool["name"], "arguments": json.dumps(arguments)}
-        call = {"index": 0, "id": f"call_{len(request['messages'])}", "function": function}
+        call = {
+            "index": 0,
+            "id": f"call_{len(request['messages'])}",
+            "function": function,
+        }
         return self.reply({"tool_calls": [{**call, "type": "function"}]}, "tool_calls")
 
     def answer(self) -> list[Json]:
         return self.reply({"content": "done"}, "stop")
 
     def reply(self, delta: Json, reason: str) -> list[Json]:
-        choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}
+        choice = {
+            "index": 0,
+            "delta": {"role": "assistant", **delta},
+            "finish_reason": reason,
+        }
         return [{"id": "reply", "choices": [choice]}]

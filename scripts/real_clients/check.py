@@ -44,7 +44,11 @@ class Run:
 
 def png() -> bytes:
     def chunk(body: bytes) -> bytes:
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+        return (
+            struct.pack(">I", len(body) - 4)
+            + body
+            + struct.pack(">I", zlib.crc32(body))
+        )
 
     header = b"IHDR" + struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0)
     chunks = [header, b"IDAT" + zlib.compress(b"\0\0"), b"IEND"]
@@ -55,7 +59,9 @@ def run(client: Client, tool_std: Path, work: Path, scratch: Path) -> Run:
     home, root, sent = scratch / "home", scratch / "root", scratch / "sent.jsonl"
     root.mkdir()
     (root / "short-lines.txt").write_text("x\n" * 5000)
-    (root / "long-lines.txt").write_text("".join(f"{n} {'word ' * 30}\n" for n in range(2000)))
+    (root / "long-lines.txt").write_text(
+        "".join(f"{n} {'word ' * 30}\n" for n in range(2000))
+    )
     (root / "dot.png").write_bytes(png())
     sent.touch()
     serve = [str(tool_std), "serve", "--results", "text", "--root", str(root)]
@@ -93,12 +99,20 @@ def shows(shown: Any, text: str) -> bool:
 
 def checks(client: Client, run: Run) -> Iterator[tuple[str, bool]]:
     first, last = run.requests[0], run.requests[-1]
-    instructions = next(reply["instructions"] for reply in run.replies if "instructions" in reply)
+    instructions = next(
+        reply["instructions"] for reply in run.replies if "instructions" in reply
+    )
     yield "is shown the instructions", shows(first, instructions)
     tools = next(reply["tools"] for reply in run.replies if "tools" in reply)
     names = [tool["name"] for tool in tools]
-    offered = [client.api.offered(first), instructions if shows(first, instructions) else ""]
-    yield f"is told of all {len(names)} tools", all(shows(offered, name) for name in names)
+    offered = [
+        client.api.offered(first),
+        instructions if shows(first, instructions) else "",
+    ]
+    yield (
+        f"is told of all {len(names)} tools",
+        all(shows(offered, name) for name in names),
+    )
 
     sent = [reply for reply in run.replies if "content" in reply]
     shown = client.api.results(last)
@@ -106,7 +120,9 @@ def checks(client: Client, run: Run) -> Iterator[tuple[str, bool]]:
     for name, reply, result in zip(CALLS, sent, shown, strict=False):
         is_whole = all(
             # Some formats have no place for an image in a result.
-            shows(result, block["text"]) if "text" in block else shows(last, block["data"])
+            shows(result, block["text"])
+            if "text" in block
+            else shows(last, block["data"])
             for block in reply["content"]
         )
         as_meant = reply.get("isError", False) == (name == "a failure")
@@ -120,14 +136,19 @@ def main() -> None:
     parser.add_argument("--work", type=Path, required=True)
     args = parser.parse_args()
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("The clients could reach the network. Start this with scripts/real-clients.")
+        sys.exit(
+            "The clients could reach the network. Start this with scripts/real-clients."
+        )
 
     passed = True
     for client in CLIENTS:
         with tempfile.TemporaryDirectory() as scratch:
             outcome = run(client, args.tool_std, args.work, Path(scratch))
         for name, holds in checks(client, outcome):
-            print(f"{'ok' if holds else 'FAILED'}: with {client.name}, the model {name}", flush=True)
+            print(
+                f"{'ok' if holds else 'FAILED'}: with {client.name}, the model {name}",
+                flush=True,
+            )
             passed = passed and holds
     sys.exit(0 if passed else f"The logs and requests are in {args.work}.")
 

@@ -42,7 +42,9 @@ def codex(home: Path, url: str, server: list[str]) -> Launch:
         tool_timeout_sec = 660
     """
     write(home / ".codex/config.toml", config)
-    return Launch(["codex", "exec", "--skip-git-repo-check", PROMPT], {"SCRIPTED_KEY": "none"})
+    return Launch(
+        ["codex", "exec", "--skip-git-repo-check", PROMPT], {"SCRIPTED_KEY": "none"}
+    )
 
 
 def gemini(home: Path, url: str, server: list[str]) -> Launch:
@@ -59,7 +61,14 @@ def gemini(home: Path, url: str, server: list[str]) -> Launch:
         "GEMINI_API_KEY": "none",
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
     }
-    options = ["--approval-mode", "yolo", "--model", "gemini-2.5-pro", "--prompt", PROMPT]
+    options = [
+        "--approval-mode",
+        "yolo",
+        "--model",
+        "gemini-2.5-pro",
+        "--prompt",
+        PROMPT,
+    ]
     return Launch(["gemini", *options], environment)
 
 

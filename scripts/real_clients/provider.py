@@ -13,7 +13,9 @@ MAX_REQUESTS = 30
 
 
 @contextmanager
-def provide(api: Api, calls: list[tuple[str, Json]]) -> Iterator[tuple[str, list[Json]]]:
+def provide(
+    api: Api, calls: list[tuple[str, Json]]
+) -> Iterator[tuple[str, list[Json]]]:
     """Yields the provider's URL, and the list of the requests that offer tools."""
     requests: list[Json] = []
 
