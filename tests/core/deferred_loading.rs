@@ -65,10 +65,11 @@ fn shown(tools: &Registry, cx: &Context) -> Vec<String> {
 async fn the_pair_stands_for_the_deferred_tools_and_a_search_defines_them() {
     let (mut tools, cx) = (shop(), Context::new());
     tools.register_tool(Spare).unwrap();
+    tools.register_tool(DynTool::new(Spare).with_name("far__rest").with_tag("far")).unwrap();
     assert_eq!(shown(&tools, &cx), ["help", "search_tools", "call_tool"]);
     let description = tools.shown_tools(&cx)[1].description().to_owned();
     assert!(
-        description.ends_with("\nshop (2): refund, count\nvarious (1): spare"),
+        description.ends_with("\nshop (2): refund, count\nvarious (1): spare\nfar (1): rest"),
         "{description}"
     );
 

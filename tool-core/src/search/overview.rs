@@ -24,7 +24,9 @@ pub(super) fn overview(tools: &[&DynTool]) -> String {
             groups.push(Group { tag, names: Vec::new() });
             groups.len() - 1
         });
-        groups[position].names.push(tool.name());
+        // A mounted tool's name starts with its server's, which the line already has.
+        let own_name = tag.and_then(|tag| tool.name().strip_prefix(tag)?.strip_prefix("__"));
+        groups[position].names.push(own_name.unwrap_or(tool.name()));
     }
     let largest = groups.iter().map(|group| group.names.len()).max().unwrap_or_default();
     let counts =
