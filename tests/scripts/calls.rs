@@ -19,7 +19,62 @@ async fn only_the_log_and_the_returned_value_come_back() {
     assert_eq!((result.text(), result.data()), ("a 1 [2] {\"k\":null}\nend", None));
 
     let result = run(&tools, "await tools.add({a: 1, b: 2})").await;
-    assert!(result.text().contains("neither returned nor logged"));
+    assert!(result.text().starts_with("The script made 1 call, and neither returned nor logged"));
+    assert_eq!(run(&tools, "console.table([{a: 1}])").await.text(), r#"[{"a":1}]"#);
+}
+
+#[tokio::test]
+async fn code_in_a_fence_or_a_function_of_its_own_runs_once_and_keeps_its_value_and_lines() {
+    for wrapper in [
+        "```js\nBODY\n```",
+        "```javascript\r\nasync () => { BODY }\r\n```\n",
+        "async () => {\nBODY\n};",
+        "async function run() {\nBODY\n}",
+        "async function () {\nBODY\n}",
+        "(async () => {\nBODY\n})();\n",
+        "await (async function () {\nBODY\n})()",
+        "async function main() {\nBODY\n}\n\n// Run it.\nmain();",
+        "const main = async () => {\nBODY\n}; await main()",
+        // These only look wrapped.
+        "async function unused() { throw 1 }\n{ BODY }",
+        "(async () => 1)();\nBODY",
+    ] {
+        let (tools, saved) = registry();
+        let code = wrapper.replace("BODY", "await tools.save({note: 'a'}); return 7");
+        assert_eq!(run(&tools, &code).await.text(), "7", "{code}");
+        assert_eq!(saved.all(), ["a"], "{code}");
+        let result = run(&tools, &wrapper.replace("BODY", "await tools.book()")).await;
+        assert_fails(&result, "script_failed", &["line 2", "sold_out"]);
+    }
+}
+
+#[tokio::test]
+async fn a_final_call_in_a_loop_or_a_string_is_left_as_it_is() {
+    let (tools, _) = registry();
+    for (code, text) in [
+        ("const step = () => console.log(1);\nfor (const _ of 'ab')\nstep()", "1\n1"),
+        ("return `}\nmain()`", "}\nmain()"),
+        ("return '```js\\n```'", "```js\n```"),
+    ] {
+        assert_eq!(run(&tools, code).await.text(), text);
+    }
+}
+
+#[tokio::test]
+async fn a_long_list_of_changes_keeps_its_ends_and_counts_the_rest() {
+    let (tools, _) = registry();
+    let code = "for (let i = 0; i < 200; i++) {
+            await tools.save({note: `${i}`})
+            if (i == 100) await tools.book().catch(() => {})
+        }
+        throw 1";
+    let middle = r#"
+- save({"note":"24"}): ok
+- … 1 more of book: sold_out
+- … 150 more of save: ok
+- save({"note":"175"}): ok
+"#;
+    assert_fails(&run(&tools, code).await, "script_failed", &[r#""0"}"#, middle, r#""199"}"#]);
 }
 
 #[tokio::test]
@@ -64,7 +119,8 @@ These changing calls had run, and are not undone:
 - book({}): sold_out"
     );
     for (code, words) in [
-        ("let a = 1\nlet b: number = 2", ["line 2", "SyntaxError"]),
+        ("let a = 1\nlet b: number = 2", ["line 2", "without types"]),
+        ("await add({a: 1, b: 2})", ["add is not defined", "each tool as `tools["]),
         ("const f = x =>\n  x.y.z\nf({})", ["line 2", "TypeError"]),
         ("if (true) {\n  return 1", ["line 2", "SyntaxError"]),
         ("throw {why: 1}", ["it threw {\"why\":1}", "No call that changes"]),

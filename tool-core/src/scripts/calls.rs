@@ -3,33 +3,23 @@
 use tokio::sync::watch;
 
 use super::budget::Budget;
+use super::changes::Changes;
 use super::failure::Failure;
 use super::interpreter::Request;
 use super::media::Media;
 use super::{InScript, Limits};
 use crate::arguments::parse_checked;
 use crate::registry::{BatchOwner, OnDefer};
-use crate::wording::clip;
 use crate::{Approval, Batch, Context, Registry, ToolCall, ToolError, ToolResult};
-
-/// The codes of calls whose tool never started.
-const NOT_RUN: [&str; 5] = [
-    ToolError::UNKNOWN_TOOL,
-    ToolError::INVALID_INPUT,
-    ToolError::DENIED,
-    ToolError::SKIPPED,
-    ToolError::MISSING_CONTEXT,
-];
 
 /// The calls of one script.
 pub(super) struct Calls {
     tools: Registry,
     cx: Context,
     blocking_tracker: watch::Sender<()>,
-    count: usize,
     budget: Budget,
-    /// A line for each call that ran and is not read-only.
-    pub changes: Vec<String>,
+    pub count: usize,
+    pub changes: Changes,
     pub media: Media,
 }
 
@@ -45,9 +35,9 @@ impl Calls {
             tools,
             cx: without_restarts(cx.clone().with_value(InScript)),
             blocking_tracker: cx.blocking_tracker(),
-            count: 0,
             budget,
-            changes: Vec::new(),
+            count: 0,
+            changes: Changes::default(),
             media: Media::new(limits.max_memory_bytes),
         }
     }
@@ -67,7 +57,9 @@ impl Calls {
         let outcome = self.finish(&mut batch).await;
         let results = batch.into_results();
         for (call, result) in calls.iter().zip(&results) {
-            self.note_change(call, result);
+            if !self.tools.changes_nothing(call, &self.cx) {
+                self.changes.note(call, result);
+            }
         }
         let last = lines.get(results.len()).or(lines.last());
         outcome.map_err(|failure| failure.at(last.copied().flatten()))?;
@@ -93,15 +85,6 @@ impl Calls {
                     Err(_) => return Err(deferral(tools, &call, cx)),
                 };
             watched.batch.decide(&call, verdict).expect("this call is deferred");
-        }
-    }
-
-    fn note_change(&mut self, call: &ToolCall, result: &ToolResult) {
-        let code = result.error().map(ToolError::code);
-        let is_changing = !self.tools.changes_nothing(call, &self.cx);
-        if is_changing && code.is_none_or(|code| !NOT_RUN.contains(&code)) {
-            let (name, arguments) = (call.name(), clip(call.arguments()));
-            self.changes.push(format!("- {name}({arguments}): {}", code.unwrap_or("ok")));
         }
     }
 

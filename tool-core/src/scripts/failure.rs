@@ -50,6 +50,9 @@ impl Failure {
         } else if exception.is_null() || (name == "InternalError" && is_about_memory(&message)) {
             // QuickJS throws `null` when it has no room even for an error.
             Self::out_of_memory(limits)
+        } else if name == "ReferenceError" && message.ends_with("is not defined") {
+            let advice = r#"a script has only standard JavaScript, `console`, and each tool as `tools["its-name"]`"#;
+            Self::new(format!("{name}: {message}; {advice}"))
         } else if exception.is_error() {
             Self::new(format!("{name}: {message}"))
         } else {

@@ -7,6 +7,7 @@ use super::Limits;
 use super::failure::{Failure, SOURCE_NAME, line_in};
 use super::guard::{Guard, first_unhandled};
 use super::log::Log;
+use super::source::returning_wrapped_value;
 use crate::Context;
 
 pub(super) struct Script {
@@ -61,7 +62,11 @@ impl Script {
         let prelude = self.install_prelude(js, guard)?;
         let (start, answer): (Function<'_>, Function<'_>) =
             (prelude.get("start")?, prelude.get("answer")?);
-        let main: Promise<'_> = start.call((self.compile(js)?,))?;
+        let function = match self.compile(js) {
+            Ok(function) => function,
+            Err(failure) => return Ok(Err(failure)),
+        };
+        let main: Promise<'_> = start.call((function,))?;
         let returned = loop {
             if let Err(job) = js.drain_jobs() {
                 return Err(js.throw(job.into_value(js)?));
@@ -80,12 +85,20 @@ impl Script {
         }))
     }
 
-    fn compile<'js>(&self, js: &Ctx<'js>) -> rquickjs::Result<Value<'js>> {
-        let mut options = EvalOptions::default();
-        options.strict = false;
-        options.filename = Some(SOURCE_NAME.into());
-        // The code starts on the first line, so that its lines keep their numbers.
-        js.eval_with_options(format!("(async function () {{{}\n}})", self.code), options)
+    fn compile<'js>(&self, js: &Ctx<'js>) -> Result<Value<'js>, Failure> {
+        if let Some(body) = returning_wrapped_value(&self.code) {
+            match async_function(js, &body) {
+                Ok(function) => return Ok(function),
+                Err(_) => drop(js.catch()),
+            }
+        }
+        async_function(js, &self.code).map_err(|error| {
+            let mut failure = self.explain(js, error);
+            if failure.cause.starts_with("SyntaxError") {
+                failure.cause += "; write plain JavaScript, without types, `import` or `export`";
+            }
+            failure
+        })
     }
 
     fn install_prelude<'js>(&self, js: &Ctx<'js>, guard: &Guard) -> rquickjs::Result<Object<'js>> {
@@ -104,4 +117,12 @@ impl Script {
             Function::new(js.clone(), move || watch.must_stop())?,
         ))
     }
+}
+
+fn async_function<'js>(js: &Ctx<'js>, body: &str) -> rquickjs::Result<Value<'js>> {
+    let mut options = EvalOptions::default();
+    options.strict = false;
+    options.filename = Some(SOURCE_NAME.into());
+    // The body starts on the first line, so that its lines keep their numbers.
+    js.eval_with_options(format!("(async function () {{{body}\n}})"), options)
 }

@@ -27,6 +27,7 @@
 
 mod budget;
 mod calls;
+mod changes;
 mod declarations;
 mod failure;
 mod guard;
@@ -34,6 +35,7 @@ mod interpreter;
 mod log;
 mod media;
 mod run;
+mod source;
 mod thread;
 
 use std::any::Any;
@@ -100,7 +102,7 @@ impl RunScript {
         format!(
             "Runs JavaScript that calls the other tools. Use it to chain or repeat calls, or to filter large results: only what the script returns or logs with `console.log` comes back.
 
-`await tools.name({{..}})` gives the result's data, or its text where it has none. A failed call throws an error with `code`, `message` and sometimes `data`. Under `Promise.all`, read-only calls run side by side and others in order. Integers past 2^53 are BigInts. An image or file in a result is a token such as `[media 1]`; return the token to see it.
+`await tools.name({{..}})` gives the result's data, or its text where it has none. So a result of type `any` may be a string, even one of JSON; look at it before you rely on its shape. A failed call throws an error with `code`, `message` and sometimes `data`. Under `Promise.all`, read-only calls run side by side and others in order. Integers past 2^53 are BigInts. An image or file in a result is a token such as `[media 1]`; return the token to see it.
 
 There are no modules, files, network or timers. A script may compute for {max_compute_time:?} and make {max_calls} calls."
         )

@@ -68,7 +68,8 @@
     }
   };
   const print = (...values) => log(values.map(show).join(" ").toWellFormed());
-  globalThis.console = { log: print, info: print, debug: print, warn: print, error: print };
+  const printers = ["log", "info", "debug", "warn", "error", "table", "dir", "trace"];
+  globalThis.console = Object.fromEntries(printers.map((name) => [name, print]));
 
   return {
     start: async (script) => stringify(await script(), spellOut),

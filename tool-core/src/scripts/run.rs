@@ -7,9 +7,11 @@ use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::calls::Calls;
+use super::changes::Changes;
 use super::failure::Failure;
 use super::interpreter::{Ending, Script};
 use super::log::Log;
+use super::source::without_fence;
 use super::thread::{ScriptThread, Step};
 use super::{Limits, RunScript, callable_tools, is_in_script};
 use crate::wording::clip;
@@ -26,7 +28,7 @@ pub(super) async fn run(
         let message = "a script cannot start another; put that code in a function";
         return Err(ToolError::new(RunScript::FAILED, message));
     }
-    let tools = cx.registry()?;
+    let (tools, code) = (cx.registry()?, without_fence(code));
     let max_bytes = tools.limits().max_result_bytes;
     // The other half of the result is for the returned value or the error.
     let log = Log::new(max_bytes / 2);
@@ -39,7 +41,10 @@ pub(super) async fn run(
     };
     let mut calls = Calls::new(tools, cx, &limits);
     match run_to_end(script, &mut calls, cx, places).await {
-        Ok(returned) => Ok(calls.media.attach_to(output(returned, log.text(), max_bytes))),
+        Ok(returned) => Ok(match output(returned, log.text(), max_bytes) {
+            Some(output) => calls.media.attach_to(output),
+            None => no_output(calls.count),
+        }),
         Err(failure) => Err(error(&failure, code, &calls.changes, log.text())),
     }
 }
@@ -64,10 +69,10 @@ async fn run_to_end(
     }
 }
 
-fn output(returned: Option<String>, log: Option<String>, max_bytes: usize) -> ToolOutput {
+fn output(returned: Option<String>, log: Option<String>, max_bytes: usize) -> Option<ToolOutput> {
     let text = returned.as_ref().map(|json| serde_json::from_str(json).unwrap_or(json.clone()));
-    match (log, text) {
-        (None, None) => "The script ended, and neither returned nor logged anything.".into(),
+    Some(match (log, text) {
+        (None, None) => return None,
         (None, Some(text)) => {
             // The registry cuts only text, so data that is too large is left out.
             let json = returned.filter(|json| json.len() <= max_bytes);
@@ -77,10 +82,16 @@ fn output(returned: Option<String>, log: Option<String>, max_bytes: usize) -> To
         // Some clients show the model only the data, so a result with a log has none.
         (Some(log), None) => log.into(),
         (Some(log), Some(text)) => format!("{log}\n{text}").into(),
-    }
+    })
 }
 
-fn error(failure: &Failure, code: &str, changes: &[String], log: Option<String>) -> ToolError {
+/// The count tells the model whether running the script again would repeat anything.
+fn no_output(calls: usize) -> ToolOutput {
+    let calls = if calls == 1 { "1 call".into() } else { format!("{calls} calls") };
+    format!("The script made {calls}, and neither returned nor logged anything. Only a `return` at its top level gives a value.").into()
+}
+
+fn error(failure: &Failure, code: &str, changes: &Changes, log: Option<String>) -> ToolError {
     // A missing bracket is noticed only after the last line.
     let quote = |line: usize| (1..).zip(code.lines().map(str::trim)).take(line).last();
     let place = match failure.line.and_then(quote) {
@@ -90,9 +101,6 @@ fn error(failure: &Failure, code: &str, changes: &[String], log: Option<String>)
     let mut parts = vec![format!("the script stopped{place}: {}", failure.cause)];
     parts.extend(log.map(|log| format!("It logged:\n{log}")));
     // This comes last, where a cut in the middle spares it.
-    parts.push(match changes {
-        [] => "No call that changes anything had run.".into(),
-        _ => format!("These changing calls had run, and are not undone:\n{}", changes.join("\n")),
-    });
+    parts.push(changes.report());
     ToolError::new(failure.code, parts.join("\n"))
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::provider::Provider;
+use crate::provider::{Provider, answer};
 use crate::run::Exec;
 use crate::wire::{FORMATS, calls, says, write_hello};
 
@@ -53,6 +53,33 @@ fn anthropic_loads_a_mounted_tool_by_its_own_mechanism() {
         provider.requests()[1].body["messages"][2]["content"][0]["content"][0],
         json!({"type": "tool_reference", "tool_name": "far__write_file"})
     );
+}
+
+#[test]
+fn a_script_calls_a_mounted_tool_that_a_search_has_declared() {
+    let query = json!({"query": "write_file"});
+    let native = json!({"status": "completed", "output": [
+        {"type": "tool_search_call", "call_id": "call_0", "execution": "client", "arguments": query},
+    ]});
+    let code = format!("return (await tools.far__write_file({})).bytes * 100", write_hello().2);
+    for format in FORMATS {
+        let provider = Provider::new([
+            match format {
+                "openai-responses" => answer(200, "", &native.to_string()),
+                _ => calls(format, &[("call_0", "search_tools", query.clone())]),
+            },
+            calls(format, &[("call_1", "run_script", json!({"code": code}))]),
+            says(format, "Done."),
+        ]);
+        let mut exec = mounting(&provider, format, &["--scripts"]);
+        exec.run().assert(0, &["> far__write_file {", "< run_script: 1100"]);
+        assert_eq!(exec.hello().as_deref(), Some("hello world"));
+
+        let requests = provider.requests();
+        let declaration = "far__write_file(args: {path: string, content: string";
+        assert!(requests[1].body.to_string().contains(declaration), "{format}");
+        assert_eq!(requests[0].body["tools"].to_string(), requests[2].body["tools"].to_string());
+    }
 }
 
 #[test]
