@@ -110,3 +110,13 @@ fn a_batch_is_refused_and_none_of_it_runs() {
     assert_eq!(client.receive()["error"]["code"], -32600);
     assert!(!client.lists("extra", json!({})));
 }
+
+#[test]
+fn an_unknown_method_is_named_and_not_echoed_in_full() {
+    for mut client in Client::of_each_revision() {
+        let error = client.ask(&"x".repeat(10_000), json!({}))["error"].take();
+        assert_eq!(error["code"], -32601);
+        let message = error["message"].as_str().unwrap();
+        assert!(message.contains("no method `xxx") && message.len() < 200, "{message}");
+    }
+}

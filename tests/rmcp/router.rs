@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use rmcp::handler::server::router::tool::ToolRouter;
+use rmcp::model::{ListToolsResult, PaginatedRequestParams, RequestMetaObject};
 use rmcp::service::RequestContext;
-use rmcp::{RoleServer, ServerHandler, ServiceExt};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -44,6 +45,15 @@ async fn refund() -> &'static str {
     "refunded"
 }
 
+/// Is only for callers with a role.
+#[tool]
+async fn audit(
+    #[context] meta: &RequestMetaObject,
+    #[context] _peer: &Peer<RoleServer>,
+) -> Option<Value> {
+    meta.get("role").cloned()
+}
+
 struct Shop(UnboundedSender<&'static str>);
 
 #[rmcp::tool_router]
@@ -55,19 +65,35 @@ impl Shop {
         "hello".into()
     }
 
-    /// Built anew for each request, as rmcp's own router is by default.
-    fn routes(&self) -> ToolRouter<Self> {
+    fn moved(&self) -> Routes {
         let mut moved = Registry::new();
-        moved.register_all(tools![Add, Export, Wait, Refund]).unwrap();
+        moved.register_all(tools![Add, Export, Wait, Refund, Audit]).unwrap();
+        moved.add_visibility_hook(|tool, cx| {
+            tool.name() != "audit" || cx.value::<RequestMetaObject>().unwrap().contains_key("role")
+        });
         moved.add_approval_hook(|call| async move {
             if call.name() == "refund" { Approval::Defer } else { Approval::Allow }
         });
-        Self::tool_router() + Routes::new(&moved).with_value(self.0.clone()).into_router()
+        Routes::new(&moved).with_value(self.0.clone())
+    }
+
+    /// Built anew for each request, as rmcp's own router is by default.
+    fn routes(&self) -> ToolRouter<Self> {
+        Self::tool_router() + self.moved().router()
     }
 }
 
 #[rmcp::tool_handler(router = self.routes())]
-impl ServerHandler for Shop {}
+impl ServerHandler for Shop {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        request: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = [Self::tool_router().list_all(), self.moved().list_for(&request)];
+        Ok(ListToolsResult::with_all_items(tools.concat()))
+    }
+}
 
 struct Client {
     stream: BufReader<DuplexStream>,
@@ -86,11 +112,10 @@ impl Client {
     }
 
     async fn request(&mut self, id: u32, method: &str, mut params: Value) {
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
-            "progressToken": "p",
-        });
+        let meta = &mut params["_meta"];
+        meta["io.modelcontextprotocol/protocolVersion"] = "2026-07-28".into();
+        meta["io.modelcontextprotocol/clientCapabilities"] = json!({"elicitation": {}});
+        meta["progressToken"] = "p".into();
         self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})).await;
     }
 
@@ -109,15 +134,38 @@ impl Client {
 
 #[tokio::test]
 async fn both_kinds_of_tools_are_listed_and_called() {
+    let list = json!(Shop(unbounded_channel().0).routes().list_all());
+    assert_eq!(names(&list), ["add", "audit", "export", "greet", "refund", "wait"]);
+    assert_eq!(list[0]["outputSchema"]["required"], json!(["sum"]));
+    assert_eq!(list[0]["annotations"]["readOnlyHint"], true);
+    let greeting = Client::connect().result(2, "tools/call", json!({"name": "greet"})).await;
+    assert_eq!(greeting["content"][0]["text"], "hello");
+}
+
+fn names(tools: &Value) -> Vec<&Value> {
+    tools.as_array().unwrap().iter().map(|tool| &tool["name"]).collect()
+}
+
+#[tokio::test]
+async fn a_hidden_tool_is_neither_listed_nor_called() {
     let mut client = Client::connect();
     let list = client.result(1, "tools/list", json!({})).await;
-    let names: Vec<_> =
-        list["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
-    assert_eq!(names, ["add", "export", "greet", "refund", "wait"]);
-    assert_eq!(list["tools"][0]["outputSchema"]["required"], json!(["sum"]));
-    assert_eq!(list["tools"][0]["annotations"]["readOnlyHint"], true);
-    let greeting = client.result(2, "tools/call", json!({"name": "greet"})).await;
-    assert_eq!(greeting["content"][0]["text"], "hello");
+    assert_eq!(names(&list["tools"]), ["greet", "add", "export", "wait", "refund"]);
+    client.request(2, "tools/call", json!({"name": "audit"})).await;
+    assert_eq!(client.receive().await["error"]["code"], -32602);
+
+    let clerk = json!({"role": "clerk"});
+    let list = client.result(3, "tools/list", json!({"_meta": clerk})).await;
+    assert_eq!(names(&list["tools"]), ["greet", "add", "export", "wait", "refund", "audit"]);
+    let result = client.result(4, "tools/call", json!({"name": "audit", "_meta": clerk})).await;
+    assert_eq!(result["content"][0]["text"], "clerk");
+}
+
+#[tokio::test]
+async fn the_key_that_gemini_cli_adds_is_dropped() {
+    let params = json!({"name": "export", "arguments": {"wait_for_previous": true}});
+    let result = Client::connect().result(1, "tools/call", params).await;
+    assert_eq!(result["content"][0]["text"], "attached");
 }
 
 #[tokio::test]

@@ -1,10 +1,10 @@
-//! Runs one `tools/call` request on a registry.
+//! Answers `tools/list` and `tools/call` from a registry, for our server and for an rmcp router.
 
 use std::future;
 use std::pin::pin;
 use std::sync::Arc;
 
-use rmcp::model::{CallToolRequestParams, CallToolResponse, InputRequiredResult};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, Tool};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value, json};
@@ -20,8 +20,15 @@ use super::{Client, elicit, progress, translate};
 use crate::ask::Restart;
 use crate::{Context, Registry, ToolCall, ToolError, ToolResult};
 
-/// What a call needs beside its request.
-pub(super) struct Caller<'a> {
+/// The registry as MCP clients get it. Gemini CLI adds this key to every tool's schema, and passes
+/// it on in calls.
+pub(super) fn for_clients(mut tools: Registry) -> Arc<Registry> {
+    tools.ignore_key("wait_for_previous");
+    Arc::new(tools)
+}
+
+/// What it takes to answer a request.
+pub(super) struct Responder<'a> {
     pub tools: &'a Registry,
     /// The host's values.
     pub values: &'a Context,
@@ -31,8 +38,15 @@ pub(super) struct Caller<'a> {
     pub stop: &'a CancellationToken,
 }
 
-impl Caller<'_> {
-    pub async fn run(
+impl Responder<'_> {
+    /// The tools that the request's caller is shown.
+    pub fn list(&self, request: &RequestContext<RoleServer>) -> Vec<Tool> {
+        let client = Client::new(request, self.session_log_level, None);
+        let cx = self.values.overlaid_with(extension(request)).with_value(client);
+        self.tools.shown_tools(&cx).iter().map(translate::definition).collect()
+    }
+
+    pub async fn call(
         &self,
         params: CallToolRequestParams,
         request: &RequestContext<RoleServer>,
@@ -71,7 +85,9 @@ impl Caller<'_> {
                 Outcome::Paused(round) => {
                     let (requests, state) = round.take_requests();
                     let state = self.state_key.seal(&state, &binding(&call, &cx, request));
-                    return Ok(InputRequiredResult::new(Some(requests), Some(state)).into());
+                    let answer = InputRequiredResult::new(Some(requests), Some(state));
+                    ticket.inspect(|ticket| ticket.charge_answer(&answer));
+                    return Ok(answer.into());
                 }
             };
             let Some(tool) = tool else {

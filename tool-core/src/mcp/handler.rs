@@ -13,10 +13,11 @@ use serde_json::json;
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
-use super::attached::{extension, lacks_session};
-use super::call::Caller;
+use super::attached::lacks_session;
+use super::call::Responder;
 use super::logging::{self, Level, Threshold};
-use super::{Client, Server, translate};
+use super::{Server, translate};
+use crate::wording::clip;
 use crate::{Context, Registry};
 
 /// Serves one session, or one request that has none. It keeps rmcp's trait off the public [`Server`].
@@ -54,6 +55,20 @@ impl Handler {
         Arc::clone(&self.changes.borrow())
     }
 
+    fn responder<'a>(
+        &'a self,
+        tools: &'a Registry,
+        request: &RequestContext<RoleServer>,
+    ) -> Responder<'a> {
+        Responder {
+            tools,
+            values: self.values(request),
+            session_log_level: &self.session_log_level,
+            state_key: &self.server.state_key,
+            stop: &self.server.stop_calls,
+        }
+    }
+
     /// The server's values, and the session's if the request belongs to one.
     fn values(&self, request: &RequestContext<RoleServer>) -> &Context {
         let Server { values, session_values, .. } = &*self.server;
@@ -79,6 +94,7 @@ impl ServerHandler for Handler {
         info
     }
 
+    /// rmcp checks the `Mcp-Param-*` headers against this.
     fn get_tool(&self, name: &str) -> Option<Tool> {
         self.tools().get(name).map(translate::definition)
     }
@@ -104,10 +120,7 @@ impl ServerHandler for Handler {
                 "this server lists all tools at once and gave no `cursor`; ask without one";
             return Err(ErrorData::invalid_params(message, None));
         }
-        let client = Client::new(&request, &self.session_log_level, None);
-        let cx = self.values(&request).overlaid_with(extension(&request)).with_value(client);
-        let definitions = self.tools().shown_tools(&cx).iter().map(translate::definition).collect();
-        Ok(ListToolsResult::with_all_items(definitions))
+        Ok(ListToolsResult::with_all_items(self.responder(&self.tools(), &request).list(&request)))
     }
 
     async fn call_tool(
@@ -116,14 +129,7 @@ impl ServerHandler for Handler {
         request: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let _counted = self.server.calls.token();
-        let caller = Caller {
-            tools: &self.tools(),
-            values: self.values(&request),
-            session_log_level: &self.session_log_level,
-            state_key: &self.server.state_key,
-            stop: &self.server.stop_calls,
-        };
-        caller.run(params, &request).await
+        self.responder(&self.tools(), &request).call(params, &request).await
     }
 
     /// rmcp takes a request whose parameters it cannot read for one of an unknown method.
@@ -134,7 +140,11 @@ impl ServerHandler for Handler {
     ) -> Result<CustomResult, ErrorData> {
         Err(match unread.method.as_str() {
             "logging/setLevel" if !translate::is_modern(&request) => logging::bad_level(),
-            _ => ErrorData::new(ErrorCode::METHOD_NOT_FOUND, unread.method, None),
+            method => {
+                let cause =
+                    format!("this server has no method `{}`; it offers tools", clip(method));
+                ErrorData::new(ErrorCode::METHOD_NOT_FOUND, cause, None)
+            }
         })
     }
 

@@ -37,6 +37,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::budget::Budget;
 use self::budget::Usage;
+use self::call::for_clients;
 pub use self::client::Client;
 #[cfg(feature = "mcp")]
 pub use self::http::{HttpBody, HttpService};
@@ -173,12 +174,6 @@ impl Server {
     fn max_message_bytes(&self) -> usize {
         self.tools.borrow().limits().max_argument_bytes.saturating_add(1 << 20)
     }
-}
-
-/// Gemini CLI adds this key to every tool's schema, and passes it on in calls.
-fn for_clients(mut tools: Registry) -> Arc<Registry> {
-    tools.ignore_key("wait_for_previous");
-    Arc::new(tools)
 }
 
 impl fmt::Debug for Server {

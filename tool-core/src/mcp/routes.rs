@@ -4,13 +4,14 @@ use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
-use rmcp::ErrorData;
 use rmcp::handler::server::router::tool::{ToolRoute, ToolRouter};
 use rmcp::handler::server::tool::ToolCallContext;
-use rmcp::model::{CallToolRequestParams, CallToolResponse};
+use rmcp::model::{CallToolRequestParams, CallToolResponse, Tool};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
 use tokio_util::sync::CancellationToken;
 
-use super::call::Caller;
+use super::call::{Responder, for_clients};
 use super::logging::{Level, Threshold};
 use super::state::StateKey;
 use super::translate;
@@ -21,24 +22,35 @@ static PROCESS_KEY: LazyLock<StateKey> = LazyLock::new(StateKey::random);
 
 /// A route for each of the registry's tools. [`Routes`] has the settings.
 ///
-/// Each call goes through the registry, with its repairs, limits and hooks. A tool or hook finds
-/// rmcp's request as `cx.value::<RequestContext<RoleServer>>()`.
+/// Each call goes through the registry, with its repairs, limits and hooks. What rmcp would extract
+/// from the request is in the [`Context`] of tools and hooks: the `RequestContext<RoleServer>`,
+/// `Peer<RoleServer>`, `RequestMetaObject` and `CancellationToken`, and over HTTP the request's `Parts`.
 pub fn router<S: Send + Sync + 'static>(tools: &Registry) -> ToolRouter<S> {
-    Routes::new(tools).into_router()
+    Routes::new(tools).router()
 }
 
-/// The settings of a [`router`].
+/// A registry as routes, with their settings.
 #[derive(Clone)]
 pub struct Routes {
-    tools: Registry,
+    tools: Arc<Registry>,
     values: Context,
     state_key: StateKey,
+    /// Never changed, since `logging/setLevel` goes to the author's handler.
+    log_level: Arc<Threshold>,
+    /// Never cancelled, since the author's server stops its calls through their requests.
+    stop: CancellationToken,
 }
 
 impl Routes {
     /// Routes for the tools that the registry has now.
     pub fn new(tools: &Registry) -> Self {
-        Self { tools: tools.clone(), values: Context::new(), state_key: PROCESS_KEY.clone() }
+        Self {
+            tools: for_clients(tools.clone()),
+            values: Context::new(),
+            state_key: PROCESS_KEY.clone(),
+            log_level: Threshold::new(Some(Level::INFO)).into(),
+            stop: CancellationToken::new(),
+        }
     }
 
     /// Attaches a value to the [`Context`] of every call.
@@ -55,14 +67,23 @@ impl Routes {
     }
 
     /// The router, to be added to the server's own. Of two routes with one name, rmcp keeps the later.
-    pub fn into_router<S: Send + Sync + 'static>(self) -> ToolRouter<S> {
-        let shared = Arc::new(self);
-        shared.tools.shown_to_anyone().iter().fold(ToolRouter::new(), |router, tool| {
+    ///
+    /// rmcp lists every route to everyone. With a [visibility hook](Registry::add_visibility_hook),
+    /// answer `tools/list` from [`list_for`](Self::list_for).
+    pub fn router<S: Send + Sync + 'static>(&self) -> ToolRouter<S> {
+        let shared = Arc::new(self.clone());
+        self.tools.shown_to_anyone().iter().fold(ToolRouter::new(), |router, tool| {
             let routes = Arc::clone(&shared);
             router.with_route(ToolRoute::new_dyn(translate::definition(tool), move |call| {
                 Box::pin(Arc::clone(&routes).run(call))
             }))
         })
+    }
+
+    /// The registry's tools that are [visible](Registry::add_visibility_hook) to the caller of
+    /// `request`, for the server's own `list_tools`.
+    pub fn list_for(&self, request: &RequestContext<RoleServer>) -> Vec<Tool> {
+        self.responder(&self.values_for(request)).list(request)
     }
 
     fn run<S>(
@@ -74,16 +95,27 @@ impl Routes {
         params.input_responses = call.input_responses;
         params.request_state = call.request_state;
         let request = call.request_context;
-        async move {
-            let caller = Caller {
-                tools: &self.tools,
-                values: &self.values.clone().with_value(request.clone()),
-                session_log_level: &Threshold::new(Some(Level::INFO)).into(),
-                state_key: &self.state_key,
-                // The author's server stops its calls through their requests.
-                stop: &CancellationToken::new(),
-            };
-            caller.run(params, &request).await
+        async move { self.responder(&self.values_for(&request)).call(params, &request).await }
+    }
+
+    /// What rmcp's extractors give. A value of the same type from the author wins.
+    fn values_for(&self, request: &RequestContext<RoleServer>) -> Context {
+        let extracted = Context::new()
+            .with_value(request.clone())
+            .with_value(request.peer.clone())
+            .with_value(request.meta.clone())
+            .with_value(request.ct.clone());
+        let head = request.extensions.get::<http::request::Parts>().cloned();
+        head.into_iter().fold(extracted, Context::with_value).overlaid_with(Some(&self.values))
+    }
+
+    fn responder<'a>(&'a self, values: &'a Context) -> Responder<'a> {
+        Responder {
+            tools: &self.tools,
+            values,
+            session_log_level: &self.log_level,
+            state_key: &self.state_key,
+            stop: &self.stop,
         }
     }
 }
