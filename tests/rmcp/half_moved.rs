@@ -133,3 +133,14 @@ async fn a_request_for_input_is_no_success() {
     }
     assert!(call(Ask, json!({})).await.error().unwrap().message().contains("`Context::ask`"));
 }
+
+#[tokio::test]
+async fn error_data_outside_a_result_is_no_success() {
+    /// Refuses.
+    #[tool]
+    async fn retired() -> ErrorData {
+        ErrorData::invalid_request("use `refund`", None)
+    }
+    assert_eq!(Retired.into_dyn_tool().output_schema(), None);
+    assert_eq!(call(Retired, json!({})).await.text(), "tool_error: -32600: use `refund`");
+}

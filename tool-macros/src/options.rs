@@ -162,6 +162,9 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
             _ if known == ARG && matches!(name.as_str(), "description" | "doc") => {
                 "a parameter is described by a `///` comment above it; move this text there".into()
             }
+            _ if known == TOOL && name == "annotations" => {
+                "each hint is an option of its own; write `read_only`, `destructive = false`, `idempotent`, `open_world = false` or `title = \"...\"`".into()
+            }
             Some(suggestion) => format!("unknown option {wrong}; did you mean {suggestion}"),
             None if wrong == format!("`{name}`") => {
                 format!("unknown option {wrong}; the options are {known}")

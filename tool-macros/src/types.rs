@@ -76,6 +76,11 @@ pub fn is_parameters(ty: &Type) -> bool {
     is_named(ty, "Parameters")
 }
 
+/// Whether the type is spelt as rmcp's extractor of a request's `_meta`, which has serde's traits.
+pub fn is_request_meta(ty: &Type) -> bool {
+    is_named(ty, "RequestMetaObject")
+}
+
 fn is_named(ty: &Type, name: &str) -> bool {
     matches!(strip_parens(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name))
 }

@@ -10,6 +10,7 @@ use crate::entries::{Entries, Entry};
 use crate::errors::Errors;
 use crate::model::{Argument, Role, Tool};
 use crate::options::{Bounds, ToolOptions};
+use crate::types;
 
 const MAX_LENGTH: usize = 64;
 const NAME_RULE: &str = "use ASCII letters, digits, `_` and `-`, with a letter or `_` first";
@@ -20,7 +21,7 @@ pub fn tool(tool: &Tool, errors: &mut Errors) {
     keys(tool, errors);
     bullets(tool, errors);
     example_keys(tool, errors);
-    beside_parameters(tool, errors);
+    rmcp_extractors(tool, errors);
     for argument in tool.arguments() {
         flatten(tool, argument, errors);
         constraints(argument, errors);
@@ -183,8 +184,16 @@ fn bullets(tool: &Tool, errors: &mut Errors) {
     }
 }
 
-fn beside_parameters(tool: &Tool, errors: &mut Errors) {
-    if tool.arguments().any(|argument| argument.is_unwrapped)
+fn rmcp_extractors(tool: &Tool, errors: &mut Errors) {
+    if let Some(meta) = tool.arguments().find(|argument| types::is_request_meta(&argument.ty)) {
+        let name = &meta.name;
+        errors.at(
+            name,
+            format!(
+                "the model would be asked for this; write `#[context] {name}: &RequestMetaObject`"
+            ),
+        );
+    } else if tool.arguments().any(|argument| argument.is_unwrapped)
         && tool.arguments().count() > 1
         && let Some(other) = tool.arguments().min_by_key(|argument| argument.is_unwrapped)
     {

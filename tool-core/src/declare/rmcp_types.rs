@@ -22,6 +22,7 @@ pub fn is_rmcp_parameters<T>() -> bool {
 pub(super) enum RmcpResult {
     Complete,
     Content,
+    Error,
     InputRequired,
 }
 
@@ -32,6 +33,7 @@ impl RmcpResult {
             "rmcp::model::CallToolResult" => Some(Self::Complete),
             "rmcp::model::content::ContentBlock"
             | "alloc::vec::Vec<rmcp::model::content::ContentBlock>" => Some(Self::Content),
+            "rmcp::model::ErrorData" => Some(Self::Error),
             "rmcp::model::mrtr::InputRequiredResult" => Some(Self::InputRequired),
             _ => None,
         }
@@ -42,6 +44,10 @@ impl RmcpResult {
         match self {
             Self::Complete => outcome(returned, Reader::McpClient),
             Self::Content => outcome(json!({"content": returned}), Reader::McpClient),
+            Self::Error => {
+                let (code, message) = (&returned["code"], returned["message"].as_str());
+                Err(format!("{code}: {}", message.unwrap_or_default()).into())
+            }
             Self::InputRequired => Err(ToolError::from(
                 "this tool returned rmcp's `InputRequiredResult`, which a registry cannot pass on; its author has to ask with `Context::ask`",
             )),
