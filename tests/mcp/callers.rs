@@ -133,3 +133,15 @@ async fn each_session_has_its_own_value() {
         }
     }
 }
+
+#[tokio::test]
+async fn huge_arguments_are_bound_to_a_state_by_their_text() {
+    let mut tools = probes::registry();
+    tools.add_approval_hook(|_| async { Approval::Defer });
+    let client = Client::connect(Server::new(tools).http_service(), NEW).await;
+    let report = |step: u8| call("report", json!({"steps": vec![step; 60_000]}));
+    let paused = client.answer(&able(report(1)), |_| {}).await["result"].take();
+    let allowing = |params| able(answering(params, &paused, accept(json!({"allow": true}))));
+    assert_eq!(client.answer(&allowing(report(2)), |_| {}).await["error"]["code"], -32602);
+    assert_eq!(client.answer(&allowing(report(1)), |_| {}).await["result"]["isError"], false);
+}

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use super::attached::authorization;
+use super::attached::{authorization, extension};
+use super::odd_arguments::OddArguments;
 use crate::{Context, ToolCall};
 
 /// After this, the questions are asked again.
@@ -78,6 +79,8 @@ impl StateKey {
 }
 
 /// What a state is good for: one caller, one tool, and its arguments in any order of keys.
+///
+/// Arguments that are too large for rmcp to parse are not parsed here either, so their text must match.
 pub(super) fn binding(
     call: &ToolCall,
     cx: &Context,
@@ -88,7 +91,10 @@ pub(super) fn binding(
         None => json!(authorization(request)),
     };
     let text = call.arguments();
-    let mut arguments: Value = serde_json::from_str(text).unwrap_or_else(|_| text.into());
+    let mut arguments: Value = match extension::<OddArguments>(request) {
+        Some(_) => text.into(),
+        None => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+    };
     arguments.sort_all_objects();
     fingerprint(&Value::Array(vec![caller, call.name().into(), arguments]))
 }
