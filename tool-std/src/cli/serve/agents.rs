@@ -1,11 +1,11 @@
 //! `--agent-per-session`.
 
 use tool_core::mcp::Server;
-use tool_core::{Registry, RegistryError, ToolCall, ToolError};
+use tool_core::{Registry, ToolCall};
 use tool_std::Toolbox;
 
 /// The standard tools of one session. Its jobs end when this is dropped.
-struct Agent(Result<Registry, RegistryError>);
+struct Agent(Toolbox);
 
 /// Sends each session's calls of the standard tools to an agent of its own.
 ///
@@ -13,23 +13,24 @@ struct Agent(Result<Registry, RegistryError>);
 pub fn one_for_each_session(server: Server, toolbox: Toolbox) -> Server {
     let mut shared = server.tools();
     let limits = shared.limits().clone();
-    shared.add_middleware(|call, next| async move {
-        let tools = match call.context().value() {
-            Some(Agent(Ok(tools))) if tools.get(call.name()).is_some() => tools,
-            Some(Agent(Err(error))) => return Err(ToolError::from(error.to_string())),
-            _ => return next.run().await,
-        };
-        drop(next);
-        let own = ToolCall::from_value(call.name(), call.arguments());
-        tools
-            .execute_with(&own.with_id(call.context().call_id()), call.context())
-            .await
-            .into_outcome()
+    shared.add_middleware(move |call, next| {
+        let limits = limits.clone();
+        async move {
+            let cx = call.context();
+            let own_tools =
+                cx.value().map(|Agent(toolbox)| toolbox.all_tools()).unwrap_or_default();
+            let Some(tool) = own_tools.into_iter().find(|tool| tool.name() == call.name()) else {
+                return next.run().await;
+            };
+            drop(next);
+            // Made for each call, since a registry's schemas would be most of a session's memory.
+            let mut tools = Registry::new();
+            *tools.limits_mut() = limits;
+            tools.register_all([tool]).map_err(|error| error.to_string())?;
+            let own = ToolCall::from_value(call.name(), call.arguments()).with_id(cx.call_id());
+            tools.execute_with(&own, cx).await.into_outcome()
+        }
     });
     server.set_tools(shared);
-    server.with_session_value(move || {
-        let mut tools = Registry::new();
-        *tools.limits_mut() = limits.clone();
-        Agent(tools.register_all(toolbox.for_agent().all_tools()).map(|()| tools))
-    })
+    server.with_session_value(move || Agent(toolbox.for_agent()))
 }
