@@ -23,11 +23,12 @@ pub fn listening(arguments: &[&str]) -> (Server, String) {
 }
 
 fn request_text(headers: &str, call: &Value) -> String {
-    let (name, body) = (call["params"]["name"].as_str().unwrap(), call.to_string());
+    let (method, body) = (call["method"].as_str().unwrap(), call.to_string());
+    let name = call["params"]["name"].as_str().unwrap_or_default();
     format!(
         "POST /mcp HTTP/1.1\r\n{headers}\r\n\
          Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n\
-         MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: {name}\r\n\
+         MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: {method}\r\nMcp-Name: {name}\r\n\
          Content-Length: {}\r\n\r\n{body}",
         body.len()
     )

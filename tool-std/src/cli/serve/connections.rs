@@ -43,7 +43,7 @@ pub async fn serve(mut listener: TcpListener, app: Router, timeout: Duration) ->
 }
 
 /// Half of the process's descriptors are left to the tools.
-fn cap() -> usize {
+pub fn cap() -> usize {
     #[cfg(unix)]
     if let Some(descriptors) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current
     {

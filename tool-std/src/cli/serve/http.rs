@@ -7,11 +7,12 @@ use axum::http::uri::Authority;
 use axum::{Router, middleware};
 use clap::Args;
 use tokio::net::TcpListener;
+use tokio_util::task::TaskTracker;
 use tool_core::anyhow;
 use tool_core::mcp::{Budget, HttpService, Server};
 
-use super::connections;
 use super::token::Token;
+use super::{connections, streams};
 use crate::output::{note, wrong_usage};
 
 const PATH: &str = "/mcp";
@@ -87,6 +88,7 @@ impl Http {
         let service = self.http_origin.iter().fold(service, HttpService::with_allowed_origin);
         let app = Router::new()
             .route_service(PATH, service)
+            .route_layer(middleware::from_fn_with_state(TaskTracker::new(), streams::limit))
             .layer(middleware::from_fn_with_state(token, Token::require));
 
         note(format_args!("Serving MCP at http://{bound}{PATH}"));

@@ -4,6 +4,7 @@ mod agents;
 mod connections;
 mod http;
 mod instructions;
+mod streams;
 mod token;
 
 use std::process::ExitCode;

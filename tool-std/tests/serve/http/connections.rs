@@ -74,3 +74,27 @@ fn more_idle_sockets_than_descriptors_leave_room_for_a_client_and_its_tools() {
     assert!(assert_closes(post(&address, SIGNED_IN, &write)).starts_with("HTTP/1.1 200 "));
     assert_eq!(fs::read_to_string(server.root.path().join("a.txt")).unwrap(), "written");
 }
+
+#[test]
+fn streams_of_notifications_leave_connections_for_calls() {
+    let (server, address) = listening(&["--http-timeout", "600"]);
+    let limit = Rlimit { current: Some(64), maximum: Some(64) };
+    prlimit(Some(Pid::from_child(&server.process)), Resource::Nofile, limit).unwrap();
+    let meta = call(1, "", &json!({}))["params"]["_meta"].take();
+    let params = json!({"notifications": {"toolsListChanged": true}, "_meta": meta});
+    let listen =
+        json!({"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params});
+    let open_stream = || {
+        let (mut connection, mut status) = (post(&address, SIGNED_IN, &listen), [0; 12]);
+        connection.set_read_timeout(Some(Duration::from_mins(1))).unwrap();
+        connection.read_exact(&mut status).unwrap();
+        assert!(status.ends_with(b"200") || status.ends_with(b"503"));
+        status.ends_with(b"200").then_some(connection)
+    };
+    let streams: Vec<_> = (0..40).filter_map(|_| open_stream()).collect();
+    assert_eq!(streams.len(), 16);
+    let write = call(1, "write_file", &json!({"path": "a.txt", "content": ""}));
+    assert!(assert_closes(post(&address, SIGNED_IN, &write)).starts_with("HTTP/1.1 200 "));
+    drop(streams);
+    eventually(open_stream);
+}
