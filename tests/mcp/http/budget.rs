@@ -183,3 +183,22 @@ async fn huge_invalid_arguments_go_to_the_model_and_other_excess_is_an_error() {
         assert!(messages(refused).await[0]["error"]["message"].to_string().contains(cause));
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn other_tasks_get_turns_while_a_burst_of_calls_starts() {
+    let (started, mut tools) = (Arc::new(AtomicUsize::new(0)), probes::registry());
+    let counter = Arc::clone(&started);
+    tools.add_middleware(move |_, _| {
+        counter.fetch_add(1, SeqCst);
+        std::future::pending()
+    });
+    let client = Client::connect(Server::new(tools).http_service(), NEW).await;
+    let _calls: Vec<_> = (0..500).map(|id| begin(&client, id, measuring(1))).collect();
+    let mut before = 0;
+    while before < 500 {
+        tokio::spawn(async {}).await.unwrap();
+        let now = started.load(SeqCst);
+        assert!(now - before < 100, "{} calls started in a row", now - before);
+        before = now;
+    }
+}

@@ -9,13 +9,16 @@ use std::time::Duration;
 
 use rmcp::ErrorData;
 use serde::Serialize;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 
 use super::pool::{Charge, Pool};
 use crate::Context;
 
 /// A shorter request counts as this long, which bounds their number too.
 pub(super) const MIN_REQUEST_BYTES: usize = 32 << 10;
+
+/// While more calls than this are running, further ones start one at a time.
+const BURST: usize = 64;
 
 /// How much a [`Server`](super::Server) holds at once, over all its clients. Further work waits or
 /// is refused.
@@ -58,20 +61,37 @@ pub(super) struct Usage {
     requests: Arc<Pool>,
     answers: Arc<Pool>,
     running: Arc<Semaphore>,
+    max_running: usize,
+    starting: Mutex<()>,
     #[cfg(feature = "mcp")]
     pub(super) max_sessions: usize,
 }
 
 impl Usage {
     pub(super) fn new(budget: &Budget) -> Arc<Self> {
-        let running = Semaphore::new(budget.max_running_calls.clamp(1, Semaphore::MAX_PERMITS));
+        let max_running = budget.max_running_calls.clamp(1, Semaphore::MAX_PERMITS);
         Arc::new(Self {
             requests: Pool::new(budget.max_request_bytes),
             answers: Pool::new(budget.max_answer_bytes),
-            running: running.into(),
+            running: Semaphore::new(max_running).into(),
+            max_running,
+            starting: Mutex::new(()),
             #[cfg(feature = "mcp")]
             max_sessions: budget.max_sessions,
         })
+    }
+
+    /// Waits until a call may start.
+    ///
+    /// A start can keep the thread busy for milliseconds, as spawning a process does. A thousand in
+    /// a row would hold up pings, cancellations and timers, so the runtime gets a turn between them.
+    async fn place(&self) -> Option<OwnedSemaphorePermit> {
+        let place = Arc::clone(&self.running).acquire_owned().await.ok();
+        if self.max_running - self.running.available_permits() > BURST {
+            let _turn = self.starting.lock().await;
+            tokio::task::yield_now().await;
+        }
+        place
     }
 
     /// Room for a request of this size, if there is some now.
@@ -122,8 +142,8 @@ impl Ticket {
     /// An answer's size is known only when it is made, so a call that `may_pause` is not polled
     /// while unsent answers fill the budget. Other calls run to their end once they have begun.
     pub(super) async fn run<F: Future>(&self, call: F, cx: &Context, may_pause: bool) -> F::Output {
-        let (Usage { running, answers, .. }, mut call) = (&*self.usage, pin!(call));
-        if let Some(Ok(place)) = cx.unless_cancelled(Arc::clone(running).acquire_owned()).await {
+        let (answers, mut call) = (&self.usage.answers, pin!(call));
+        if let Some(Some(place)) = cx.unless_cancelled(self.usage.place()).await {
             self.place.get_or_init(|| place);
         }
         loop {
