@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
-use tool_core::mcp_client::McpClient;
+use tool_core::mcp_client::{EventKind, McpClient};
 use tool_core::{Context, ToolError};
 
 use crate::{Host, assert_fails, assert_has, data, eventually, fixture, raw, raw_with};
@@ -55,6 +55,42 @@ async fn failures_keep_their_words_and_data() {
     assert_fails(&result, ToolError::INVALID_INPUT, "bad id");
     let result = host.call("raw__reply", json!({"resultType": "riddle"})).await;
     assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "riddle");
+}
+
+#[tokio::test]
+async fn an_error_shows_the_page_that_the_person_must_visit() {
+    let page = json!({"mode": "url", "url": "https://example.com/login", "message": "Log in."});
+    let error = json!({"code": -32042, "message": "no access", "data": {"elicitations": [page]}});
+    let result = Host::of([raw()]).await.call("raw__refuse", error).await;
+    assert_fails(&result, ToolError::TOOL_ERROR, "open https://example.com/login before");
+}
+
+async fn printer() -> Host {
+    Host::of([raw_with(&json!([{"name": "print"}]))]).await
+}
+
+#[tokio::test]
+async fn a_broken_character_spoils_only_itself_and_other_lines_are_a_log() {
+    let log = r#"{"level": 30, "id": ID}"#;
+    let words = r"cut \ud83d, whole \ud83d\ude00, \ude00, \\ud83d, café";
+    let answer = r#"{"jsonrpc": "2.0", "id": ID, "result": {"content": "WORDS"}}"#;
+    let text = format!("{log}\n{}", answer.replace("WORDS", words));
+    let host = printer().await;
+    let result = host.call("raw__print", json!({"text": text})).await;
+    assert_eq!(result.text(), "cut \u{fffd}, whole 😀, \u{fffd}, \\ud83d, caf\u{fffd}");
+    assert_has(&host.told(EventKind::Log).concat(), r#"{"level": 30"#);
+}
+
+#[tokio::test]
+async fn an_unreadable_answer_ends_its_call_and_spares_the_server() {
+    let host = printer().await;
+    let deep = format!(r#""result": {}{}"#, "[".repeat(200), "]".repeat(200));
+    for body in [r#""result": {"x": NaN}"#, r#""result": 1e999"#, r#""error": "no""#, &deep] {
+        let text = format!(r#"{{"jsonrpc": "2.0", {body}, "id": ID}}"#);
+        let result = host.call("raw__print", json!({"text": text})).await;
+        assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "its answer cannot be read");
+    }
+    assert_eq!(host.told(EventKind::Connected).len(), 1);
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -1,17 +1,19 @@
 //! Servers that speak Streamable HTTP.
 
+use std::sync::{Arc, Mutex};
+
 use axum::Router;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Redirect};
-use axum::routing::any;
-use serde_json::json;
+use axum::routing::{any, post};
+use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 use tool_core::mcp::Server;
 use tool_core::mcp_client::{EventKind, McpClient, ServerConfig};
-use tool_core::{Registry, tool};
+use tool_core::{Registry, ToolError, tool};
 
 use crate::calls::assert_cancelling_reaches_the_tool;
 use crate::{FIXTURE, Host, assert_fails, assert_has, eventually};
@@ -111,4 +113,58 @@ async fn cancelling_reaches_the_tool_and_a_server_that_is_gone_is_named() {
             "`fixture` is not available: cannot reach it",
         );
     }
+}
+
+/// A server of 2025-11-25 with the tool `web__run`, and the methods that it has received.
+/// It answers the first call with the status 400 and `refusal`, and later ones with half an emoji.
+async fn refusing_once(refusal: Value) -> (Host, Arc<Mutex<Vec<String>>>) {
+    let received = Arc::<Mutex<Vec<String>>>::default();
+    let log = Arc::clone(&received);
+    let answer = async move |body: String| {
+        let request: Value = serde_json::from_str(&body).unwrap();
+        let (method, mut log) = (request["method"].as_str().unwrap(), log.lock().unwrap());
+        let is_first = !log.iter().any(|earlier| earlier == method);
+        log.push(method.into());
+        let result = match method {
+            "initialize" => json!({
+                "protocolVersion": "2025-11-25",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "web", "version": "1"},
+            }),
+            "tools/list" => json!({"tools": [{"name": "run"}]}),
+            "tools/call" if is_first => {
+                let body = json!({"jsonrpc": "2.0", "error": refusal}).to_string();
+                let headers = [("content-type", "application/json")];
+                return (StatusCode::BAD_REQUEST, headers, body).into_response();
+            }
+            "tools/call" => json!({"content": [{"type": "text", "text": "cut HALF"}]}),
+            _ => return StatusCode::ACCEPTED.into_response(),
+        };
+        let message = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        let headers = [("content-type", "text/event-stream"), ("mcp-session-id", "1")];
+        (headers, format!("data: {message}\n\n").replace("HALF", r"\ud83d")).into_response()
+    };
+    let url = serve(Router::new().route("/mcp", post(answer))).await;
+    (Host::of([ServerConfig::http("web", url).with_legacy(true)]).await, received)
+}
+
+fn count(received: &Mutex<Vec<String>>, method: &str) -> usize {
+    received.lock().unwrap().iter().filter(|received| *received == method).count()
+}
+
+#[tokio::test]
+async fn a_server_that_has_forgotten_the_session_gets_a_new_one() {
+    let refusal = json!({"code": -32000, "message": "Bad Request: No valid session ID provided"});
+    let (host, received) = refusing_once(refusal).await;
+    assert_eq!(host.call("web__run", json!({})).await.text(), "cut \u{fffd}");
+    assert_eq!(count(&received, "initialize"), 2);
+}
+
+#[tokio::test]
+async fn an_error_without_an_id_ends_its_call_which_is_not_repeated() {
+    let (host, received) = refusing_once(json!({"code": -32603, "message": "out of cheese"})).await;
+    let result = host.call("web__run", json!({})).await;
+    assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "out of cheese");
+    assert_eq!(host.call("web__run", json!({})).await.error(), None);
+    assert_eq!([count(&received, "initialize"), count(&received, "tools/call")], [2, 2]);
 }

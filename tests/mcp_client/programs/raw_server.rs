@@ -2,7 +2,7 @@
 //!
 //! Its argument is a JSON array of further tool definitions. It lists two tools a page.
 
-use std::io::stdin;
+use std::io::{Write, stdin, stdout};
 use std::{env, fs, process};
 
 use tool_core::serde_json::{self, Value, json};
@@ -69,6 +69,14 @@ impl Server {
 
     fn call(&mut self, name: &str, arguments: &Value) -> Option<Value> {
         let data = match name {
+            "print" => {
+                // Each character stands for a byte, and `ID` for the id of this call.
+                let id = self.received.last()?["id"].to_string();
+                let text = arguments["text"].as_str()?.replace("ID", &id) + "\n";
+                let bytes: Vec<u8> = text.chars().map(|c| c.try_into().unwrap()).collect();
+                stdout().write_all(&bytes).unwrap();
+                return None;
+            }
             "reply" => return Some(arguments.clone()),
             "hang" => return None,
             "die" => {

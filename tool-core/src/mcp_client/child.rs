@@ -1,6 +1,5 @@
 //! A server's process, and everything that it starts.
 
-use std::collections::VecDeque;
 use std::io;
 use std::process::Stdio;
 use std::time::Duration;
@@ -8,27 +7,25 @@ use std::time::Duration;
 use rmcp::RoleClient;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::transport::child_process::process_wrap::tokio::{self as wrap, ChildWrapper};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
-use tokio::sync::watch;
+use tokio::io::DuplexStream;
+use tokio::process::{ChildStdin, Command};
 use tokio::time::{sleep, timeout};
 
 use super::config::Program;
-use super::event::{EventKind, Reporter};
+use super::event::Reporter;
+use super::output::{self, LastLines};
 use crate::child_environment;
 
 /// How long a server gets to exit once its input is closed, and again once it is asked to.
 const PATIENCE: Duration = Duration::from_millis(1500);
-const LAST_LINES: usize = 8;
-const MAX_LINE_BYTES: u64 = 2000;
 
-type Pipes = AsyncRwTransport<RoleClient, ChildStdout, ChildStdin>;
+type Pipes = AsyncRwTransport<RoleClient, DuplexStream, ChildStdin>;
 
 /// rmcp's own child transport tells no exit status, and needs a running runtime to kill on drop.
 pub(super) struct Child {
     process: Box<dyn ChildWrapper>,
-    /// The end of its standard error. The channel closes when no process holds that pipe any more.
-    last_lines: watch::Receiver<VecDeque<String>>,
+    last_lines: LastLines,
+    _watchdog: Option<tokio::process::Child>,
 }
 
 impl Child {
@@ -56,9 +53,9 @@ impl Child {
         else {
             unreachable!("all three were piped");
         };
-        let (lines, last_lines) = watch::channel(VecDeque::new());
-        tokio::spawn(read_log(errors, lines, reporter.clone()));
-        Ok((Self { process, last_lines }, AsyncRwTransport::new(output, input)))
+        let (messages, last_lines) = output::read(output, errors, reporter);
+        let child = Self { _watchdog: process.id().and_then(watchdog), process, last_lines };
+        Ok((child, AsyncRwTransport::new(messages, input)))
     }
 
     /// Notices a death that the pipe does not show, because another process holds it open.
@@ -96,25 +93,30 @@ impl Drop for Child {
     }
 }
 
+/// Ends a process group if the host is killed. A terminal's Ctrl-C does not reach that group, and
+/// a server with a timer running outlives the end of its input.
+#[cfg(unix)]
+fn watchdog(group: u32) -> Option<tokio::process::Child> {
+    // Only the host holds the other end of the input, so `read` returns when the host is gone.
+    const SCRIPT: &str =
+        "read -r line; sleep 1; kill -s TERM -- -$1 && sleep 2 && kill -s KILL -- -$1";
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", SCRIPT, "mcp-watchdog", &group.to_string()]);
+    command.env_clear().envs(child_environment()).current_dir("/");
+    command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    // A system without a shell can still run the server.
+    command.process_group(0).kill_on_drop(true).spawn().ok()
+}
+
+#[cfg(not(unix))]
+fn watchdog(_group: u32) -> Option<tokio::process::Child> {
+    None
+}
+
 fn cannot_run(program: &Program, error: &io::Error) -> String {
     let advice = match error.kind() {
         io::ErrorKind::NotFound => "; install it or give its full path, with the arguments apart",
         _ => "",
     };
     format!("cannot run `{}`: {error}{advice}", program.path.display())
-}
-
-async fn read_log(pipe: ChildStderr, lines: watch::Sender<VecDeque<String>>, reporter: Reporter) {
-    let (mut pipe, mut bytes) = (BufReader::new(pipe), Vec::new());
-    while let Ok(1..) = (&mut pipe).take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes).await {
-        let line = String::from_utf8_lossy(&bytes).trim_end().to_owned();
-        bytes.clear();
-        if !line.is_empty() {
-            reporter.report(EventKind::Log, &line);
-            lines.send_modify(|lines| {
-                lines.push_back(line);
-                lines.drain(..lines.len().saturating_sub(LAST_LINES));
-            });
-        }
-    }
 }

@@ -6,11 +6,12 @@ use rmcp::service::{
     serve_client_with_lifecycle_and_ct,
 };
 use rmcp::transport::Transport;
-use rmcp::{Peer, RoleClient, ServiceError};
+use rmcp::{ErrorData, Peer, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use super::event::Reporter;
+use super::message::UNREADABLE;
 use super::routing::{Handler, Router, Signals};
 use super::{Tasks, http};
 use crate::wording::clip;
@@ -103,7 +104,7 @@ fn explain_handshake(error: &ClientInitializeError) -> String {
         ClientInitializeError::TransportError { error, .. } => http::explain(error),
         ClientInitializeError::ConnectionClosed(_) => "it closed the connection".into(),
         ClientInitializeError::JsonRpcError(error) => {
-            format!("it refused the handshake: {}", clip(&error.message))
+            format!("the handshake failed: {}", explain_refusal(error))
         }
         ClientInitializeError::NoCompatibleProtocolVersion { server_supported, .. } => {
             format!("it speaks only the revisions {}", clip(&json!(server_supported).to_string()))
@@ -116,12 +117,17 @@ pub(super) fn explain(error: &ServiceError) -> String {
     match error {
         ServiceError::TransportSend(error) => http::explain(error),
         ServiceError::TransportClosed => "it closed the connection".into(),
-        ServiceError::McpError(error) => {
-            format!("it answered with the error {}: {}", error.code.0, clip(&error.message))
-        }
+        ServiceError::McpError(error) => explain_refusal(error),
         ServiceError::ResponseTooLarge { max_line_length } => {
             format!("its answer is over the limit of {max_line_length} bytes")
         }
         other => other.to_string(),
+    }
+}
+
+pub(super) fn explain_refusal(error: &ErrorData) -> String {
+    match error.code {
+        UNREADABLE => format!("its answer cannot be read: {}", error.message),
+        code => format!("it answered with the error {}: {}", code.0, clip(&error.message)),
     }
 }

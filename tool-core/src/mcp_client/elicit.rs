@@ -8,15 +8,19 @@ pub(super) fn question(server: &str, params: &Value) -> Result<Question, ToolErr
     // The person must be able to tell it from the host's own questions.
     let text = params["message"].as_str().unwrap_or_default();
     let message = format!("The MCP server `{server}` asks: {text}");
-    let is_web_page = |url: &&str| url.starts_with("https://") || url.starts_with("http://");
-    match (params["url"].as_str().filter(is_web_page), &params["requestedSchema"]) {
-        (Some(url), _) if params["mode"] == "url" => Ok(Question::url(message, url)),
+    match (web_page(params), &params["requestedSchema"]) {
+        (Some(url), _) => Ok(Question::url(message, url)),
         (_, schema @ Value::Object(_)) => Ok(Question::form(message, schema.clone())),
         _ => Err(format!(
             "the MCP server `{server}` asked a question that has neither a form nor a web page; go on without the tool"
         )
         .into()),
     }
+}
+
+pub(super) fn web_page(params: &Value) -> Option<&str> {
+    let url = params["url"].as_str().filter(|_| params["mode"] == "url")?;
+    (url.starts_with("https://") || url.starts_with("http://")).then_some(url)
 }
 
 pub(super) fn result(question: &Question, answer: Answer) -> Value {

@@ -23,7 +23,7 @@ pub enum EventKind {
     Disconnected,
     /// One tool was left out.
     ToolSkipped,
-    /// The server wrote a line to its standard error, or sent a log message.
+    /// The server printed a line that is no message, or sent a log message.
     Log,
 }
 

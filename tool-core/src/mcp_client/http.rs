@@ -8,20 +8,17 @@ use std::time::Duration;
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::{StatusCode, Url, redirect};
 use rmcp::transport::common::client_side_sse::ExponentialBackoff;
-use rmcp::transport::streamable_http_client::{
-    StreamableHttpClientTransportConfig, StreamableHttpError,
-};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 
 use super::config::Endpoint;
+use super::http_client::{HttpClient, HttpError};
 use crate::__tls::Tls;
 use crate::wording::clip;
 
-type HttpError = StreamableHttpError<reqwest::Error>;
-
 pub(super) fn transport(
     endpoint: &Endpoint,
-) -> Result<StreamableHttpClientTransport<reqwest::Client>, String> {
+) -> Result<StreamableHttpClientTransport<HttpClient>, String> {
     // No message here repeats a URL or the value of a header, since either may hold a secret.
     let url = Url::parse(&endpoint.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or("its URL is not valid; give one like https://example.com/mcp")?;
@@ -39,7 +36,7 @@ pub(super) fn transport(
     resuming.max_times = Some(4);
     config.retry_config = Arc::new(resuming);
     let client = client(&url).map_err(|error| format!("cannot set up HTTP: {error}"))?;
-    Ok(StreamableHttpClientTransport::with_client(client, config))
+    Ok(StreamableHttpClientTransport::with_client(HttpClient(client), config))
 }
 
 fn client(url: &Url) -> Result<reqwest::Client, Box<dyn Error>> {
@@ -110,10 +107,14 @@ pub(super) fn explain(error: &DynamicTransportError) -> String {
             let cause = causes.last().map_or("the request failed".into(), ToString::to_string);
             format!("cannot reach it: {cause}")
         }
-        Some(HttpError::UnexpectedServerResponse(text)) => format!(
-            "it answered {}; check that the URL is that of its Streamable HTTP endpoint",
-            clip(text).trim_end_matches([':', ' '])
-        ),
+        Some(HttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP ") => {
+            let before_markup = text.split(['<', '\n']).next().unwrap_or_default();
+            format!(
+                "it answered {}; check that the URL is that of its Streamable HTTP endpoint, since the older SSE transport is not offered",
+                clip(before_markup).trim_end_matches([':', ' '])
+            )
+        }
+        Some(HttpError::UnexpectedServerResponse(text)) => text.chars().take(200).collect(),
         Some(HttpError::HttpStatus(error)) => format!("it answered {error}"),
         Some(error) => clip(&error.to_string()).into_owned(),
     }

@@ -1,15 +1,16 @@
 //! The messages of one call: its request, and one more for each round of questions.
 
-use rmcp::ServiceError;
 use rmcp::model::{
     CallToolRequest, CallToolRequestParams, ClientRequest, ErrorCode, InputResponses,
 };
+use rmcp::{ErrorData, ServiceError};
 use serde_json::Value;
 
 use super::connection::explain;
-use super::http;
+use super::message::UNREADABLE;
 use super::routing::{ELICIT, Mailbox};
 use super::status::Server;
+use super::{elicit, http};
 use crate::ToolError;
 use crate::wording::clip;
 
@@ -61,19 +62,27 @@ async fn answers(requests: &Value, mailbox: &Mailbox) -> Result<Option<InputResp
 
 fn failure(server: &Server, error: &ServiceError) -> ToolError {
     match error {
-        ServiceError::McpError(error) => {
-            let code = match error.code {
-                ErrorCode::INVALID_PARAMS => ToolError::INVALID_INPUT,
-                _ => ToolError::TOOL_ERROR,
-            };
-            let failure = ToolError::new(code, error.message.clone());
-            error.data.clone().into_iter().fold(failure, ToolError::with_data)
-        }
+        ServiceError::McpError(error) if error.code != UNREADABLE => refusal(error),
         ServiceError::TransportSend(cause) if http::was_not_delivered(cause) => {
             server.unavailable(&explain(error))
         }
         _ => unknown_outcome(server, &explain(error)),
     }
+}
+
+fn refusal(error: &ErrorData) -> ToolError {
+    let code = match error.code {
+        ErrorCode::INVALID_PARAMS => ToolError::INVALID_INPUT,
+        _ => ToolError::TOOL_ERROR,
+    };
+    // In 2025-11-25, an error can name pages to visit first. A model is shown only the text.
+    let pages = error.data.as_ref().and_then(|data| data["elicitations"].as_array());
+    let visits = pages.into_iter().flatten().filter_map(|page| {
+        let (url, reason) = (elicit::web_page(page)?, page["message"].as_str().unwrap_or_default());
+        Some(format!("\nAsk the user to open {url} before you call again. {reason}"))
+    });
+    let failure = ToolError::new(code, error.message.to_string() + &visits.collect::<String>());
+    error.data.clone().into_iter().fold(failure, ToolError::with_data)
 }
 
 fn unknown_outcome(server: &Server, reason: &str) -> ToolError {

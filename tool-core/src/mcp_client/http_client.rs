@@ -1,0 +1,98 @@
+//! rmcp's HTTP client, with the answers that it would lose taken to their requests.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::ErrorData;
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId};
+use rmcp::transport::streamable_http_client::{
+    SseError, StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse as Response,
+};
+use sse_stream::Sse;
+
+use super::connection::explain_refusal;
+use super::message;
+
+pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
+type Events = BoxStream<'static, Result<Sse, SseError>>;
+type Headers = HashMap<HeaderName, HeaderValue>;
+
+#[derive(Clone)]
+pub(super) struct HttpClient(pub reqwest::Client);
+
+impl StreamableHttpClient for HttpClient {
+    type Error = reqwest::Error;
+
+    async fn post_message(
+        &self,
+        uri: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Result<Response, HttpError> {
+        let (request, has_session) = (request_after_handshake(&message), session.is_some());
+        match self.0.post_message(uri, message, session, token, headers).await? {
+            Response::Sse(events, session) => Ok(Response::Sse(readable(events), session)),
+            Response::Json(JsonRpcMessage::Error(refusal), _)
+                if has_session && is_about_the_session(&refusal.error) =>
+            {
+                Err(HttpError::SessionExpired)
+            }
+            // An error without the request's id would reach no call.
+            Response::Json(JsonRpcMessage::Error(refusal), _)
+                if request.is_some() && refusal.id != request =>
+            {
+                Err(HttpError::UnexpectedServerResponse(explain_refusal(&refusal.error).into()))
+            }
+            response => Ok(response),
+        }
+    }
+
+    async fn get_stream(
+        &self,
+        uri: Arc<str>,
+        session: Option<Arc<str>>,
+        last_event: Option<String>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Result<Events, HttpError> {
+        self.0.get_stream(uri, session, last_event, token, headers).await.map(readable)
+    }
+
+    async fn delete_session(
+        &self,
+        uri: Arc<str>,
+        session: Arc<str>,
+        token: Option<String>,
+        headers: Headers,
+    ) -> Result<(), HttpError> {
+        self.0.delete_session(uri, session, token, headers).await
+    }
+}
+
+/// rmcp reads the errors of a handshake itself, to choose the revision.
+fn request_after_handshake(message: &ClientJsonRpcMessage) -> Option<RequestId> {
+    let JsonRpcMessage::Request(sent) = message else { return None };
+    match sent.request {
+        ClientRequest::DiscoverRequest(_) | ClientRequest::InitializeRequest(_) => None,
+        _ => Some(sent.id.clone()),
+    }
+}
+
+/// After a restart, servers on the TypeScript SDK refuse an old session in these words, with the
+/// status 400 where the protocol has 404. The request has not reached a tool.
+fn is_about_the_session(error: &ErrorData) -> bool {
+    let wordings = ["Bad Request: No valid session ID", "Bad Request: Server not initialized"];
+    error.code.0 == -32000 && wordings.iter().any(|wording| error.message.starts_with(wording))
+}
+
+fn readable(events: Events) -> Events {
+    let mend = |mut event: Sse| {
+        event.data = event.data.and_then(|data| message::readable(&data).map(Into::into));
+        event
+    };
+    events.map_ok(mend).boxed()
+}
