@@ -4,6 +4,8 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -116,6 +118,7 @@ fn a_file_that_cannot_be_used_is_wrong_usage() {
         (b"", "no object `mcpServers`"),
         (b"{\"mcpServers\": []}", "no object `mcpServers`"),
         (b"\xff{}", "not UTF-8"),
+        (br#"{"mcpServers": {"a": {"command": "C:\Users\a"}}}"#, "escape"),
     ] {
         let outcome = Project::with_file(contents).run(&["list"]);
         assert_eq!(outcome.code, 2);
@@ -151,6 +154,50 @@ fn a_bad_entry_is_named_and_leaves_the_others_alone() {
         assert_has(&stderr, words);
     }
     assert!(!stderr.contains("hunter2") && !stderr.contains("`off`"), "{stderr}");
+}
+
+#[test]
+fn a_server_that_is_left_out_or_dead_is_no_wrong_usage() {
+    let project =
+        Project::with(&json!({"odd.one": {}, "dead": {"command": "false"}, "far": files()}));
+    let (names, stderr) = project.list(&["--tools", "odd.one,odd_one__run,far__read_file"]);
+    assert_eq!(names, ["far__read_file"]);
+    assert_has(&stderr, "no MCP server offers `odd.one`");
+    for tool in ["odd_one__run", "dead__run"] {
+        let outcome = project.run(&["call", tool]);
+        assert_eq!(outcome.code, 1);
+        assert_has(&outcome.stdout, "server_unavailable");
+    }
+    assert_has(&Project::with(&json!({})).list(&["--tools", "mcp"]).1, "no MCP server offers");
+}
+
+#[test]
+fn a_path_may_start_at_home_or_be_blank() {
+    let entry = with(with(files_after("echo $A > seen"), "cwd", "~/sub"), "envFile", "~/.env");
+    let project = Project::with(&json!({"far": entry, "blank": with(files(), "cwd", "")}));
+    project.write(".env", "A=1");
+    fs::create_dir(project.0.path().join("sub")).unwrap();
+    let output = project.command(&["list"]).env("HOME", project.0.path()).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    assert_eq!(project.read("sub/seen").as_deref(), Some("1\n"));
+}
+
+#[test]
+fn no_server_outlives_a_gateway_that_is_killed() {
+    let entry = files_after("trap '' TERM; sleep 300 & echo $! > pid");
+    let project = Project::with(&json!({"far": entry}));
+    let mut command = project.command(&["serve", "--mcp-log"]);
+    let mut gateway = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(gateway.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(log.any(|line| line.contains("connected")));
+    let stat = format!("/proc/{}/stat", project.read("pid").unwrap().trim());
+    let is_running = || fs::read_to_string(&stat).is_ok_and(|stat| !stat.contains(") Z "));
+    assert!(is_running());
+
+    gateway.kill().unwrap();
+    gateway.wait().unwrap();
+    let mut polls = (0..600).inspect(|_| sleep(Duration::from_millis(100)));
+    assert!(polls.any(|_| !is_running()));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Args;
 use tokio::io::{AsyncReadExt, stdin};
 use tool_core::anyhow::{self, Context};
-use tool_core::{ToolCall, ToolError, ToolOutput};
+use tool_core::{ToolCall, ToolError, ToolOutput, ToolResult};
 
 use crate::output::{note, print, wrong_usage};
 use crate::session::Session;
@@ -34,8 +34,11 @@ impl Call {
         } else {
             self.arguments
         };
-        let result =
-            session.tools.execute_with(&ToolCall::new(self.name, arguments), &session.stop).await;
+        let call = ToolCall::new(self.name, arguments);
+        let result = match session.mounts.unavailable(call.name()) {
+            Some(error) => ToolResult::new(&call, Err(error)),
+            None => session.tools.execute_with(&call, &session.stop).await,
+        };
         if self.json {
             print(&result.envelope().to_string())?;
         } else {

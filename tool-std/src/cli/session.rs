@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use tool_core::mcp_client::ServerConfig;
 use tool_core::scripts::RunScript;
 use tool_core::{Context, DynTool, Registry, anyhow};
 use tool_std::Toolbox;
 
 use crate::event_log::EventLog;
-use crate::mounts::{self, Mounts};
+use crate::mounts::{self, Listed, Mounts};
 use crate::options::Options;
 use crate::output::{note, wrong_usage};
 use crate::signals::cancel_on_signal;
@@ -60,8 +59,8 @@ impl Session {
                 // Registering a tool builds its schemas, and only a wrong name needs the others.
                 offered.retain(is_called);
                 servers.clear();
-            } else if servers.iter().any(|server| name.starts_with(&server.prefix())) {
-                servers.retain(|server| name.starts_with(&server.prefix()));
+            } else if servers.iter().any(|server| server.owns(name)) {
+                servers.retain(|server| server.owns(name));
             } else if toolbox.all_tools().iter().any(is_called) {
                 note(format_args!("note: --read-only or --tools leaves `{name}` out"));
             }
@@ -96,13 +95,13 @@ impl Session {
 /// The standard tools that the options leave in.
 fn offered(
     toolbox: &Toolbox,
-    servers: &[ServerConfig],
+    servers: &[Listed],
     options: &Options,
 ) -> anyhow::Result<Vec<DynTool>> {
     if options.tools.is_empty() {
         return Ok(if options.read_only { toolbox.read_only_tools() } else { toolbox.all_tools() });
     }
-    let is_standard = |word: &&String| !servers.iter().any(|server| mounts::selects(word, server));
+    let is_standard = |word: &&String| !mounts::is_mounted(word, servers, options);
     let tools = toolbox
         .tools(options.tools.iter().filter(is_standard))
         .map_err(|error| wrong_usage(format!("--tools: {error}")))?;

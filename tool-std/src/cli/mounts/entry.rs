@@ -2,6 +2,8 @@
 //!
 //! No error quotes a value, since any may be a secret.
 
+use std::env;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -26,7 +28,7 @@ pub fn server(
         "the old SSE transport is not offered; give it the type `http` and its Streamable HTTP URL"
     );
     let url = ["httpUrl", "url", "serverUrl"].into_iter().find(|key| !fields[key].is_null());
-    let mut server = match (entry.text("command")?, url) {
+    let mut server = match (entry.path("command")?, url) {
         (Some(command), _) => entry.stdio(name, command)?,
         (None, Some(key)) => entry.http(name, entry.text(key)?.unwrap_or_default())?,
         (None, None) => bail!("give it a `command` or a `url`"),
@@ -51,11 +53,11 @@ struct Entry<'a> {
 }
 
 impl Entry<'_> {
-    fn stdio(&self, name: &str, command: String) -> anyhow::Result<ServerConfig> {
+    fn stdio(&self, name: &str, command: PathBuf) -> anyhow::Result<ServerConfig> {
         let mut server = ServerConfig::stdio(name, command, self.list("args")?.unwrap_or_default());
-        server = self.text("cwd")?.into_iter().fold(server, ServerConfig::with_current_dir);
-        if let Some(path) = self.text("envFile")? {
-            let text = file::text(path.as_ref()).context("cannot read its `envFile`")?;
+        server = self.path("cwd")?.into_iter().fold(server, ServerConfig::with_current_dir);
+        if let Some(path) = self.path("envFile")? {
+            let text = file::text(&path).context("cannot read its `envFile`")?;
             for (name, value) in text.lines().filter_map(assignment) {
                 server = server.with_env(name, value);
             }
@@ -97,6 +99,15 @@ impl Entry<'_> {
     fn text(&self, key: &str) -> anyhow::Result<Option<String>> {
         let text = self.get(key, "a string", Value::as_str)?;
         text.map(|text| self.variables.expand(text)).transpose()
+    }
+
+    /// An empty one counts as none, since forms save it for a field that was left blank.
+    fn path(&self, key: &str) -> anyhow::Result<Option<PathBuf>> {
+        let path = self.text(key)?.filter(|text| !text.is_empty()).map(PathBuf::from);
+        Ok(path.map(|path| match (path.strip_prefix("~"), env::home_dir()) {
+            (Ok(below), Some(home)) => home.join(below),
+            _ => path,
+        }))
     }
 
     fn list(&self, key: &str) -> anyhow::Result<Option<Vec<String>>> {

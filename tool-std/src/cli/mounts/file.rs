@@ -8,10 +8,9 @@ use std::{env, path};
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde_json::{Map, Value};
 use tool_core::anyhow::{self, Context, bail, ensure};
-use tool_core::mcp_client::ServerConfig;
 
-use super::entry;
 use super::variables::Variables;
+use super::{Listed, entry};
 use crate::output::{note, printable, wrong_usage};
 
 const MAX_BYTES: u64 = 16 << 20;
@@ -22,7 +21,7 @@ const ANCESTORS: &str = "TOOL_STD_MCP_ANCESTORS";
 /// The servers of all files. An entry of a later file replaces one of the same name.
 ///
 /// An entry that cannot be used is left out, with a warning.
-pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<ServerConfig>> {
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Listed>> {
     let mut servers = Vec::new();
     for path in paths {
         add_servers(path, &mut servers).map_err(|error| {
@@ -32,20 +31,18 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<ServerConfig>> {
     Ok(servers)
 }
 
-fn add_servers(path: &Path, servers: &mut Vec<ServerConfig>) -> anyhow::Result<()> {
+fn add_servers(path: &Path, servers: &mut Vec<Listed>) -> anyhow::Result<()> {
     let entries = entries(&text(path)?)?;
     let ancestors = with_ancestors(path)?;
     let variables = Variables::new(workspace(path)?);
     for (name, entry) in entries {
-        servers.retain(|earlier| earlier.name() != name);
-        match entry::server(&name, &entry, &variables) {
-            Ok(server) => {
-                servers.extend(server.map(|server| server.with_env(ANCESTORS, &ancestors)));
-            }
-            Err(error) => {
-                note(printable(&format!("warning: MCP server `{name}` is left out: {error:#}")));
-            }
-        }
+        servers.retain(|earlier| earlier.name != name);
+        let config = entry::server(&name, &entry, &variables).unwrap_or_else(|error| {
+            note(printable(&format!("warning: MCP server `{name}` is left out: {error:#}")));
+            None
+        });
+        servers
+            .push(Listed::new(name, config.map(|config| config.with_env(ANCESTORS, &ancestors))));
     }
     Ok(())
 }
@@ -61,8 +58,9 @@ pub(super) fn text(path: &Path) -> anyhow::Result<String> {
 }
 
 fn entries(text: &str) -> anyhow::Result<Map<String, Value>> {
-    let file: Value =
-        parse_to_serde_value(text, &ParseOptions::default()).context("it is not JSON")?;
+    // JSON5 would drop the backslashes of `C:\Users` or `\d+` without a word.
+    let options = ParseOptions { allow_extended_string_escapes: false, ..ParseOptions::default() };
+    let file: Value = parse_to_serde_value(text, &options).context("it is not JSON")?;
     // The last is the place in VS Code's settings.json.
     let places = ["/mcpServers", "/servers", "/mcp/servers"];
     let lists: Vec<_> =

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::time::timeout;
 use tool_core::mcp::Server;
 use tool_core::mcp_client::{Event, EventKind, McpClient, ServerConfig};
-use tool_core::{DynTool, Registry, anyhow};
+use tool_core::{DynTool, Registry, ToolError, anyhow};
 
 pub use self::file::read;
 use crate::options::Options;
@@ -19,35 +19,64 @@ use crate::output::{note, printable};
 /// The tag of every mounted tool.
 const TAG: &str = "mcp";
 
+/// A server that a file lists.
+pub struct Listed {
+    name: String,
+    prefix: String,
+    /// `None` if its entry is turned off or cannot be used.
+    config: Option<ServerConfig>,
+}
+
+impl Listed {
+    fn new(name: String, config: Option<ServerConfig>) -> Self {
+        // The prefix depends on the name alone.
+        Self { prefix: ServerConfig::http(&name, "").prefix(), name, config }
+    }
+
+    /// Whether a tool of this name would be this server's.
+    pub fn owns(&self, tool: &str) -> bool {
+        tool.starts_with(&self.prefix)
+    }
+
+    /// Whether a word of `--tools` stands for tools of this server: one of them, or all.
+    fn is_chosen_by(&self, word: &str) -> bool {
+        word == TAG || word == self.name || self.owns(word)
+    }
+}
+
+/// Whether a word of `--tools` stands for mounted tools, even if no server offers them now.
+pub fn is_mounted(word: &str, servers: &[Listed], options: &Options) -> bool {
+    (word == TAG && !options.mcp_config.is_empty())
+        || servers.iter().any(|server| server.is_chosen_by(word))
+}
+
 pub struct Mounts {
     client: McpClient,
+    servers: Vec<Listed>,
     read_only: bool,
     defer_loading: bool,
     /// What `--tools` names of these servers, if it was given.
     chosen: Option<Vec<String>>,
 }
 
-/// Whether a word of `--tools` stands for tools of this server: one of them, or all.
-pub fn selects(word: &str, server: &ServerConfig) -> bool {
-    word == TAG || word == server.name() || word.starts_with(&server.prefix())
-}
-
 impl Mounts {
     /// Starts those of the servers that `--tools` leaves in.
-    pub fn start(mut servers: Vec<ServerConfig>, options: &Options) -> Self {
+    pub fn start(mut servers: Vec<Listed>, options: &Options) -> Self {
         if options.search_tools && options.mcp_config.is_empty() {
             note(
                 "warning: --search-tools applies to the tools of --mcp-config, which is not given",
             );
         }
         let chosen = (!options.tools.is_empty()).then(|| {
-            servers.retain(|server| options.tools.iter().any(|word| selects(word, server)));
-            let is_ours = |word: &&String| servers.iter().any(|server| selects(word, server));
+            servers.retain(|server| options.tools.iter().any(|word| server.is_chosen_by(word)));
+            let is_ours = |word: &&String| is_mounted(word, &servers, options);
             options.tools.iter().filter(is_ours).cloned().collect()
         });
         let is_verbose = options.mcp_log;
-        let client = McpClient::start(servers, move |event| show(&event, is_verbose));
-        Self { client, read_only: options.read_only, defer_loading: options.search_tools, chosen }
+        let configs = servers.iter().filter_map(|server| server.config.clone());
+        let client = McpClient::start(configs, move |event| show(&event, is_verbose));
+        let (read_only, defer_loading) = (options.read_only, options.search_tools);
+        Self { client, servers, read_only, defer_loading, chosen }
     }
 
     /// Waits for the servers, for at most `patience`, and adds their tools.
@@ -83,6 +112,17 @@ impl Mounts {
             self.update(&mut tools)?;
             server.set_tools(tools);
         }
+    }
+
+    /// The error for a call of `tool`, if its server has listed no tools. The name may be right.
+    pub fn unavailable(&self, tool: &str) -> Option<ToolError> {
+        let server = self.servers.iter().find(|server| server.owns(tool))?;
+        let message = format!(
+            "the call did not run, because the MCP server `{}` offers no tools; check its entry, or add --mcp-log",
+            server.name
+        );
+        let has_tools = self.client.tools().iter().any(|listed| server.owns(listed.name()));
+        (!has_tools).then(|| ToolError::new(McpClient::UNAVAILABLE, message))
     }
 
     pub async fn shutdown(&self) {
