@@ -1,48 +1,41 @@
 //! The time that `tool-std serve --mcp-config` adds to a call, beside `FastMCP`'s proxy.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::client::Client;
-use crate::measure::{
-    Contender, duration, output, project, race, seconds, table, tool_std, workplace,
-};
+use crate::fastmcp;
+use crate::measure::{Contender, duration, race, seconds, table, tool_std, workplace};
 
-const PEER_VERSION: &str = "4.2.11";
 const CALLS: u32 = 100;
 const WARM_UP: u32 = 200;
 
 pub fn run() -> Result<()> {
-    let (binary, root, python) = (tool_std()?, workplace("gateway")?, install_peer()?);
+    let (binary, root) = (tool_std()?, workplace("gateway")?);
     fs::write(root.join("page.txt"), format!("{}\n", "x".repeat(63)).repeat(64))?;
     let upstream = ["serve", "--tools", "read_file"];
     let entry = json!({"command": binary, "args": upstream});
     fs::write(root.join("mcp.json"), json!({"mcpServers": {"files": entry}}).to_string())?;
 
-    let command = |program: &Path, arguments: &[&str]| {
-        let mut command = Command::new(program);
+    let ours = |arguments: &[&str]| {
+        let mut command = Command::new(&binary);
         command.args(arguments).current_dir(&root);
         command
     };
-    let proxy = |session: &str| {
-        let mut proxy = command(&python, &[]);
-        proxy
-            .arg(project().join("benches/fastmcp_proxy.py"))
-            .arg(session)
-            .arg(&binary)
-            .args(upstream);
-        proxy
+    let proxy = |session: &str| -> Result<Command> {
+        let mut proxy = fastmcp::script("fastmcp_proxy.py")?;
+        proxy.arg(session).arg(&binary).args(upstream).current_dir(&root);
+        Ok(proxy)
     };
-    let gateway = command(&binary, &["serve", "--mcp-config", "mcp.json", "--tools", "files"]);
+    let gateway = ours(&["serve", "--mcp-config", "mcp.json", "--tools", "files"]);
     let routes = [
-        ("None".to_owned(), command(&binary, &upstream), "read_file"),
-        ("`tool-std serve`".to_owned(), gateway, "files__read_file"),
-        (format!("FastMCP {PEER_VERSION}, as it comes"), proxy("default"), "read_file"),
-        (format!("FastMCP {PEER_VERSION}, with one shared session"), proxy("shared"), "read_file"),
+        ("None", ours(&upstream), "read_file"),
+        ("`tool-std serve`", gateway, "files__read_file"),
+        ("FastMCP, as it comes", proxy("default")?, "read_file"),
+        ("FastMCP, with one shared session", proxy("shared")?, "read_file"),
     ];
 
     let (mut labels, mut contenders) = (Vec::new(), Vec::new());
@@ -61,15 +54,6 @@ pub fn run() -> Result<()> {
         println!("| {label} | {} | {} | {ratio:.3}x |", duration(*time), duration(added));
     }
     Ok(())
-}
-
-/// Returns the Python that has it.
-fn install_peer() -> Result<PathBuf> {
-    let environment = workplace("fastmcp")?;
-    output(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
-    let (python, package) = (environment.join("bin/python"), format!("fastmcp=={PEER_VERSION}"));
-    output(Command::new(&python).args(["-m", "pip", "install", &package]))?;
-    Ok(python)
 }
 
 fn reads(server: &mut Command, tool: &'static str) -> Result<Contender<'static>> {

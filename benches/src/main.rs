@@ -6,6 +6,7 @@
 mod builds;
 mod client;
 mod dispatch;
+mod fastmcp;
 mod files;
 mod gateway;
 mod load;

@@ -21,9 +21,12 @@ class Api(Protocol):
 
 
 def find(api: Api, request: Json, name: str) -> Json | None:
-    """Each client puts a prefix of its own before a tool's name."""
-    matches = (tool for tool in api.offered(request) if tool["name"].endswith(name))
-    return next((tool for tool in matches if "std" in json.dumps(tool)), None)
+    """The server's name, as a prefix or a namespace, tells its tool from the client's own."""
+    for tool in api.offered(request):
+        full_name = tool.get("namespace", "") + tool["name"]
+        if full_name.endswith(name) and "tool_std" in full_name.replace("-", "_"):
+            return tool
+    return None
 
 
 class Responses:

@@ -102,17 +102,12 @@ def checks(client: Client, run: Run) -> Iterator[tuple[str, bool]]:
     instructions = next(
         reply["instructions"] for reply in run.replies if "instructions" in reply
     )
-    yield "is shown the instructions", shows(first, instructions)
+    # Codex shows only their start, until the model has searched for a tool.
+    yield "is shown the start of the instructions", shows(first, instructions[:200])
+    yield "is shown all of them before a call", shows(run.requests[1], instructions)
     tools = next(reply["tools"] for reply in run.replies if "tools" in reply)
-    names = [tool["name"] for tool in tools]
-    offered = [
-        client.api.offered(first),
-        instructions if shows(first, instructions) else "",
-    ]
-    yield (
-        f"is told of all {len(names)} tools",
-        all(shows(offered, name) for name in names),
-    )
+    is_told = all(shows(run.requests[1], tool["name"]) for tool in tools)
+    yield f"is told of all {len(tools)} tools", is_told
 
     sent = [reply for reply in run.replies if "content" in reply]
     shown = client.api.results(last)

@@ -5,16 +5,14 @@
 
 mod catalogue;
 
-use std::process::Command;
-
 use anyhow::{Result, ensure};
 use catalogue::{Catalogue, Definition};
 use serde_json::{Value, json};
 use tool_core::{DynTool, Format, Registry, ToolCall};
 
-use crate::measure::{duration, median, output, project, seconds, table, workplace};
+use crate::fastmcp;
+use crate::measure::{duration, median, output, seconds, table, workplace};
 
-const FASTMCP_VERSION: &str = "4.2.11";
 const MANY: usize = 10_000;
 const QUERIES: usize = 21;
 
@@ -85,7 +83,7 @@ fn times(catalogue: &Catalogue) -> Result<()> {
     let ours = our_times(&registry(&definitions, true)?, &queries)?;
     let theirs = fastmcp_times(&json!({"tools": definitions, "queries": queries}))?;
 
-    table(&[&format!("{MANY} tools"), "tool-core", &format!("FastMCP {FASTMCP_VERSION}"), "Ratio"]);
+    table(&[&format!("{MANY} tools"), "tool-core", "FastMCP", "Ratio"]);
     let rows =
         ["The first `search_tools`, which builds the index", "A later one", "Its ranking alone"];
     for ((row, ours), theirs) in rows.iter().zip(ours).zip(theirs) {
@@ -113,14 +111,9 @@ fn our_times(tools: &Registry, queries: &[&String]) -> Result<[f64; 3]> {
 }
 
 fn fastmcp_times(job: &Value) -> Result<[f64; 3]> {
-    let folder = workplace("fastmcp")?;
-    let (python, job_file) = (folder.join("bin/python"), folder.join("job.json"));
-    output(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-    let package = format!("fastmcp=={FASTMCP_VERSION}");
-    output(Command::new(&python).args(["-m", "pip", "install", &package]))?;
+    let job_file = workplace("search")?.join("job.json");
     std::fs::write(&job_file, job.to_string())?;
-    let script = project().join("benches/fastmcp_search.py");
-    Ok(serde_json::from_str(&output(Command::new(python).arg(script).arg(job_file))?)?)
+    Ok(serde_json::from_str(&output(fastmcp::script("fastmcp_search.py")?.arg(job_file))?)?)
 }
 
 fn percent(share: f64) -> String {
