@@ -1,5 +1,6 @@
 //! The `dispatch_event` tool, by which a model tells its host that something happened.
 
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -72,6 +73,10 @@ pub(crate) struct Subscribers {
     queues: Vec<Sender<Event>>,
     handler: Option<Arc<Handler>>,
 }
+
+// Programs may rely on `ToolboxBuilder` having these traits, and a builder never calls the handler.
+impl UnwindSafe for Subscribers {}
+impl RefUnwindSafe for Subscribers {}
 
 impl fmt::Debug for Subscribers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
