@@ -67,6 +67,7 @@ impl Channel {
     }
 
     /// Sends one byte over a socket, without the `SIGPIPE` that a host may not ignore.
+    #[cfg_attr(not(target_os = "linux"), expect(clippy::unused_self, reason = "it has no sockets"))]
     pub(super) fn send_byte(&self) {
         #[cfg(target_os = "linux")]
         let _already_gone = rustix::net::send(self, &[0], rustix::net::SendFlags::NOSIGNAL);
