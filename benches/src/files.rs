@@ -79,7 +79,10 @@ fn search(binary: &Path, tree: &Path) -> Result<()> {
         let totals =
             if last.starts_with('[') { last.to_owned() } else { page.lines().count().to_string() };
         let mut numbers = totals.split(|c: char| !c.is_ascii_digit());
-        ensure!(numbers.any(|it| it == found.to_string()), "ripgrep found {found}, but: {totals}");
+        ensure!(
+            numbers.any(|number| number == found.to_string()),
+            "ripgrep found {found}, but: {totals}"
+        );
         let times = race(
             21,
             &mut [

@@ -39,14 +39,14 @@ const SECTIONS: &[Section] = &[
 
 fn main() -> Result<()> {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
-    let names: Vec<&str> = SECTIONS.iter().map(|it| it.0).collect();
+    let names: Vec<&str> = SECTIONS.iter().map(|(name, _)| *name).collect();
     ensure!(
-        chosen.iter().all(|it| names.contains(&it.as_str())),
+        chosen.iter().all(|name| names.contains(&name.as_str())),
         "the sections are {}",
         names.join(", ")
     );
     for (name, run) in SECTIONS {
-        if chosen.is_empty() || chosen.iter().any(|it| it == name) {
+        if chosen.is_empty() || chosen.iter().any(|wanted| wanted == name) {
             run().with_context(|| format!("in the section `{name}`"))?;
         }
     }

@@ -94,8 +94,8 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
     let (labels, mut contenders): (Vec<_>, Vec<_>) = [
         (
             "Hand-written serde",
-            contender(&runtime, calls, &expected, async |it| {
-                by_hand(black_box(arguments)).is_ok_and(|text| text == it)
+            contender(&runtime, calls, &expected, async |expected| {
+                by_hand(black_box(arguments)).is_ok_and(|text| text == expected)
             }),
         ),
         (
@@ -112,20 +112,20 @@ fn compare(name: &'static str, arguments: &str, calls: u32) -> Result<()> {
         ),
         (
             "rig, one tool and no lookup",
-            contender(&runtime, calls, &expected, async |it| {
-                with_rig::direct(name, black_box(arguments)).await == it
+            contender(&runtime, calls, &expected, async |expected| {
+                with_rig::direct(name, black_box(arguments)).await == expected
             }),
         ),
         (
             "rig, `ToolSet`",
-            contender(&runtime, calls, &expected, async |it| {
-                with_rig::through(&rig, name, black_box(arguments)).await == it
+            contender(&runtime, calls, &expected, async |expected| {
+                with_rig::through(&rig, name, black_box(arguments)).await == expected
             }),
         ),
         (
             "rmcp, cached router",
-            contender(&runtime, calls, &expected, async |it| {
-                rmcp.answers(name, black_box(arguments), it).await
+            contender(&runtime, calls, &expected, async |expected| {
+                rmcp.answers(name, black_box(arguments), expected).await
             }),
         ),
     ]
@@ -185,8 +185,9 @@ fn scale() -> Result<()> {
         let call = &call;
         let work = move || {
             let (registry, runtime): (&Registry, _) = (registry, runtime()?);
-            contender(&runtime, CALLS, "1234", async |it| registry.execute(call).await.text() == it)(
-            )
+            contender(&runtime, CALLS, "1234", async |expected| {
+                registry.execute(call).await.text() == expected
+            })()
         };
         let together = move || {
             std::thread::scope(|scope| {
@@ -208,7 +209,8 @@ fn scale() -> Result<()> {
 
 fn schema_bytes() {
     table(&["Schemas of `add`, `order` and `save`", "Bytes"]);
-    let bytes = |schemas: Vec<Value>| schemas.iter().map(|it| it.to_string().len()).sum::<usize>();
+    let bytes =
+        |schemas: Vec<Value>| schemas.iter().map(|schema| schema.to_string().len()).sum::<usize>();
     println!("| tool-core | {} |", bytes(with_tool_core::schemas()));
     println!("| rmcp | {} |", bytes(with_rmcp::schemas()));
     println!("| rig | {} |", bytes(with_rig::schemas()));

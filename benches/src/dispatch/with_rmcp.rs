@@ -52,7 +52,7 @@ impl Server {
         let cx = RequestContext::new(RequestId::Number(1), self.peer.clone());
         match self.router.call(ToolCallContext::new(&Tools, request, cx)).await {
             Ok(CallToolResponse::Complete(result)) => {
-                result.content[0].as_text().is_some_and(|it| it.text == expected)
+                result.content[0].as_text().is_some_and(|block| block.text == expected)
             }
             _ => false,
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use memchr::memchr3_iter;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -13,8 +14,10 @@ pub(super) const MAX_REPAIRED_VALUES: usize = 100_000;
 /// Whether JSON text has too many values to be repaired.
 #[inline]
 pub(super) fn is_huge(text: &str) -> bool {
+    // The first count is quick and takes in the strings too, so it clears most long texts.
     text.len() > MAX_REPAIRED_VALUES
-        && structure(text).filter(|byte| b",[{".contains(byte)).nth(MAX_REPAIRED_VALUES).is_some()
+        && memchr3_iter(b',', b'[', b'{', text.as_bytes()).count() > MAX_REPAIRED_VALUES
+        && structure(text).filter(|byte| b",[{".contains(byte)).count() > MAX_REPAIRED_VALUES
 }
 
 /// The bytes of JSON text that are outside its strings.

@@ -1,6 +1,7 @@
 //! The second step of every call: ask the approval hooks, and run the middleware and the tool.
 
 use std::future::poll_fn;
+use std::iter::repeat_n;
 use std::pin::pin;
 use std::task::Poll;
 
@@ -32,9 +33,11 @@ impl PreparedCall<'_> {
 
     /// Asks each hook in turn. A denial is final, and outweighs an earlier deferral.
     pub(super) async fn ask_hooks(&self) -> Result<Approval, ToolError> {
-        let (mut approval, mut pending) = (Approval::Allow, None);
-        for hook in &self.report.registry.approval_hooks {
-            let call = pending.get_or_insert_with(|| self.pending()).clone();
+        let (hooks, mut approval) = (&self.report.registry.approval_hooks, Approval::Allow);
+        if hooks.is_empty() {
+            return Ok(approval);
+        }
+        for (hook, call) in hooks.iter().zip(repeat_n(self.pending(), hooks.len())) {
             let answer = pin!(self.report.host.unless_cancelled(async { hook(call).await }));
             match self.report.catch_panics(answer).await?.ok_or_else(cancellation)? {
                 Approval::Allow => {}

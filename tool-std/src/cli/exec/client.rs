@@ -95,7 +95,7 @@ impl Client {
         let mut response = request.send().await.map_err(|error| self.unreachable(error))?;
         let (status, address) = (response.status(), self.address());
         if status.is_redirection() {
-            let target = response.headers().get(LOCATION).and_then(|it| it.to_str().ok());
+            let target = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
             return Err(Failure::permanent(format!(
                 "{address} redirects to `{}`, and a key never follows a redirect; if you trust that address, put it in --base-url",
                 target.unwrap_or_default()

@@ -9,7 +9,7 @@ pub const MAX_RETRIES: u32 = 2;
 pub const LONGEST_WAIT: Duration = Duration::from_mins(2);
 
 pub fn is_worthwhile(status: u16, headers: &HeaderMap) -> bool {
-    match header(headers, "x-should-retry").and_then(|it| it.parse().ok()) {
+    match header(headers, "x-should-retry").and_then(|value| value.parse().ok()) {
         Some(verdict) => verdict,
         None => matches!(status, 408 | 409 | 429 | 500..),
     }
