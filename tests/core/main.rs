@@ -24,6 +24,7 @@ mod search;
 mod slips;
 mod stopping;
 mod stored;
+mod threads;
 mod toolsets;
 mod traces;
 
