@@ -76,7 +76,7 @@ impl FromStr for AllowedHost {
         match parse_host_and_port(text) {
             Some((host, port)) => Ok(Self { host, port }),
             None => Err(BuildError::new(
-                BuildErrorKind::Setting,
+                BuildErrorKind::InvalidSetting,
                 format!(
                     "cannot allow the host `{text}`. Write one HOST or HOST:PORT, such as \
                  `localhost:3000` or `[::1]:3000`, with no scheme, path or wildcard."

@@ -10,13 +10,13 @@ pub struct BuildError {
 }
 
 /// The kinds of [`BuildError`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BuildErrorKind {
-    /// A root or another folder that was named cannot be used.
-    Folder,
-    /// The value of a setting is wrong.
-    Setting,
+    /// A root, or another folder or file that a setting names, cannot be used.
+    InvalidPath,
+    /// A setting has a wrong value, or conflicts with another.
+    InvalidSetting,
     /// This system cannot do what a setting asks for.
     Unsupported,
     /// The toolbox has no tool of that name.
@@ -28,7 +28,7 @@ impl BuildError {
         Self { kind, message: message.into() }
     }
 
-    /// What kind of thing was refused.
+    /// What went wrong, for a program to act on.
     pub fn kind(&self) -> BuildErrorKind {
         self.kind
     }

@@ -51,10 +51,11 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Offers `dispatch_event`, and has `handler` take each event before the model is answered.
+    /// Offers `dispatch_event`, and calls `handler` with each event before the model gets its
+    /// result.
     ///
     /// It runs on the blocking pool, and counts as a subscriber. If it fails, the model gets the
-    /// error and no queue gets the event. A later call replaces the handler.
+    /// error and no queue gets the event. Calling this method again replaces the handler.
     #[must_use]
     pub fn on_event(
         mut self,

@@ -33,7 +33,7 @@ impl FromStr for ResultStyle {
             || {
                 let message =
                     format!("`{name}` is not a style of results. Choose `json` or `text`.");
-                BuildError::new(BuildErrorKind::Setting, message)
+                BuildError::new(BuildErrorKind::InvalidSetting, message)
             },
         )
     }

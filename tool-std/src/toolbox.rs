@@ -179,7 +179,8 @@ pub struct ToolboxBuilder {
 
 impl ToolboxBuilder {
     /// Sets the most lines in a page of a file, listing, search or fetched document, and of a
-    /// command's output in a result's text. Footers and notes come on top. There is no default.
+    /// command's output in a result's text. Footers and notes are not counted. There is no limit by
+    /// default.
     ///
     /// This is for a host that cuts longer results. A value below 10 counts as 10.
     #[must_use]

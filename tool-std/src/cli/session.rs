@@ -38,7 +38,7 @@ impl Session {
             if options.state_dir.is_none() {
                 builder = builder.read_before_write(false).max_undo_bytes(0);
             }
-            builder = builder.max_jobs(0).max_kept_output(0);
+            builder = builder.max_jobs(0).max_kept_output_bytes(0);
         }
         let mut event_log = None;
         if let Some(path) = &options.events {

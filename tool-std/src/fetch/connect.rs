@@ -41,7 +41,7 @@ impl Connector {
             Url::parse(url)
                 .ok()
                 .filter(is_http)
-                .ok_or_else(|| BuildError::new(BuildErrorKind::Setting, advice))
+                .ok_or_else(|| BuildError::new(BuildErrorKind::InvalidSetting, advice))
         };
         Ok(Self {
             allowed: settings

@@ -84,7 +84,7 @@ impl ToolboxBuilder {
     }
 
     /// Sets the most bytes in a page of a document; 96 KiB by default. A page never has more than
-    /// 30,000 characters, and a value below 1 KiB counts as that.
+    /// 30,000 characters, and a value below 1 KiB counts as 1 KiB.
     #[must_use]
     pub fn max_fetch_page_bytes(mut self, bytes: usize) -> Self {
         self.fetch.page_size.bytes = bytes.max(1024);

@@ -55,7 +55,7 @@ impl Settings {
         ];
         match bounds.into_iter().find(|&(_, bound)| bound == 0) {
             Some((name, _)) => Err(BuildError::new(
-                BuildErrorKind::Setting,
+                BuildErrorKind::InvalidSetting,
                 format!("`{name}` must be at least 1"),
             )),
             None => Ok(()),
@@ -145,7 +145,7 @@ impl ToolboxBuilder {
         self
     }
 
-    /// The space that this root takes in the state directory. The default is 2 GiB.
+    /// The most space that this root may take in the state directory. The default is 2 GiB.
     ///
     /// About half is for the history, and half for the copy of the tree that commands are undone from.
     #[must_use]

@@ -43,7 +43,7 @@ impl Roots {
                     "cannot keep `{}` read-only, since it lies in a writable root. Leave it out, or narrow that root.",
                     folder.display()
                 );
-                return Err(BuildError::new(BuildErrorKind::Folder, message));
+                return Err(BuildError::new(BuildErrorKind::InvalidPath, message));
             }
             if !roots.read_only.contains(&folder) {
                 roots.read_only.push(folder);
@@ -108,7 +108,7 @@ fn existing_folder(path: &Path, role: &str) -> Result<PathBuf, BuildError> {
     let refuse = |cause: &dyn fmt::Display| {
         let path = path.display();
         let message = format!("cannot use `{path}` as {role}: {cause}. Name a folder that exists.");
-        BuildError::new(BuildErrorKind::Folder, message)
+        BuildError::new(BuildErrorKind::InvalidPath, message)
     };
     let folder = path.canonicalize().map_err(|error| refuse(&error))?;
     if folder.is_dir() { Ok(folder) } else { Err(refuse(&"it is not a folder")) }

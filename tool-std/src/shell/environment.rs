@@ -11,7 +11,7 @@ pub(super) fn variables(passed: &[String]) -> Result<Vec<(OsString, OsString)>, 
         // Whatever follows the `=` may be a secret.
         let name = wrong.split(['=', '\0']).next().unwrap_or_default();
         return Err(BuildError::new(
-            BuildErrorKind::Setting,
+            BuildErrorKind::InvalidSetting,
             format!(
                 "cannot pass on the variable `{name}`: give its name alone, and set its value in the \
              host's environment."

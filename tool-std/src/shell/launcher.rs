@@ -62,7 +62,7 @@ impl Launcher {
         let mut environment = environment::variables(&settings.passed_env)?;
         let guard = Guard::new(builder)?;
         let writable = [roots.writable(), &settings.writable].concat();
-        let output = OutputFolder::new(&writable, settings.max_kept_output).map(Arc::new);
+        let output = OutputFolder::new(&writable, settings.max_kept_output_bytes).map(Arc::new);
         let readable = settings.confine_reads.then(|| {
             let mut paths = readable::system_and_toolchains(&writable);
             paths.extend(roots.read_only().iter().chain(&settings.readable).cloned());

@@ -40,7 +40,7 @@ impl FromStr for ShellMode {
         modes.into_iter().find(|mode| mode.to_string() == name).ok_or_else(|| {
             let modes = "`confined`, `restricted`, `host` or `off`";
             BuildError::new(
-                BuildErrorKind::Setting,
+                BuildErrorKind::InvalidSetting,
                 format!("`{name}` is not a shell mode. Choose {modes}."),
             )
         })
@@ -60,7 +60,7 @@ pub(crate) struct Settings {
     pub(super) passed_env: Vec<String>,
     pub(super) max_jobs: usize,
     pub(super) max_output_bytes: usize,
-    pub(super) max_kept_output: u64,
+    pub(super) max_kept_output_bytes: u64,
 }
 
 impl Default for Settings {
@@ -76,7 +76,7 @@ impl Default for Settings {
             passed_env: Vec::new(),
             max_jobs: 16,
             max_output_bytes: 30 << 10,
-            max_kept_output: 64 << 20,
+            max_kept_output_bytes: 64 << 20,
         }
     }
 }
@@ -98,7 +98,7 @@ impl Settings {
         };
         let message =
             format!("`{limit}` limits nothing when `{lifted_by}` is set. Choose one of them.");
-        Err(BuildError::new(BuildErrorKind::Setting, message))
+        Err(BuildError::new(BuildErrorKind::InvalidSetting, message))
     }
 }
 
@@ -155,7 +155,7 @@ impl ToolboxBuilder {
     ///
     /// `*.example.com` covers the names below `example.com`, and `:PORT` narrows it to one port. A
     /// host whose address is not public also needs `allow_host`. [`build`](Self::build) fails where
-    /// the system forbids namespaces, and beside [`allow_network`](Self::allow_network).
+    /// the system forbids namespaces, or if [`allow_network`](Self::allow_network) is on.
     #[must_use]
     pub fn allow_domain(mut self, name: impl Into<String>) -> Self {
         self.shell.domains.push(name.into());
@@ -189,7 +189,7 @@ impl ToolboxBuilder {
     }
 
     /// Sets how many bytes of stdout and stderr together a result shows; 30 KiB by default. A value
-    /// below 1 KiB counts as that.
+    /// below 1 KiB counts as 1 KiB.
     #[must_use]
     pub fn max_output_bytes(mut self, bytes: usize) -> Self {
         self.shell.max_output_bytes = bytes.max(1024);
@@ -201,8 +201,8 @@ impl ToolboxBuilder {
     ///
     /// The files of finished commands take at most four times that, and the oldest go first.
     #[must_use]
-    pub fn max_kept_output(mut self, bytes: u64) -> Self {
-        self.shell.max_kept_output = bytes;
+    pub fn max_kept_output_bytes(mut self, bytes: u64) -> Self {
+        self.shell.max_kept_output_bytes = bytes;
         self
     }
 }

@@ -97,7 +97,7 @@ fn a_read_root_may_hold_the_root_but_not_lie_in_it() {
     for refused in
         [builder().read_root(first.path("vendor")), builder().add_root(first.path("missing"))]
     {
-        assert_eq!(refused.build().unwrap_err().kind(), BuildErrorKind::Folder);
+        assert_eq!(refused.build().unwrap_err().kind(), BuildErrorKind::InvalidPath);
     }
 }
 

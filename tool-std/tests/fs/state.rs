@@ -73,7 +73,7 @@ fn a_directory_in_a_writable_root_is_refused_and_not_created() {
             .state_dir(project.path(inside))
             .build()
             .unwrap_err();
-        assert_eq!(error.kind(), BuildErrorKind::Folder);
+        assert_eq!(error.kind(), BuildErrorKind::InvalidPath);
         assert_has(error.to_string(), "lies in a writable root");
     }
     assert!(project.snapshot().is_empty());

@@ -120,6 +120,6 @@ fn a_domain_is_a_name_with_at_most_a_leading_wildcard() {
         "*.0.0.1",
     ] {
         let error = Toolbox::builder(".").allow_domain(wrong).build().unwrap_err();
-        assert_eq!(error.kind(), BuildErrorKind::Setting, "{wrong}");
+        assert_eq!(error.kind(), BuildErrorKind::InvalidSetting, "{wrong}");
     }
 }

@@ -120,7 +120,7 @@ async fn commands_cannot_write_among_the_kept_files() {
 
 #[tokio::test]
 async fn the_oldest_kept_files_make_room_and_a_host_can_keep_none() {
-    let bench = Bench::with(|builder| builder.max_kept_output(50_000));
+    let bench = Bench::with(|builder| builder.max_kept_output_bytes(50_000));
     let mut files = Vec::new();
     for _ in 0..6 {
         files.push(output_file(&bench.run("seq 20000").await.data().unwrap()));
@@ -129,7 +129,7 @@ async fn the_oldest_kept_files_make_room_and_a_host_can_keep_none() {
         files.iter().map(|file| fs::metadata(file).map_or(0, |meta| meta.len())).collect();
     assert_eq!(sizes, [0, 0, 50_000, 50_000, 50_000, 50_000]);
 
-    let result = Bench::with(|builder| builder.max_kept_output(0)).run("seq 20000").await;
+    let result = Bench::with(|builder| builder.max_kept_output_bytes(0)).run("seq 20000").await;
     assert_says(&result, None, &["write it to a file"]);
     assert_eq!(result.data().unwrap().get("output_file"), None);
 }

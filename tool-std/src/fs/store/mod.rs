@@ -85,13 +85,13 @@ impl Store {
         settings: Settings,
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
-        let root =
-            Root::open(roots).map_err(|cause| BuildError::new(BuildErrorKind::Folder, cause))?;
+        let root = Root::open(roots)
+            .map_err(|cause| BuildError::new(BuildErrorKind::InvalidPath, cause))?;
         let open_state = |directory| State::open(directory, roots, settings.max_state_bytes);
         let state = settings.state_dir.as_deref().map(open_state).transpose()?;
         let store = Self::new(root, settings, state).map_err(|cause| {
             BuildError::new(
-                BuildErrorKind::Folder,
+                BuildErrorKind::InvalidPath,
                 format!("cannot use the state directory: {cause}"),
             )
         })?;

@@ -39,13 +39,13 @@ impl State {
                 format!("cannot use `{directory}` as the state directory: {cause}."),
             )
         };
-        let failed = |cause: io::Error| refuse(BuildErrorKind::Folder, &cause);
+        let failed = |cause: io::Error| refuse(BuildErrorKind::InvalidPath, &cause);
 
         let name = Version::of(roots.main().as_os_str().as_encoded_bytes()).to_string();
         let path = without_links(directory).map_err(failed)?.join(name);
         if roots.is_writable(&path) {
             let cause = "it lies in a writable root, where a command could change it. Name a folder outside";
-            return Err(refuse(BuildErrorKind::Folder, &cause));
+            return Err(refuse(BuildErrorKind::InvalidPath, &cause));
         }
         os::create_private_folder(&path).map_err(failed)?;
         let folder = Dir::open_ambient_dir(&path, cap_std::ambient_authority()).map_err(failed)?;

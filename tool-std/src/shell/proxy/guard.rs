@@ -101,7 +101,7 @@ impl Domain {
                 Ok(Self { name: plain_name(&host), is_wildcard, port })
             }
             _ => Err(BuildError::new(
-                BuildErrorKind::Setting,
+                BuildErrorKind::InvalidSetting,
                 format!(
                     "cannot allow the domain `{text}`. Write one name, such as `example.com`, \
                      `*.example.com` or `example.com:443`, with no scheme or path."

@@ -56,7 +56,7 @@ impl Sandbox {
         let open = |paths: &[PathBuf], verb: &str| {
             paths.iter().map(PathFd::new).collect::<Result<_, _>>().map_err(|error| {
                 BuildError::new(
-                    BuildErrorKind::Folder,
+                    BuildErrorKind::InvalidPath,
                     format!("cannot let commands {verb}: {error}. Name a folder that exists."),
                 )
             })
