@@ -39,7 +39,7 @@ async fn every_kind_of_content_arrives_and_an_unknown_one_spoils_nothing() {
         output.attachments().iter().map(tool_core::Attachment::media_type).collect();
     assert_eq!(types, ["image/svg+xml", "audio/wav", "text/plain"]);
     assert_eq!(output.links()[0].uri(), "file:///a");
-    assert_eq!((data(&result), &output.meta().unwrap()["took"]), (json!({"n": 1}), &json!(3)));
+    assert_eq!((data(&result), &output.meta()["took"]), (json!({"n": 1}), &json!(3)));
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! The environment variables that are safe to give to another program.
+//! The environment variables that are safe to give to another program. This is not public API.
 
 use std::env;
 use std::ffi::OsString;
@@ -49,12 +49,7 @@ const UNATTENDED: &[(&str, &str)] = &[
 /// The environment for a program that a tool starts, without the host's keys and tokens.
 ///
 /// It has the host's `PATH`, `HOME`, locale and toolchain folders, and settings that turn off pagers
-/// and prompts.
-///
-/// ```
-/// let mut git = std::process::Command::new("git");
-/// git.env_clear().envs(tool_core::child_environment());
-/// ```
+/// and prompts. It is exported only for the shell of `tool-std`.
 pub fn child_environment() -> Vec<(OsString, OsString)> {
     let is_inherited = |name: &str| {
         INHERITED.contains(&name)

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// An icon of a tool. It serializes as MCP spells one.
+/// An icon of a tool. It serializes in MCP's format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Icon {
@@ -45,7 +45,7 @@ impl Icon {
         self
     }
 
-    /// Says which background the icon is made for.
+    /// Sets which background the icon is made for.
     #[must_use]
     pub fn with_theme(self, theme: IconTheme) -> Self {
         Self { theme: Some(theme), ..self }

@@ -86,6 +86,7 @@ pub use ask::{Answer, Question};
 pub use call::{Repair, ToolCall, ToolResult};
 pub use context::Context;
 pub use conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
+#[doc(hidden)]
 pub use environment::child_environment;
 pub use error::ToolError;
 pub use icon::{Icon, IconTheme};

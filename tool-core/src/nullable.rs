@@ -12,11 +12,11 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::arguments::ErrorMark;
 use crate::schema::NULL_IS_A_VALUE;
 
-/// A parameter or a field for which `null` says something other than leaving it out, as in an update
-/// that can keep, clear or set a value.
+/// A parameter or a field for which `null` and a missing key mean different things, as in an
+/// update that can keep, clear or set a value.
 ///
-/// It is optional by itself, and its `null` stays in every schema. OpenAI's strict mode cannot leave
-/// a key out, so it gets such a tool non-strict.
+/// It is optional without an `Option` around it, and its `null` stays in every schema. OpenAI's
+/// strict mode cannot leave a key out, so such a tool is sent to OpenAI as non-strict.
 ///
 /// ```
 /// use tool_core::{Nullable, tool};
@@ -52,7 +52,8 @@ impl<T> Nullable<T> {
         matches!(self, Self::Omitted)
     }
 
-    /// `None` if the key was left out, and else what it came with.
+    /// `None` if the key was left out, `Some(None)` for `null`, and `Some(Some(value))` for a
+    /// value.
     pub fn into_option(self) -> Option<Option<T>> {
         match self {
             Self::Omitted => None,

@@ -48,7 +48,7 @@ pub trait ToolDescription: Send + Sync {
         None
     }
 
-    /// The arguments of some good calls, to show to a model. A registry checks them.
+    /// Examples of valid arguments, to show to a model. A registry checks them against the schema.
     fn input_examples(&self) -> Vec<Value> {
         Vec::new()
     }
@@ -58,7 +58,7 @@ pub trait ToolDescription: Send + Sync {
         Vec::new()
     }
 
-    /// Pictures for MCP clients to show.
+    /// Icons for MCP clients to show.
     fn tool_icons(&self) -> Vec<Icon> {
         Vec::new()
     }

@@ -67,7 +67,7 @@ fn unread_answers_pause_reads_and_let_begun_changes_finish() {
 
 async fn leave_unread(revision: &'static str, tool: &str, made_unread: usize) {
     let (client, pages) =
-        client_with(revision, |budget| budget.max_answer_bytes = ANSWER_BYTES * 5 / 2).await;
+        client_with(revision, |budget| budget.max_response_bytes = ANSWER_BYTES * 5 / 2).await;
     let page = |id| begin(&client, id, call(tool, json!({"millis": id})));
     let mut calls: Vec<_> = (1..=8).map(page).collect();
     sleep(Duration::from_secs(1)).await;
@@ -85,7 +85,7 @@ async fn leave_unread(revision: &'static str, tool: &str, made_unread: usize) {
 
 #[tokio::test(start_paused = true)]
 async fn an_answer_counts_until_its_bytes_are_dropped() {
-    let (client, pages) = client_with(NEW, |budget| budget.max_answer_bytes = 1).await;
+    let (client, pages) = client_with(NEW, |budget| budget.max_response_bytes = 1).await;
     let page = |id| begin(&client, id, call("read", json!({"millis": 0})));
     let mut body = page(1).await.unwrap().into_body();
     let unsent = poll_fn(|task| Pin::new(&mut body).poll_frame(task)).await;

@@ -38,8 +38,9 @@ impl Context {
     /// Asks the person for a value: a string, number, `bool`, enum of plain variants or list of
     /// those variants, or a struct with such fields. Never ask for a secret this way.
     ///
-    /// The call [may start again](Self::asking_restarts) for each question, so ask before you change
-    /// anything. An answer that does not fit `T` is asked for again, up to three times in all.
+    /// The call [may start again](Self::restarts_on_question) for each question, so ask before you
+    /// change anything. If an answer does not fit `T`, the person is asked again, up to three times
+    /// in all.
     ///
     /// ```
     /// use tool_core::{Context, ToolError, tool};
@@ -92,8 +93,9 @@ impl Context {
         answer.unwrap_or_else(|| Err(ToolError::cancelled()))
     }
 
-    /// Has `asker` put to the person each tool's questions, and the
-    /// [deferred](crate::Approval::Defer) calls that nothing can pause for.
+    /// Sets the function that shows a tool's questions to the person. It is also used to approve a
+    /// [deferred](crate::Approval::Defer) call that is not in a [`Batch`](crate::Batch), and so
+    /// cannot pause.
     ///
     /// ```
     /// use tool_core::{Answer, Context, serde_json::json};
@@ -113,11 +115,12 @@ impl Context {
         self.with_restarting_asker(asker, None)
     }
 
-    /// Whether a new question ends this run of the call, as it does for an MCP client of 2026-07-28.
+    /// Whether a new question makes the call start again, as it does for a client of MCP
+    /// 2026-07-28.
     ///
     /// The call's future is then dropped at the question. When the answer comes, the hooks and the
     /// tool run again from the start, and each question that was answered returns at once.
-    pub fn asking_restarts(&self) -> bool {
+    pub fn restarts_on_question(&self) -> bool {
         self.restart().is_some()
     }
 

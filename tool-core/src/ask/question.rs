@@ -42,7 +42,8 @@ impl Question {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Answer {
-    /// They sent the form with this object, or agreed to visit the page, which gives null.
+    /// They submitted the form, and this object holds its fields. For a page, they agreed to visit
+    /// it, and the value is null.
     Accept(Value),
     /// They refused.
     Decline,

@@ -24,8 +24,8 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         self.advance_saving(tools, cx, |_| ready(Ok(()))).await
     }
 
-    /// As [`advance`](Self::advance), and has `save` store the conversation before calls start, after
-    /// they end, and before this returns. No call starts unless saving has worked.
+    /// Like [`advance`](Self::advance), but calls `save` to store the conversation before calls
+    /// start, after they end, and before this returns. No call starts unless saving has worked.
     ///
     /// If the process dies, the last saved conversation runs no call twice. A call that was under way
     /// gets the code `unknown_outcome`.

@@ -6,8 +6,8 @@ use std::fmt;
 use crate::wording::clip;
 use crate::{Format, Stop, Turn};
 
-/// Why a [`Conversation`](crate::Conversation) stopped. It loses nothing by that, and can go on once
-/// the cause is mended.
+/// Why a [`Conversation`](crate::Conversation) stopped. The conversation stays valid, and can
+/// continue once the cause is fixed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConversationError {
     kind: ConversationErrorKind,

@@ -18,8 +18,10 @@ use crate::{Approval, Batch, Format, NotDeferred, ToolCall, ToolResult, Usage};
 /// A conversation with a model that has tools. It writes each request, takes the reply, runs the
 /// calls, and says what is next. The host does the HTTP.
 ///
-/// It serializes, so another process can go on with it. `A` is the type of the
-/// [answer](Self::with_answer).
+/// `A` is the type of the [answer](Self::with_answer).
+///
+/// It serializes, so another process can continue it. Whoever can write the stored form can approve
+/// its calls, so keep it out of reach of the model and its tools.
 ///
 /// ```
 /// use tool_core::serde_json::Value;
@@ -85,19 +87,20 @@ enum State {
     Answered(Value),
 }
 
-/// What a [`Conversation`] needs next. A host has to handle each of these, so there will be no more.
+/// What a [`Conversation`] needs next. A host must handle every step, so this enum is exhaustive.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step<A = String> {
-    /// Post this body, and give the reply to [`receive`](Conversation::receive).
+    /// Post this request body to the model, and give the reply to
+    /// [`receive`](Conversation::receive).
     Ask(Value),
     /// An approval hook has deferred this call. Give the verdict to [`decide`](Conversation::decide).
     Decide(ToolCall),
-    /// The model has answered. [`say`](Conversation::say) goes on from here.
+    /// The model has answered. [`say`](Conversation::say) continues the conversation.
     Answer(A),
 }
 
 impl Conversation {
-    /// A conversation in which nothing has been said.
+    /// An empty conversation with `model`. Add the first message with [`say`](Self::say).
     pub fn new(format: Format, model: impl Into<String>) -> Self {
         Self {
             version: Version,
@@ -113,7 +116,7 @@ impl Conversation {
 }
 
 impl<A> Conversation<A> {
-    /// Adds a message of the user's. If calls are pending, the model reads it after their results.
+    /// Adds a message from the user. If calls are pending, the model reads it after their results.
     /// It replaces a message that the model has just refused.
     pub fn say(&mut self, text: impl Into<String>) {
         if matches!(self.state, State::Refused) {
@@ -156,7 +159,7 @@ impl<A> Conversation<A> {
         &self.metadata
     }
 
-    /// Those values, to change.
+    /// Mutable access to the [metadata](Self::metadata).
     pub fn metadata_mut(&mut self) -> &mut Map<String, Value> {
         &mut self.metadata
     }

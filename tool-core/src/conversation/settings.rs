@@ -62,51 +62,56 @@ impl<A> Conversation<A> {
         self.edit(|settings| settings.max_tokens = Some(limit))
     }
 
-    /// Limits the replies to one message of the user's; 30 by default. The calls of the last still run.
+    /// Limits how many replies the model may give to one user message; 30 by default. The calls of
+    /// the last reply still run.
     #[must_use]
     pub fn with_max_turns(self, limit: u32) -> Self {
         self.edit(|settings| settings.max_turns = limit)
     }
 
-    /// Says whether the model has to call a tool. A forced call holds only for the first reply to each
-    /// message, or the model could never answer.
+    /// Sets whether the model has to call a tool. A forced call holds only for the first reply to
+    /// each message, or the model could never answer.
     #[must_use]
     pub fn with_tool_choice(self, choice: ToolChoice) -> Self {
         self.edit(|settings| settings.tool_choice = choice)
     }
 
-    /// Says when the later changing calls of a turn are skipped; [after a denial](Skip::AfterDenial) by default.
+    /// Sets when a turn's remaining calls are skipped, unless they are read-only;
+    /// [after a denial](Skip::AfterDenial) by default.
     #[must_use]
     pub fn with_skip(self, skip: Skip) -> Self {
         self.edit(|settings| settings.skip = skip)
     }
 
-    /// Says whether requests ask for a stream, as they do by default. For Gemini, the URL decides.
+    /// Sets whether requests ask for a stream, as they do by default. For Gemini, the URL decides.
     #[must_use]
     pub fn with_streaming(self, streaming: bool) -> Self {
         self.edit(|settings| settings.streaming = streaming)
     }
 
-    /// Says whether requests to Anthropic carry its cache marker, as they do by default.
+    /// Sets whether requests to Anthropic carry its cache marker, as they do by default.
     #[must_use]
     pub fn with_caching(self, caching: bool) -> Self {
         self.edit(|settings| settings.caching = caching)
     }
 
-    /// With `false`, the model reads a note in the place of each image, also of those in earlier results.
+    /// Sets whether images are sent, as they are by default. With `false`, a note replaces each
+    /// image, also in earlier results.
     #[must_use]
     pub fn with_images(self, images: bool) -> Self {
         self.edit(|settings| settings.images = images)
     }
 
-    /// With `true`, the model reads each result's [envelope](crate::ToolResult::envelope) in the place of its text.
+    /// Sets whether the model reads each result's [envelope](crate::ToolResult::envelope) instead
+    /// of its text. It is off by default.
     #[must_use]
     pub fn with_envelopes(self, envelopes: bool) -> Self {
         self.edit(|settings| settings.envelopes = envelopes)
     }
 
     /// Adds a field of the provider's own, such as `temperature`, to every request. It replaces a field
-    /// of that name, or joins it where both are objects or both are lists. `null` removes the field.
+    /// of that name, or is merged with it if both are objects or both are arrays. `null` removes
+    /// the field.
     #[must_use]
     pub fn with_field(self, key: impl Into<String>, value: impl Into<Value>) -> Self {
         self.edit(|settings| _ = settings.fields.insert(key.into(), value.into()))

@@ -33,13 +33,13 @@ const BURST: usize = 64;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {
-    /// The size of the unanswered requests. Each counts as half of this at most, and as 32 KiB at
-    /// least. 64 MiB.
+    /// The total size of unanswered requests. One request counts as at least 32 KiB, and as at most
+    /// half of this limit. 64 MiB.
     pub max_request_bytes: usize,
-    /// The size of the answers that clients have yet to take. Beyond it, no call starts and
+    /// The total size of responses that clients have not read yet. Beyond it, no call starts and
     /// read-only calls pause. 96 MiB.
-    pub max_answer_bytes: usize,
-    /// How many calls run side by side, and never fewer than one. 1,024.
+    pub max_response_bytes: usize,
+    /// How many calls run side by side. Zero counts as one. 1,024.
     pub max_running_calls: usize,
     /// How many sessions an HTTP service keeps. 2,048.
     pub max_sessions: usize,
@@ -49,7 +49,7 @@ impl Default for Budget {
     fn default() -> Self {
         Self {
             max_request_bytes: 64 << 20,
-            max_answer_bytes: 96 << 20,
+            max_response_bytes: 96 << 20,
             max_running_calls: 1024,
             max_sessions: 2048,
         }
@@ -72,7 +72,7 @@ impl Usage {
         let max_running = budget.max_running_calls.clamp(1, Semaphore::MAX_PERMITS);
         Arc::new(Self {
             requests: Pool::new(budget.max_request_bytes),
-            answers: Pool::new(budget.max_answer_bytes),
+            answers: Pool::new(budget.max_response_bytes),
             running: Semaphore::new(max_running).into(),
             max_running,
             starting: Mutex::new(()),

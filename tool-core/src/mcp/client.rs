@@ -100,12 +100,13 @@ impl Client {
     /// Gets the result of `elicitation/create`, `sampling/createMessage` or `roots/list` from a client
     /// of any revision. `key` names the request in an `input_required` result.
     ///
-    /// For a client of 2026-07-28, the call [starts again](crate::Context::asking_restarts) when the
-    /// result has come. Requests that are awaited together go out together.
+    /// For a client of 2026-07-28, the call [starts again](crate::Context::restarts_on_question)
+    /// when the result has come. Requests that are awaited together go out together.
     ///
     /// # Errors
     ///
-    /// Those of [`request`](Self::request), which this is for an earlier client.
+    /// The same as for [`request`](Self::request), which this calls for a client of an earlier
+    /// revision.
     pub async fn ask(&self, key: &str, method: &str, params: Value) -> Result<Value, ToolError> {
         self.ask_under(Some(key), method, params).await
     }

@@ -102,11 +102,11 @@ impl Server {
         Self { values: self.values.with_value(value), ..self }
     }
 
-    /// Attaches a value of its own to each session. `make` runs at the session's first list or call,
+    /// Attaches a separate value to each session. `make` runs at the session's first list or call,
     /// and the value is dropped when the session and its calls have ended.
     ///
-    /// Standard input and output are one session. Over HTTP, only clients before 2026-07-28 have one,
-    /// and other requests get no such value.
+    /// Standard input and output are one session. Over HTTP, only clients before MCP 2026-07-28
+    /// have a session, and other requests get no such value.
     #[must_use]
     pub fn with_session_value<T: Any + Send + Sync>(
         mut self,
@@ -116,8 +116,9 @@ impl Server {
         self
     }
 
-    /// Sets the secret that signs the answers which a client carries from one round of a call to the
-    /// next. It is random by default, so replicas have to be given the same one.
+    /// Sets the secret that signs MCP's `requestState`, which carries the person's answers when a
+    /// call [starts again](Context::restarts_on_question). It is random by default, so give all
+    /// replicas the same key.
     #[must_use]
     pub fn with_state_key(self, key: [u8; 32]) -> Self {
         Self { state_key: StateKey::new(key), ..self }
@@ -141,7 +142,8 @@ impl Server {
         self.tools.send_replace(for_clients(tools));
     }
 
-    /// Sets how much the server holds at once. Later clones and services share the budget.
+    /// Sets how much the server holds at once. Clones and HTTP services that are made afterwards
+    /// share the budget.
     #[must_use]
     #[expect(clippy::needless_pass_by_value, reason = "it may come to be kept")]
     pub fn with_budget(self, budget: Budget) -> Self {

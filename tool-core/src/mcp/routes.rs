@@ -29,7 +29,7 @@ pub fn router<S: Send + Sync + 'static>(tools: &Registry) -> ToolRouter<S> {
     Routes::new(tools).router()
 }
 
-/// A registry as routes, with their settings.
+/// Builds rmcp routes from a registry, with settings. [`router`] is the shortcut for the defaults.
 #[derive(Clone)]
 pub struct Routes {
     tools: Arc<Registry>,

@@ -21,10 +21,10 @@ use crate::{Context, ToolCall};
 /// After this, the questions are asked again.
 const LIFETIME: Duration = Duration::from_mins(15);
 
-/// Who is calling. An HTTP layer puts it into the request's [`Context`], and then answers that were
-/// given for one caller do not count for another.
+/// The identity of a caller. An HTTP layer puts it into the request's [`Context`], so that one
+/// caller's answers to a tool's questions cannot be replayed by another.
 ///
-/// Without it, the `Authorization` header stands for the caller, so a token that is renewed while a
+/// Without it, the `Authorization` header identifies the caller, so a token that is renewed while a
 /// question is open fails that call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Principal(String);

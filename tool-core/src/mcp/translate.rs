@@ -54,7 +54,7 @@ pub(super) fn result(tool: &DynTool, result: &ToolResult, objects_only: bool) ->
     let mut success = CallToolResult::success(content(output));
     success.structured_content =
         data(tool, output).filter(|data| data.is_object() || !objects_only);
-    success.meta = output.meta().cloned().map(MetaObject);
+    success.meta = (!output.meta().is_empty()).then(|| MetaObject(output.meta().clone()));
     success
 }
 

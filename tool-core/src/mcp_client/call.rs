@@ -98,8 +98,8 @@ impl OpenCall {
     }
 }
 
-/// Keeps a call open when its caller [starts again](Context::asking_restarts) to get an answer.
-/// The server would otherwise get the call twice.
+/// Keeps a call open when its caller [starts again](Context::restarts_on_question) to get an
+/// answer. The server would otherwise get the call twice.
 struct PauseOnDrop<'a> {
     call: Option<OpenCall>,
     key: Option<Key>,

@@ -49,8 +49,8 @@ pub(super) struct Endpoint {
 impl ServerConfig {
     /// A server that runs as a child process. No shell reads the arguments.
     ///
-    /// It runs with the host's rights, outside any sandbox, and gets only the
-    /// [basic environment](crate::child_environment) and what [`with_env`](Self::with_env) adds.
+    /// It runs with the host's rights, outside any sandbox. It inherits only basic environment
+    /// variables, such as `PATH`, `HOME` and the locale. [`with_env`](Self::with_env) adds others.
     pub fn stdio(
         name: impl Into<String>,
         program: impl Into<OsString>,
@@ -106,17 +106,17 @@ impl ServerConfig {
         self
     }
 
-    /// Says whether to believe the server's hints, such as `readOnlyHint`.
+    /// Sets whether to believe the server's hints, such as `readOnlyHint`.
     ///
-    /// Without trust, every tool has [the cautious hints](crate::Hints::new), so that none talks
-    /// its way past an approval hook.
+    /// Without trust, every tool has [the cautious hints](crate::Hints::new), so that a server
+    /// cannot avoid an approval by calling a tool read-only.
     #[must_use]
     pub fn with_trust(self, is_trusted: bool) -> Self {
         Self { is_trusted, ..self }
     }
 
-    /// Says whether to speak 2025-11-25 or earlier without first trying 2026-07-28. That saves 10 s
-    /// with an old server that leaves unknown requests unanswered.
+    /// Sets whether to use MCP 2025-11-25 or earlier without first trying 2026-07-28. That saves
+    /// 10 s with an old server that leaves unknown requests unanswered.
     #[must_use]
     pub fn with_legacy(self, is_legacy: bool) -> Self {
         Self { is_legacy, ..self }
@@ -134,7 +134,8 @@ impl ServerConfig {
         Self { call_timeout: Some(timeout), ..self }
     }
 
-    /// Takes only the tools whose name `keep` accepts, as the server spells it.
+    /// Keeps only the tools whose name `keep` accepts. It gets the server's own name for the tool,
+    /// without the prefix.
     #[must_use]
     pub fn with_filter(self, keep: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
         Self { filter: Arc::new(keep), ..self }

@@ -23,7 +23,7 @@ pub enum EventKind {
     Disconnected,
     /// One tool was left out.
     ToolSkipped,
-    /// The server printed a line that is no message, or sent a log message.
+    /// The server printed a line that is not an MCP message, or sent a log message.
     Log,
 }
 
@@ -38,7 +38,7 @@ impl Event {
         self.kind
     }
 
-    /// What happened, in words. It may quote the server, with control characters spelt out.
+    /// What happened, in words. It may quote the server, with control characters escaped.
     pub fn message(&self) -> &str {
         &self.message
     }

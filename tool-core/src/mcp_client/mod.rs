@@ -79,7 +79,7 @@ struct Tasks {
 }
 
 impl McpClient {
-    /// The code of an error that says that a tool's server cannot be reached. Nothing was sent.
+    /// The error code of a call whose server cannot be reached. The call was not sent.
     pub const UNAVAILABLE: &str = "server_unavailable";
 
     /// Starts the servers side by side, and returns when each has listed its tools or failed.
@@ -134,14 +134,14 @@ impl McpClient {
 
     /// The current tools of all servers, named as in `github__create_issue`.
     ///
-    /// Their names differ and a registry takes each of them. Each has two tags: the name of its
+    /// The names are unique, and a registry accepts every tool. Each has two tags: the name of its
     /// server, and `mcp`.
     pub fn tools(&self) -> Vec<DynTool> {
         self.catalog.lists.borrow().concat()
     }
 
     /// Completes when [`tools`](Self::tools) has changed since the last time that this completed,
-    /// or since the start. Each clone keeps its own count.
+    /// or since the start. Each clone tracks changes separately.
     pub async fn changed(&mut self) {
         let _this_client_holds_the_sender = self.seen.changed().await;
     }

@@ -90,9 +90,10 @@ impl fmt::Debug for Attachment {
     }
 }
 
-/// A pointer to a resource that the client can read by itself.
+/// A link to a resource that the client can read by itself.
 ///
-/// MCP clients get it as a resource link. Elsewhere the model reads it as it displays.
+/// MCP clients get it as a resource link. In other formats the model reads its `Display` form,
+/// which is a Markdown link.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ResourceLink {
     uri: String,
@@ -109,7 +110,7 @@ impl ResourceLink {
         Self { uri: uri.into(), name: name.into(), description: None, media_type: None }
     }
 
-    /// Says what the resource holds.
+    /// Sets the description of the resource.
     #[must_use]
     pub fn with_description(self, description: impl Into<String>) -> Self {
         Self { description: Some(description.into()), ..self }
@@ -131,7 +132,7 @@ impl ResourceLink {
         &self.name
     }
 
-    /// What the resource holds.
+    /// The description of the resource.
     pub fn description(&self) -> Option<&str> {
         self.description.as_deref()
     }

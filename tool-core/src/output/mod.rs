@@ -7,6 +7,7 @@ mod rewrite;
 mod stored;
 
 use std::iter;
+use std::sync::LazyLock;
 
 pub use media::{Attachment, Image, ResourceLink};
 pub(crate) use rewrite::rewrite_strings;
@@ -200,9 +201,10 @@ impl ToolOutput {
         self.extras.as_ref().map_or(&[], |extras| &extras.links)
     }
 
-    /// The entries of `_meta`, if there are any.
-    pub fn meta(&self) -> Option<&Map<String, Value>> {
-        Some(&self.extras.as_ref()?.meta).filter(|meta| !meta.is_empty())
+    /// The entries of MCP's `_meta`.
+    pub fn meta(&self) -> &Map<String, Value> {
+        static EMPTY: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
+        self.extras.as_ref().map_or_else(|| &*EMPTY, |extras| &extras.meta)
     }
 
     /// The texts and images in the order added, then the attachments, then the links.

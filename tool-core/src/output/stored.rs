@@ -55,7 +55,7 @@ impl From<&ToolOutput> for StoredOutput {
             content: content.collect(),
             text_is: output.text_is,
             data: output.extras.as_ref().and_then(|extras| extras.data.clone()),
-            meta: output.meta().cloned().unwrap_or_default(),
+            meta: output.meta().clone(),
             loads_tools: output.loads_tools(),
         }
     }

@@ -30,7 +30,7 @@ pub enum FormatErrorKind {
     Incomplete,
     /// The stream ended before the reply did.
     BrokenOff,
-    /// The reply is larger than a reader keeps.
+    /// The reply exceeds the limits of a [`StreamReader`](crate::StreamReader).
     TooLarge,
 }
 
@@ -56,7 +56,7 @@ impl FormatError {
     }
 
     /// The HTTP status that a provider's error stands for, by its own code or type. An error in the
-    /// middle of a reply comes under the status 200, and only this tells whether to try again.
+    /// middle of a stream arrives with the status 200, so use this to decide whether to retry.
     pub fn status(&self) -> Option<u16> {
         self.status
     }

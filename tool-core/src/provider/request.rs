@@ -24,7 +24,7 @@ pub enum ToolChoice {
     /// The model decides.
     #[default]
     Auto,
-    /// It may call none.
+    /// It must not call a tool.
     None,
     /// It must call some tool. Recent Claude models refuse a request that forces a call.
     Any,

@@ -5,18 +5,18 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// The tokens of one reply or of several, counted alike for every provider.
+/// The token counts of one reply or of several. They mean the same for every provider.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Usage {
-    /// All of the prompt, also what came from a cache or went into one.
+    /// The whole prompt, including tokens that were read from a cache or written to one.
     pub input_tokens: u64,
     /// The part of the prompt that came from a cache.
     pub cached_input_tokens: u64,
     /// All that the model wrote, its reasoning included.
     pub output_tokens: u64,
-    /// The part of the output that was reasoning, where the provider tells.
+    /// The part of the output that was reasoning, if the provider reports it.
     pub reasoning_tokens: u64,
 }
 

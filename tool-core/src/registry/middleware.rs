@@ -20,7 +20,7 @@ where
     Arc::new(move |call, next| Box::pin(middleware(call, next)))
 }
 
-/// The rest of a call, as middleware gets it: the inner middleware, and then the tool.
+/// The rest of a call, which middleware runs: the inner middleware, and then the tool.
 ///
 /// It carries the checked arguments and the context, so neither can be lost on the way. To try a
 /// call again, run a clone.

@@ -92,8 +92,9 @@ impl Registry {
         }
     }
 
-    /// Adds a tool. It refuses a duplicate or invalid name, and a schema that is not an object,
-    /// has a key that providers refuse, or cannot be enforced, and an example that breaks the schema.
+    /// Adds a tool. It refuses a duplicate or invalid name, and an example that breaks the schema.
+    /// It also refuses a schema that is not an object, has a key that providers refuse, or cannot
+    /// be enforced.
     pub fn register_tool(&mut self, tool: impl IntoDynTool) -> Result<(), RegistryError> {
         self.add(tool.into_dyn_tool())
     }
@@ -248,7 +249,7 @@ impl Registry {
     }
 
     /// Wraps every call that the approval hooks allow. `middleware` gets the call and `next`, which
-    /// runs the tool. It may also answer without that.
+    /// runs the tool. It may also return a result without running the tool.
     ///
     /// The first one added is the outermost, and all are outside a [tool's own](DynTool::with_middleware).
     /// Their time counts as the call's.

@@ -8,8 +8,9 @@ use crate::{Context, DynTool, Registry};
 pub(super) type VisibilityHook = Arc<dyn Fn(&DynTool, &Context) -> bool + Send + Sync>;
 
 impl Registry {
-    /// Has `hook` say whether a tool exists for the caller whose context it gets. A hidden tool is not
-    /// listed, found or suggested, and a call of it fails as that of an unknown tool does.
+    /// Adds a hook that decides, from a caller's context, whether that caller can see a tool. A
+    /// hidden tool is not listed, found or suggested, and a call of it fails with the code
+    /// `unknown_tool`.
     ///
     /// Each hook must accept the tool. One that panics hides it.
     ///

@@ -99,7 +99,7 @@ impl Calls {
 
 /// Refuses the questions that a client would answer by running the whole script again.
 fn without_restarts(cx: Context) -> Context {
-    if !cx.asking_restarts() {
+    if !cx.restarts_on_question() {
         return cx;
     }
     #[cfg(feature = "mcp-stdio")]

@@ -55,7 +55,7 @@ pub struct RunScript {
     limits: Limits,
 }
 
-/// How much time and room a script gets. Its output has the registry's limit for results.
+/// The limits of a script. Its output is cut at the registry's limit for results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
@@ -84,7 +84,7 @@ impl Default for Limits {
 }
 
 impl RunScript {
-    /// The code of a script that threw, or passed a limit other than one of time.
+    /// The error code of a script that threw, or exceeded a limit other than a time limit.
     pub const FAILED: &str = "script_failed";
 
     /// The tool with the default [`Limits`].

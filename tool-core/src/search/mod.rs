@@ -54,12 +54,13 @@ impl Registry {
         self.search_among(query, limit, &|tool| self.is_visible(tool, cx))
     }
 
-    /// Has `scorer` rate tools beside the built-in search, by embeddings for example. It gets the query
-    /// and the tools that the caller may find, and returns a score for each, where higher is better.
+    /// Adds a scorer to the built-in search, such as one that compares embeddings. It gets the
+    /// query and the tools that the caller may find, and returns a score for each, where higher is
+    /// better.
     ///
     /// The scores of each scorer and those of the built-in search are scaled to 0..1 and added. A scorer
-    /// that panics, or returns another number of scores, is left out of that search. For a model's
-    /// search it runs on tokio's blocking pool, so it may block.
+    /// that panics, or returns the wrong number of scores, is left out of that search. For a
+    /// model's search it runs on tokio's blocking pool, so it may block.
     ///
     /// ```
     /// tool_core::Registry::new().add_scorer(|_query, tools| {
@@ -74,9 +75,9 @@ impl Registry {
         self
     }
 
-    /// Says whether Anthropic and OpenAI Responses load found tools by their own mechanisms, as they do
-    /// by default. Turn it off for a model or a compatible server that lacks them. The model then gets
-    /// `search_tools` and `call_tool`, as in the other formats.
+    /// Sets whether Anthropic and OpenAI Responses load found tools by their own mechanisms, as
+    /// they do by default. Turn it off for a model or a compatible server that lacks them. The
+    /// model then gets `search_tools` and `call_tool`, as in the other formats.
     pub fn set_native_search(&mut self, is_native: bool) -> &mut Self {
         self.search.is_native = is_native;
         self

@@ -96,7 +96,7 @@ impl Format {
 }
 
 impl StreamReader {
-    /// Takes the next piece of the body, which may be cut anywhere, and gives what there is to show.
+    /// Takes the next piece of the body, which may be cut anywhere, and returns the events to show.
     pub fn push(&mut self, bytes: impl AsRef<[u8]>) -> Vec<StreamEvent<'_>> {
         self.reply.live.clear_events();
         if self.failure.is_none() {

@@ -15,7 +15,7 @@ use crate::{Approval, ToolCall, ToolError, ToolResult};
 /// The calls of one turn, with the results of those that have run. It can pause for a verdict.
 ///
 /// It serializes, so another process can [run](crate::Registry::run_batch) the rest. Whoever can
-/// write the stored form can approve its calls, so keep it where the model and its tools cannot.
+/// write the stored form can approve its calls, so keep it out of reach of the model and its tools.
 ///
 /// ```
 /// use tool_core::{Approval, Batch, Context, Registry, ToolCall, serde_json, tool};
@@ -70,12 +70,12 @@ enum NextCall {
     Running(usize),
 }
 
-/// When a [`Batch`] skips its later calls that change something. Read-only calls always run.
+/// When a [`Batch`] skips its remaining calls. Read-only calls are never skipped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Skip {
-    /// Every call gets its turn, as in [`execute_all`](crate::Registry::execute_all).
+    /// No call is skipped, as in [`execute_all`](crate::Registry::execute_all).
     Never,
     /// Once a call was denied, or lacked a value from the context.
     #[default]
@@ -85,7 +85,8 @@ pub enum Skip {
 }
 
 impl Batch {
-    /// A batch in which nothing has run. It skips changing calls [after a denial](Skip::AfterDenial).
+    /// A batch in which nothing has run. [After a denial](Skip::AfterDenial), it runs only the
+    /// calls that are read-only.
     pub fn new(calls: impl Into<Vec<ToolCall>>) -> Self {
         Self {
             version: Version,
@@ -98,7 +99,7 @@ impl Batch {
         }
     }
 
-    /// Sets when later changing calls are skipped.
+    /// Sets when the remaining calls are skipped, unless they are read-only.
     #[must_use]
     pub fn with_skip(self, skip: Skip) -> Self {
         Self { skip, ..self }
@@ -191,7 +192,7 @@ impl Skip {
     }
 }
 
-/// A verdict named a call that does not wait for one.
+/// The error of [`Batch::decide`] for a call that is not waiting for a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NotDeferred;

@@ -62,7 +62,8 @@ impl DynTool {
         })
     }
 
-    /// The same tool with the arguments of one more good call, to show to a model. A registry checks them.
+    /// The same tool with one more example of valid arguments, to show to a model. A registry
+    /// checks it against the schema.
     #[must_use]
     pub fn with_example(self, arguments: Value) -> Self {
         self.edit(|parts| parts.examples.push(arguments))
@@ -86,8 +87,8 @@ impl DynTool {
         self.edit(|parts| _ = parts.meta.insert(key.into(), value.into()))
     }
 
-    /// With `true`, the same tool loaded on demand: a model is not shown it until a search finds it.
-    /// A registry that has such a tool gives the model `search_tools`.
+    /// Sets whether the tool is loaded on demand, so that a model sees it only once a search finds
+    /// it. A registry that has such a tool gives the model `search_tools`.
     ///
     /// ```
     /// use tool_core::{Context, DynTool, Registry, tool};

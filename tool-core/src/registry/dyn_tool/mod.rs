@@ -88,7 +88,7 @@ impl DynTool {
         self.0.timeout
     }
 
-    /// The arguments of some good calls.
+    /// Examples of valid arguments.
     pub fn examples(&self) -> &[Value] {
         &self.0.examples
     }
@@ -98,7 +98,7 @@ impl DynTool {
         &self.0.tags
     }
 
-    /// The pictures for MCP clients to show.
+    /// The icons for MCP clients to show.
     pub fn icons(&self) -> &[Icon] {
         &self.0.icons
     }
