@@ -193,7 +193,7 @@ async fn letter_case_is_not_guessed_between_two_variants() {
 async fn all_problems_come_in_one_message() {
     let result =
         call(Order, json!({"items": [{"sku": "a", "qty": "1"}, {"sku": "b", "qty": "two"}]})).await;
-    let expected = "2 problems; mend them all and call again:\n\
+    let expected = "2 problems; fix them all and call again:\n\
                     - customer: required, but missing; expected a string\n\
                     - items[1].qty: expected an integer of at least 0, got \"two\"";
     assert_eq!(refusal(&result), expected);

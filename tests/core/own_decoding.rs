@@ -242,7 +242,7 @@ async fn a_field_that_the_schema_hides_cannot_be_set() {
 
 #[tokio::test]
 async fn an_alias_beside_its_real_key_is_named_among_the_other_problems() {
-    let message = "2 problems; mend them all and call again:\n\
+    let message = "2 problems; fix them all and call again:\n\
                    - v[0]: expected an object, got 1\n\
                    - v[1].n: another name for `count`; give it once";
     refuses(&echo!(Vec<Stock>), json!([1, {"count": 1, "n": 99}]), message).await;

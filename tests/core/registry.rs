@@ -41,7 +41,7 @@ fn registration_names_what_is_wrong() {
         (with_schema(json!({"type": "object", "properties": {"a b": {}}})), "the key `a b`"),
         (property(json!({"$ref": "#/$defs/Gone"})), "`#/$defs/Gone`, which is not in it"),
         (property(json!({"type": "string", "pattern": "(?=a)"})), "cannot be enforced"),
-        (property(json!({"type": "integer", "minimum": 2, "maximum": 1})), "mend the bounds"),
+        (property(json!({"type": "integer", "minimum": 2, "maximum": 1})), "fix the bounds"),
         (property(json!({"type": "text"})), "`text` is not a type"),
     ] {
         let error = registry_with(Repeat).register_tool(tool).unwrap_err().to_string();

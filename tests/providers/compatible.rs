@@ -137,13 +137,13 @@ async fn a_broken_call_gets_its_error_and_leaves_a_history_that_servers_take() {
             (arguments, "[4]", "invalid_input", empty),
             (name, "", "unknown_tool", json!("invalid_tool_name")),
         ] {
-            let (mut sent_reply, mut mended) = (with_calls(format), with_calls(format));
+            let (mut sent_reply, mut repaired) = (with_calls(format), with_calls(format));
             *sent_reply.pointer_mut(&format!("{call}{field}")).unwrap() = sent.into();
-            *mended.pointer_mut(&format!("{call}{field}")).unwrap() = in_history;
+            *repaired.pointer_mut(&format!("{call}{field}")).unwrap() = in_history;
             let turn = format.read_turn(&sent_reply).unwrap();
             let results = tools().execute_all(turn.calls()).await;
             assert_eq!(results[1].error().unwrap().code(), code);
-            assert_eq!(turn.reply(&[]), format.read_turn(&mended).unwrap().reply(&[]));
+            assert_eq!(turn.reply(&[]), format.read_turn(&repaired).unwrap().reply(&[]));
             assert!(!json!(turn.reply(&results)).to_string().contains(r#""name":"""#));
         }
 

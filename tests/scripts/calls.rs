@@ -114,7 +114,7 @@ async fn a_failed_script_reports_its_line_its_log_and_its_changes() {
         "script_failed: the script stopped at line 4 (`await tools.book()`): `book` failed with sold_out: try another date
 It logged:
 2
-These changing calls had run, and are not undone:
+These calls ran before the failure, and their changes are not undone:
 - save({\"note\":\"a\"}): ok
 - book({}): sold_out"
     );

@@ -216,7 +216,7 @@ fn with_a_state_directory_a_call_remembers_reads_and_can_be_undone() {
     assert!(write().starts_with("Replaced a: 3 bytes"));
     call("run_shell_command", json!({"command": "rm a"}));
     for text in ["new", "old"] {
-        assert!(call("undo_change", json!({})).starts_with("Took back"));
+        assert!(call("undo_change", json!({})).starts_with("Undid"));
         assert_eq!(fs::read_to_string(root.path().join("a")).unwrap(), text);
     }
 }

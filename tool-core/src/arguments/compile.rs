@@ -166,7 +166,7 @@ impl Compiler {
             ..Rule::default()
         };
         if let Some(contradiction) = contradiction(&rule).filter(|_| !self.is_lenient) {
-            return Err(format!("{contradiction}; mend the bounds"));
+            return Err(format!("{contradiction}; fix the bounds"));
         }
         self.add_keys(&mut rule, node)?;
         Ok(self.add_rule(rule))

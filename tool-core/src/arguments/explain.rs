@@ -76,10 +76,8 @@ impl Problems {
         if let [only] = self.listed.as_slice() {
             return line(only);
         }
-        let mut message = format!(
-            "{} problems; mend them all and call again:",
-            self.listed.len() + self.unlisted
-        );
+        let mut message =
+            format!("{} problems; fix them all and call again:", self.listed.len() + self.unlisted);
         for problem in &self.listed {
             _ = write!(message, "\n- {}", line(problem));
         }

@@ -28,7 +28,7 @@ pub(super) fn screen(decoder: &Decoder, json: &str, settings: Settings<'_>) -> R
             return text::explain(json, &error);
         }
         format!(
-            "{}. Arguments of more than {MAX_REPAIRED_VALUES} values are not repaired, and only their first problem is named; mend it, or send less in one call",
+            "{}. Arguments of more than {MAX_REPAIRED_VALUES} values are not repaired, and only their first problem is named; fix it, or send less in one call",
             text::reason(&error)
         )
     })

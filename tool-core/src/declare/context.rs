@@ -33,7 +33,7 @@ fn missing(type_name: &str) -> ToolError {
         "a tool takes a `{type_name}` from the context; attach one with `Context::with_value`"
     );
     let message = format!(
-        "the tool did not run, because the host attached no `{type_name}` to the call's context. Only the host can mend that, with `Context::with_value`; tell the user"
+        "the tool did not run, because the host attached no `{type_name}` to the call's context. Only the host can fix that, with `Context::with_value`; tell the user"
     );
     ToolError::new(ToolError::MISSING_CONTEXT, message)
 }

@@ -90,9 +90,9 @@ fn is_about_the_session(error: &ErrorData) -> bool {
 }
 
 fn readable(events: Events) -> Events {
-    let mend = |mut event: Sse| {
+    let repair = |mut event: Sse| {
         event.data = event.data.and_then(|data| message::readable(&data).map(Into::into));
         event
     };
-    events.map_ok(mend).boxed()
+    events.map_ok(repair).boxed()
 }

@@ -32,7 +32,7 @@ fn check(text: &str) -> serde_json::Result<()> {
 /// JavaScript writes half of a surrogate pair when it cuts a text within an emoji.
 fn without_lone_surrogates(text: &str) -> String {
     let unit = |escape: &str| u16::from_str_radix(escape.strip_prefix(r"\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::new(), text);
+    let (mut repaired, mut rest) = (String::new(), text);
     while let Some(start) = rest.find('\\') {
         let (before, escape) = rest.split_at(start);
         // Each is as long as what it replaces.
@@ -42,10 +42,10 @@ fn without_lone_surrogates(text: &str) -> String {
             _ if escape.starts_with(r"\\") => r"\\",
             _ => r"\",
         };
-        mended.extend([before, replacement]);
+        repaired.extend([before, replacement]);
         rest = &escape[replacement.len()..];
     }
-    mended + rest
+    repaired + rest
 }
 
 fn answered_request(text: &str) -> Option<RequestId> {

@@ -54,6 +54,6 @@ impl Changes {
         };
         let lines: String =
             first.iter().map(listed).chain(counted).chain(last.iter().map(listed)).collect();
-        format!("These changing calls had run, and are not undone:{lines}")
+        format!("These calls ran before the failure, and their changes are not undone:{lines}")
     }
 }

@@ -1,6 +1,6 @@
 //! What programs written against the release (commit 92d22d1) rely on, beyond the Rust API.
 //!
-//! Additions pass these tests. If one fails, mend the change and leave the test as it is.
+//! Additions pass these tests. If one fails, fix the change and leave the test as it is.
 #![cfg(all(feature = "cli", unix))]
 
 mod calls;

@@ -1,4 +1,4 @@
-//! Asks the real Claude to list files. See "Tests" in `docs/agent-loop.md`.
+//! Asks the real Claude to list files. See "Checks" in `CONTRIBUTING.md`.
 
 use serde_json::{Value, json};
 use tool_core::__tls::Tls;

@@ -34,7 +34,7 @@ fn results_in_text_are_plain_with_a_real_diff_and_no_structured_copy() {
     );
     check(
         project.undo_last(),
-        "Took back a call of apply_patch\nRestored a; version VERSION\nRemoved c",
+        "Undid a call of apply_patch\nRestored a; version VERSION\nRemoved c",
     );
     check(project.remove("a"), "Removed a");
 

@@ -246,7 +246,7 @@ impl Run<'_> {
     }
 }
 
-/// Adds the flag that mends an error.
+/// Adds the flag that fixes an error.
 #[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
 fn with_flag(error: ConversationError) -> anyhow::Error {
     let advice = match error.kind() {

@@ -62,7 +62,7 @@ impl fmt::Display for Undone {
             return self.only.fmt(f);
         };
         match self.direction {
-            Direction::Undo => write!(f, "Took back a call of {tool}")?,
+            Direction::Undo => write!(f, "Undid a call of {tool}")?,
             Direction::Redo => write!(f, "Redid a call of {tool}")?,
         }
         paths.iter().try_for_each(|path| write!(f, "\n{path}"))
