@@ -39,7 +39,7 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Input<T>, A::Error> {
         let mut reader = MapReader {
             map,
-            tool: Of::<T>::default(),
+            parameters: T::DECLARATION.parameters,
             next: 0,
             filled: 0,
             has_ended: false,
@@ -64,9 +64,10 @@ pub trait Reader {
     fn whole<T: DeserializeOwned>(&mut self) -> Option<T>;
 }
 
-struct MapReader<'de, D, A: MapAccess<'de>> {
+/// Not generic over the tool, so that all tools share its code. That shortens each rebuild.
+struct MapReader<'de, A: MapAccess<'de>> {
     map: A,
-    tool: Of<D>,
+    parameters: &'static [Parameter],
     /// The index after that of the current parameter.
     next: usize,
     filled: usize,
@@ -74,20 +75,20 @@ struct MapReader<'de, D, A: MapAccess<'de>> {
     error: Option<A::Error>,
 }
 
-impl<'de, D: Declared, A: MapAccess<'de>> Reader for MapReader<'de, D, A> {
+impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
     #[inline]
     fn next_key(&mut self) -> Option<usize> {
         if self.error.is_some() {
             return None;
         }
         if !self.has_ended {
-            let key = self.map.next_key_seed(Key(self.tool));
+            let key = self.map.next_key_seed(Key(self.parameters));
             match key.map_err(|error| self.error = Some(error)).ok()? {
                 Some(index) => self.next = index,
-                None if self.filled == D::DECLARATION.parameters.len() => return None,
+                None if self.filled == self.parameters.len() => return None,
                 None => (self.has_ended, self.next) = (true, 0),
             }
-        } else if self.next == D::DECLARATION.parameters.len() {
+        } else if self.next == self.parameters.len() {
             return None;
         }
         self.next += 1;
@@ -97,9 +98,9 @@ impl<'de, D: Declared, A: MapAccess<'de>> Reader for MapReader<'de, D, A> {
     #[inline]
     fn value<T: DeserializeOwned>(&mut self, slot: &mut Option<T>) {
         if self.has_ended {
-            self.error = fill_in(&D::DECLARATION.parameters[self.next - 1], slot).err();
+            self.error = fill_in(&self.parameters[self.next - 1], slot).err();
         } else if slot.is_some() {
-            self.error = Some(Error::duplicate_field(D::DECLARATION.parameters[self.next - 1].key));
+            self.error = Some(Error::duplicate_field(self.parameters[self.next - 1].key));
         } else {
             self.filled += 1;
             *slot = self.map.next_value().map_err(|error| self.error = Some(error)).ok();
@@ -124,10 +125,10 @@ fn fill_in<T: DeserializeOwned, E: Error>(
     Ok(())
 }
 
-/// Generic over the tool, so that a key is compared with constants.
-struct Key<T>(Of<T>);
+/// Reads a key as the index of its parameter.
+struct Key(&'static [Parameter]);
 
-impl<'de, T: Declared> DeserializeSeed<'de> for Key<T> {
+impl<'de> DeserializeSeed<'de> for Key {
     type Value = usize;
 
     #[inline]
@@ -136,7 +137,7 @@ impl<'de, T: Declared> DeserializeSeed<'de> for Key<T> {
     }
 }
 
-impl<T: Declared> Visitor<'_> for Key<T> {
+impl Visitor<'_> for Key {
     type Value = usize;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -145,7 +146,7 @@ impl<T: Declared> Visitor<'_> for Key<T> {
 
     #[inline]
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
-        for (index, parameter) in T::DECLARATION.parameters.iter().enumerate() {
+        for (index, parameter) in self.0.iter().enumerate() {
             if parameter.key == key || parameter.aliases.contains(&key) {
                 return Ok(index);
             }

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{future, thread};
@@ -41,7 +42,12 @@ const QUEUE: usize = 16;
 /// A message, with the ticket of the request that it is or that it answers.
 type Ticketed<M> = (M, Option<Arc<Ticket>>);
 
-pub(super) async fn serve(server: &Server) -> io::Result<()> {
+/// Boxed, so that rmcp's loop is compiled here once, and not in each rebuild of the user's crate.
+pub(super) fn serve(server: &Server) -> Pin<Box<dyn Future<Output = io::Result<()>> + Send + '_>> {
+    Box::pin(serve_until_closed(server))
+}
+
+async fn serve_until_closed(server: &Server) -> io::Result<()> {
     let client_left = CancellationToken::new();
     let (to_server, incoming) = mpsc::channel(QUEUE);
     let (outgoing, to_client) = mpsc::channel(QUEUE);

@@ -12,6 +12,10 @@ use crate::{
     Context, ExecutableTool, Hints, IntoDynTool, ToolDescription, ToolError, ToolName, ToolOutput,
 };
 
+trait Described: Handler + ToolDescription {}
+
+impl<T: Handler + ToolDescription> Described for T {}
+
 impl DynTool {
     /// Erases the type of a tool.
     pub fn new(tool: impl IntoDynTool) -> Self {
@@ -106,15 +110,13 @@ impl DynTool {
     }
 
     pub(crate) fn erase<T: ExecutableTool + 'static>(name: ToolName, tool: T) -> Self {
-        let tool = Arc::new(tool);
-        Self::described(name, Arc::clone(&tool) as _, tool)
+        // An `Arc<T>` would compile ten more functions for each tool.
+        Self::described(name, Box::new(tool))
     }
 
-    fn described(
-        name: ToolName,
-        about: Arc<dyn ToolDescription>,
-        handler: Arc<dyn Handler>,
-    ) -> Self {
+    fn described(name: ToolName, tool: Box<dyn Described>) -> Self {
+        let about = Arc::<dyn Described>::from(tool);
+        let handler = Arc::clone(&about);
         let (of_output, declaration) = (Arc::clone(&about), about.declaration());
         Self(Arc::new(Parts {
             name,
