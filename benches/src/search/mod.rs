@@ -47,7 +47,7 @@ fn sizes(definitions: &[Definition]) -> Result<()> {
     for format in [Format::Anthropic, Format::OpenAiChat, Format::OpenAiResponses, Format::Gemini] {
         let sent = Vec::from_iter(deferred.definitions(format));
         // Anthropic is sent every definition, and keeps the marked ones from the model.
-        let read = Vec::from_iter(sent.iter().filter(|tool| tool["defer_loading"] != true));
+        let read: Vec<_> = sent.iter().filter(|tool| tool["defer_loading"] != true).collect();
         let [full, sent, read] = [json!(loaded.definitions(format)), json!(sent), json!(read)]
             .map(|tools| tools.to_string().len());
         println!(
@@ -77,9 +77,9 @@ fn recall(Catalogue { tools, tasks }: &Catalogue) -> Result<()> {
 
 fn times(catalogue: &Catalogue) -> Result<()> {
     let definitions = catalogue.repeated(MANY);
-    let searches = Vec::from_iter(catalogue.tasks.iter().flat_map(|task| &task.searches));
+    let searches: Vec<_> = catalogue.tasks.iter().flat_map(|task| &task.searches).collect();
     let step = (searches.len() / QUERIES).max(1);
-    let queries = Vec::from_iter(searches.into_iter().step_by(step).take(QUERIES));
+    let queries: Vec<_> = searches.into_iter().step_by(step).take(QUERIES).collect();
     let ours = our_times(&registry(&definitions, true)?, &queries)?;
     let theirs = fastmcp_times(&json!({"tools": definitions, "queries": queries}))?;
 
