@@ -16,8 +16,8 @@ pub(super) const MAX_REPAIRED_VALUES: usize = 100_000;
 pub(super) fn is_huge(text: &str) -> bool {
     // The first count is quick and takes in the strings too, so it clears most long texts.
     text.len() > MAX_REPAIRED_VALUES
-        && memchr3_iter(b',', b'[', b'{', text.as_bytes()).count() > MAX_REPAIRED_VALUES
-        && structure(text).filter(|byte| b",[{".contains(byte)).count() > MAX_REPAIRED_VALUES
+        && memchr3_iter(b',', b'[', b'{', text.as_bytes()).nth(MAX_REPAIRED_VALUES).is_some()
+        && structure(text).filter(|byte| b",[{".contains(byte)).nth(MAX_REPAIRED_VALUES).is_some()
 }
 
 /// The bytes of JSON text that are outside its strings.
