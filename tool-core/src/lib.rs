@@ -49,58 +49,41 @@ extern crate self as tool_core;
     reason = "the signatures serve generated code"
 )]
 pub mod __private;
+mod adapters;
+mod arguments;
+mod registry;
+mod schema;
+mod tool;
+
+pub use adapters::conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
+#[doc(hidden)]
+pub use adapters::environment::child_environment;
+#[cfg(feature = "mcp-stdio")]
+pub use adapters::mcp;
+#[cfg(feature = "mcp-client")]
+pub use adapters::mcp_client;
+pub use adapters::provider::{
+    Definitions, Format, FormatError, FormatErrorKind, Stop, ToolChoice, Turn, Usage,
+};
+#[cfg(feature = "rig-0-44")]
+pub use adapters::rig_0_44;
+#[cfg(feature = "rmcp-3")]
+pub use adapters::rmcp_3;
+#[cfg(feature = "scripts")]
+pub use adapters::scripts;
+pub use adapters::stream::{StreamEvent, StreamReader};
 #[cfg(feature = "__tls")]
 #[doc(hidden)]
-pub mod __tls;
-mod arguments;
-mod ask;
-mod call;
-mod context;
-mod conversation;
-mod environment;
-mod error;
-mod icon;
-#[cfg(feature = "mcp-stdio")]
-pub mod mcp;
-#[cfg(feature = "mcp-client")]
-pub mod mcp_client;
-mod nullable;
-mod output;
-mod progress;
-mod provider;
-mod registry;
-#[cfg(feature = "rig-0-44")]
-pub mod rig_0_44;
-#[cfg(feature = "rmcp-3")]
-pub mod rmcp_3;
-mod schema;
-#[cfg(feature = "scripts")]
-pub mod scripts;
-mod search;
-mod signal;
-mod tool;
-mod version;
-mod wording;
-
-pub use ask::{Answer, Question};
-pub use call::{Repair, ToolCall, ToolResult};
-pub use context::Context;
-pub use conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
-#[doc(hidden)]
-pub use environment::child_environment;
-pub use error::ToolError;
-pub use icon::{Icon, IconTheme};
-pub use nullable::Nullable;
-pub use output::{Attachment, Content, Image, ResourceLink, ToolOutput};
-pub use progress::{Amount, Progress};
-pub use provider::{
-    Definitions, Format, FormatError, FormatErrorKind, Stop, StreamEvent, StreamReader, ToolChoice,
-    Turn, Usage,
-};
+pub use adapters::tls as __tls;
 pub use registry::{
     Approval, Batch, DynTool, IntoDynTool, Limits, Next, NotDeferred, PendingCall, PreparedCall,
     Registry, RegistryError, RegistryErrorKind, Skip,
 };
-pub use tool::{ExecutableTool, Hints, NamedTool, ToolDescription, ToolName};
+pub use schema::Nullable;
+pub use tool::{
+    Amount, Answer, Attachment, Content, Context, ExecutableTool, Hints, Icon, IconTheme, Image,
+    NamedTool, Progress, Question, Repair, ResourceLink, ToolCall, ToolDescription, ToolError,
+    ToolName, ToolOutput, ToolResult,
+};
 pub use tool_macros::{ToolDescription, tool, toolset};
 pub use {anyhow, async_trait::async_trait, schemars, serde_json};

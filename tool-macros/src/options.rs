@@ -19,6 +19,7 @@ pub struct ToolOptions {
     pub destructive: Option<SpannedValue<bool>>,
     pub idempotent: Option<bool>,
     pub open_world: Option<bool>,
+    pub independent: Option<bool>,
     pub timeout_secs: Option<PreservedStrExpr>,
     #[darling(multiple)]
     pub example: Vec<Entries>,
@@ -184,7 +185,8 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
             "name" | "rename" | "alias" | "pattern" | "prefix" => {
                 format!("write `{name} = \"...\"`, with a string literal")
             }
-            "read_only" | "destructive" | "idempotent" | "open_world" | "defer_loading" => {
+            "read_only" | "destructive" | "idempotent" | "open_world" | "independent"
+            | "defer_loading" => {
                 format!("write `{name} = true` or `{name} = false`")
             }
             "type_name" => "write `type_name = Name`, with an identifier".into(),
@@ -202,7 +204,7 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
 }
 
 pub const TOOL: &str = "`name`, `title`, `description`, `read_only`, `destructive`, `idempotent`, \
-                        `open_world`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, `defer_loading`, `type_name` and `crate`";
+                        `open_world`, `independent`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, `defer_loading`, `type_name` and `crate`";
 pub const ARG: &str = "`default`, `rename`, `alias`, `range`, `length`, `pattern` and `flatten`";
 pub const TOOLSET: &str = "`name`, `prefix`, `tag`, `defer_loading` and `crate`";
 const REPEATABLE: [&str; 4] = ["alias", "example", "tag", "icon"];

@@ -9,7 +9,7 @@ use super::formats::StringFormat;
 use super::number::Number;
 use super::path::{Place, Step};
 use super::rule::{Count, JsonType, Rule, RuleId, Scalar};
-use crate::wording::{clip, head, listing, name_listing, nearest};
+use crate::tool::wording::{clip, head, listing, name_listing, nearest};
 
 const MAX_LISTED: usize = 20;
 

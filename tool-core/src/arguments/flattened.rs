@@ -15,7 +15,7 @@ use super::probe::{NONSENSE_VALUE, Probe, with_first};
 use super::rule::{JsonType, RuleId};
 use super::streaming::Swallowed;
 use super::walk::walk;
-use crate::wording::clip;
+use crate::tool::wording::clip;
 
 /// A problem for each group of keys that would not reach the tool. `swallowed` are the errors of
 /// decoding all of `arguments`.

@@ -4,6 +4,7 @@
 //! or the validator is not sure of them, are they parsed, repaired and checked in full.
 
 mod aliases;
+mod ask;
 mod audit;
 mod check;
 mod coerce;
@@ -11,6 +12,7 @@ mod compile;
 mod custom_decoding;
 mod explain;
 mod flattened;
+mod form;
 mod formats;
 mod number;
 mod path;
@@ -27,6 +29,8 @@ use std::borrow::Cow;
 
 use aliases::Aliases;
 pub(crate) use aliases::DeclaredAliases;
+#[allow(unused_imports)]
+pub(crate) use ask::Restart;
 pub(crate) use audit::Constraint;
 use check::Check;
 pub(crate) use compile::Rules;

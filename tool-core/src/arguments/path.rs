@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::wording::{clip, head};
+use crate::tool::wording::{clip, head};
 
 /// A place in the arguments. It lives on the stack, so a walk pays nothing until it reports.
 #[derive(Clone, Copy)]

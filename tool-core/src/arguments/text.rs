@@ -6,7 +6,7 @@ use memchr::memchr3_iter;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::wording::clip;
+use crate::tool::wording::clip;
 
 /// More values than a model writes in one reply. Parsed, they take some tens of megabytes.
 pub(super) const MAX_REPAIRED_VALUES: usize = 100_000;

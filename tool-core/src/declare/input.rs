@@ -9,7 +9,7 @@ use serde::de::{
 };
 
 use super::{Declared, Of, Parameter};
-use crate::wording::clip;
+use crate::tool::wording::clip;
 
 /// The arguments of a `#[tool]` function. It can only be deserialized.
 pub struct Input<T: Declared>(pub(super) T::Values);

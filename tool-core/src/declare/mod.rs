@@ -9,6 +9,7 @@ mod context;
 mod defaults;
 mod docs;
 mod input;
+pub(crate) mod mcp_result;
 mod parameter;
 mod returns;
 mod rmcp_types;

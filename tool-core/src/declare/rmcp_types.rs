@@ -9,7 +9,7 @@ use std::any::type_name;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::output::from_mcp::{Reader, outcome};
+use crate::__private::mcp_result::{Reader, outcome};
 use crate::{ToolError, ToolOutput};
 
 #[inline]

@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use super::no_such_tool;
 use super::report::Report;
 use super::supervise::cancellation;
+use crate::adapters::search::{CALL_TOOL, NATIVE_SEARCH, Pair, SEARCH_TOOLS};
 use crate::arguments::{Decoded, parse_checked};
-use crate::search::{CALL_TOOL, NATIVE_SEARCH, Pair, SEARCH_TOOLS};
 use crate::{Context, DynTool, PreparedCall, Registry, ToolCall, ToolError, ToolResult};
 
 impl Registry {

@@ -24,7 +24,7 @@ use std::sync::{Arc, OnceLock};
 use approval::ApprovalHook;
 pub use approval::{Approval, PendingCall};
 pub use batch::{Batch, NotDeferred, Skip};
-pub(crate) use batch::{BatchOwner, OnDefer};
+pub(crate) use batch::{BatchOwner, OnDefer, Version};
 pub(crate) use built_in::BuiltIn;
 pub use dyn_tool::DynTool;
 pub use error::{RegistryError, RegistryErrorKind};
@@ -36,8 +36,8 @@ pub use prepare::PreparedCall;
 use rustc_hash::FxHashMap;
 use visibility::VisibilityHook;
 
-use crate::search::{CALL_TOOL, Index, SEARCH_TOOLS, SearchSettings};
-use crate::wording::{clip, name_listing, nearest};
+use crate::adapters::search::{CALL_TOOL, Index, SEARCH_TOOLS, SearchSettings};
+use crate::tool::wording::{clip, name_listing, nearest};
 use crate::{Context, ToolError, ToolOutput, ToolResult};
 
 type ResultHook = Arc<dyn Fn(&mut ToolResult, &Context) + Send + Sync>;

@@ -9,6 +9,7 @@ mod exact;
 mod merge;
 mod normalize;
 mod notes;
+mod nullable;
 mod portable;
 mod references;
 mod spelling;
@@ -19,6 +20,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
 pub(crate) use exact::{ExactSchema, NULL_IS_A_VALUE, Origin, is_portable_key};
+pub use nullable::Nullable;
 pub(crate) use portable::PortableSchema;
 use references::References;
 

@@ -34,6 +34,7 @@ pub fn about(
         options.destructive.as_deref().map(|flag| quote!(.with_destructive(#flag))),
         options.idempotent.map(|flag| quote!(.with_idempotent(#flag))),
         options.open_world.map(|flag| quote!(.with_open_world(#flag))),
+        options.independent.map(|flag| quote!(.with_independent(#flag))),
     ];
     let examples = options.example.iter().map(|example| object(example, &checks(example), site));
     let icons = options.icon.iter().map(|icon| {

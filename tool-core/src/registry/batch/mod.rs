@@ -2,6 +2,7 @@
 
 mod run;
 mod side_by_side;
+mod version;
 
 use std::fmt;
 
@@ -9,8 +10,8 @@ pub(crate) use run::{BatchOwner, OnDefer};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use crate::version::Version;
 use crate::{Approval, ToolCall, ToolError, ToolResult};
+pub(crate) use version::Version;
 
 /// The calls of one turn, with the results of those that have run. It can pause for a verdict.
 ///
@@ -184,7 +185,7 @@ impl Skip {
             (Self::AfterFailure, _) => "failed",
             _ => return None,
         };
-        let name = crate::wording::clip(result.name());
+        let name = crate::tool::wording::clip(result.name());
         let message = format!(
             "the call did not run, because the earlier call of `{name}` {what_happened}; make it again if it is still right"
         );

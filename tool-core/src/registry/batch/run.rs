@@ -180,7 +180,7 @@ impl Registry {
 
     pub(crate) fn changes_nothing(&self, call: &ToolCall, cx: &Context) -> bool {
         let tool = self.get(call.name()).or_else(|| Some(self.resolve(call, cx).ok()?.0));
-        tool.is_none_or(|tool| tool.hints().read_only())
+        tool.is_none_or(|tool| tool.hints().independent())
     }
 
     /// Waits until blocking work that outlived an earlier call has ended.

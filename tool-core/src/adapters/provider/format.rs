@@ -1,0 +1,200 @@
+//! The choice of a wire format.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+use super::anthropic::Anthropic;
+use super::gemini::Gemini;
+use super::openai_chat::OpenAiChat;
+use super::openai_responses::OpenAiResponses;
+use super::{FormatError, FormatErrorKind, Presentation, Request, Turn, Wire};
+use crate::ToolResult;
+use crate::tool::wording::{clip, name_listing};
+
+/// A provider's API, and whether to ask it for strict arguments.
+///
+/// ```
+/// use tool_core::serde_json::json;
+/// use tool_core::{Format, Registry, tool};
+///
+/// /// Adds two integers.
+/// #[tool(read_only)]
+/// async fn add(a: i64, b: i64) -> i64 {
+///     a + b
+/// }
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> anyhow::Result<()> {
+/// let mut tools = Registry::new();
+/// tools.register_tool(Add)?;
+/// let format: Format = "anthropic".parse()?;
+/// let mut history = vec![format.user_message("What is 1 + 2?")];
+/// let request = json!({"tools": tools.definitions(format), "messages": history});
+///
+/// // What the provider answers:
+/// let response = json!({
+///     "content": [{"type": "tool_use", "id": "toolu_1", "name": "add", "input": {"a": 1, "b": 2}}],
+///     "stop_reason": "tool_use",
+/// });
+/// let turn = format.read_turn(&response)?;
+/// let results = tools.execute_all(turn.calls()).await;
+/// history.extend(turn.reply(&results));
+/// assert_eq!(history[2]["content"][0]["content"], "3");
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// `anthropic`: Anthropic Messages.
+    Anthropic,
+    /// `anthropic-strict`: the same, with strict tools as far as a request's budget goes.
+    AnthropicStrict,
+    /// `openai-chat`: OpenAI Chat Completions, which most local servers speak too.
+    OpenAiChat,
+    /// `openai-chat-strict`: the same, with strict tools.
+    OpenAiChatStrict,
+    /// `openai-responses`: OpenAI Responses.
+    OpenAiResponses,
+    /// `openai-responses-strict`: the same, with strict tools.
+    OpenAiResponsesStrict,
+    /// `gemini`: Gemini `generateContent`.
+    Gemini,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::Anthropic,
+        Self::AnthropicStrict,
+        Self::OpenAiChat,
+        Self::OpenAiChatStrict,
+        Self::OpenAiResponses,
+        Self::OpenAiResponsesStrict,
+        Self::Gemini,
+    ];
+
+    /// Reads the body of a provider's reply. An error body, or a reply in another format, is an
+    /// error that says so.
+    pub fn read_turn(self, response: &Value) -> Result<Turn, FormatError> {
+        FormatError::in_body(response).map_or(Ok(()), Err)?;
+        if !self.wire().recognizes(response) {
+            return Err(match Self::ALL.iter().find(|other| other.wire().recognizes(response)) {
+                Some(other) => self.mistaken_for(*other),
+                None => FormatError::new(
+                    FormatErrorKind::WrongFormat,
+                    format!(
+                        "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, or use `stream_reader`, instead of {}",
+                        clip(&response.to_string())
+                    ),
+                ),
+            });
+        }
+        let reading = self.wire().read(response);
+        let reading = reading.map_err(|lack| {
+            FormatError::new(FormatErrorKind::Incomplete, format!("this `{self}` reply {lack}"))
+        })?;
+        Ok(Turn::new(self, reading))
+    }
+
+    /// The messages that carry `results`, for a host that uses an SDK and so keeps the
+    /// model's turn itself. Give the results of all the turn's calls, in call order.
+    pub fn results(self, results: &[ToolResult]) -> Vec<Value> {
+        self.messages_for(&Vec::from_iter(results), Presentation::PLAIN)
+    }
+
+    /// As [`results`](Self::results), with a note in the place of each image. This is for a model
+    /// whose server refuses a history that holds one.
+    pub fn results_without_images(self, results: &[ToolResult]) -> Vec<Value> {
+        self.messages_for(
+            &Vec::from_iter(results),
+            Presentation { images: false, ..Presentation::PLAIN },
+        )
+    }
+
+    /// A message of plain text from the user, to begin or continue a history.
+    pub fn user_message(self, text: &str) -> Value {
+        self.wire().user_message(text)
+    }
+
+    pub(crate) fn messages_for(
+        self,
+        results: &[&ToolResult],
+        presentation: Presentation,
+    ) -> Vec<Value> {
+        if results.is_empty() { Vec::new() } else { self.wire().results(results, presentation) }
+    }
+
+    pub(crate) fn request(self, request: Request<'_>) -> Value {
+        self.wire().request(request)
+    }
+
+    /// Whether the two are formats of one API, whose histories are alike.
+    pub(crate) fn has_api_of(self, other: Self) -> bool {
+        self.name().trim_end_matches("-strict") == other.name().trim_end_matches("-strict")
+    }
+
+    pub(crate) fn mistaken_for(self, other: Self) -> FormatError {
+        let message = format!(
+            "this reply is in the format `{other}`, not `{self}`; read it with that format"
+        );
+        FormatError::new(FormatErrorKind::WrongFormat, message)
+    }
+
+    pub(super) fn wire(self) -> &'static dyn Wire {
+        match self {
+            Self::Anthropic | Self::AnthropicStrict => &Anthropic,
+            Self::OpenAiChat | Self::OpenAiChatStrict => &OpenAiChat,
+            Self::OpenAiResponses | Self::OpenAiResponsesStrict => &OpenAiResponses,
+            Self::Gemini => &Gemini,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Anthropic => "anthropic",
+            Self::AnthropicStrict => "anthropic-strict",
+            Self::OpenAiChat => "openai-chat",
+            Self::OpenAiChatStrict => "openai-chat-strict",
+            Self::OpenAiResponses => "openai-responses",
+            Self::OpenAiResponsesStrict => "openai-responses-strict",
+            Self::Gemini => "gemini",
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = FormatError;
+
+    fn from_str(name: &str) -> Result<Self, FormatError> {
+        Self::ALL.iter().copied().find(|format| format.name() == name).ok_or_else(|| {
+            let names = name_listing(Self::ALL.iter().map(|format| format.name()));
+            FormatError::new(
+                FormatErrorKind::UnknownName,
+                format!("there is no format `{}`; the formats are {names}", clip(name)),
+            )
+        })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Format {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.name().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Format {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+    }
+}

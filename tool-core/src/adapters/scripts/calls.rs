@@ -1,0 +1,147 @@
+//! Runs a script's calls on the registry's one path.
+
+use tokio::sync::watch;
+
+use super::budget::Budget;
+use super::changes::Changes;
+use super::failure::Failure;
+use super::interpreter::Request;
+use super::media::Media;
+use super::{InScript, Limits};
+use crate::arguments::parse_checked;
+use crate::registry::{BatchOwner, OnDefer};
+use crate::{Approval, Batch, Context, Registry, ToolCall, ToolError, ToolResult};
+
+/// The calls of one script.
+pub(super) struct Calls {
+    tools: Registry,
+    cx: Context,
+    blocking_tracker: watch::Sender<()>,
+    budget: Budget,
+    pub count: usize,
+    pub changes: Changes,
+    pub media: Media,
+}
+
+impl Calls {
+    pub fn new(tools: &Registry, cx: &Context, limits: &Limits) -> Self {
+        let mut tools = tools.clone();
+        // The cut spares the model's context, which these results do not enter.
+        tools.limits_mut().max_result_bytes = usize::MAX;
+        // A cancelled script needs the rest of its own grace to report what it has changed.
+        tools.limits_mut().grace /= 2;
+        let budget = Budget::new(*limits, &mut tools);
+        Self {
+            tools,
+            cx: without_restarts(cx.clone().with_value(InScript)),
+            blocking_tracker: cx.blocking_tracker(),
+            budget,
+            count: 0,
+            changes: Changes::default(),
+            media: Media::new(limits.max_memory_bytes),
+        }
+    }
+
+    /// Runs calls as a batch, and gives the envelopes of their results.
+    pub async fn run(&mut self, requests: Vec<Request>) -> Result<Vec<String>, Failure> {
+        let (calls, lines): (Vec<_>, Vec<_>) = requests
+            .into_iter()
+            .map(|Request { name, arguments, line }| {
+                self.count += 1;
+                let id = format!("{}#{}", self.cx.call_id(), self.count);
+                (ToolCall::new(name, arguments).with_id(id), line)
+            })
+            .unzip();
+        let mut batch =
+            Batch::new(calls.clone()).with_blocking_tracker(self.blocking_tracker.clone());
+        let outcome = self.finish(&mut batch).await;
+        let results = batch.into_results();
+        for (call, result) in calls.iter().zip(&results) {
+            if !self.tools.changes_nothing(call, &self.cx) {
+                self.changes.note(call, result);
+            }
+        }
+        let last = lines.get(results.len()).or(lines.last());
+        outcome.map_err(|failure| failure.at(last.copied().flatten()))?;
+        Ok(results.into_iter().map(|result| self.envelope(&result)).collect())
+    }
+
+    async fn finish(&mut self, batch: &mut Batch) -> Result<(), Failure> {
+        let Self { tools, cx, budget, .. } = self;
+        budget.begin_batch();
+        let mut watched = WatchedBatch { batch, cx, budget };
+        loop {
+            tools.advance(&mut watched, cx, OnDefer::Pause).await?;
+            let Some(call) = watched.batch.deferred().cloned() else {
+                return budget.check_results();
+            };
+            let verdict =
+                match cx.ask_for_consent(call.name(), parse_checked(call.arguments())).await {
+                    Ok(()) => Approval::Allow,
+                    Err(error) if error.code() == ToolError::DENIED => {
+                        Approval::Deny(error.message().into())
+                    }
+                    Err(_) if cx.is_cancelled() => return Err(Failure::cancelled()),
+                    Err(_) => return Err(deferral(tools, &call, cx)),
+                };
+            watched.batch.decide(&call, verdict).expect("this call is deferred");
+        }
+    }
+
+    fn envelope(&mut self, result: &ToolResult) -> String {
+        let mut envelope = result.envelope();
+        if let Ok(output) = result.outcome() {
+            self.media.keep(output, &mut envelope["data"]);
+        }
+        envelope.to_string()
+    }
+}
+
+/// Refuses the questions that a client would answer by running the whole script again.
+fn without_restarts(cx: Context) -> Context {
+    if !cx.restarts_on_question() {
+        return cx;
+    }
+    #[cfg(feature = "mcp-stdio")]
+    let cx = match cx.value().map(crate::adapters::mcp::Client::without_restarts) {
+        Some(client) => cx.with_value(client),
+        None => cx,
+    };
+    let refusal = "the tool has a question for the user, who cannot be asked from a script; make the call outside one";
+    cx.with_asker(move |_| async move { Err(ToolError::new(ToolError::CANNOT_ASK, refusal)) })
+}
+
+/// A script cannot be stored, so it ends at a call that waits for a later verdict.
+fn deferral(tools: &Registry, call: &ToolCall, cx: &Context) -> Failure {
+    let cause = format!(
+        "`{}` did not run, because it needs an approval that a script cannot wait for here; make that call outside a script",
+        call.name()
+    );
+    let _traced = tools.refuse(call, cx, ToolError::new(ToolError::DEFERRED, &cause));
+    Failure::with_code(ToolError::DEFERRED, cause)
+}
+
+/// A batch's checkpoints come after the approvals, just before and just after its tools run.
+struct WatchedBatch<'a> {
+    batch: &'a mut Batch,
+    cx: &'a Context,
+    budget: &'a mut Budget,
+}
+
+impl BatchOwner for WatchedBatch<'_> {
+    type Error = Failure;
+
+    fn batch(&mut self) -> &mut Batch {
+        self.batch
+    }
+
+    async fn checkpoint(&mut self) -> Result<(), Failure> {
+        if self.cx.is_cancelled() {
+            Err(Failure::cancelled())
+        } else if self.batch.is_running() {
+            self.budget.start_tools()
+        } else {
+            self.budget.end_tools()
+        }
+    }
+}

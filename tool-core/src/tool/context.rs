@@ -1,0 +1,198 @@
+//! What a tool knows about the call that it serves.
+
+use std::any::Any;
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::{fmt, future, panic};
+
+use tokio::sync::watch;
+
+use crate::Progress;
+use crate::tool::signal::Signal;
+
+/// `None` where the provider gave none.
+pub(crate) type CallId = Option<Arc<str>>;
+
+/// A call's id, its cancellation signal, a way to report progress, and the host's values.
+///
+/// The host builds one and passes it to `Registry::execute_with`. Clones share the signal, so the
+/// host keeps a clone to cancel with.
+///
+/// ```
+/// use tool_core::Context;
+///
+/// struct User(&'static str);
+///
+/// let cx = Context::new().with_value(User("ada"));
+/// assert_eq!(cx.value::<User>().unwrap().0, "ada");
+/// cx.clone().cancel();
+/// assert!(cx.is_cancelled());
+/// ```
+#[derive(Clone, Default)]
+pub struct Context {
+    call_id: CallId,
+    signal: Signal,
+    attached: Option<Arc<Attached>>,
+}
+
+#[derive(Clone, Default)]
+struct Attached {
+    values: Vec<Arc<dyn Any + Send + Sync>>,
+    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    /// Blocking work holds a receiver for as long as it runs.
+    blocking_work: Option<watch::Sender<()>>,
+}
+
+impl Context {
+    /// A context with nothing attached.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Attaches a value for tools and hooks to find by its type. The last of a type wins.
+    #[must_use]
+    pub fn with_value<T: Any + Send + Sync>(mut self, value: T) -> Self {
+        self.attached_mut().values.push(Arc::new(value));
+        self
+    }
+
+    /// Sends the tool's progress reports to `listener`, which must not block.
+    #[must_use]
+    pub fn with_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.attached_mut().progress = Some(Arc::new(listener));
+        self
+    }
+
+    /// Sets the call's id, for a test that calls a tool's function. A registry sets its own.
+    #[must_use]
+    pub fn with_call_id(self, id: impl Into<String>) -> Self {
+        Self { call_id: Some(id.into().into()), ..self }
+    }
+
+    /// The id that the provider gave the call; empty if it gave none.
+    pub fn call_id(&self) -> &str {
+        self.call_id.as_deref().unwrap_or_default()
+    }
+
+    /// The value of this type that the host attached, by itself or in an `Arc`.
+    pub fn value<T: Any>(&self) -> Option<&T> {
+        let mut values = self.attached.as_ref()?.values.iter().rev();
+        values.find_map(|value| {
+            value.downcast_ref().or_else(|| value.downcast_ref::<Arc<T>>().map(Arc::as_ref))
+        })
+    }
+
+    /// Tells the host how far the work is. Does nothing if nobody listens.
+    pub fn report_progress(&self, progress: Progress) {
+        if let Some(listener) =
+            self.attached.as_ref().and_then(|attached| attached.progress.as_ref())
+        {
+            listener(progress);
+        }
+    }
+
+    /// Asks every call that was given this context to stop. It stays cancelled, for later calls too.
+    pub fn cancel(&self) {
+        self.signal.fire();
+    }
+
+    /// Whether the call was cancelled, ran out of time or was dropped.
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.signal.has_fired()
+    }
+
+    /// Completes when the call is cancelled, runs out of time or is dropped.
+    pub async fn cancelled(&self) {
+        self.signal.fired().await;
+    }
+
+    /// Runs `work` on tokio's blocking pool, as part of this call.
+    ///
+    /// Blocking work cannot be dropped, so it should look at [`is_cancelled`](Self::is_cancelled).
+    /// If it outlives its call, a batch holds back later mutating calls until it ends.
+    ///
+    /// # Panics
+    ///
+    /// A panic in `work` continues in the caller, where a registry catches it.
+    pub async fn blocking<T, F>(&self, work: F) -> T
+    where
+        T: Send + 'static,
+        F: FnOnce(&Context) -> T + Send + 'static,
+    {
+        let (cx, span) = (self.clone(), tracing::Span::current());
+        let tracker = self.attached.as_ref().and_then(|attached| attached.blocking_work.as_ref());
+        let running = tracker.map(watch::Sender::subscribe);
+        let task = tokio::task::spawn_blocking(move || {
+            let _running = running;
+            span.in_scope(|| work(&cx))
+        });
+        match task.await.map_err(tokio::task::JoinError::try_into_panic) {
+            Ok(value) => value,
+            Err(Ok(payload)) => panic::resume_unwind(payload),
+            // The runtime is shutting down, and drops this future next.
+            Err(Err(_)) => future::pending().await,
+        }
+    }
+
+    /// The context of one call. It is cancelled with this one, but its timeout leaves this one alone.
+    #[inline]
+    pub(crate) fn for_call(&self, call_id: CallId) -> Self {
+        Self { call_id, signal: self.signal.child(), attached: self.attached.clone() }
+    }
+
+    /// A context with a signal of its own, and the values of both; those of `other` win.
+    #[cfg(feature = "mcp-stdio")]
+    pub(crate) fn overlaid_with(&self, other: Option<&Self>) -> Self {
+        let mut both = Self { attached: self.attached.clone(), ..Self::default() };
+        if let Some(theirs) = other.and_then(|other| other.attached.as_ref()) {
+            both.attached_mut().values.extend(theirs.values.iter().cloned());
+        }
+        both
+    }
+
+    /// What `work` gives, or `None` once this context is cancelled, even if `work` is done too.
+    pub(crate) async fn unless_cancelled<F: Future>(&self, work: F) -> Option<F::Output> {
+        let (mut work, mut cancelled) = (pin!(work), pin!(self.cancelled()));
+        poll_fn(|task| {
+            if self.is_cancelled() {
+                return Poll::Ready(None);
+            }
+            match work.as_mut().poll(task) {
+                Poll::Ready(output) => Poll::Ready(Some(output)),
+                Poll::Pending => cancelled.as_mut().poll(task).map(|()| None),
+            }
+        })
+        .await
+    }
+
+    /// Makes blocking work keep `tracker` open while it runs.
+    pub(crate) fn with_blocking_tracker(mut self, tracker: watch::Sender<()>) -> Self {
+        self.attached_mut().blocking_work = Some(tracker);
+        self
+    }
+
+    /// The tracker of the batch that this call is in, or a new one.
+    #[cfg(feature = "scripts")]
+    pub(crate) fn blocking_tracker(&self) -> watch::Sender<()> {
+        self.attached
+            .as_ref()
+            .and_then(|attached| attached.blocking_work.clone())
+            .unwrap_or_default()
+    }
+
+    fn attached_mut(&mut self) -> &mut Attached {
+        Arc::make_mut(self.attached.get_or_insert_default())
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("call_id", &self.call_id())
+            .field("cancelled", &self.is_cancelled())
+            .finish_non_exhaustive()
+    }
+}
