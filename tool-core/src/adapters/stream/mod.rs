@@ -28,7 +28,7 @@ const MAX_VALUES: usize = 250_000;
 const MEASURING_INTERVAL: usize = MAX_BYTES / 16;
 
 /// Puts one API's events together.
-pub(super) trait Assembler: Send + Sync {
+trait Assembler: Send + Sync {
     /// Whether `event` is one that only this API sends.
     fn recognizes(&self, event: &Value) -> bool;
 
