@@ -17,9 +17,6 @@ use super::streaming::Swallowed;
 const MAX_QUESTIONS: usize = 64;
 const NONSENSE: &str = "no-such-name-3f9a";
 
-/// Each alias of a function's parameters, with the key that it stands for.
-pub(crate) type DeclaredAliases = Vec<(&'static str, &'static str)>;
-
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Meaning {
     /// Serde reads this key into that field.
@@ -40,21 +37,16 @@ pub(super) struct Question {
 #[derive(Default)]
 pub(super) struct Aliases {
     meanings: HashMap<RuleId, HashMap<String, Meaning>>,
-    /// The rule whose aliases are all known, so that serde need not be asked.
-    declared: Option<RuleId>,
     questions_left: usize,
     open: Vec<Question>,
 }
 
 impl Aliases {
-    pub fn new(root: RuleId, declared: Option<&DeclaredAliases>) -> Self {
-        let meanings = declared.map(|aliases| {
-            let meaning = |&(alias, key): &(&str, &str)| (alias.into(), Meaning::Field(key.into()));
-            (root, aliases.iter().map(meaning).collect())
-        });
+    pub fn new(root: RuleId, declared: &[(String, String)]) -> Self {
+        let meaning =
+            |(alias, key): &(String, String)| (alias.clone(), Meaning::Field(key.clone()));
         Self {
-            meanings: meanings.into_iter().collect(),
-            declared: declared.map(|_| root),
+            meanings: HashMap::from([(root, declared.iter().map(meaning).collect())]),
             questions_left: MAX_QUESTIONS,
             open: Vec::new(),
         }
@@ -63,7 +55,7 @@ impl Aliases {
     /// What `name` means where `rule` applies; `None` until serde has been asked.
     pub fn meaning(&self, rule: RuleId, name: &str) -> Option<&Meaning> {
         let known = self.meanings.get(&rule).and_then(|names| names.get(name));
-        let is_settled = self.questions_left == 0 || self.declared == Some(rule);
+        let is_settled = self.questions_left == 0;
         known.or(is_settled.then_some(&Meaning::Unknown))
     }
 

@@ -7,20 +7,12 @@ use super::aliases::Aliases;
 use super::check::Check;
 use super::rule::JsonType;
 
-/// An option of `#[arg(..)]` that narrows a parameter.
-#[derive(Clone, Copy)]
-pub(crate) enum Constraint {
-    Range,
-    Length,
-    Pattern,
-}
-
 impl Rules {
     /// Why a value could reach the tool under `key` without meeting these constraints.
     pub fn constraint_error(
         &self,
         key: &str,
-        constraints: &[Constraint],
+        constraints: &[&str],
         default: Option<&Value>,
     ) -> Option<String> {
         let id = self.alternatives(self.root).find_map(|(_, root)| root.entry(key))?;
@@ -29,17 +21,17 @@ impl Rules {
         let takes_any_text = self
             .taking(id, JsonType::String)
             .any(|(_, rule)| rule.choices.is_none() && rule.pattern.is_none());
-        let unsuited = constraints.iter().find_map(|constraint| match constraint {
-            Constraint::Range if !takes(JsonType::Integer) => Some(("range", "is no number")),
-            Constraint::Range if takes_any_text => Some(("range", "can also be a string")),
-            Constraint::Length
+        let unsuited = constraints.iter().find_map(|constraint| match *constraint {
+            "range" if !takes(JsonType::Integer) => Some(("range", "is no number")),
+            "range" if takes_any_text => Some(("range", "can also be a string")),
+            "length"
                 if ![JsonType::String, JsonType::Array, JsonType::Object]
                     .into_iter()
                     .any(takes) =>
             {
                 Some(("length", "is no string, array or object"))
             }
-            Constraint::Pattern if !takes(JsonType::String) => Some(("pattern", "is no string")),
+            "pattern" if !takes(JsonType::String) => Some(("pattern", "is no string")),
             _ => None,
         });
         if let Some((option, reason)) = unsuited {

@@ -60,7 +60,7 @@ impl Form {
         if let Some(required) = portable.get("required") {
             schema["required"] = required.clone();
         }
-        Ok(Self { schema, decoder: Decoder::new(exact, None)?, is_single })
+        Ok(Self { schema, decoder: Decoder::new(exact)?, is_single })
     }
 
     pub fn schema(&self) -> Value {

@@ -28,10 +28,8 @@ mod walk;
 use std::borrow::Cow;
 
 use aliases::Aliases;
-pub(crate) use aliases::DeclaredAliases;
 #[allow(unused_imports)]
 pub(crate) use ask::Restart;
-pub(crate) use audit::Constraint;
 use check::Check;
 pub(crate) use compile::Rules;
 use custom_decoding::CustomDecoding;
@@ -43,7 +41,7 @@ pub(crate) use streaming::{ErrorMark, StreamingValidator};
 pub(crate) use text::parse_checked;
 
 use crate::Repair;
-use crate::schema::{ExactSchema, Origin};
+use crate::schema::{ALIASES, CONSTRAINTS, ExactSchema, Origin};
 
 /// Every level of nesting takes stack, and this many fit a thread of tokio's even in a debug build.
 pub(crate) const DEEPEST: usize = 256;
@@ -83,8 +81,8 @@ type Typed<'a, T> = &'a dyn Fn(&str, &StreamingValidator<'_>) -> serde_json::Res
 /// What is known of one tool's arguments.
 pub(crate) struct Decoder {
     pub rules: Rules,
-    /// `None` unless the arguments are the parameters of a function.
-    aliases: Option<DeclaredAliases>,
+    /// Each alias of a parameter, with the key that it stands for.
+    aliases: Vec<(String, String)>,
     /// Whether another server does the checking, so that nothing is refused here.
     forwards: bool,
     /// The keys that providers would refuse, by the names that a model is shown.
@@ -93,9 +91,24 @@ pub(crate) struct Decoder {
 
 impl Decoder {
     /// Fails, with the reason, for a schema that cannot be enforced.
-    pub fn new(exact: &ExactSchema, aliases: Option<DeclaredAliases>) -> Result<Self, String> {
+    pub fn new(exact: &ExactSchema) -> Result<Self, String> {
+        let (rules, mut aliases) = (Rules::compile(exact)?, Vec::new());
+        let properties = exact.forms().filter_map(|form| form.get("properties")?.as_object());
+        for (key, property) in properties.flatten() {
+            let names = |keyword| {
+                property[keyword].as_array().into_iter().flatten().filter_map(Value::as_str)
+            };
+            aliases.extend(names(ALIASES).map(|alias| (alias.to_owned(), key.clone())));
+            let constraints: Vec<_> = names(CONSTRAINTS).collect();
+            if !constraints.is_empty()
+                && let Some(reason) =
+                    rules.constraint_error(key, &constraints, property.get("default"))
+            {
+                return Err(reason);
+            }
+        }
         Ok(Self {
-            rules: Rules::compile(exact)?,
+            rules,
             aliases,
             forwards: exact.origin() == Origin::Forwarded,
             renamed_keys: exact.renamed_keys().to_vec(),
@@ -152,7 +165,7 @@ impl Decoder {
             rules,
             settings,
             refused,
-            aliases: Aliases::new(rules.root, self.aliases.as_ref()),
+            aliases: Aliases::new(rules.root, &self.aliases),
             custom_decoding: CustomDecoding::default(),
             repairs: Vec::new(),
             changed: false,

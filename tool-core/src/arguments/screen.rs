@@ -75,8 +75,8 @@ impl<'a> Screen<'a> {
         if !matches!(self.path, Path::Root) || rule.property(key).is_some() {
             return Some(key);
         }
-        let mut aliases = self.decoder.aliases.iter().flatten();
-        match aliases.find(|(alias, _)| *alias == key) {
+        let mut aliases = self.decoder.aliases.iter();
+        match aliases.find(|(alias, _)| alias == key) {
             Some((_, real)) => Some(real),
             None => (!self.ignored_keys.iter().any(|ignored| ignored == key)).then_some(key),
         }

@@ -9,27 +9,26 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{Of, to_json};
-use crate::arguments::Constraint;
 use crate::schema::Node;
 
 /// Schema keywords. Those that do not suit the parameter's JSON type are dropped later.
 #[derive(Default)]
 pub struct Constraints {
     pub(super) keywords: Node,
-    pub(super) given: Vec<Constraint>,
+    pub(super) given: Vec<&'static str>,
 }
 
 impl Constraints {
     pub fn range(&mut self, _: impl TakesRange) {
-        self.given.push(Constraint::Range);
+        self.given.push("range");
     }
 
     pub fn length(&mut self, _: impl TakesLength) {
-        self.given.push(Constraint::Length);
+        self.given.push("length");
     }
 
     pub fn pattern(&mut self, _: impl TakesPattern, pattern: &str) {
-        self.given.push(Constraint::Pattern);
+        self.given.push("pattern");
         self.keywords.insert("pattern".into(), pattern.into());
     }
 

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::input::when_absent;
 use super::{Constraints, Declaration, Reader, docs, is_rmcp_parameters};
-use crate::arguments::{DeclaredAliases, Rules};
-use crate::schema::{Node, generate_input};
+use crate::schema::{ALIASES, CONSTRAINTS, Node, UNUSABLE, generate_input};
 
 pub struct Parameter {
     pub key: &'static str,
@@ -106,36 +105,14 @@ impl Declaration {
         generate_input(&|generator| describe_all(self, generator))
     }
 
-    /// `None` if the keys are those of a flattened type, whose aliases only serde knows.
-    pub(crate) fn aliases(&self) -> Option<DeclaredAliases> {
-        let aliases = self
-            .parameters
-            .iter()
-            .flat_map(|parameter| parameter.aliases.iter().map(|alias| (*alias, parameter.key)));
-        self.parameters
-            .iter()
-            .all(|parameter| !(parameter.is_flattened)())
-            .then(|| aliases.collect())
-    }
-
     /// The macro unwraps rmcp's `Parameters` only where it is alone, and is spelt so.
-    pub(crate) fn wrapper_error(&self) -> Option<String> {
+    fn wrapper_error(&self) -> Option<String> {
         let Parameter { key, .. } = self.parameters.iter().find(|parameter| {
             (parameter.describe)().is_rmcp_parameters && !(parameter.is_flattened)()
         })?;
         Some(format!(
             "`{key}` is rmcp's `Parameters`, whose fields would be nested under that key; write `#[arg(flatten)] {key}: Args` as the only argument"
         ))
-    }
-
-    /// The compiler knows neither the JSON of an author's own type nor the value of an expression.
-    pub(crate) fn constraint_error(&self, rules: &Rules) -> Option<String> {
-        let mut constrained =
-            self.parameters.iter().filter(|parameter| parameter.constrain.is_some());
-        constrained.find_map(|parameter| {
-            let default = parameter.default.and_then(|default| default());
-            rules.constraint_error(parameter.key, &parameter.constraints().given, default.as_ref())
-        })
     }
 }
 
@@ -163,11 +140,19 @@ fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Sc
         _ => schemars::json_schema!({"allOf": whole}),
     };
     root.insert("$defs".into(), generator.take_definitions(true).into());
+    if let Some(reason) = declaration.wrapper_error() {
+        root.insert(UNUSABLE.into(), reason.into());
+    }
     root
 }
 
 fn property(parameter: &Parameter, schema: &Schema, function_docs: &[&str]) -> Node {
-    let mut property = parameter.constraints().keywords;
+    let Constraints { keywords: mut property, given } = parameter.constraints();
+    for (keyword, names) in [(ALIASES, parameter.aliases), (CONSTRAINTS, &given)] {
+        if !names.is_empty() {
+            property.insert(keyword.into(), names.into());
+        }
+    }
     property.insert("allOf".into(), json!([schema]));
     let description = match parameter.docs {
         [] => {

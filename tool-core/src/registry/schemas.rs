@@ -4,9 +4,8 @@ use std::sync::{Arc, LazyLock};
 
 use serde_json::Value;
 
-use crate::__private::Declaration;
 use crate::arguments::Decoder;
-use crate::schema::{ExactSchema, Origin, PortableSchema, is_portable_key};
+use crate::schema::{ExactSchema, Origin, PortableSchema, UNUSABLE, is_portable_key};
 
 /// Schemas are most of what a tool costs to set up, and a host may use only a few of its tools.
 pub(super) type Lazy<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
@@ -23,17 +22,13 @@ pub(crate) struct InputSchema {
 }
 
 impl InputSchema {
-    pub(super) fn new(raw: &Value, origin: Origin, declaration: Option<&Declaration>) -> Self {
+    pub(super) fn new(raw: &Value, origin: Origin) -> Self {
         let exact = ExactSchema::new(raw, origin);
-        Self {
-            portable: PortableSchema::of_input(&exact),
-            decoder: decoder(&exact, declaration),
-            exact,
-        }
+        Self { portable: PortableSchema::of_input(&exact), decoder: decoder(&exact), exact }
     }
 }
 
-fn decoder(exact: &ExactSchema, declaration: Option<&Declaration>) -> Result<Decoder, String> {
+fn decoder(exact: &ExactSchema) -> Result<Decoder, String> {
     if !exact.is_object() {
         return Err("its schema is not an object; use a struct with named fields as the input, `struct Input {}` for none".into());
     }
@@ -42,14 +37,8 @@ fn decoder(exact: &ExactSchema, declaration: Option<&Declaration>) -> Result<Dec
             "providers refuse the key `{key}`; rename it to 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
         ));
     }
-    if let Some(reason) = declaration.and_then(Declaration::wrapper_error) {
-        return Err(reason);
+    if let Some(Value::String(reason)) = exact.root().get(UNUSABLE) {
+        return Err(reason.clone());
     }
-    let unusable = |reason| format!("its schema is unusable: {reason}");
-    let decoder =
-        Decoder::new(exact, declaration.and_then(Declaration::aliases)).map_err(unusable)?;
-    match declaration.and_then(|declaration| declaration.constraint_error(&decoder.rules)) {
-        Some(reason) => Err(unusable(reason)),
-        None => Ok(decoder),
-    }
+    Decoder::new(exact).map_err(|reason| format!("its schema is unusable: {reason}"))
 }

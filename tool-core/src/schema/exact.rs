@@ -12,6 +12,16 @@ use super::{Node, list, type_of};
 /// Schema has no keyword for that, and schemars writes an `Option` with a `null` too.
 pub(crate) const NULL_IS_A_VALUE: &str = "x-null-is-a-value";
 
+/// Lists other keys under which a property may be sent.
+pub(crate) const ALIASES: &str = "x-aliases";
+
+/// Lists the options of `#[arg(..)]` that narrow a property. Only its whole schema shows whether
+/// they suit it.
+pub(crate) const CONSTRAINTS: &str = "x-constraints";
+
+/// At the root, gives the reason why no registry may take the tool.
+pub(crate) const UNUSABLE: &str = "x-unusable";
+
 const MAX_KEY_LENGTH: usize = 64;
 
 /// Where a schema comes from, which decides what is read into it.
@@ -80,7 +90,7 @@ impl ExactSchema {
         self.forms().filter_map(|form| form.get("properties")?.as_object()).flat_map(Node::keys)
     }
 
-    fn forms(&self) -> impl Iterator<Item = &Node> {
+    pub fn forms(&self) -> impl Iterator<Item = &Node> {
         let alternatives = list(&self.root, "anyOf");
         let only = alternatives.is_empty().then_some(&self.root);
         alternatives.iter().filter_map(Value::as_object).chain(only)

@@ -19,7 +19,9 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-pub(crate) use exact::{ExactSchema, NULL_IS_A_VALUE, Origin, is_portable_key};
+pub(crate) use exact::{
+    ALIASES, CONSTRAINTS, ExactSchema, NULL_IS_A_VALUE, Origin, UNUSABLE, is_portable_key,
+};
 pub use nullable::Nullable;
 pub(crate) use portable::PortableSchema;
 use references::References;

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use super::merge::join;
 use super::normalize::normalize;
 use super::{
-    ExactSchema, NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, append_bullet, append_description,
-    list, notes, optional_properties, repeat_counts, subschemas_mut, take, type_of,
+    ALIASES, CONSTRAINTS, ExactSchema, NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, UNUSABLE,
+    append_bullet, append_description, list, notes, optional_properties, repeat_counts,
+    subschemas_mut, take, type_of,
 };
 
 /// The formats of JSON Schema itself. A strict validator throws on any other.
@@ -96,7 +97,9 @@ fn tidy(node: &mut Node) {
     if node.get("default").is_some_and(Value::is_null) {
         take(node, "default");
     }
-    take(node, NULL_IS_A_VALUE);
+    for private in [NULL_IS_A_VALUE, ALIASES, CONSTRAINTS, UNUSABLE] {
+        take(node, private);
+    }
     let is_string = type_of(node) == Some("string");
     notes::keep_only(node, |keyword, value| match (keyword, value) {
         _ if is_string && NUMERIC_BOUNDS.contains(&keyword) => false,

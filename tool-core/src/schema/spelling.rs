@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{NULL_IS_A_VALUE, Node, Origin, take};
+use super::{ALIASES, CONSTRAINTS, NULL_IS_A_VALUE, Node, Origin, UNUSABLE, take};
 
 /// The annotations of `raw`, and its constraints apart from references and combinators.
 pub(super) fn own_keywords(raw: &Node, origin: Origin) -> (Node, Node) {
@@ -12,7 +12,9 @@ pub(super) fn own_keywords(raw: &Node, origin: Origin) -> (Node, Node) {
     for (keyword, value) in raw.iter().filter(|(keyword, value)| is_well_formed(keyword, value)) {
         let (target, keyword, value) = match keyword.as_str() {
             "description" | "title" | "default" | "examples" | "deprecated" | "readOnly"
-            | "writeOnly" | NULL_IS_A_VALUE => (&mut notes, keyword.as_str(), value.clone()),
+            | "writeOnly" | NULL_IS_A_VALUE | ALIASES | CONSTRAINTS | UNUSABLE => {
+                (&mut notes, keyword.as_str(), value.clone())
+            }
             "example" => (&mut notes, "examples", json!([value])),
             "const" => (&mut body, "enum", json!([value])),
             "items" if value.is_array() => (&mut body, "prefixItems", value.clone()),

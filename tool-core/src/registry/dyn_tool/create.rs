@@ -103,7 +103,7 @@ impl DynTool {
             defers_loading: false,
             built_in: None,
             output_schema: lazy(|| None),
-            input: lazy(move || InputSchema::new(&schema, origin, None)),
+            input: lazy(move || InputSchema::new(&schema, origin)),
             middleware: Vec::new(),
             handler,
         }))
@@ -138,7 +138,7 @@ impl DynTool {
                 ),
             }),
             input: lazy(move || {
-                InputSchema::new(about.exact_schema().as_value(), Origin::RustType, declaration)
+                InputSchema::new(about.exact_schema().as_value(), Origin::RustType)
             }),
             middleware: Vec::new(),
             handler,
