@@ -149,6 +149,8 @@ async def appearance_of(file: Path) -> None:
 async def check(program: str, connect: Connect, revision: str) -> None:
     with tempfile.TemporaryDirectory() as root:
         command = [program, "--root", root, "--shell", "host", "serve"]
+        # The client then checks each structured result against its schema.
+        command += ["--results", "json"]
         async with (
             asyncio.timeout(PATIENCE_SECONDS),
             connect(command, MODES[revision]) as client,

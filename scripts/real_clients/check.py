@@ -64,7 +64,7 @@ def run(client: Client, tool_std: Path, work: Path, scratch: Path) -> Run:
     )
     (root / "dot.png").write_bytes(png())
     sent.touch()
-    serve = [str(tool_std), "serve", "--results", "text", "--root", str(root)]
+    serve = [str(tool_std), "serve", "--root", str(root)]
     recorded = ["sh", "-c", '"$@" | tee -a "$0"', str(sent), *serve]
 
     with provide(client.api, list(CALLS.values())) as (url, requests):

@@ -1,15 +1,9 @@
 //! The `dispatch_event` tool, by which a model tells its host that something happened.
 
-use std::panic::{RefUnwindSafe, UnwindSafe};
-use std::sync::Arc;
-use std::{fmt, io};
-
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{Sender, error::TrySendError};
 use tool_core::{DynTool, ToolError, ToolOutput, tool};
-
-use crate::ToolboxBuilder;
 
 /// What a model sent with `dispatch_event`. It serializes as `{"name":..,"payload":..}`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -30,74 +24,17 @@ impl Event {
     }
 }
 
-impl ToolboxBuilder {
-    /// Offers `dispatch_event`, and sends each event to `subscriber`. Each call adds one.
-    ///
-    /// An event reaches every subscriber or, if one's queue is full, none, and the model is told.
-    ///
-    /// ```
-    /// let (sender, mut events) = tokio::sync::mpsc::channel(64);
-    /// let toolbox = tool_std::Toolbox::builder(".").subscribe(sender).build()?;
-    /// # let _host = async {
-    /// while let Some(event) = events.recv().await {
-    ///     println!("{}: {}", event.name(), event.payload());
-    /// }
-    /// # };
-    /// # Ok::<(), tool_std::BuildError>(())
-    /// ```
-    #[must_use]
-    pub fn subscribe(mut self, subscriber: Sender<Event>) -> Self {
-        self.events.queues.push(subscriber);
-        self
-    }
-
-    /// Offers `dispatch_event`, and calls `handler` with each event before the model gets its
-    /// result.
-    ///
-    /// It runs on the blocking pool, and counts as a subscriber. If it fails, the model gets the
-    /// error and no queue gets the event. Calling this method again replaces the handler.
-    #[must_use]
-    pub fn on_event(
-        mut self,
-        handler: impl Fn(&Event) -> io::Result<()> + Send + Sync + 'static,
-    ) -> Self {
-        self.events.handler = Some(Arc::new(handler));
-        self
-    }
-}
-
-type Handler = dyn Fn(&Event) -> io::Result<()> + Send + Sync;
-
-/// Where the host takes events.
-#[derive(Clone, Default)]
-pub(crate) struct Subscribers {
-    queues: Vec<Sender<Event>>,
-    handler: Option<Arc<Handler>>,
-}
-
-// Programs may rely on `ToolboxBuilder` having these traits, and a builder never calls the handler.
-impl UnwindSafe for Subscribers {}
-impl RefUnwindSafe for Subscribers {}
-
-impl fmt::Debug for Subscribers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Subscribers").field("queues", &self.queues).finish_non_exhaustive()
-    }
-}
-
-impl Subscribers {
-    pub(crate) fn tool(&self) -> Option<DynTool> {
-        let has_any = !self.queues.is_empty() || self.handler.is_some();
-        has_any.then(|| DynTool::new(DispatchEvent::new(self.clone())))
-    }
+/// The tool, if anyone listens.
+pub(crate) fn tool(subscribers: &[Sender<Event>]) -> Option<DynTool> {
+    (!subscribers.is_empty()).then(|| DynTool::new(DispatchEvent::new(subscribers.to_vec())))
 }
 
 /// Sends a named event to the program that runs you, which may pass it to other agents. Use it to
 /// announce a result or hand work over. It says how many subscribers got the event, and does not
 /// wait for them to act.
 #[tool(destructive = false, open_world = false)]
-fn dispatch_event(
-    #[state] subscribers: &Subscribers,
+async fn dispatch_event(
+    #[state] subscribers: &Vec<Sender<Event>>,
     /// What happened, such as `review_requested`.
     #[arg(length(min = 1, max = 200))]
     name: String,
@@ -106,7 +43,7 @@ fn dispatch_event(
 ) -> Result<ToolOutput, ToolError> {
     // Room is reserved in every queue first, so that a second try delivers nothing twice.
     let mut places = Vec::new();
-    for subscriber in &subscribers.queues {
+    for subscriber in subscribers {
         match subscriber.try_reserve() {
             Ok(place) => places.push(place),
             Err(TrySendError::Closed(())) => {}
@@ -117,17 +54,8 @@ fn dispatch_event(
             }
         }
     }
-    let count = places.len() + usize::from(subscribers.handler.is_some());
+    let count = places.len();
     let event = Event { name, payload: payload.unwrap_or_default() };
-    if let Some(handler) = &subscribers.handler {
-        handler(&event).map_err(|error| {
-            let message = format!(
-                "The host could not take the event, so nobody got it: {error}. Tell the user, or \
-                 send it again later."
-            );
-            ToolError::new(ToolError::TOOL_ERROR, message).with_original(error)
-        })?;
-    }
     for place in places {
         place.send(event.clone());
     }

@@ -38,10 +38,11 @@ pub use shell::ShellMode;
 mod tasks;
 
 mod build_error;
-mod results;
+mod builder;
+mod result_limit;
 mod roots;
 mod toolbox;
 
 pub use build_error::{BuildError, BuildErrorKind};
-pub use results::ResultStyle;
-pub use toolbox::{Toolbox, ToolboxBuilder};
+pub use builder::ToolboxBuilder;
+pub use toolbox::Toolbox;

@@ -1,14 +1,21 @@
-//! The standard tools, and how a host sets them up.
+//! The standard tools, bound to their roots.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use tokio::sync::mpsc::Sender;
 use tool_core::{DynTool, Registry};
 
+use crate::builder::ToolboxBuilder;
+use crate::events::{self, Event};
+#[cfg(feature = "fetch")]
+use crate::fetch;
 #[cfg(feature = "fs")]
 use crate::fs;
 use crate::roots::Roots;
-use crate::{BuildError, BuildErrorKind, ResultStyle};
+#[cfg(feature = "shell")]
+use crate::shell;
+use crate::{BuildError, BuildErrorKind};
 
 /// The standard tools, bound to a root folder.
 #[derive(Clone)]
@@ -17,10 +24,10 @@ pub struct Toolbox {
     #[cfg(feature = "fs")]
     files: fs::Files,
     #[cfg(feature = "shell")]
-    shell: crate::shell::Shell,
+    shell: shell::Shell,
     #[cfg(feature = "fetch")]
-    fetch: crate::fetch::Fetch,
-    events: crate::events::Subscribers,
+    fetch: fetch::Fetch,
+    subscribers: Vec<Sender<Event>>,
     warnings: Vec<String>,
 }
 
@@ -28,23 +35,14 @@ impl Toolbox {
     /// Starts to set up tools that work in the folder `root`.
     #[must_use]
     pub fn builder(root: impl Into<PathBuf>) -> ToolboxBuilder {
-        ToolboxBuilder {
-            root: root.into(),
-            added_roots: Vec::new(),
-            read_roots: Vec::new(),
-            results: ResultStyle::default(),
-            max_result_lines: usize::MAX,
-            #[cfg(feature = "fs")]
-            fs: fs::Settings::default(),
-            #[cfg(feature = "shell")]
-            shell: crate::shell::Settings::default(),
-            #[cfg(feature = "fetch")]
-            fetch: crate::fetch::Settings::default(),
-            events: crate::events::Subscribers::default(),
-        }
+        ToolboxBuilder::new(root.into())
     }
 
     /// Every tool that the features and the settings allow, always in the same order.
+    ///
+    /// Each gives text for a model, and most give data for a program too. Over MCP they send the
+    /// text alone, since some clients would show the model the data in its place. To send both,
+    /// give a tool `with_meta("tool-core/structuredContent", true)`.
     pub fn all_tools(&self) -> Vec<DynTool> {
         let mut tools = Vec::new();
         #[cfg(feature = "fs")]
@@ -64,9 +62,9 @@ impl Toolbox {
         #[cfg(feature = "fetch")]
         tools.extend(self.fetch.tools());
         tools.push(crate::think::tool());
-        tools.extend(self.events.tool());
+        tools.extend(events::tool(&self.subscribers));
 
-        tools
+        tools.into_iter().map(|tool| tool.with_meta("tool-core/structuredContent", false)).collect()
     }
 
     /// Where there are several roots, each tool that takes a path names them in its description.
@@ -153,59 +151,35 @@ impl fmt::Debug for Toolbox {
     }
 }
 
-/// The settings of a [`Toolbox`].
-///
-/// ```
-/// let (sender, _events) = tokio::sync::mpsc::channel(64);
-/// let toolbox = tool_std::Toolbox::builder(".").subscribe(sender).build()?;
-/// assert_eq!(toolbox.tools(["think", "dispatch_event"])?.len(), 2);
-/// # Ok::<(), tool_std::BuildError>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct ToolboxBuilder {
-    root: PathBuf,
-    pub(crate) added_roots: Vec<PathBuf>,
-    pub(crate) read_roots: Vec<PathBuf>,
-    pub(crate) results: ResultStyle,
-    pub(crate) max_result_lines: usize,
-    #[cfg(feature = "fs")]
-    pub(crate) fs: fs::Settings,
-    #[cfg(feature = "shell")]
-    pub(crate) shell: crate::shell::Settings,
-    #[cfg(feature = "fetch")]
-    pub(crate) fetch: crate::fetch::Settings,
-    pub(crate) events: crate::events::Subscribers,
-}
-
 impl ToolboxBuilder {
-    /// Sets the most lines in a page of a file, listing, search or fetched document, and of a
-    /// command's output in a result's text. Footers and notes are not counted. There is no limit by
-    /// default.
-    ///
-    /// This is for a host that cuts longer results. A value below 10 counts as 10.
-    #[must_use]
-    pub fn max_result_lines(mut self, lines: usize) -> Self {
-        self.max_result_lines = lines.max(10);
-        self
-    }
-
     /// Opens the root and sets the tools up. It needs no async runtime.
     pub fn build(self) -> Result<Toolbox, BuildError> {
         let roots = Roots::open(&self.root, &self.added_roots, &self.read_roots)?;
         #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(unused_mut))]
         let mut warnings = Vec::new();
         #[cfg(feature = "shell")]
-        let shell = crate::shell::Shell::new(&roots, &self, &mut warnings)?;
+        let shell = {
+            let settings = shell::Settings {
+                result_limit: self.result_limit,
+                #[cfg(feature = "fetch")]
+                private_hosts: self.fetch.allowed_hosts.clone(),
+                ..self.shell
+            };
+            shell::Shell::new(&roots, &settings, &mut warnings)?
+        };
         #[cfg(feature = "shell")]
         let roots = roots.with_unlisted(shell.output_folder());
         Ok(Toolbox {
             #[cfg(feature = "fs")]
-            files: fs::Files::new(&roots, &self, &mut warnings)?,
+            files: {
+                let settings = fs::Settings { result_limit: self.result_limit, ..self.fs };
+                fs::Files::new(&roots, settings, &mut warnings)?
+            },
             #[cfg(feature = "shell")]
             shell,
             #[cfg(feature = "fetch")]
-            fetch: crate::fetch::Fetch::new(&self)?,
-            events: self.events,
+            fetch: fetch::Fetch::new(&self.fetch, self.result_limit)?,
+            subscribers: self.subscribers,
             warnings,
             roots,
         })

@@ -113,6 +113,19 @@ fn call_prints_the_text_or_the_envelope_and_exits_by_the_result() {
 }
 
 #[test]
+fn a_change_is_reported_as_text_unless_json_is_asked_for() {
+    let root = TempDir::new().unwrap();
+    let write = ["call", "write_file", r#"{"path":"a","content":"one"}"#];
+    assert!(run(&root, &write).1.starts_with("Created a: 3 bytes"));
+    let json = run(&root, &[&write[..], &["--results", "json"]].concat()).1;
+    assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["bytes"], 3);
+
+    let code = "return (await tools.write_file({path: 'b', content: 'four'})).bytes";
+    let script = json!({"code": code}).to_string();
+    assert_eq!(run(&root, &["--scripts", "call", "run_script", &script]).1, "4\n");
+}
+
+#[test]
 fn call_says_that_it_has_no_undo_and_no_jobs() {
     let root = TempDir::new().unwrap();
     for (tool, arguments, word) in [
@@ -194,21 +207,8 @@ fn with_a_state_directory_a_call_remembers_reads_and_can_be_undone() {
     fs::write(root.path().join("a"), "old").unwrap();
     let call = |name, arguments: Value| {
         let state = state.path().to_str().unwrap();
-        run(
-            &root,
-            &[
-                "--state-dir",
-                state,
-                "--shell",
-                "host",
-                "call",
-                "--results",
-                "text",
-                name,
-                &arguments.to_string(),
-            ],
-        )
-        .1
+        run(&root, &["--state-dir", state, "--shell", "host", "call", name, &arguments.to_string()])
+            .1
     };
     let write = || call("write_file", json!({"path": "a", "content": "new"}));
     assert!(write().starts_with("not_read"));

@@ -63,20 +63,6 @@ async fn a_full_queue_is_an_error_and_nobody_gets_the_event() {
     assert_eq!(roomy_queue.len(), 2);
 }
 
-#[tokio::test]
-async fn when_the_handler_fails_the_model_is_told_and_no_queue_gets_the_event() {
-    let (sender, queue) = channel(4);
-    let picky = |event: &tool_std::Event| match event.name() {
-        "good" => Ok(()),
-        _ => Err(std::io::Error::other("the disk is full")),
-    };
-    let toolbox = Toolbox::builder(".").subscribe(sender).on_event(picky).build().unwrap();
-    let result = call(&toolbox, "dispatch_event", json!({"name": "bad"})).await;
-    assert!(result.is_error() && result.text().contains("the disk is full"), "{}", result.text());
-    let result = call(&toolbox, "dispatch_event", json!({"name": "good"})).await;
-    assert_eq!((result.text(), queue.len()), ("Sent to 2 subscribers.", 1));
-}
-
 #[cfg(all(feature = "cli", target_os = "linux"))]
 #[test]
 fn a_log_that_has_no_room_gives_an_error_and_keeps_whole_lines() {

@@ -5,6 +5,9 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use tokio::sync::mpsc::{self, Sender};
+use tokio::task::spawn_blocking;
+use tool_core::Registry;
 use tool_core::anyhow::{self, Context};
 use tool_std::Event;
 
@@ -34,7 +37,35 @@ impl EventLog {
         })
     }
 
-    pub fn write(&self, event: &Event) -> io::Result<()> {
+    /// A subscriber whose events are written before the model is told that they were sent.
+    pub fn subscriber(&self, tools: &mut Registry) -> Sender<Event> {
+        let (subscriber, events) = mpsc::channel(1);
+        let (log, events) = (self.clone(), Arc::new(tokio::sync::Mutex::new(events)));
+        tools.add_middleware(move |call, next| {
+            let (log, events) = (log.clone(), Arc::clone(&events));
+            async move {
+                if call.name() != "dispatch_event" {
+                    return next.run().await;
+                }
+                // One call at a time, so that the event in the queue is this call's own.
+                let mut events = events.lock().await;
+                let output = next.run().await?;
+                if let Ok(event) = events.try_recv() {
+                    let written = spawn_blocking(move || log.write(&event)).await;
+                    written.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
+                        format!(
+                            "The event could not be written, so nobody got it: {error}. Tell the \
+                             user, or send it again later."
+                        )
+                    })?;
+                }
+                Ok(output)
+            }
+        });
+        subscriber
+    }
+
+    fn write(&self, event: &Event) -> io::Result<()> {
         let line = serde_json::to_string(event)? + "\n";
         append_whole(&lock(&self.file), &self.path, line.as_bytes()).inspect_err(|error| {
             note(format_args!("warning: {}: {error}", self.failure));

@@ -7,6 +7,7 @@ mod list;
 mod mounts;
 mod options;
 mod output;
+mod results;
 mod serve;
 mod session;
 mod signals;
@@ -18,7 +19,6 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use options::Options;
 use session::{Lifetime, Session};
 use tool_core::anyhow;
-use tool_std::ResultStyle;
 
 /// File, shell and fetch tools for language models.
 #[derive(Parser)]
@@ -100,14 +100,7 @@ fn parse() -> Cli {
     cli
 }
 
-async fn run(Cli { mut options, command }: Cli) -> anyhow::Result<ExitCode> {
-    // Envelopes and scripts need data, which a result in text does not have.
-    if matches!(&command, Command::Exec(exec) if !exec.envelope && !options.scripts) {
-        options.results.get_or_insert(ResultStyle::Text);
-    }
-    if matches!(&command, Command::Serve(_)) {
-        options.sizes.default_to_what_clients_take();
-    }
+async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
     let lifetime = match &command {
         Command::Call(call) => Lifetime::OneCall(&call.name),
         _ => Lifetime::ManyCalls,

@@ -40,11 +40,11 @@ impl Session {
             }
             builder = builder.max_jobs(0).max_kept_output_bytes(0);
         }
-        let mut event_log = None;
-        if let Some(path) = &options.events {
-            let log = EventLog::open(path).map_err(|error| wrong_usage(format!("{error:#}")))?;
-            event_log = Some(log.clone());
-            builder = builder.on_event(move |event| log.write(event));
+        let mut tools = Registry::new();
+        let event_log = options.events.as_deref().map(EventLog::open).transpose();
+        let event_log = event_log.map_err(|error| wrong_usage(format!("{error:#}")))?;
+        if let Some(log) = &event_log {
+            builder = builder.subscribe(log.subscriber(&mut tools));
         }
         let toolbox = builder.build().map_err(wrong_usage)?;
         for warning in toolbox.warnings() {
@@ -65,10 +65,9 @@ impl Session {
                 note(format_args!("note: --read-only or --tools leaves `{name}` out"));
             }
         }
-        let mut tools = Registry::new();
         let limit = &mut tools.limits_mut().max_result_bytes;
         *limit = options.sizes.room_for_a_result().max(*limit);
-        tools.register_all(offered)?;
+        options.results.unwrap_or_default().register(offered, &mut tools)?;
         if options.scripts {
             tools.register_tool(RunScript::new())?;
         }

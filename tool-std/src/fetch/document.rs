@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use percent_encoding::percent_decode_str;
 
 use super::markdown::{self, plain};
-use super::page::PageSize;
+use crate::result_limit::ResultLimit;
 
 /// Headings have levels 1 to this. The terms of a definition list get deeper levels.
 pub(super) const DEEPEST_HEADING: usize = 6;
@@ -25,7 +25,7 @@ pub(super) struct Document {
     pub(super) sections: Vec<Section>,
     /// Where the line of each HTML `id` starts.
     pub(super) anchors: HashMap<String, usize>,
-    pub(super) page_size: PageSize,
+    pub(super) page_size: ResultLimit,
 }
 
 /// The start of a heading or a term. It ends all open sections of its own level or deeper.

@@ -24,10 +24,10 @@ use url::{Position, Url};
 use self::document::Document;
 use self::download::Downloader;
 use self::fetch_url::FetchUrl;
-use self::page::PageSize;
 use self::recent::RecentCache;
-pub(crate) use self::settings::Settings;
-use crate::{BuildError, ToolboxBuilder};
+pub(crate) use self::settings::{ProxyUrl, Settings};
+use crate::BuildError;
+use crate::result_limit::ResultLimit;
 
 const HTTP_ERROR: &str = "http_error";
 const TOO_LARGE: &str = "too_large";
@@ -35,15 +35,13 @@ const TOO_LARGE: &str = "too_large";
 #[derive(Clone)]
 pub(crate) struct Fetch {
     downloader: Arc<Downloader>,
-    page_size: PageSize,
+    page_size: ResultLimit,
     /// The documents that are being paged through, by URL and `raw`.
     documents: Arc<RecentCache<(Url, bool), Arc<Document>>>,
 }
 
 impl Fetch {
-    pub(crate) fn new(builder: &ToolboxBuilder) -> Result<Self, BuildError> {
-        let settings = &builder.fetch;
-        let page_size = PageSize { lines: builder.max_result_lines, ..settings.page_size };
+    pub(crate) fn new(settings: &Settings, page_size: ResultLimit) -> Result<Self, BuildError> {
         Ok(Self {
             downloader: Arc::new(Downloader::new(settings)?),
             page_size,

@@ -3,36 +3,21 @@
 use tool_core::ToolError;
 
 use super::document::Document;
+use crate::result_limit::ResultLimit;
 
-const PAGE_CHARS: usize = 30_000;
-/// Keeps a page of four-byte characters below the size at which a registry cuts text.
-const PAGE_BYTES: usize = 96 * 1024;
 /// What a fragment points at is shown to the end of its section, and at least this far.
 const MIN_SECTION_BYTES: usize = 1500;
 /// How far before a heading an id still belongs to it.
 const MAX_LEAD_BYTES: usize = 400;
 
-/// What bounds a page, beside its number of characters.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct PageSize {
-    pub(super) bytes: usize,
-    pub(super) lines: usize,
-}
-
-impl Default for PageSize {
-    fn default() -> Self {
-        Self { bytes: PAGE_BYTES, lines: usize::MAX }
-    }
-}
-
-impl PageSize {
+impl ResultLimit {
     /// Whether a text takes more than one page.
     pub(super) fn is_exceeded_by(self, text: &str) -> bool {
         self.first_page(text).len() < text.len()
     }
 
     fn first_page(self, text: &str) -> &str {
-        let page = &text[..text.floor_char_boundary(byte_offset(text, PAGE_CHARS).min(self.bytes))];
+        let page = &text[..text.floor_char_boundary(self.bytes)];
         &page[..page.split_inclusive('\n').take(self.lines).map(str::len).sum()]
     }
 }

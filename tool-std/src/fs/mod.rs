@@ -14,8 +14,8 @@ use tool_core::DynTool;
 
 pub(crate) use self::settings::Settings;
 use self::store::Store;
+use crate::BuildError;
 use crate::roots::Roots;
-use crate::{BuildError, ToolboxBuilder};
 
 /// One agent's file tools.
 #[derive(Clone)]
@@ -26,15 +26,9 @@ pub(crate) struct Files {
 impl Files {
     pub(crate) fn new(
         roots: &Roots,
-        builder: &ToolboxBuilder,
+        settings: Settings,
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
-        let settings = Settings {
-            results: builder.results,
-            max_read_lines: builder.fs.max_read_lines.min(builder.max_result_lines),
-            max_search_lines: builder.max_result_lines,
-            ..builder.fs.clone()
-        };
         settings.check()?;
         Ok(Self { store: Store::open(roots, settings, warnings)? })
     }

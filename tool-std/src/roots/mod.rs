@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 #[cfg(feature = "fs")]
 pub(crate) use self::resolve::LastLink;
-use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
+use crate::{BuildError, BuildErrorKind};
 
 /// The roots of a toolbox, as absolute paths without links.
 #[derive(Clone, Debug)]
@@ -112,22 +112,4 @@ fn existing_folder(path: &Path, role: &str) -> Result<PathBuf, BuildError> {
     };
     let folder = path.canonicalize().map_err(|error| refuse(&error))?;
     if folder.is_dir() { Ok(folder) } else { Err(refuse(&"it is not a folder")) }
-}
-
-/// Further roots. A model names their files by absolute paths.
-impl ToolboxBuilder {
-    /// Lets the file tools and commands read and change this folder too.
-    #[must_use]
-    pub fn add_root(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.added_roots.push(folder.into());
-        self
-    }
-
-    /// Lets the file tools read this folder, and commands start in it. It may hold a writable root,
-    /// but not lie in one.
-    #[must_use]
-    pub fn read_root(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.read_roots.push(folder.into());
-        self
-    }
 }

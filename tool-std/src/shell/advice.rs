@@ -83,7 +83,6 @@ pub(super) struct CommandFacts<'a> {
     pub(super) script: &'a str,
     pub(super) is_job: bool,
     pub(super) on_terminal: bool,
-    pub(super) has_stderr: bool,
     /// Whether the kernel has counted a failed outside connection since the last report.
     pub(super) tried_outside: bool,
     /// Whether there were connections to localhost, and all were refused.
@@ -149,7 +148,7 @@ impl CommandFacts<'_> {
             notes.push(format!("This status usually means that {signal} ended the last program."));
         }
         if self.limits.is_confined() {
-            let errors = ErrorOutput::new(snapshot, self.has_stderr);
+            let errors = ErrorOutput::new(snapshot, !self.on_terminal);
             let restricted =
                 self.limits.mode == ShellMode::Restricted && errors.mentions(&["restricted"]);
             notes.extend(restricted.then(|| RESTRICTED.to_owned()));

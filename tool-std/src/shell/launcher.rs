@@ -13,22 +13,22 @@ use tool_core::ToolError;
 
 use super::lifetime::Lease;
 use super::limits::{Limits, Network};
-use super::output::{Capture, OutputFolder, Room};
+use super::output::{Capture, OutputFolder};
 use super::platform::{self, ConnectionCounts, Grants, Sandbox, StdioKind};
 use super::process::{Launch, Process};
 use super::proxy::{Guard, Proxy};
 use super::run::Run;
 use super::scratch::Scratch;
-use super::{ShellMode, environment, readable, script};
+use super::{Settings, ShellMode, environment, readable, script};
+use crate::result_limit::ResultLimit;
 use crate::roots::Roots;
-use crate::{BuildError, BuildErrorKind, ResultStyle, ToolboxBuilder};
+use crate::{BuildError, BuildErrorKind};
 
 pub(super) struct Launcher {
     pub(super) roots: Roots,
     pub(super) limits: Limits,
-    pub(super) results: ResultStyle,
     pub(super) output: Option<Arc<OutputFolder>>,
-    room: Room,
+    room: ResultLimit,
     environment: Vec<(OsString, OsString)>,
     sandbox: Option<Sandbox>,
     proxy: Option<Proxy>,
@@ -54,13 +54,12 @@ impl Launcher {
     pub(super) fn new(
         roots: &Roots,
         mode: ShellMode,
-        builder: &ToolboxBuilder,
+        settings: &Settings,
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
-        let settings = &builder.shell;
         settings.check(mode)?;
         let mut environment = environment::variables(&settings.passed_env)?;
-        let guard = Guard::new(builder)?;
+        let guard = Guard::new(settings)?;
         let writable = [roots.writable(), &settings.writable].concat();
         let output = OutputFolder::new(&writable, settings.max_kept_output_bytes).map(Arc::new);
         let readable = settings.confine_reads.then(|| {
@@ -101,9 +100,8 @@ impl Launcher {
             own_processes,
             several_roots: roots.writable().len() + roots.read_only().len() > 1,
         };
-        let (roots, results) = (roots.clone(), builder.results);
-        let room = Room { bytes: settings.max_output_bytes, lines: builder.max_result_lines };
-        Ok(Self { roots, limits, results, output, room, environment, sandbox, proxy })
+        let (roots, room) = (roots.clone(), settings.result_limit);
+        Ok(Self { roots, limits, output, room, environment, sandbox, proxy })
     }
 
     pub(super) fn denials(&self) -> Denials {
@@ -115,19 +113,6 @@ impl Launcher {
 
     pub(super) fn refusals_since(&self, before: &Denials) -> Vec<String> {
         self.proxy.iter().flat_map(|proxy| proxy.refusals_since(before.by_proxy)).collect()
-    }
-
-    /// Whether stderr is kept apart from stdout.
-    pub(super) fn has_stderr(&self, on_terminal: bool) -> bool {
-        self.stdio_kind(on_terminal) == StdioKind::TwoPipes
-    }
-
-    fn stdio_kind(&self, on_terminal: bool) -> StdioKind {
-        match self.results {
-            _ if on_terminal => StdioKind::Terminal,
-            ResultStyle::Json => StdioKind::TwoPipes,
-            ResultStyle::Text => StdioKind::OnePipe,
-        }
     }
 
     pub(super) fn start(&self, request: Request<'_>) -> Result<Run, ToolError> {
@@ -168,7 +153,7 @@ impl Launcher {
 
         let proxy = self.proxy.as_ref().map(Proxy::serve).transpose()?;
         let reported = Some(self.denials()).into();
-        let stdio_kind = self.stdio_kind(on_terminal);
+        let stdio_kind = if on_terminal { StdioKind::Terminal } else { StdioKind::TwoPipes };
         let shell = platform::spawn(command, stdio_kind, self.sandbox.as_ref(), scratch.path())?;
         let capture = Capture::new(
             self.output.as_ref().map_or_else(Weak::new, Arc::downgrade),

@@ -34,7 +34,7 @@ pub(crate) use self::settings::Settings;
 pub use self::settings::ShellMode;
 use self::shell_job::ShellJob;
 use crate::roots::Roots;
-use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
+use crate::{BuildError, BuildErrorKind};
 
 const NO_SANDBOX: &str = "this system cannot confine commands, which takes Linux 6.7 or later with \
                           Landlock enabled. To run them without a sandbox, set the shell mode to \
@@ -54,10 +54,9 @@ struct Agent {
 impl Shell {
     pub(crate) fn new(
         roots: &Roots,
-        builder: &ToolboxBuilder,
+        settings: &Settings,
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
-        let settings = &builder.shell;
         let mode = match settings.mode {
             Some(ShellMode::Off) => return Ok(Self(None)),
             Some(ShellMode::Host) if cfg!(unix) => ShellMode::Host,
@@ -82,7 +81,7 @@ impl Shell {
             }
         };
         Ok(Self(Some(Arc::new(Agent {
-            launcher: Arc::new(Launcher::new(roots, mode, builder, warnings)?),
+            launcher: Arc::new(Launcher::new(roots, mode, settings, warnings)?),
             jobs: Jobs::new(settings.max_jobs),
             lifetime: Lifetime::new(),
         }))))

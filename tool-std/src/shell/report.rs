@@ -7,7 +7,6 @@ use super::output::Excerpt;
 use super::platform::signal_name;
 use super::process::Snapshot;
 use super::watcher::Ending;
-use crate::ResultStyle;
 
 pub(super) struct Report {
     ending: Option<Ending>,
@@ -27,39 +26,28 @@ impl Report {
     }
 
     /// The result of a command that was waited for, which fails unless its status is 0.
-    pub(super) fn of_command(self, style: ResultStyle) -> Result<ToolOutput, ToolError> {
-        let data = (style == ResultStyle::Json).then(|| self.data());
+    pub(super) fn of_command(self) -> Result<ToolOutput, ToolError> {
+        let mut data = self.data();
         let code = match self.ending {
             Some(Ending::Exited { status, .. }) if status.success() => {
-                return Ok(data
-                    .into_iter()
-                    .fold(ToolOutput::new(self.text()), ToolOutput::with_data));
+                return Ok(ToolOutput::new(self.text()).with_data(data));
             }
             Some(Ending::Exited { .. }) => "command_failed",
             Some(Ending::TimedOut(_)) => ToolError::TIMEOUT,
             Some(Ending::Stopped) | None => ToolError::CANCELLED,
         };
         let error = ToolError::new(code, self.text());
-        let Some(mut data) = data else { return Err(error) };
         // Without this key, MCP would add the whole text, and so the output a second time.
         data["error"] = format!("{code}: {}", self.headline()).into();
         Err(error.with_data(data))
     }
 
     /// The result of `shell_job`. `matched` says whether the pattern appeared, if one was given.
-    pub(super) fn of_job(
-        mut self,
-        id: u64,
-        matched: Option<bool>,
-        style: ResultStyle,
-    ) -> ToolOutput {
+    pub(super) fn of_job(mut self, id: u64, matched: Option<bool>) -> ToolOutput {
         if matched == Some(false) {
             self.notes.push("The pattern in `until` has not shown.".into());
         }
         let output = ToolOutput::new(format!("Job {id}: {}", self.text()));
-        if style != ResultStyle::Json {
-            return output;
-        }
         let mut data = self.data();
         data["running"] = self.ending.is_none().into();
         if let Some(matched) = matched {

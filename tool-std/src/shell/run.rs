@@ -28,7 +28,6 @@ impl Run {
                 script: &self.script,
                 is_job: self.is_job,
                 on_terminal: self.on_terminal,
-                has_stderr: launcher.has_stderr(self.on_terminal),
                 tried_outside: now.connections.outside > before.connections.outside,
                 // A client may fail to connect to `::1`, and then reach its server at `127.0.0.1`.
                 found_no_server: now.connections.refused > before.connections.refused
@@ -38,6 +37,6 @@ impl Run {
             facts.notes(&snapshot)
         });
         *reported = snapshot.ending.is_none().then_some(now);
-        Report::new(snapshot, notes.unwrap_or_default(), launcher.has_stderr(self.on_terminal))
+        Report::new(snapshot, notes.unwrap_or_default(), !self.on_terminal)
     }
 }

@@ -8,7 +8,6 @@ use tool_core::{Context, ToolError, ToolOutput, tool};
 
 use super::Agent;
 use super::launcher::Request;
-use crate::ResultStyle;
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_mins(2);
 
@@ -60,8 +59,7 @@ pub(super) async fn run_shell_command(
         let output = ToolOutput::new(format!(
             "Started job {id}. Call `shell_job` to wait for it, read its output or stop it."
         ));
-        let has_data = launcher.results == ResultStyle::Json;
-        return Ok(if has_data { output.with_data(json!({"id": id})) } else { output });
+        return Ok(output.with_data(json!({"id": id})));
     }
 
     tokio::select! {
@@ -71,5 +69,5 @@ pub(super) async fn run_shell_command(
             run.process.ended().await;
         }
     }
-    run.report(launcher).of_command(launcher.results)
+    run.report(launcher).of_command()
 }

@@ -68,7 +68,7 @@ pub(super) async fn shell_job(
     }
     let mut report = job.report(&agent.launcher);
     report.notes.extend(is_lost.then(|| "The input was not sent: the job had ended.".to_owned()));
-    Ok(report.of_job(id, has_pattern.then_some(matched), agent.launcher.results))
+    Ok(report.of_job(id, has_pattern.then_some(matched)))
 }
 
 /// Returns whether the job was still there to take the keys.

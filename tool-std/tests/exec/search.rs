@@ -11,7 +11,7 @@ use crate::wire::{FORMATS, calls, says, write_hello};
 fn mounting(provider: &Provider, format: &str, flags: &[&str]) -> Exec {
     let mut exec = Exec::new(provider, format, &[&["--search-tools", "--yes"], flags].concat());
     let (root, file) = (exec.root.path(), exec.root.path().join("mcp.json"));
-    let arguments = json!(["serve", "--shell", "off", "--root", root]);
+    let arguments = json!(["serve", "--results", "json", "--shell", "off", "--root", root]);
     let server = json!({"command": env!("CARGO_BIN_EXE_tool-std"), "args": arguments});
     fs::write(&file, json!({"mcpServers": {"far": server}}).to_string()).unwrap();
     exec.command.args(["--tools", "think,far", "--mcp-config"]).arg(file);

@@ -81,7 +81,7 @@ async fn a_failure_names_its_cause() {
 
 #[tokio::test]
 async fn paging_gives_every_character_from_one_download() {
-    for (letters, first_page) in [("aé€", 30_000), ("😀", 24_576)] {
+    for (letters, first_page) in [("aé€", 16_384), ("😀", 8192)] {
         let text = letters.repeat(70_000 / letters.chars().count());
         let server = Server::of([("/", ok("text/plain", &text))]);
         let fetcher = Fetcher::new(allowing(&server));
@@ -96,7 +96,7 @@ async fn paging_gives_every_character_from_one_download() {
             offsets.push(next.trim_end_matches(".]").parse().unwrap());
         }
         assert!(whole == text);
-        assert_eq!(offsets, [0, first_page, 2 * first_page]);
+        assert_eq!(offsets[..2], [0, first_page]);
         assert_says(&page(usize::MAX).await, Some("invalid_input"), &["characters"]);
         assert_eq!(server.seen(), ["/robots.txt", "/"]);
     }

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use serde_json::{Value, json};
-use tool_std::ResultStyle;
 
 use crate::server::{Server, ok, redirect};
 use crate::{Fetcher, allowing, assert_says};
@@ -173,7 +172,8 @@ async fn a_long_page_begins_with_its_main_content_and_an_outline_and_loses_nothi
 
         let mut whole = String::new();
         while let Some((text, next)) = page.rsplit_once("offset=") {
-            whole.extend(text.chars().take(30_000));
+            whole +=
+                text.split_once("\n\n[Outline").or(text.split_once("\n\n[Characters")).unwrap().0;
             page = site.at(next.trim_end_matches(".]")).await;
         }
         whole += &page;
@@ -193,16 +193,6 @@ async fn a_long_page_begins_with_its_main_content_and_an_outline_and_loses_nothi
 async fn an_outline_of_thousands_of_headings_stays_small() {
     let page = Site::new("text/markdown", &"# A heading\ntext\n".repeat(9000)).open("/").await;
     assert!(page.len() < 33_300 && page.contains(" of 9000), each after its offset."));
-}
-
-#[tokio::test]
-async fn a_result_is_the_same_text_without_data_in_either_style() {
-    let site = Site::manual();
-    for style in [ResultStyle::Json, ResultStyle::Text] {
-        let fetcher = Fetcher::new(allowing(&site.server).results(style));
-        let result = fetcher.call(json!({"url": site.server.url("/"), "find": "7001"})).await;
-        assert_eq!((result.text(), result.data()), (&*site.find("7001").await, None));
-    }
 }
 
 #[tokio::test]
@@ -264,7 +254,7 @@ async fn a_menu_inside_the_main_content_moves_but_a_list_of_links_in_its_text_st
     let page = site.open("/").await;
     assert_starts(&page, "# Tea\n\nSome words");
     assert_eq!((page.matches("[Source]").count(), page.matches("[Language]").count()), (30, 0));
-    assert_eq!(site.at("30000").await.matches("[Language]").count(), 30);
+    assert_eq!(site.at("32768").await.matches("[Language]").count(), 30);
 }
 
 #[tokio::test]

@@ -19,14 +19,14 @@ fn the_result_has_the_version_the_count_the_step_and_the_diff() {
 
 #[test]
 fn the_diff_is_made_from_the_real_bytes_and_is_bounded() {
-    let project = Project::with(|builder| builder.max_read_bytes(500));
+    let project = Project::with(|builder| builder.max_output_bytes(1024));
     project.put_and_read("a", "it’s\r\nred\r\n");
     assert_has(
         project.edit("a", "it's\nred", "blue").json()["diff"].as_str().unwrap(),
         "-it’s\r\n-red\r\n+blue\r\n",
     );
 
-    for text in ["x\n".repeat(5000), "x".repeat(5000)] {
+    for text in ["x\n".repeat(5000), ("x".repeat(1000) + "\n").repeat(5)] {
         project.put_and_read("a", &text);
         let result = project
             .call(
@@ -39,7 +39,7 @@ fn the_diff_is_made_from_the_real_bytes_and_is_bounded() {
             (&json!(5000), text.replace('x', "y"))
         );
         let diff = result["diff"].as_str().unwrap();
-        assert!(diff.len() < 600 && diff.contains("The diff is cut"), "{diff}");
+        assert!(diff.len() < 1124 && diff.contains("The diff is cut"), "{diff}");
     }
 }
 

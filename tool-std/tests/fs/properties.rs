@@ -41,7 +41,7 @@ fn bytes() -> impl Strategy<Value = Vec<u8>> {
 }
 
 fn unchecked() -> Project {
-    Project::with(|builder| builder.read_before_write(false).max_read_bytes(1 << 20))
+    Project::with(|builder| builder.read_before_write(false).max_output_bytes(1 << 20))
 }
 
 /// All that a tolerant match may differ in is gone from this.

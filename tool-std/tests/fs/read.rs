@@ -49,16 +49,16 @@ fn an_empty_file_says_so() {
 }
 
 #[test]
-fn the_default_bounds_are_2000_lines_50_kib_and_2000_characters() {
+fn the_default_bounds_are_1800_lines_32_kib_and_2000_characters() {
     let project = Project::new();
     project.put("short", "x\n".repeat(2500));
     assert_has(
         project.call("read_file", json!({"path": "short", "limit": 9999})).ok(),
-        "Continue with offset 2001",
+        "Continue with offset 1801",
     );
 
     project.put("wide", format!("{}\n", "x".repeat(1000)).repeat(100));
-    assert_has(project.read("wide").ok(), "[Lines 1-51 of 100");
+    assert_has(project.read("wide").ok(), "[Lines 1-32 of 100");
 
     project.put("long", format!("{0}\r\n{0}é\r\n", "é".repeat(2000)));
     assert_has(
@@ -69,7 +69,7 @@ fn the_default_bounds_are_2000_lines_50_kib_and_2000_characters() {
 
 #[test]
 fn following_the_offsets_gives_every_line_once() {
-    let project = Project::with(|builder| builder.max_read_bytes(20_000).max_read_lines(900));
+    let project = Project::with(|builder| builder.max_output_bytes(20_000).max_result_lines(900));
     let lines: Vec<_> = (0..6000).map(|n| "日本é".repeat(n % 9)).collect();
     project.put("a", lines.join("\r\n"));
     let (mut seen, mut offset) = (String::new(), Some(1));
@@ -299,6 +299,6 @@ fn an_unreadable_file_is_a_read_error() {
 
 #[test]
 fn a_bound_of_zero_is_refused_when_the_toolbox_is_built() {
-    let error = tool_std::Toolbox::builder(".").max_read_lines(0).build().unwrap_err();
-    assert_has(error.to_string(), "max_read_lines");
+    let error = tool_std::Toolbox::builder(".").max_line_chars(0).build().unwrap_err();
+    assert_has(error.to_string(), "max_line_chars");
 }

@@ -1,20 +1,17 @@
 //! Results as plain text, refusals that save a call, and the spellings of other agents.
 
 use serde_json::json;
-use tool_std::ResultStyle;
 
 use crate::support::{Outcome, Project, assert_has, version_in};
 
 #[test]
-fn results_in_text_are_plain_with_a_real_diff_and_no_structured_copy() {
-    let project = Project::with(|builder| builder.results(ResultStyle::Text));
+fn a_change_gives_plain_text_with_a_real_diff_and_data_beside_it() {
+    let project = Project::new();
     let check = |result: tool_core::ToolResult, expected: &str| {
         let version = project.other_agent().read("a");
         let version = if version.is_error() { "" } else { version_in(version.text()) };
-        assert_eq!(
-            (result.ok(), result.data()),
-            (expected.replace("VERSION", version).as_str(), None)
-        );
+        assert_eq!(result.ok(), expected.replace("VERSION", version));
+        assert!(result.json().is_object());
     };
     check(project.write("a", "say \"a\"\r\n"), "Created a: 9 bytes; version VERSION");
     check(
@@ -37,12 +34,6 @@ fn results_in_text_are_plain_with_a_real_diff_and_no_structured_copy() {
         "Undid a call of apply_patch\nRestored a; version VERSION\nRemoved c",
     );
     check(project.remove("a"), "Removed a");
-
-    let with_schema = |project: &Project| {
-        project.toolbox.all_tools().iter().filter(|tool| tool.output_schema().is_some()).count()
-    };
-    assert_eq!(with_schema(&project), 0);
-    assert!(with_schema(&Project::new()) >= 7);
 }
 
 #[test]

@@ -112,7 +112,7 @@ fn context_is_joined_where_it_meets_and_split_where_it_does_not() {
 
 #[test]
 fn following_the_offsets_gives_every_hit_once() {
-    let project = Project::with(|builder| builder.max_read_bytes(900).max_search_hits(70));
+    let project = Project::with(|builder| builder.max_output_bytes(1024).max_search_hits(70));
     let mut expected = Vec::new();
     for file in 10..60 {
         let line = "hit".repeat(1 + file / 40 * 9);
@@ -123,7 +123,7 @@ fn following_the_offsets_gives_every_hit_once() {
     while let Some(at) = offset {
         let page = project.search(json!({"pattern": "hit", "offset": at}));
         let (hits, footer) = page.rsplit_once('[').unwrap();
-        assert!(hits.len() <= 900 && hits.lines().count() <= 70);
+        assert!(hits.len() <= 1024 && hits.lines().count() <= 70);
         seen.extend(hits.lines().map(str::to_owned));
         offset = footer
             .split_once("offset ")

@@ -150,12 +150,12 @@ fn a_listing_is_sorted_with_kinds_and_sizes() {
 
 #[test]
 fn a_cut_listing_keeps_the_upper_levels_and_says_so() {
-    let project = Project::with(|builder| builder.max_read_lines(3));
-    for path in ["a/1", "a/2", "a/3", "z"] {
+    let project = Project::with(|builder| builder.max_result_lines(10));
+    for path in ["a/1", "a/2", "a/3", "b", "c", "d", "e", "f", "g", "h", "z"] {
         project.put(path, "");
     }
     assert_has(
         project.call("list_directory", json!({"depth": 2})).ok(),
-        "a/\na/1 (0 bytes)\nz (0 bytes)\n[3 of 5 entries",
+        "h (0 bytes)\nz (0 bytes)\n[10 of 12 entries",
     );
 }

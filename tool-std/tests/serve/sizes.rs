@@ -60,7 +60,7 @@ fn a_fetched_page_fits_with_its_footer() {
 
 #[test]
 fn output_of_many_lines_keeps_its_end_and_its_data() {
-    let mut server = Server::start(&[], None);
+    let mut server = Server::start(&["--results", "json"], None);
     for command in ["seq 3000", "seq 100000", "seq 3000; seq 3000 >&2"] {
         let result = server.ask(&call(1, "run_shell_command", &json!({"command": command})));
         assert_fits(text(&result));
@@ -75,11 +75,13 @@ fn output_of_many_lines_keeps_its_end_and_its_data() {
 
 #[test]
 fn flags_set_the_sizes() {
-    let flags = ["--max-page-bytes=200000", "--max-lines=20000", "--max-output-bytes=1024"];
+    let flags = ["--max-output-bytes=200000", "--max-lines=20000"];
     let mut server = Server::start(&flags, None);
     fs::write(server.root.path().join("long"), "0123456789\n".repeat(10_000)).unwrap();
     let page = server.ask(&call(1, "read_file", &json!({"path": "long"})));
     assert_eq!(text(&page).matches("0123456789").count(), 10_000);
+
+    let mut server = Server::start(&["--max-page-bytes=6000", "--max-output-bytes=1024"], None);
     let output = server.ask(&call(2, "run_shell_command", &json!({"command": "seq 1000"})));
     assert!((1024..1300).contains(&text(&output).len()));
 }

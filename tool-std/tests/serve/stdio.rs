@@ -43,10 +43,28 @@ fn one_process_remembers_its_reads_and_changes() {
 
     assert!(server.ask(&edit)["content"][0]["text"].as_str().unwrap().starts_with("not_read: "));
     server.ask(&call(2, "read_file", &json!({"path": "a.txt"})));
-    assert_eq!(server.ask(&edit)["structuredContent"]["replacements"], 1);
+    assert!(server.ask(&edit)["content"][0]["text"].as_str().unwrap().starts_with("Edited a.txt"));
     assert_eq!(fs::read_to_string(&file).unwrap(), "two\n");
     server.ask(&call(3, "undo_change", &json!({"path": "a.txt"})));
     assert_eq!(fs::read_to_string(&file).unwrap(), "one\n");
+}
+
+#[test]
+fn a_client_gets_data_and_output_schemas_only_if_json_is_asked_for() {
+    for (flags, has_data) in [(&[][..], false), (&["--results", "json"], true)] {
+        let mut server = Server::start(flags, None);
+        let list = server.ask(&request(1, "tools/list", json!({}))).to_string();
+        assert_eq!(list.contains("outputSchema"), has_data);
+        assert!(!list.contains("structuredContent"));
+        for (name, arguments) in [
+            ("write_file", json!({"path": "a", "content": ""})),
+            ("run_shell_command", json!({"command": "true"})),
+            ("run_shell_command", json!({"command": "false"})),
+        ] {
+            let result = server.ask(&call(2, name, &arguments));
+            assert_eq!(result["structuredContent"].is_object(), has_data, "{result}");
+        }
+    }
 }
 
 #[test]
@@ -54,7 +72,7 @@ fn a_write_of_11_mb_lands() {
     let mut server = Server::start(&[], None);
     let content = "0123456789\n".repeat(1_000_000);
     let result = server.ask(&call(1, "write_file", &json!({"path": "big", "content": content})));
-    assert_eq!(result["structuredContent"]["bytes"], 11_000_000);
+    assert_eq!(result["isError"], false);
     assert!(fs::read_to_string(server.root.path().join("big")).unwrap() == content);
 }
 
@@ -80,7 +98,7 @@ fn an_event_that_cannot_be_written_is_reported_while_the_server_runs() {
 fn a_command_neither_reads_nor_writes_the_protocols_streams() {
     let mut server = Server::start(&[], None);
     let result = server.ask(&call(1, "run_shell_command", &json!({"command": "cat; echo noise"})));
-    assert_eq!(result["structuredContent"]["stdout"], "noise\n");
+    assert_eq!(result["content"][0]["text"], "Exit status 0.\n[stdout]\nnoise");
     server.process.stdin = None;
     assert_eq!(read_to_string(server.process.stdout.take().unwrap()).unwrap(), "");
 }

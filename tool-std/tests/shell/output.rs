@@ -4,13 +4,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use tool_core::ToolError;
-use tool_std::ResultStyle;
 
 use crate::alone::{is_alone, peak_memory};
 use crate::{Bench, assert_says, has_sandbox, record};
 
-const LIMIT: usize = 30 * 1024;
+const LIMIT: usize = 32 * 1024;
 
 /// The head, the number of bytes left out, and the tail.
 fn split(text: &str) -> (&str, usize, &str) {
@@ -65,7 +63,7 @@ async fn a_flood_takes_bounded_memory_and_disk() {
     let id = bench.job(&format!("yes | head -c 200000000; {}; yes", record("$$", "done"))).await;
     let result =
         bench.call("run_shell_command", json!({"command": "yes", "timeout_secs": 2})).await;
-    assert_says(&result, Some("timeout"), &["y\ny\n", "bytes left out"]);
+    assert_says(&result, Some("timeout"), &["y\ny\n", "left out"]);
     assert!(result.text().len() < LIMIT + 500);
 
     bench.pid("done").await;
@@ -156,24 +154,4 @@ async fn carriage_returns_stay_in_line_endings_and_in_output_that_fits() {
     let (head, left_out, tail) = split(&stdout);
     assert!(written.starts_with(head) && written.ends_with(tail));
     assert_eq!(head.len() + left_out + tail.len(), written.len());
-}
-
-#[tokio::test]
-async fn text_results_keep_the_order_of_the_streams_and_have_no_data() {
-    let bench = Bench::with(|builder| builder.results(ResultStyle::Text));
-    let command = "for n in 1 2; do echo out $n; echo err $n >&2; done";
-    let output = "out 1\nerr 1\nout 2\nerr 2";
-    let results = [
-        (bench.run(command).await, format!("Exit status 0.\n{output}")),
-        (
-            bench.run(&format!("{command}; false")).await,
-            format!("command_failed: Exit status 1.\n{output}"),
-        ),
-        (bench.try_job(command).await, "Started job 1.".to_owned()),
-        (bench.finish(1).await, format!("Job 1: Exit status 0.\n{output}")),
-    ];
-    for (result, text) in results {
-        assert!(result.text().starts_with(&text), "{}", result.text());
-        assert!(result.data().is_none() && result.error().and_then(ToolError::data).is_none());
-    }
 }

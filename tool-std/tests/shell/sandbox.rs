@@ -8,7 +8,7 @@ use std::os::unix::net::{SocketAddr, UnixListener};
 use landlock::ABI;
 use serde_json::json;
 use tempfile::TempDir;
-use tool_std::{ResultStyle, ShellMode, Toolbox};
+use tool_std::{ShellMode, Toolbox};
 
 use crate::{Bench, assert_says, can_confine, has, has_landlock, settings, skip};
 
@@ -250,15 +250,13 @@ async fn a_success_gets_a_note_only_for_a_part_that_was_denied() {
         return;
     }
     let outside = TempDir::new().unwrap();
-    for style in [ResultStyle::Json, ResultStyle::Text] {
-        let bench = Bench::with(|builder| builder.results(style));
-        let result = bench.run(&format!("touch {}/new | cat", outside.path().display())).await;
-        assert_says(&result, None, &["--allow-write"]);
-        if has("gdb") {
-            let result = bench.run("gdb -nx -batch -ex run /bin/true").await;
-            assert_says(&result, None, &["exited normally"]);
-            assert!(!result.text().contains("[note]"), "{}", result.text());
-        }
+    let bench = Bench::new();
+    let result = bench.run(&format!("touch {}/new | cat", outside.path().display())).await;
+    assert_says(&result, None, &["--allow-write"]);
+    if has("gdb") {
+        let result = bench.run("gdb -nx -batch -ex run /bin/true").await;
+        assert_says(&result, None, &["exited normally"]);
+        assert!(!result.text().contains("[note]"), "{}", result.text());
     }
 }
 

@@ -16,6 +16,8 @@ use crate::{Attachment, Content, DynTool, ResourceLink, ToolError, ToolOutput, T
 
 /// The key in `_meta` for the data of an error that cannot be structured content.
 const ERROR_DATA: &str = "tool-core/errorData";
+/// The key in a tool's `_meta` that, if `false`, keeps its data and output schema from clients.
+const STRUCTURED: &str = "tool-core/structuredContent";
 
 /// Whether the request is of 2026-07-28 or later.
 pub(super) fn is_modern(request: &RequestContext<RoleServer>) -> bool {
@@ -30,7 +32,9 @@ pub(super) fn definition(tool: &DynTool) -> Tool {
     definition.output_schema = output_schema(tool).cloned().map(Arc::new);
     definition.icons =
         tool.icons().first().and_then(|_| serde_json::from_value(json!(tool.icons())).ok());
-    definition.meta = (!tool.meta().is_empty()).then(|| MetaObject(tool.meta().clone()));
+    let mut meta = tool.meta().clone();
+    meta.retain(|key, _| key != STRUCTURED);
+    definition.meta = (!meta.is_empty()).then_some(MetaObject(meta));
     let hints = tool.hints();
     definition.with_annotations(
         ToolAnnotations::new()
@@ -41,8 +45,13 @@ pub(super) fn definition(tool: &DynTool) -> Tool {
     )
 }
 
+/// Some clients show a model the structured content in place of the text, so a tool can opt out.
+fn sends_data(tool: &DynTool) -> bool {
+    tool.meta().get(STRUCTURED) != Some(&Value::Bool(false))
+}
+
 fn output_schema(tool: &DynTool) -> Option<&Node> {
-    tool.output_schema()?.as_object().filter(|schema| !is_only_text(schema))
+    tool.output_schema()?.as_object().filter(|schema| sends_data(tool) && !is_only_text(schema))
 }
 
 /// Before 2026-07-28, structured content can be `objects_only`.
@@ -60,7 +69,7 @@ pub(super) fn result(tool: &DynTool, result: &ToolResult, objects_only: bool) ->
 
 fn failure(tool: &DynTool, error: &ToolError) -> CallToolResult {
     let mut failure = CallToolResult::error(vec![ContentBlock::text(error.to_string())]);
-    let Some(data) = error.data() else { return failure };
+    let Some(data) = error.data().filter(|_| sends_data(tool)) else { return failure };
     if output_schema(tool).is_some() {
         // Some clients hold even a failure's structured content to the output schema.
         failure.meta = Some(MetaObject(Map::from_iter([(ERROR_DATA.into(), data.clone())])));
@@ -77,7 +86,9 @@ fn failure(tool: &DynTool, error: &ToolError) -> CallToolResult {
 }
 
 fn data(tool: &DynTool, output: &ToolOutput) -> Option<Value> {
-    if output_schema(tool).is_some() {
+    if !sends_data(tool) {
+        None
+    } else if output_schema(tool).is_some() {
         // Clients insist on the data, and a hand-written `call` can return only its JSON.
         output.data().or_else(|| serde_json::from_str(output.text()).ok())
     } else {

@@ -7,7 +7,9 @@ mod sizes;
 use std::path::PathBuf;
 
 use clap::Args;
-use tool_std::{ResultStyle, Toolbox, ToolboxBuilder};
+use tool_std::{Toolbox, ToolboxBuilder};
+
+use crate::results::Results;
 
 // A doc comment here would replace the help text of each subcommand.
 #[derive(Args)]
@@ -32,9 +34,9 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 
-    /// How results are written: json for a program, or text for a model [default: json; text for exec without --scripts]
+    /// How results are written [default: text]
     #[arg(long, value_name = "STYLE")]
-    pub results: Option<ResultStyle>,
+    pub results: Option<Results>,
 
     /// Offer only the tools that change nothing
     #[arg(long)]
@@ -102,7 +104,6 @@ impl Options {
         let builder = self.add_root.iter().fold(builder, ToolboxBuilder::add_root);
         let builder = self.read_root.iter().fold(builder, ToolboxBuilder::read_root);
         let builder = self.state_dir.iter().fold(builder, ToolboxBuilder::state_dir);
-        let builder = builder.results(self.results.unwrap_or_default());
         self.fetch.apply(self.shell.apply(self.sizes.apply(builder)))
     }
 }

@@ -22,7 +22,7 @@ use url::Url;
 use self::places::Places;
 use super::TOO_LARGE;
 use super::document::Document;
-use super::page::PageSize;
+use crate::result_limit::ResultLimit;
 
 /// Returns true once the result is no longer wanted.
 pub(super) type IsCancelled = Arc<dyn Fn() -> bool + Send + Sync>;
@@ -74,7 +74,7 @@ pub(super) fn to_markdown(
         return Err(too_complex());
     }
 
-    let lines = if PageSize::default().is_exceeded_by(&verbatim::reveal(&markdown).0) {
+    let lines = if ResultLimit::default().is_exceeded_by(&verbatim::reveal(&markdown).0) {
         arrange::main_content_first(&markdown, places.main, page.has_title)
     } else {
         markdown.split('\n').collect()

@@ -108,7 +108,7 @@ fn plan(
 
     let applied = apply_edits(&path, &document, edits, settings.max_edit_bytes, change.context());
     if let Err(unread) = change.check_read(&path, file.version, expected_version) {
-        let max_bytes = MAX_EXCERPT_BYTES.min(settings.max_read_bytes);
+        let max_bytes = MAX_EXCERPT_BYTES.min(settings.result_limit.bytes);
         return Err(with_current_lines(
             unread,
             file.version,
@@ -122,7 +122,7 @@ fn plan(
             "This would leave `{path}` as it is. Read the file: it may hold the new text already."
         );
     }
-    let diff = diff(&text, settings.max_read_bytes);
+    let diff = diff(&text, settings.result_limit.bytes);
     let version = change.write(&path, &document.encode(text), &file.attributes)?.to_string();
     Ok(Edited { path: path.to_string(), version, replacements, matched: loosest.name(), diff })
 }

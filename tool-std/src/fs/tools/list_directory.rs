@@ -34,13 +34,13 @@ pub(super) fn list_directory(
         || (BinaryHeap::new(), 0),
         |(first, total): &mut (BinaryHeap<(usize, RootPath, String)>, usize), entry| {
             *total += 1;
-            if first.len() < settings.max_read_lines
+            if first.len() < settings.result_limit.lines
                 || first.peek().is_some_and(|last| (entry.depth, &entry.path) < (last.0, &last.1))
             {
                 let line = describe(&entry);
                 first.push((entry.depth, entry.path, line));
             }
-            if first.len() > settings.max_read_lines {
+            if first.len() > settings.result_limit.lines {
                 first.pop();
             }
         },
@@ -49,9 +49,9 @@ pub(super) fn list_directory(
     let mut entries: Vec<_> = parts.into_iter().flat_map(|(first, _)| first).collect();
     entries.sort_unstable();
     let mut bytes = 0;
-    let fitting = entries.iter().take(settings.max_read_lines).take_while(|(_, _, line)| {
+    let fitting = entries.iter().take(settings.result_limit.lines).take_while(|(_, _, line)| {
         bytes += line.len() + 1;
-        bytes <= settings.max_read_bytes
+        bytes <= settings.result_limit.bytes
     });
     let mut shown: Vec<_> = fitting.map(|(_, path, line)| (path, line.clone())).collect();
     shown.sort_unstable();

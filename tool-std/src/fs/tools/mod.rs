@@ -23,25 +23,15 @@ use self::report::reporting;
 use super::store::Store;
 
 pub(super) fn all(store: &Store) -> Vec<DynTool> {
-    let style = store.settings().results;
     let store = || store.clone();
     vec![
         DynTool::new(read_file::ReadFile::new(store())),
-        reporting::<write_file::Written>(DynTool::new(write_file::WriteFile::new(store())), style),
-        reporting::<editing::Edited>(DynTool::new(edit_file::EditFile::new(store())), style),
-        reporting::<editing::Edited>(
-            DynTool::new(multi_edit_file::MultiEditFile::new(store())),
-            style,
-        ),
-        reporting::<apply_patch::Patched>(
-            DynTool::new(apply_patch::ApplyPatch::new(store())),
-            style,
-        ),
-        reporting::<move_file::Moved>(DynTool::new(move_file::MoveFile::new(store())), style),
-        reporting::<remove_file::Removed>(
-            DynTool::new(remove_file::RemoveFile::new(store())),
-            style,
-        ),
+        reporting::<write_file::Written>(DynTool::new(write_file::WriteFile::new(store()))),
+        reporting::<editing::Edited>(DynTool::new(edit_file::EditFile::new(store()))),
+        reporting::<editing::Edited>(DynTool::new(multi_edit_file::MultiEditFile::new(store()))),
+        reporting::<apply_patch::Patched>(DynTool::new(apply_patch::ApplyPatch::new(store()))),
+        reporting::<move_file::Moved>(DynTool::new(move_file::MoveFile::new(store()))),
+        reporting::<remove_file::Removed>(DynTool::new(remove_file::RemoveFile::new(store()))),
         undo_change::tool(store()),
         DynTool::new(list_directory::ListDirectory::new(store())),
         DynTool::new(find_files::FindFiles::new(store())),

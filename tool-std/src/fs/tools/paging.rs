@@ -23,8 +23,8 @@ impl Paging {
             offset,
             shown: 0,
             limit,
-            max_bytes: settings.max_read_bytes,
-            lines_left: settings.max_search_lines,
+            max_bytes: settings.result_limit.bytes,
+            lines_left: settings.result_limit.lines,
         }
     }
 

@@ -41,8 +41,8 @@ pub(super) async fn read_file(
     let settings = store.settings();
     let limits = PageLimits {
         first_line: offset.unwrap_or(1),
-        max_lines: limit.unwrap_or(usize::MAX).min(settings.max_read_lines),
-        max_bytes: settings.max_read_bytes,
+        max_lines: limit.unwrap_or(usize::MAX).min(settings.result_limit.lines),
+        max_bytes: settings.result_limit.bytes,
         max_line_chars: settings.max_line_chars,
     };
     let reading = Reading { store: store.clone(), path: path.to_owned(), encoding, limits };

@@ -1,13 +1,13 @@
-//! The result of a tool that changes files, as JSON or as plain text.
+//! The result of a tool that changes files, as text for a model and as data for a program.
 
 use std::fmt::Display;
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
+use serde_json::json;
 use tool_core::{Context, DynTool, ToolOutput};
 
-use crate::ResultStyle;
 use crate::fs::error::Result;
 use crate::fs::store::{Store, Transaction};
 
@@ -20,33 +20,27 @@ struct Report<T> {
     note: Option<String>,
 }
 
-/// Runs `work` under the write lock, and formats its result and notes in the host's style.
+/// Runs `work` under the write lock, and reports its result and notes.
 pub(super) async fn change<T: Display + Serialize>(
     store: &Store,
     cx: &Context,
     work: impl FnOnce(Transaction<'_>) -> Result<(T, Vec<String>)> + Send + 'static,
 ) -> Result<ToolOutput> {
-    let style = store.settings().results;
     store
         .change(cx, move |change| {
             let (result, notes) = work(change)?;
             let note = (!notes.is_empty()).then(|| notes.join(" "));
-            match (style, note) {
-                (ResultStyle::Json, note) => ToolOutput::json(&Report { result, note }),
-                (ResultStyle::Text, None) => Ok(result.to_string().into()),
-                (ResultStyle::Text, Some(note)) => Ok(format!("{result}\n[{note}]").into()),
-            }
+            let text = match &note {
+                Some(note) => format!("{result}\n[{note}]"),
+                None => result.to_string(),
+            };
+            Ok(ToolOutput::new(text).with_data(json!(Report { result, note })))
         })
         .await
 }
 
-/// Gives `tool` the schema of its result, unless results are plain text.
-pub(super) fn reporting<T: JsonSchema>(tool: DynTool, style: ResultStyle) -> DynTool {
-    let generator = || SchemaSettings::draft2020_12().for_serialize().into_generator();
-    match style {
-        ResultStyle::Json => {
-            tool.with_output_schema(generator().into_root_schema_for::<Report<T>>())
-        }
-        ResultStyle::Text => tool,
-    }
+/// Gives `tool` the schema of its data.
+pub(super) fn reporting<T: JsonSchema>(tool: DynTool) -> DynTool {
+    let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+    tool.with_output_schema(generator.into_root_schema_for::<Report<T>>())
 }

@@ -70,13 +70,13 @@ impl fmt::Display for Undone {
 }
 
 pub(super) fn tool(store: Store) -> DynTool {
-    let (style, can_undo_commands) = (store.settings().results, store.can_undo_commands());
+    let can_undo_commands = store.can_undo_commands();
     let tool = if store.can_redo() {
         DynTool::new(UndoOrRedo::new(store))
     } else {
         DynTool::new(UndoChange::new(store))
     };
-    let tool = reporting::<Undone>(tool, style);
+    let tool = reporting::<Undone>(tool);
     if !can_undo_commands {
         return tool;
     }

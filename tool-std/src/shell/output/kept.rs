@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
 use std::{env, mem};
 
-use super::{Room, Source};
+use super::Source;
+use crate::result_limit::ResultLimit;
 use crate::shell::lock;
 use crate::shell::platform::file_size_limit;
 use crate::shell::scratch::Scratch;
@@ -89,7 +90,7 @@ pub(super) struct KeptOutput {
     /// The last line of each stream. It is buffered until it is complete, so that the other stream
     /// cannot split it.
     open_lines: [Vec<u8>; 2],
-    room: Room,
+    room: ResultLimit,
     total: u64,
     /// Counted only while the output is small.
     line_ends: usize,
@@ -106,7 +107,7 @@ struct Log {
 }
 
 impl KeptOutput {
-    pub(super) fn new(folder: Weak<OutputFolder>, room: Room) -> Self {
+    pub(super) fn new(folder: Weak<OutputFolder>, room: ResultLimit) -> Self {
         Self {
             folder,
             room,

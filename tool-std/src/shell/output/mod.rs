@@ -15,14 +15,7 @@ use self::pattern::Search;
 pub(super) use self::pattern::{Match, compile};
 use self::stream::Stream;
 use self::terminal::Terminal;
-
-/// The most that one result shows, of both streams together.
-#[derive(Clone, Copy)]
-pub(super) struct Room {
-    pub(super) bytes: usize,
-    /// This bounds only the result's text. A program that reads its data does not count lines.
-    pub(super) lines: usize,
-}
+use crate::result_limit::ResultLimit;
 
 /// Each stream has a right to half of `room`, and gets what the other does not need.
 fn share(room: usize, [stdout, stderr]: [usize; 2]) -> [usize; 2] {
@@ -64,7 +57,7 @@ impl Excerpt {
 }
 
 pub(super) struct Capture {
-    room: Room,
+    room: ResultLimit,
     streams: [Stream; 2],
     /// How many bytes arrived since the last report.
     unread: u64,
@@ -74,7 +67,7 @@ pub(super) struct Capture {
 }
 
 impl Capture {
-    pub(super) fn new(folder: Weak<OutputFolder>, on_terminal: bool, room: Room) -> Self {
+    pub(super) fn new(folder: Weak<OutputFolder>, on_terminal: bool, room: ResultLimit) -> Self {
         Self {
             room,
             streams: Default::default(),

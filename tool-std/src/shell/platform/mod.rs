@@ -53,8 +53,6 @@ pub(super) struct ConnectionCounts {
 pub(super) enum StdioKind {
     /// No input, and a pipe each for stdout and stderr.
     TwoPipes,
-    /// No input, and one pipe for both, which keeps their order.
-    OnePipe,
     Terminal,
 }
 

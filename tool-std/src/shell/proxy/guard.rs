@@ -9,7 +9,8 @@ use url::Host;
 
 use super::{BAD_GATEWAY, FORBIDDEN, Failure, TIMEOUT};
 use crate::address::{AllowedHost, is_public, parse_host_and_port};
-use crate::{BuildError, BuildErrorKind, ToolboxBuilder};
+use crate::shell::settings::Settings;
+use crate::{BuildError, BuildErrorKind};
 
 pub(crate) struct Guard {
     domains: Vec<Domain>,
@@ -27,12 +28,8 @@ struct Domain {
 
 impl Guard {
     /// `None` where no domain is allowed.
-    pub(crate) fn new(builder: &ToolboxBuilder) -> Result<Option<Self>, BuildError> {
-        #[cfg(feature = "fetch")]
-        let private_hosts = &builder.fetch.allowed_hosts;
-        #[cfg(not(feature = "fetch"))]
-        let private_hosts: &[String] = &[];
-        let domains = &builder.shell.domains;
+    pub(crate) fn new(settings: &Settings) -> Result<Option<Self>, BuildError> {
+        let Settings { domains, private_hosts, .. } = settings;
         if domains.is_empty() {
             return Ok(None);
         }

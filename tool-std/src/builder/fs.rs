@@ -1,0 +1,83 @@
+//! The settings of the file tools.
+
+use std::path::PathBuf;
+
+use super::ToolboxBuilder;
+
+/// Settings of the file tools.
+impl ToolboxBuilder {
+    /// Whether a file must be read before it is edited or overwritten. On by default.
+    ///
+    /// An `expected_version` is checked either way.
+    #[must_use]
+    pub fn read_before_write(mut self, required: bool) -> Self {
+        self.fs.read_before_write = required;
+        self
+    }
+
+    /// Whether the file tools may change what is under `.git`. Off by default, since a hook or a
+    /// setting written there runs with the user's rights.
+    #[must_use]
+    pub fn allow_git_changes(mut self, allowed: bool) -> Self {
+        self.fs.allow_git_changes = allowed;
+        self
+    }
+
+    /// The most characters shown of one line. The default is 2,000.
+    #[must_use]
+    pub fn max_line_chars(mut self, chars: usize) -> Self {
+        self.fs.max_line_chars = chars;
+        self
+    }
+
+    /// The largest image file that `read_file` takes. The default is 32 MiB.
+    #[must_use]
+    pub fn max_image_bytes(mut self, bytes: usize) -> Self {
+        self.fs.max_image_bytes = bytes;
+        self
+    }
+
+    /// The most results of one `search_files` or `find_files` call. The default is 200.
+    #[must_use]
+    pub fn max_search_hits(mut self, hits: usize) -> Self {
+        self.fs.max_search_hits = hits;
+        self
+    }
+
+    /// The largest file that is edited or written. The default is 64 MiB.
+    #[must_use]
+    pub fn max_edit_bytes(mut self, bytes: usize) -> Self {
+        self.fs.max_edit_bytes = bytes;
+        self
+    }
+
+    /// The memory for earlier contents, which `undo_change` puts back. The default is 64 MiB.
+    ///
+    /// With 0, `undo_change` answers that no history is kept. Any other value counts only without a
+    /// [state directory](Self::state_dir).
+    #[must_use]
+    pub fn max_undo_bytes(mut self, bytes: usize) -> Self {
+        self.fs.max_undo_bytes = bytes;
+        self
+    }
+
+    /// Keeps the undo history and the record of reads in this folder, so that they outlast the
+    /// process. `undo_change` then also takes back what a foreground shell command changed.
+    ///
+    /// The folder is created if need be, and must lie outside the writable roots. Several roots can
+    /// share one.
+    #[must_use]
+    pub fn state_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.fs.state_dir = Some(folder.into());
+        self
+    }
+
+    /// The most space that this root may take in the state directory. The default is 2 GiB.
+    ///
+    /// About half is for the history, and half for the copy of the tree that commands are undone from.
+    #[must_use]
+    pub fn max_state_bytes(mut self, bytes: u64) -> Self {
+        self.fs.max_state_bytes = bytes;
+        self
+    }
+}
