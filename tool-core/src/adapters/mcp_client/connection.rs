@@ -6,14 +6,15 @@ use rmcp::service::{
     serve_client_with_lifecycle_and_ct,
 };
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, Peer, RoleClient, ServiceError};
+use rmcp::{Peer, RoleClient, ServiceError};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use super::event::Reporter;
-use super::message::UNREADABLE;
+use super::http;
+use super::message::explain_refusal;
 use super::routing::{Handler, Router, Signals};
-use super::{Tasks, http};
+use super::tasks::Tasks;
 use crate::tool::wording::clip;
 
 /// It closes when it is dropped.
@@ -122,12 +123,5 @@ pub(super) fn explain(error: &ServiceError) -> String {
             format!("its answer is over the limit of {max_line_length} bytes")
         }
         other => other.to_string(),
-    }
-}
-
-pub(super) fn explain_refusal(error: &ErrorData) -> String {
-    match error.code {
-        UNREADABLE => format!("its answer cannot be read: {}", error.message),
-        code => format!("it answered with the error {}: {}", code.0, clip(&error.message)),
     }
 }

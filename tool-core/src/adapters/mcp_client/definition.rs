@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::ServerConfig;
 use super::call::RemoteTool;
+use super::config::ServerConfig;
 use crate::{DynTool, Hints, Icon};
 
 /// The size of one definition. A model is sent it with every request.

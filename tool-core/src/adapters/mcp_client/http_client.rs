@@ -12,8 +12,7 @@ use rmcp::transport::streamable_http_client::{
 };
 use sse_stream::Sse;
 
-use super::connection::explain_refusal;
-use super::message;
+use super::message::{self, explain_refusal};
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use crate::tool::wording::clip;
+
 /// The code of the error that stands in for an unreadable answer.
 pub(super) const UNREADABLE: ErrorCode = ErrorCode(i32::MIN);
 
@@ -23,6 +25,13 @@ pub(super) fn readable(text: &str) -> Option<Cow<'_, str>> {
     let error = ErrorData::new(UNREADABLE, reason, None);
     let stand_in = ServerJsonRpcMessage::error(error, Some(answered_request(&text)?));
     Some(json!(stand_in).to_string().into())
+}
+
+pub(super) fn explain_refusal(error: &ErrorData) -> String {
+    match error.code {
+        UNREADABLE => format!("its answer cannot be read: {}", error.message),
+        code => format!("it answered with the error {}: {}", code.0, clip(&error.message)),
+    }
 }
 
 fn check(text: &str) -> serde_json::Result<()> {

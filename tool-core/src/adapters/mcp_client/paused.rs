@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep_until};
 
-use super::call::OpenCall;
+use super::open_call::OpenCall;
 
 /// As long as the state that the caller comes back with is valid.
 const LIFETIME: Duration = Duration::from_mins(15);

@@ -9,11 +9,13 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use super::call::RemoteTool;
+use super::catalog::Catalog;
+use super::config::ServerConfig;
 use super::connection::Connection;
 use super::event::{EventKind, Reporter};
 use super::paused::PausedCalls;
 use super::status::Server;
-use super::{Catalog, ServerConfig, definition, listing, names};
+use super::{definition, listing, names};
 use crate::tool::wording::clip;
 use crate::{DynTool, Registry};
 

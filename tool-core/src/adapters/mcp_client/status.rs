@@ -5,9 +5,10 @@ use std::sync::Arc;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::McpClient;
 use super::connection::Connection;
 use crate::ToolError;
+
+pub(super) const UNAVAILABLE: &str = "server_unavailable";
 
 #[derive(Clone)]
 pub(super) enum Status {
@@ -75,7 +76,7 @@ impl Server {
             "the call did not run, because the MCP server `{}` is not available: {reason}. Try again later, or tell the user",
             self.name
         );
-        ToolError::new(McpClient::UNAVAILABLE, message)
+        ToolError::new(UNAVAILABLE, message)
     }
 
     async fn wait_for(&self, is_reached: impl FnMut(&Status) -> bool) -> Status {

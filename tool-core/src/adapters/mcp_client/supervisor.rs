@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
+use super::catalog::Catalog;
 use super::child::Child;
-use super::config::Address;
+use super::config::{Address, ServerConfig};
 use super::connection::Connection;
 use super::event::{EventKind, Reporter};
+use super::http;
 use super::listing::{self, Listing};
 use super::publisher::Publisher;
 use super::status::{Server, Status};
-use super::{Catalog, ServerConfig, Tasks, http};
+use super::tasks::Tasks;
 
 /// The wait before a new start doubles between these bounds while a server keeps failing.
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
