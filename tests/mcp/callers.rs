@@ -40,7 +40,8 @@ async fn each_caller_lists_and_calls_their_own_tools() {
         tool.hints().read_only() || cx.value::<Caller>().unwrap().0 == "ada"
     });
     for revision in [OLD, NEW] {
-        let client = Client::connect(Server::new(tools.clone()).http_service(), revision).await;
+        let service = Server::new(tools.clone()).http_service().without_sessions();
+        let client = Client::connect(service, revision).await;
         let list = request(revision, 1, "tools/list", json!({}));
         let echo = request(revision, 2, "tools/call", call("echo", json!({"text": "hi"})));
         let count = |list: Value| list["result"]["tools"].as_array().unwrap().len();

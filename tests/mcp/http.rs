@@ -1,6 +1,7 @@
 //! The tower service.
 
 mod budget;
+mod users;
 
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -10,7 +11,7 @@ use axum::http::{HeaderValue, Method, Request, Response, StatusCode};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use tool_core::Context;
-use tool_core::mcp::{HttpBody, HttpService, Server};
+use tool_core::mcp::{HttpBody, HttpService, Principal, Server};
 use tower::ServiceExt;
 
 use crate::asking::{asking, declaring, logging};
@@ -24,19 +25,34 @@ pub struct Client {
     service: HttpService,
     revision: &'static str,
     session: Option<HeaderValue>,
+    user: User,
 }
+
+/// How a client's requests say who sent them.
+#[derive(Clone, Copy)]
+enum User {
+    Anonymous,
+    Token(&'static str),
+    Principal(&'static str),
+}
+
+/// A call whose answer stays unread until this is awaited.
+type Call = tokio::task::JoinHandle<Response<HttpBody>>;
 
 impl Client {
     pub async fn connect(service: HttpService, revision: &'static str) -> Self {
-        Self::open(service, revision, &opening(revision)).await
+        Self::stranger(service, revision).opened_with(&opening(revision)).await
     }
 
-    async fn open(service: HttpService, revision: &'static str, opening: &Value) -> Self {
-        let mut client = Self { service, revision, session: None };
-        let response = client.send(client.post(opening)).await;
-        client.session = response.headers().get("mcp-session-id").cloned();
+    fn stranger(service: HttpService, revision: &'static str) -> Self {
+        Self { service, revision, session: None, user: User::Anonymous }
+    }
+
+    async fn opened_with(mut self, opening: &Value) -> Self {
+        let response = self.send(self.post(opening)).await;
+        self.session = response.headers().get("mcp-session-id").cloned();
         assert!(messages(response).await[0]["result"].is_object());
-        client
+        self
     }
 
     async fn new(revision: &'static str) -> Self {
@@ -58,7 +74,23 @@ impl Client {
         if let Some(session) = &self.session {
             post = post.header("mcp-session-id", session);
         }
+        post = match self.user {
+            User::Anonymous => post,
+            User::Token(token) => post.header("authorization", token),
+            User::Principal(id) => post.extension(Context::new().with_value(Principal::new(id))),
+        };
         post.body(message.to_string().into()).unwrap()
+    }
+
+    fn without_body(&self, method: Method) -> Request<Body> {
+        let mut request = self.post(&json!({})).map(|_| Body::empty());
+        *request.method_mut() = method;
+        request
+    }
+
+    fn begin(&self, id: u32, params: Value) -> Call {
+        let sending = self.service.clone().oneshot(self.calling(id, params));
+        tokio::spawn(async { sending.await.unwrap() })
     }
 
     pub fn calling(&self, id: u32, params: Value) -> Request<Body> {
@@ -148,7 +180,7 @@ async fn arguments_that_are_not_an_object_reach_the_registry() {
 #[tokio::test]
 async fn a_tools_request_comes_on_the_stream_of_its_call() {
     let service = Server::new(probes::registry()).http_service();
-    let client = Client::open(service, OLD, &declaring(json!({"roots": {}}))).await;
+    let client = Client::stranger(service, OLD).opened_with(&declaring(json!({"roots": {}}))).await;
     let call = client.calling(1, asking("roots/list", &Value::Null));
     let mut stream = client.send(call).await.into_body();
     let id = next_message(&mut stream).await["id"].take();
@@ -159,7 +191,7 @@ async fn a_tools_request_comes_on_the_stream_of_its_call() {
 #[tokio::test]
 async fn without_a_session_a_tool_can_neither_ask_nor_log() {
     let service = Server::new(probes::registry()).http_service().without_sessions();
-    let client = Client::open(service, OLD, &declaring(json!({"roots": {}}))).await;
+    let client = Client::stranger(service, OLD).opened_with(&declaring(json!({"roots": {}}))).await;
     let client = Client { session: Some(HeaderValue::from_static("of-another-server")), ..client };
     for method in ["roots/list", "ping"] {
         let said = client.text_of(client.calling(1, asking(method, &Value::Null))).await;
@@ -175,9 +207,7 @@ async fn each_session_has_its_own_log_level() {
     let errors_only = request(OLD, 1, "logging/setLevel", json!({"level": "error"}));
     messages(quiet.send(quiet.post(&errors_only)).await).await;
     for (client, first) in [(quiet, "error"), (other, "info")] {
-        let mut listen = client.post(&cancellation(1)).map(|_| Body::empty());
-        *listen.method_mut() = Method::GET;
-        let mut stream = client.send(listen).await.into_body();
+        let mut stream = client.send(client.without_body(Method::GET)).await.into_body();
         assert_eq!(client.text_of(client.calling(2, logging(&["info", "error"]))).await, "ok");
         assert_eq!(next_message(&mut stream).await["params"]["level"], first);
     }
@@ -200,8 +230,7 @@ async fn an_old_client_cancels_by_notification() {
 #[tokio::test]
 async fn an_old_client_ends_its_session() {
     let client = Client::new(OLD).await;
-    let mut delete = client.post(&cancellation(1)).map(|_| Body::empty());
-    *delete.method_mut() = Method::DELETE;
+    let delete = client.without_body(Method::DELETE);
     assert_eq!(client.send(delete).await.status(), StatusCode::NO_CONTENT);
     let late = client.calling(1, call("whoami", json!({})));
     assert_eq!(client.send(late).await.status(), StatusCode::NOT_FOUND);

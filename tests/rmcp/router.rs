@@ -3,7 +3,11 @@
 use std::time::Duration;
 
 use rmcp::handler::server::router::tool::ToolRouter;
-use rmcp::model::{ListToolsResult, PaginatedRequestParams, RequestMetaObject};
+use rmcp::handler::server::tool::ToolCallContext;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, ListToolsResult, PaginatedRequestParams,
+    RequestMetaObject,
+};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
@@ -69,7 +73,8 @@ impl Shop {
         let mut moved = Registry::new();
         moved.register_all(tools![Add, Export, Wait, Refund, Audit]).unwrap();
         moved.add_visibility_hook(|tool, cx| {
-            tool.name() != "audit" || cx.value::<RequestMetaObject>().unwrap().contains_key("role")
+            tool.name() != "audit"
+                || cx.value::<RequestMetaObject>().is_some_and(|it| it.contains_key("role"))
         });
         moved.add_approval_hook(|call| async move {
             if call.name() == "refund" { Approval::Defer } else { Approval::Allow }
@@ -92,6 +97,18 @@ impl ServerHandler for Shop {
     ) -> Result<ListToolsResult, ErrorData> {
         let tools = [Self::tool_router().list_all(), self.moved().list_for(&request)];
         Ok(ListToolsResult::with_all_items(tools.concat()))
+    }
+
+    async fn call_tool(
+        &self,
+        params: CallToolRequestParams,
+        request: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let routes = self.routes();
+        if routes.has_route(&params.name) {
+            return routes.call(ToolCallContext::new(self, params, request)).await;
+        }
+        self.moved().call_for(params, &request).await
     }
 }
 
@@ -133,9 +150,9 @@ impl Client {
 }
 
 #[tokio::test]
-async fn both_kinds_of_tools_are_listed_and_called() {
+async fn the_router_has_both_kinds_of_tools_and_no_hidden_one() {
     let list = json!(Shop(unbounded_channel().0).routes().list_all());
-    assert_eq!(names(&list), ["add", "audit", "export", "greet", "refund", "wait"]);
+    assert_eq!(names(&list), ["add", "export", "greet", "refund", "wait"]);
     assert_eq!(list[0]["outputSchema"]["required"], json!(["sum"]));
     assert_eq!(list[0]["annotations"]["readOnlyHint"], true);
     let greeting = Client::connect().result(2, "tools/call", json!({"name": "greet"})).await;

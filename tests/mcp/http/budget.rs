@@ -43,12 +43,6 @@ async fn client_with(revision: &'static str, set: impl FnOnce(&mut Budget)) -> (
     (Client::connect(Server::new(tools).with_budget(budget).http_service(), revision).await, pages)
 }
 
-/// Starts a call, whose answer stays unread until the task is awaited.
-fn begin(client: &Client, id: u32, params: Value) -> tokio::task::JoinHandle<Response<HttpBody>> {
-    let sending = client.service.clone().oneshot(client.calling(id, params));
-    tokio::spawn(async { sending.await.unwrap() })
-}
-
 fn measuring(bytes: usize) -> Value {
     call("length", json!({"text": "x".repeat(bytes)}))
 }
@@ -68,16 +62,14 @@ fn unread_answers_pause_reads_and_let_begun_changes_finish() {
 async fn leave_unread(revision: &'static str, tool: &str, made_unread: usize) {
     let (client, pages) =
         client_with(revision, |budget| budget.max_response_bytes = ANSWER_BYTES * 5 / 2).await;
-    let page = |id| begin(&client, id, call(tool, json!({"millis": id})));
+    let page = |id| client.begin(id, call(tool, json!({"millis": id})));
     let mut calls: Vec<_> = (1..=8).map(page).collect();
     sleep(Duration::from_secs(1)).await;
     calls.push(page(9));
     sleep(Duration::from_secs(6)).await;
     assert_eq!(pages.0.load(SeqCst), made_unread, "{tool} in {revision}");
 
-    let reading = |call: tokio::task::JoinHandle<_>| {
-        tokio::spawn(async { messages(call.await.unwrap()).await })
-    };
+    let reading = |call: Call| tokio::spawn(async { messages(call.await.unwrap()).await });
     for answer in calls.into_iter().map(reading).collect::<Vec<_>>() {
         assert_eq!(text(&answer.await.unwrap()[0]["result"]).len(), ANSWER_BYTES);
     }
@@ -86,7 +78,7 @@ async fn leave_unread(revision: &'static str, tool: &str, made_unread: usize) {
 #[tokio::test(start_paused = true)]
 async fn an_answer_counts_until_its_bytes_are_dropped() {
     let (client, pages) = client_with(NEW, |budget| budget.max_response_bytes = 1).await;
-    let page = |id| begin(&client, id, call("read", json!({"millis": 0})));
+    let page = |id| client.begin(id, call("read", json!({"millis": 0})));
     let mut body = page(1).await.unwrap().into_body();
     let unsent = poll_fn(|task| Pin::new(&mut body).poll_frame(task)).await;
     drop(body);
@@ -111,7 +103,7 @@ async fn a_call_without_room_is_refused_while_pings_and_cancellations_pass() {
     let ping = client.send(client.post(&request(OLD, 3, "ping", json!({})))).await;
     assert!(messages(ping).await[0]["result"].is_object());
 
-    let next = begin(&client, 4, measuring(100_000));
+    let next = client.begin(4, measuring(100_000));
     sleep(Duration::from_secs(10)).await;
     client.send(client.post(&cancellation(1))).await;
     drop(waiting);
@@ -150,7 +142,7 @@ async fn at_the_cap_on_sessions_only_a_long_idle_one_gives_way() {
     let connect = || Client::connect(listening.service.clone(), OLD);
     let (active, idle) = (connect().await, connect().await);
 
-    let stranger = Client { service: listening.service.clone(), revision: OLD, session: None };
+    let stranger = Client::stranger(listening.service.clone(), OLD);
     let refused = stranger.send(stranger.post(&opening(OLD))).await;
     assert_eq!(refused.status(), StatusCode::SERVICE_UNAVAILABLE);
     let refusal = messages(refused).await.remove(0);
@@ -166,6 +158,29 @@ async fn at_the_cap_on_sessions_only_a_long_idle_one_gives_way() {
     for client in [&listening, &active, &newcomer] {
         assert_eq!(status(client).await, StatusCode::OK);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_handshake_ends_no_session() {
+    let (idle, _) = client_with(OLD, |budget| budget.max_sessions = 1).await;
+    sleep(Duration::from_mins(6)).await;
+    let stranger = Client::stranger(idle.service.clone(), OLD);
+    let mut refused = vec![stranger.post(&request(OLD, 0, "initialize", json!({})))];
+    for (header, value) in [
+        ("host", "other.example"),
+        ("origin", "https://other.example"),
+        ("accept", "text/html"),
+        ("mcp-protocol-version", "2025-03-26"),
+        ("mcp-session-id", "made-up"),
+    ] {
+        let mut request = stranger.post(&opening(OLD));
+        request.headers_mut().insert(header, HeaderValue::from_static(value));
+        refused.push(request);
+    }
+    for request in refused {
+        assert!(stranger.send(request).await.status().is_client_error());
+    }
+    assert_eq!(idle.send(idle.calling(1, measuring(1))).await.status(), StatusCode::OK);
 }
 
 #[tokio::test]
@@ -193,7 +208,7 @@ async fn other_tasks_get_turns_while_a_burst_of_calls_starts() {
         std::future::pending()
     });
     let client = Client::connect(Server::new(tools).http_service(), NEW).await;
-    let _calls: Vec<_> = (0..500).map(|id| begin(&client, id, measuring(1))).collect();
+    let _calls: Vec<_> = (0..500).map(|id| client.begin(id, measuring(1))).collect();
     let mut before = 0;
     while before < 500 {
         tokio::spawn(async {}).await.unwrap();

@@ -3,6 +3,9 @@
 use rmcp::RoleServer;
 use rmcp::service::RequestContext;
 
+#[cfg(any(feature = "mcp", feature = "rmcp-3"))]
+pub(super) const SESSION_HEADER: &str = "mcp-session-id";
+
 /// A value that the transport or an HTTP layer attached.
 pub(super) fn extension<T: Send + Sync + 'static>(
     request: &RequestContext<RoleServer>,
@@ -16,7 +19,9 @@ pub(super) fn extension<T: Send + Sync + 'static>(
 /// Whether the request came over HTTP and belongs to no session.
 #[cfg(any(feature = "mcp", feature = "rmcp-3"))]
 pub(super) fn lacks_session(request: &RequestContext<RoleServer>) -> bool {
-    http_head(request).is_some_and(|head| !head.headers.contains_key("mcp-session-id"))
+    http_head(request).is_some_and(|head| {
+        super::translate::is_modern(request) || !head.headers.contains_key(SESSION_HEADER)
+    })
 }
 
 #[cfg(not(any(feature = "mcp", feature = "rmcp-3")))]

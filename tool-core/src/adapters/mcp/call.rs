@@ -11,12 +11,13 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::attached::extension;
-use super::budget::Ticket;
+use super::client::Client;
 use super::logging::{self, Threshold};
 use super::odd_arguments::OddArguments;
+use super::reservation::Reservation;
 use super::round::Round;
 use super::state::{StateKey, binding};
-use super::{Client, elicit, progress, translate};
+use super::{elicit, progress, translate};
 use crate::arguments::Restart;
 use crate::{Context, Registry, ToolCall, ToolError, ToolResult};
 
@@ -77,7 +78,7 @@ impl Responder<'_> {
 
         // Looked up first, since a call may change what its caller can see.
         let tool = self.tools.get_callable(call.name(), &cx);
-        let ticket = extension::<Arc<Ticket>>(request);
+        let reservation = extension::<Arc<Reservation>>(request);
         let may_pause = tool.is_some_and(|tool| tool.hints().read_only());
         let respond = |outcome| {
             let result = match outcome {
@@ -86,7 +87,7 @@ impl Responder<'_> {
                     let (requests, state) = round.take_requests();
                     let state = self.state_key.seal(&state, &binding(&call, &cx, request));
                     let answer = InputRequiredResult::new(Some(requests), Some(state));
-                    ticket.inspect(|ticket| ticket.charge_answer(&answer));
+                    reservation.inspect(|reservation| reservation.charge_response(&answer));
                     return Ok(answer.into());
                 }
             };
@@ -97,14 +98,14 @@ impl Responder<'_> {
                 return Err(error);
             }
             let answer = translate::result(tool, &result, !is_modern);
-            ticket.inspect(|ticket| ticket.charge_answer(&answer));
+            reservation.inspect(|reservation| reservation.charge_response(&answer));
             Ok(answer.into())
         };
         let execute = async |cx: Context| {
             let running = pin!(self.tools.execute_with(&call, &cx));
             let running = async {
-                match ticket {
-                    Some(ticket) => ticket.run(running, &cx, may_pause).await,
+                match reservation {
+                    Some(reservation) => reservation.run(running, &cx, may_pause).await,
                     None => running.await,
                 }
             };
@@ -114,7 +115,8 @@ impl Responder<'_> {
         Box::pin(progress::relay(request, cx.clone(), execute)).await
     }
 
-    /// A cancelled call is still awaited, so that the tool gets its grace. A paused one is dropped.
+    /// A cancelled call is only signalled, since the registry decides how long it may go on. One
+    /// that is paused at a question is dropped.
     async fn supervise<'r>(
         &self,
         running: impl Future<Output = ToolResult>,

@@ -1,7 +1,8 @@
 //! A tool's way back to the client.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 use rmcp::model::{
     CustomNotification, CustomRequest, RequestId, ServerNotification, ServerRequest,
@@ -10,14 +11,19 @@ use rmcp::service::{OriginatingRequestId, PeerRequestOptions, RequestContext, Re
 use rmcp::{Peer, RoleServer, ServiceError};
 use serde_json::{Map, Value, json};
 use tokio::runtime::Handle;
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
-use super::attached::lacks_session;
+use super::attached::{extension, lacks_session};
 use super::logging::{Level, Threshold};
+use super::reservation::Reservation;
 use super::round::Round;
 use super::translate::is_modern;
 use crate::ToolError;
 use crate::tool::wording::clip;
+
+/// A client may have left without a word, so a request that it does not answer ends after this.
+const MAX_WAIT: Duration = Duration::from_mins(15);
 
 /// The client that made a call. A tool or hook finds it as `cx.value::<mcp::Client>()`.
 ///
@@ -50,6 +56,8 @@ struct Parts {
     meta: Map<String, Value>,
     /// `Some` in a call of 2026-07-28.
     round: Option<Arc<Round>>,
+    /// Weak, since a tool may keep its client after the call has ended.
+    reservation: Weak<Reservation>,
 }
 
 impl Client {
@@ -82,6 +90,7 @@ impl Client {
             log_level,
             meta: Map::clone(&request.meta),
             round,
+            reservation: extension(request).map(Arc::downgrade).unwrap_or_default(),
         }))
     }
 
@@ -98,15 +107,20 @@ impl Client {
     }
 
     /// Gets the result of `elicitation/create`, `sampling/createMessage` or `roots/list` from a client
-    /// of any revision. `key` names the request in an `input_required` result.
+    /// of any revision. `key` names the request in an `input_required` result. `params` is an
+    /// object, or null for none.
     ///
     /// For a client of 2026-07-28, the call [starts again](crate::Context::restarts_on_question)
     /// when the result has come. Requests that are awaited together go out together.
     ///
+    /// An earlier client is sent the request, whatever its method. The wait counts towards the
+    /// call's timeout, and dropping the future withdraws the request.
+    ///
     /// # Errors
     ///
-    /// The same as for [`request`](Self::request), which this calls for a client of an earlier
-    /// revision.
+    /// [`UNSUPPORTED`](Self::UNSUPPORTED) if the client did not declare the capability, or has no
+    /// session and needs one. [`FAILED`](Self::FAILED) if it gives no result within 15 minutes, and
+    /// `cancelled` once the call has ended.
     pub async fn ask(&self, key: &str, method: &str, params: Value) -> Result<Value, ToolError> {
         self.ask_under(Some(key), method, params).await
     }
@@ -117,12 +131,14 @@ impl Client {
         method: &str,
         params: Value,
     ) -> Result<Value, ToolError> {
-        let Some(round) = self.round() else { return self.request(method, params).await };
+        let Some(round) = self.round() else { return self.send_request(method, params).await };
         if let Some(capability) = self.missing_capability(method, &params) {
             round.note_missing(capability);
             return Err(undeclared(method, capability));
         }
-        if let Some(answer) = round.answer(key, method, checked(method, params)?)? {
+        let rule = "from MCP 2026-07-28 on, it takes only valid requests for elicitation, sampling or roots";
+        let answer = round.answer(key, method, checked(method, params)?);
+        if let Some(answer) = answer.map_err(|_| unsupported(method, rule))? {
             return Ok(answer);
         }
         // The call is dropped now. Only a task that the tool spawned gets past this.
@@ -134,17 +150,7 @@ impl Client {
         self.0.round.as_ref()
     }
 
-    /// Sends a request, such as `elicitation/create`, `sampling/createMessage` or `roots/list`, and
-    /// returns its result. `params` is an object, or null for none.
-    ///
-    /// The wait counts towards the call's timeout. Dropping the future withdraws the request.
-    ///
-    /// # Errors
-    ///
-    /// [`UNSUPPORTED`](Self::UNSUPPORTED) if the client did not declare the capability, has no
-    /// session, or speaks 2026-07-28, in which a server sends no requests: see [`ask`](Self::ask).
-    /// [`FAILED`](Self::FAILED) if it gives no result, and `cancelled` once the call has ended.
-    pub async fn request(&self, method: &str, params: Value) -> Result<Value, ToolError> {
+    async fn send_request(&self, method: &str, params: Value) -> Result<Value, ToolError> {
         if let Some(cause) = self.0.unreachable {
             return Err(unsupported(method, cause));
         }
@@ -154,13 +160,23 @@ impl Client {
         let mut request = CustomRequest::new(method, checked(method, params)?);
         // Over HTTP, this puts the request on the call's own stream, whichever task sends it.
         request.extensions.insert(OriginatingRequestId(self.0.call.clone()));
-        let exchange = self.exchange(ServerRequest::CustomRequest(request));
-        let cause = match self.0.call_ended.run_until_cancelled(exchange).await {
-            Some(Ok(result)) => return Ok(result),
-            Some(Err(ServiceError::McpError(error))) => {
+        let exchange = Box::pin(self.exchange(ServerRequest::CustomRequest(request)));
+        let exchange = timeout(MAX_WAIT, exchange);
+        let waiting = async {
+            match self.0.reservation.upgrade() {
+                Some(reservation) => reservation.without_slot(exchange).await,
+                None => exchange.await,
+            }
+        };
+        let cause = match self.0.call_ended.run_until_cancelled(waiting).await {
+            Some(Ok(Ok(result))) => return Ok(result),
+            Some(Ok(Err(ServiceError::McpError(error)))) => {
                 format!("the client answered `{method}` with {}: {}", error.code.0, error.message)
             }
-            Some(Err(error)) => format!("the client did not answer `{method}`: {error}"),
+            Some(Ok(Err(error))) => format!("the client did not answer `{method}`: {error}"),
+            Some(Err(_elapsed)) => format!(
+                "the client did not answer `{method}` within 15 minutes; ask the user how to go on"
+            ),
             None => return Err(call_ended(method)),
         };
         Err(ToolError::new(Self::FAILED, cause))

@@ -3,7 +3,7 @@
 use serde_json::json;
 use uuid::Uuid;
 
-use super::Client;
+use super::client::Client;
 use crate::{Answer, Question, ToolError};
 
 pub(super) async fn ask(client: Client, question: Question) -> Result<Answer, ToolError> {

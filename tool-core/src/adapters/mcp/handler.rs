@@ -16,13 +16,16 @@ use tokio_util::sync::DropGuard;
 use super::attached::lacks_session;
 use super::call::Responder;
 use super::logging::{self, Level, Threshold};
-use super::{Server, translate};
+use super::server::Server;
+use super::translate;
 use crate::tool::wording::clip;
 use crate::{Context, Registry};
 
 /// Serves one session, or one request that has none. It keeps rmcp's trait off the public [`Server`].
 pub(super) struct Handler {
     server: Arc<Server>,
+    /// What an HTTP layer attached to the request for which rmcp made this handler.
+    from_layer: Option<Context>,
     /// Made with the handler, so that a change just before the client listens is not lost.
     changes: watch::Receiver<Arc<Registry>>,
     session_log_level: Arc<Threshold>,
@@ -32,19 +35,11 @@ pub(super) struct Handler {
 }
 
 impl Handler {
-    pub(super) fn new(server: &Server) -> Self {
-        Self::of(Arc::new(server.clone()))
-    }
-
-    #[cfg(feature = "mcp")]
-    pub(super) fn for_another_client(&self) -> Self {
-        Self::of(Arc::clone(&self.server))
-    }
-
-    fn of(server: Arc<Server>) -> Self {
+    pub fn new(server: Arc<Server>, from_layer: Option<Context>) -> Self {
         Self {
             changes: server.tools.subscribe(),
             server,
+            from_layer,
             session_log_level: Threshold::new(Some(Level::INFO)).into(),
             session_values: OnceLock::new(),
             notifier: OnceLock::new(),
@@ -94,9 +89,11 @@ impl ServerHandler for Handler {
         info
     }
 
-    /// rmcp checks the `Mcp-Param-*` headers against this.
+    /// rmcp checks the `Mcp-Param-*` headers against this, so its error would reveal a hidden tool.
+    /// It makes a new handler for each check, even in a session.
     fn get_tool(&self, name: &str) -> Option<Tool> {
-        self.tools().get(name).map(translate::definition)
+        let cx = self.server.values.overlaid_with(self.from_layer.as_ref());
+        self.tools().get_callable(name, &cx).map(translate::definition)
     }
 
     async fn set_level(

@@ -10,6 +10,7 @@
 mod attached;
 mod budget;
 mod call;
+mod caller;
 mod client;
 mod elicit;
 mod handler;
@@ -20,169 +21,18 @@ mod logging;
 mod odd_arguments;
 mod pool;
 mod progress;
+mod reservation;
 mod round;
 #[cfg(feature = "rmcp-3")]
 pub(crate) mod routes;
+mod server;
 mod state;
 mod stdio;
 mod translate;
 
-use std::any::Any;
-use std::sync::Arc;
-use std::{fmt, io};
-
-use tokio::sync::watch;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
-
 pub use self::budget::Budget;
-use self::budget::Usage;
-use self::call::for_clients;
 pub use self::client::Client;
 #[cfg(feature = "mcp")]
 pub use self::http::{HttpBody, HttpService};
+pub use self::server::Server;
 pub use self::state::Principal;
-use self::state::StateKey;
-use crate::{Context, Registry};
-
-type AttachValue = Arc<dyn Fn(Context) -> Context + Send + Sync>;
-
-/// An MCP server for the tools of a registry. Clones share the tools, and shut down together.
-///
-/// Each call goes through the registry, with its repairs, limits and hooks. Calls run side by side,
-/// as the client sends them.
-#[derive(Clone)]
-pub struct Server {
-    tools: watch::Sender<Arc<Registry>>,
-    name: String,
-    version: String,
-    instructions: Option<String>,
-    values: Context,
-    session_values: Vec<AttachValue>,
-    state_key: StateKey,
-    usage: Arc<Usage>,
-    calls: TaskTracker,
-    stop_calls: CancellationToken,
-    close_connections: CancellationToken,
-}
-
-impl Server {
-    /// A server that calls itself `tool-core`.
-    pub fn new(tools: Registry) -> Self {
-        Self {
-            tools: watch::Sender::new(for_clients(tools)),
-            name: env!("CARGO_PKG_NAME").into(),
-            version: env!("CARGO_PKG_VERSION").into(),
-            instructions: None,
-            values: Context::new(),
-            session_values: Vec::new(),
-            state_key: StateKey::random(),
-            usage: Usage::new(&Budget::default()),
-            calls: TaskTracker::new(),
-            stop_calls: CancellationToken::new(),
-            close_connections: CancellationToken::new(),
-        }
-    }
-
-    /// Sets the name and version that clients show.
-    #[must_use]
-    pub fn with_name(self, name: impl Into<String>, version: impl Into<String>) -> Self {
-        Self { name: name.into(), version: version.into(), ..self }
-    }
-
-    /// Says how the tools work together. Clients may add it to the model's prompt.
-    #[must_use]
-    pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
-        Self { instructions: Some(instructions.into()), ..self }
-    }
-
-    /// Attaches a value to the [`Context`] of every call.
-    #[must_use]
-    pub fn with_value<T: Any + Send + Sync>(self, value: T) -> Self {
-        Self { values: self.values.with_value(value), ..self }
-    }
-
-    /// Attaches a separate value to each session. `make` runs at the session's first list or call,
-    /// and the value is dropped when the session and its calls have ended.
-    ///
-    /// Standard input and output are one session. Over HTTP, only clients before MCP 2026-07-28
-    /// have a session, and other requests get no such value.
-    #[must_use]
-    pub fn with_session_value<T: Any + Send + Sync>(
-        mut self,
-        make: impl Fn() -> T + Send + Sync + 'static,
-    ) -> Self {
-        self.session_values.push(Arc::new(move |cx| cx.with_value(make())));
-        self
-    }
-
-    /// Sets the secret that signs MCP's `requestState`, which carries the person's answers when a
-    /// call [starts again](Context::restarts_on_question). It is random by default, so give all
-    /// replicas the same key.
-    #[must_use]
-    pub fn with_state_key(self, key: [u8; 32]) -> Self {
-        Self { state_key: StateKey::new(key), ..self }
-    }
-
-    /// The registry that is served now.
-    pub fn tools(&self) -> Registry {
-        Registry::clone(&self.tools.borrow())
-    }
-
-    /// Serves `tools` from now on, and tells the clients that the list has changed. Calls that are
-    /// under way finish on the earlier registry.
-    ///
-    /// ```
-    /// # let server = tool_core::mcp::Server::new(tool_core::Registry::new());
-    /// let mut tools = server.tools();
-    /// tools.retain(|tool| tool.hints().read_only());
-    /// server.set_tools(tools);
-    /// ```
-    pub fn set_tools(&self, tools: Registry) {
-        self.tools.send_replace(for_clients(tools));
-    }
-
-    /// Sets how much the server holds at once. Clones and HTTP services that are made afterwards
-    /// share the budget.
-    #[must_use]
-    #[expect(clippy::needless_pass_by_value, reason = "it may come to be kept")]
-    pub fn with_budget(self, budget: Budget) -> Self {
-        Self { usage: Usage::new(&budget), ..self }
-    }
-
-    /// Serves one client on standard input and output, so tools must print to standard error.
-    ///
-    /// When the input closes, calls get a second to finish. Then the server shuts down, and this
-    /// returns. A malformed or oversized message is answered with an error, and serving goes on.
-    pub async fn serve_stdio(&self) -> io::Result<()> {
-        stdio::serve(self).await
-    }
-
-    /// A tower service that speaks Streamable HTTP, at whichever path it is mounted on.
-    #[cfg(feature = "mcp")]
-    pub fn http_service(&self) -> HttpService {
-        HttpService::new(self)
-    }
-
-    /// Cancels every call, waits until they have wound up, and closes the clients' streams.
-    pub async fn shutdown(&self) {
-        self.stop_calls.cancel();
-        self.calls.close();
-        self.calls.wait().await;
-        self.close_connections.cancel();
-    }
-
-    /// Above the limit of the arguments, so that the model gets the registry's refusal where it can.
-    fn max_message_bytes(&self) -> usize {
-        self.tools.borrow().limits().max_argument_bytes.saturating_add(1 << 20)
-    }
-}
-
-impl fmt::Debug for Server {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server")
-            .field("name", &self.name)
-            .field("tools", &self.tools())
-            .finish_non_exhaustive()
-    }
-}

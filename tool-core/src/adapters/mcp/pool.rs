@@ -1,41 +1,70 @@
-//! A count of bytes in use, with a limit. Unlike a semaphore, it can be overdrawn.
+//! A limited amount of something, such as bytes, which callers share fairly.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
+use super::caller::Caller;
+
 pub(super) struct Pool {
-    pub(super) limit: usize,
-    used: AtomicUsize,
+    pub limit: usize,
+    held: Mutex<Held>,
     released: Notify,
 }
 
+#[derive(Default)]
+struct Held {
+    total: usize,
+    by_caller: HashMap<Caller, usize>,
+    /// Until a caller is identified there is only one, who may take everything.
+    is_shared: bool,
+}
+
+impl Held {
+    fn by(&self, caller: Caller) -> usize {
+        self.by_caller.get(&caller).copied().unwrap_or_default()
+    }
+}
+
 impl Pool {
-    pub(super) fn new(limit: usize) -> Arc<Self> {
-        Arc::new(Self { limit, used: AtomicUsize::new(0), released: Notify::new() })
+    pub fn new(limit: usize) -> Arc<Self> {
+        Arc::new(Self { limit, held: Mutex::default(), released: Notify::new() })
     }
 
-    pub(super) fn is_full(&self) -> bool {
-        self.used.load(SeqCst) > self.limit
+    pub fn in_use(&self) -> usize {
+        self.held().total
     }
 
-    /// Takes `bytes` even if they do not fit.
-    pub(super) fn charge(self: &Arc<Self>, bytes: usize) -> Charge {
-        self.used.fetch_add(bytes, SeqCst);
-        Charge { pool: Arc::clone(self), bytes }
+    /// Takes `amount` if it fits, or if nothing else is in use.
+    ///
+    /// A caller who holds some already must leave a quarter of what the others do not hold. So a
+    /// newcomer finds room, and callers who all want more end up with equal shares.
+    pub fn try_charge(self: &Arc<Self>, caller: Caller, amount: usize) -> Option<Charge> {
+        let mut held = self.held();
+        held.is_shared |= caller.is_identified();
+        let own = held.by(caller);
+        let mut share = self.limit.saturating_sub(held.total - own);
+        if held.is_shared && own > 0 {
+            share -= share.div_ceil(4);
+        }
+        let fits = own.saturating_add(amount) <= share || held.total == 0;
+        fits.then(|| self.add(&mut held, caller, amount))
     }
 
-    /// Takes `bytes` if they fit, or if nothing else is in use.
-    pub(super) fn try_charge(self: &Arc<Self>, bytes: usize) -> Option<Charge> {
-        let add =
-            |used: usize| used.checked_add(bytes).filter(|&sum| sum <= self.limit || used == 0);
-        self.used.fetch_update(SeqCst, SeqCst, add).ok()?;
-        Some(Charge { pool: Arc::clone(self), bytes })
+    /// Takes `amount` even if it does not fit.
+    pub fn charge(self: &Arc<Self>, caller: Caller, amount: usize) -> Charge {
+        self.add(&mut self.held(), caller, amount)
     }
 
-    /// Tries `attempt` now, and again whenever bytes are given back.
-    pub(super) async fn wait_for<T>(&self, attempt: impl Fn() -> Option<T>) -> T {
+    /// Whether the limit is passed, and `caller` holds more than an equal share of it.
+    pub fn is_overdrawn_by(&self, caller: Caller) -> bool {
+        let held = self.held();
+        held.total > self.limit && held.by(caller) > self.limit / held.by_caller.len()
+    }
+
+    /// Tries `attempt` now, and again whenever something is given back.
+    pub async fn wait_for<T>(&self, attempt: impl Fn() -> Option<T>) -> T {
         loop {
             let released = self.released.notified();
             if let Some(outcome) = attempt() {
@@ -44,20 +73,37 @@ impl Pool {
             released.await;
         }
     }
+
+    fn add(self: &Arc<Self>, held: &mut Held, caller: Caller, amount: usize) -> Charge {
+        held.total += amount;
+        *held.by_caller.entry(caller).or_default() += amount;
+        Charge { pool: Arc::clone(self), caller, amount }
+    }
+
+    fn held(&self) -> MutexGuard<'_, Held> {
+        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
-/// Bytes of a pool, which are given back when this is dropped.
+/// A part of a pool, which is given back when this is dropped.
 pub(super) struct Charge {
     pool: Arc<Pool>,
-    bytes: usize,
+    pub caller: Caller,
+    amount: usize,
 }
 
 impl Charge {
-    /// Gives back all but `bytes`.
-    pub(super) fn shrink_to(&mut self, bytes: usize) {
-        let surplus = self.bytes.saturating_sub(bytes);
-        self.bytes -= surplus;
-        self.pool.used.fetch_sub(surplus, SeqCst);
+    /// Gives back all but `amount`.
+    pub fn shrink_to(&mut self, amount: usize) {
+        let surplus = self.amount.saturating_sub(amount);
+        self.amount -= surplus;
+        let mut held = self.pool.held();
+        held.total -= surplus;
+        match held.by(self.caller) - surplus {
+            0 => held.by_caller.remove(&self.caller),
+            rest => held.by_caller.insert(self.caller, rest),
+        };
+        drop(held);
         self.pool.released.notify_waiters();
     }
 }

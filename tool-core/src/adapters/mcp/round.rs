@@ -12,7 +12,6 @@ use tokio::sync::Notify;
 use uuid::Uuid;
 
 use super::state::{State, fingerprint};
-use crate::ToolError;
 use crate::arguments::Restart;
 
 #[derive(Default)]
@@ -56,12 +55,13 @@ impl Round {
     }
 
     /// The client's answer. If there is none yet, the request is kept for the result of this round.
+    /// It fails for a request that such a result cannot carry.
     pub fn answer(
         &self,
         key: Option<&str>,
         method: &str,
         params: Option<Value>,
-    ) -> Result<Option<Value>, ToolError> {
+    ) -> serde_json::Result<Option<Value>> {
         let mut request = json!({"method": method});
         if let Some(params) = params {
             request["params"] = params;
@@ -77,12 +77,7 @@ impl Round {
         if let Some(answer) = record.answers.get(&id) {
             return Ok(Some(answer.clone()));
         }
-        let request = serde_json::from_value(request).map_err(|_| {
-            format!(
-                "the tool's `{method}` is not a valid request for elicitation, sampling or roots"
-            )
-        })?;
-        record.unanswered.insert(name.clone(), request);
+        record.unanswered.insert(name.clone(), serde_json::from_value(request)?);
         record.fingerprints.insert(name, id);
         self.has_request.notify_one();
         Ok(None)

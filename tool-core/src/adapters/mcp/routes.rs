@@ -20,7 +20,8 @@ use crate::{Context, Registry};
 /// rmcp may build a router for each request, and every round of a call needs the same key.
 static PROCESS_KEY: LazyLock<StateKey> = LazyLock::new(StateKey::random);
 
-/// A route for each of the registry's tools. [`Routes`] has the settings.
+/// A route for each of the registry's tools that is not hidden. [`Routes`] has the settings, and
+/// serves tools that only some callers can see.
 ///
 /// Each call goes through the registry, with its repairs, limits and hooks. What rmcp would extract
 /// from the request is in the [`Context`] of tools and hooks: the `RequestContext<RoleServer>`,
@@ -68,14 +69,18 @@ impl Routes {
 
     /// The router, to be added to the server's own. Of two routes with one name, rmcp keeps the later.
     ///
-    /// rmcp lists every route to everyone. With a [visibility hook](Registry::add_visibility_hook),
-    /// answer `tools/list` from [`list_for`](Self::list_for).
+    /// rmcp lists every route to everyone, so a tool that a
+    /// [visibility hook](Registry::add_visibility_hook) hides from an unknown caller gets none.
+    /// [`list_for`](Self::list_for) and [`call_for`](Self::call_for) serve those too.
     pub fn router<S: Send + Sync + 'static>(&self) -> ToolRouter<S> {
         let shared = Arc::new(self.clone());
-        self.tools.shown_to_anyone().iter().fold(ToolRouter::new(), |router, tool| {
+        let mut shown = self.tools.shown_to_anyone();
+        shown.retain(|tool| self.tools.get_callable(tool.name(), &self.values).is_some());
+        shown.iter().fold(ToolRouter::new(), |router, tool| {
             let routes = Arc::clone(&shared);
             router.with_route(ToolRoute::new_dyn(translate::definition(tool), move |call| {
-                Box::pin(Arc::clone(&routes).run(call))
+                let (routes, (params, request)) = (Arc::clone(&routes), into_parts(call));
+                Box::pin(async move { routes.call_for(params, &request).await })
             }))
         })
     }
@@ -86,16 +91,14 @@ impl Routes {
         self.responder(&self.values_for(request)).list(request)
     }
 
-    fn run<S>(
-        self: Arc<Self>,
-        call: ToolCallContext<'_, S>,
-    ) -> impl Future<Output = Result<CallToolResponse, ErrorData>> + use<S> {
-        let mut params = CallToolRequestParams::new(call.name);
-        params.arguments = call.arguments;
-        params.input_responses = call.input_responses;
-        params.request_state = call.request_state;
-        let request = call.request_context;
-        async move { self.responder(&self.values_for(&request)).call(params, &request).await }
+    /// Runs a call of any tool that is visible to the caller of `request`, for the server's own
+    /// `call_tool`.
+    pub async fn call_for(
+        &self,
+        params: CallToolRequestParams,
+        request: &RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        self.responder(&self.values_for(request)).call(params, request).await
     }
 
     /// What rmcp's extractors give. A value of the same type from the author wins.
@@ -118,6 +121,16 @@ impl Routes {
             stop: &self.stop,
         }
     }
+}
+
+fn into_parts<S>(
+    call: ToolCallContext<'_, S>,
+) -> (CallToolRequestParams, RequestContext<RoleServer>) {
+    let mut params = CallToolRequestParams::new(call.name);
+    params.arguments = call.arguments;
+    params.input_responses = call.input_responses;
+    params.request_state = call.request_state;
+    (params, call.request_context)
 }
 
 impl fmt::Debug for Routes {

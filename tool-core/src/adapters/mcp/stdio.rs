@@ -21,10 +21,12 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Server;
-use super::budget::{Ticket, Usage};
+use super::budget::BudgetInUse;
+use super::caller::Caller;
 use super::handler::Handler;
 use super::lines::{self, Line};
+use super::reservation::Reservation;
+use super::server::Server;
 
 /// Lets a script pipe in quick calls and read the answers.
 const LINGER: Duration = Duration::from_secs(1);
@@ -39,11 +41,21 @@ const RETRY: Duration = Duration::from_millis(2);
 const BUFFER_BYTES: usize = 64 << 10;
 const QUEUE: usize = 16;
 
-/// A message, with the ticket of the request that it is or that it answers.
-type Ticketed<M> = (M, Option<Arc<Ticket>>);
+/// A message, with the reservation of the request that it is or that it answers.
+type WithReservation<M> = (M, Option<Arc<Reservation>>);
+
+impl Server {
+    /// Serves one client on standard input and output, so tools must print to standard error.
+    ///
+    /// When the input closes, calls get a second to finish. Then the server shuts down, and this
+    /// returns. A malformed or oversized message is answered with an error, and serving goes on.
+    pub async fn serve_stdio(&self) -> io::Result<()> {
+        serve(self).await
+    }
+}
 
 /// Boxed, so that rmcp's loop is compiled here once, and not in each rebuild of the user's crate.
-pub(super) fn serve(server: &Server) -> Pin<Box<dyn Future<Output = io::Result<()>> + Send + '_>> {
+fn serve(server: &Server) -> Pin<Box<dyn Future<Output = io::Result<()>> + Send + '_>> {
     Box::pin(serve_until_closed(server))
 }
 
@@ -55,9 +67,9 @@ async fn serve_until_closed(server: &Server) -> io::Result<()> {
     let (failure, mut failures) = mpsc::unbounded_channel();
 
     let (limit, refusals) = (server.max_message_bytes(), outgoing.downgrade());
-    let (usage, read_failure) = (Arc::clone(&server.usage), failure.downgrade());
+    let (budget, read_failure) = (Arc::clone(&server.budget), failure.downgrade());
     thread::Builder::new().name("mcp-stdin".into()).spawn(move || {
-        if let Err(error) = read_messages(limit, &usage, &to_server, &refusals) {
+        if let Err(error) = read_messages(limit, &budget, &to_server, &refusals) {
             let _nobody_waits = read_failure.upgrade().map(|failure| failure.send(error));
         }
     })?;
@@ -94,7 +106,9 @@ async fn run(server: &Server, transport: Channels) -> io::Result<()> {
     use ServerInitializeError::{Cancelled, ConnectionClosed, TransportError};
 
     let closed = server.close_connections.child_token();
-    match serve_server_with_ct(Handler::new(server), transport, closed).await {
+    match serve_server_with_ct(Handler::new(Arc::new(server.clone()), None), transport, closed)
+        .await
+    {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         Err(Cancelled | ConnectionClosed(_) | TransportError { .. }) => Ok(()),
         Err(error) => Err(io::Error::other(error.to_string())),
@@ -103,9 +117,9 @@ async fn run(server: &Server, transport: Channels) -> io::Result<()> {
 
 fn read_messages(
     limit: usize,
-    usage: &Arc<Usage>,
-    to_server: &mpsc::Sender<Ticketed<ClientJsonRpcMessage>>,
-    to_client: &mpsc::WeakSender<Ticketed<ServerJsonRpcMessage>>,
+    budget: &Arc<BudgetInUse>,
+    to_server: &mpsc::Sender<WithReservation<ClientJsonRpcMessage>>,
+    to_client: &mpsc::WeakSender<WithReservation<ServerJsonRpcMessage>>,
 ) -> io::Result<()> {
     let input = Input { stdin: io::stdin().lock(), last_read: Instant::now() };
     let mut input = BufReader::with_capacity(BUFFER_BYTES, input);
@@ -115,13 +129,13 @@ fn read_messages(
             Line::End => break,
             Line::Refused(error) => Err(error),
             Line::Message(JsonRpcMessage::Request(request), bytes) => {
-                match admit(usage, bytes, input.get_ref().last_read + MAX_WAIT) {
-                    Some(ticket) => Ok((JsonRpcMessage::Request(request), Some(ticket))),
+                match admit(budget, bytes, input.get_ref().last_read + MAX_WAIT) {
+                    Some(reservation) => Ok((JsonRpcMessage::Request(request), Some(reservation))),
                     // A client would take a failed ping for a dead server.
                     None if matches!(request.request, ClientRequest::PingRequest(_)) => {
                         Err(JsonRpcMessage::response(ServerResult::empty(()), request.id))
                     }
-                    None => Err(JsonRpcMessage::error(usage.busy(), Some(request.id))),
+                    None => Err(JsonRpcMessage::error(budget.busy(), Some(request.id))),
                 }
             }
             Line::Message(other, _) => Ok((other, None)),
@@ -137,10 +151,10 @@ fn read_messages(
     Ok(())
 }
 
-fn admit(usage: &Arc<Usage>, bytes: usize, deadline: Instant) -> Option<Arc<Ticket>> {
+fn admit(budget: &Arc<BudgetInUse>, bytes: usize, deadline: Instant) -> Option<Arc<Reservation>> {
     loop {
-        match usage.try_reserve(bytes) {
-            Some(charge) => return Some(usage.ticket(charge, Duration::ZERO)),
+        match budget.try_reserve(Caller::default(), bytes) {
+            Some(charge) => return Some(Reservation::new(budget, charge, Duration::ZERO)),
             None if Instant::now() >= deadline => return None,
             None => thread::sleep(RETRY),
         }
@@ -159,7 +173,9 @@ impl Read for Input {
     }
 }
 
-fn write_messages(mut messages: mpsc::Receiver<Ticketed<ServerJsonRpcMessage>>) -> io::Result<()> {
+fn write_messages(
+    mut messages: mpsc::Receiver<WithReservation<ServerJsonRpcMessage>>,
+) -> io::Result<()> {
     let mut output = BufWriter::with_capacity(BUFFER_BYTES, io::stdout());
     while let Some((message, _until_written)) = messages.blocking_recv() {
         serde_json::to_writer(&mut output, &message)?;
@@ -172,10 +188,10 @@ fn write_messages(mut messages: mpsc::Receiver<Ticketed<ServerJsonRpcMessage>>) 
 }
 
 struct Channels {
-    incoming: mpsc::Receiver<Ticketed<ClientJsonRpcMessage>>,
-    outgoing: mpsc::Sender<Ticketed<ServerJsonRpcMessage>>,
+    incoming: mpsc::Receiver<WithReservation<ClientJsonRpcMessage>>,
+    outgoing: mpsc::Sender<WithReservation<ServerJsonRpcMessage>>,
     client_left: CancellationToken,
-    unanswered: HashMap<RequestId, Arc<Ticket>>,
+    unanswered: HashMap<RequestId, Arc<Reservation>>,
     has_asked: bool,
 }
 
@@ -192,19 +208,22 @@ impl Transport<RoleServer> for Channels {
             JsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
-        let ticket = answered.and_then(|id| self.unanswered.remove(id));
+        let reservation = answered.and_then(|id| self.unanswered.remove(id));
         let outgoing = self.outgoing.clone();
         async move {
-            outgoing.send((message, ticket)).await.map_err(|_| io::ErrorKind::BrokenPipe.into())
+            outgoing
+                .send((message, reservation))
+                .await
+                .map_err(|_| io::ErrorKind::BrokenPipe.into())
         }
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
-        while let Some((mut message, ticket)) = self.incoming.recv().await {
-            match (&message, ticket) {
-                (JsonRpcMessage::Request(request), Some(ticket)) => {
-                    self.unanswered.insert(request.id.clone(), Arc::clone(&ticket));
-                    message.insert_extension(ticket);
+        while let Some((mut message, reservation)) = self.incoming.recv().await {
+            match (&message, reservation) {
+                (JsonRpcMessage::Request(request), Some(reservation)) => {
+                    self.unanswered.insert(request.id.clone(), Arc::clone(&reservation));
+                    message.insert_extension(reservation);
                 }
                 // A cancelled request is never answered.
                 (JsonRpcMessage::Notification(notice), _) => {

@@ -9,30 +9,30 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 
-use super::sessions::Visit;
-use crate::adapters::mcp::budget::Ticket;
+use super::sessions::SessionInUse;
+use crate::adapters::mcp::reservation::Reservation;
 
 /// The body of an [`HttpService`](super::HttpService)'s response: one message, or a stream of events.
 pub struct HttpBody {
     frames: Pin<Box<dyn Body<Data = Bytes, Error = Infallible> + Send>>,
-    ticket: Option<Arc<Ticket>>,
-    _visit: Option<Visit>,
+    reservation: Option<Arc<Reservation>>,
+    _session: Option<SessionInUse>,
 }
 
 impl HttpBody {
     pub(super) fn new(
         frames: impl Body<Data = Bytes, Error = Infallible> + Send + 'static,
-        ticket: Option<Arc<Ticket>>,
-        visit: Option<Visit>,
+        reservation: Option<Arc<Reservation>>,
+        session: Option<SessionInUse>,
     ) -> Self {
-        Self { frames: Box::pin(frames), ticket, _visit: visit }
+        Self { frames: Box::pin(frames), reservation, _session: session }
     }
 }
 
-/// hyper drops a body once it has the last frame, so the data itself holds the ticket until it is sent.
+/// hyper drops a body once it has the last frame, so the data itself holds the reservation until it is sent.
 struct Unsent {
     data: Bytes,
-    _ticket: Option<Arc<Ticket>>,
+    _reservation: Option<Arc<Reservation>>,
 }
 
 impl AsRef<[u8]> for Unsent {
@@ -50,7 +50,9 @@ impl Body for HttpBody {
         task: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
         self.frames.as_mut().poll_frame(task).map_ok(|frame| {
-            frame.map_data(|data| Bytes::from_owner(Unsent { data, _ticket: self.ticket.clone() }))
+            frame.map_data(|data| {
+                Bytes::from_owner(Unsent { data, _reservation: self.reservation.clone() })
+            })
         })
     }
 

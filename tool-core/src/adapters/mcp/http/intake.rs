@@ -12,8 +12,9 @@ use rmcp::model::RequestId;
 use serde::Deserialize;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::Refusal;
-use crate::adapters::mcp::budget::{MIN_REQUEST_BYTES, Usage};
+use super::refusal::Refusal;
+use crate::adapters::mcp::budget::{BudgetInUse, MIN_REQUEST_BYTES};
+use crate::adapters::mcp::caller::Caller;
 use crate::adapters::mcp::lines::{find_id, oversized};
 use crate::adapters::mcp::odd_arguments::OddArguments;
 use crate::adapters::mcp::pool::Charge;
@@ -38,18 +39,21 @@ impl Message {
     pub(super) async fn read(
         body: impl Body,
         limit: usize,
-        usage: &Usage,
+        budget: &BudgetInUse,
+        caller: Caller,
     ) -> Result<Self, Refusal> {
         let declared = body.size_hint().upper().and_then(|bytes| usize::try_from(bytes).ok());
         let (mut body, mut json, mut charge) = (pin!(body), Vec::new(), None);
         if !read_up_to(MIN_REQUEST_BYTES, body.as_mut(), |data| json.put(data)).await? {
             charge =
-                timeout(MAX_WAIT, usage.reserve(declared.unwrap_or(limit).min(limit))).await.ok();
+                timeout(MAX_WAIT, budget.reserve(caller, declared.unwrap_or(limit).min(limit)))
+                    .await
+                    .ok();
             let rest = limit.saturating_sub(json.len());
             let Some(charge) = &mut charge else {
                 // A client that is still writing would see a broken connection, and no reason.
                 read_up_to(rest, body, drop).await?;
-                return Err(busy(usage, &json));
+                return Err(busy(budget, &json));
             };
             if !read_up_to(rest, body, |data| json.put(data)).await? {
                 let error = oversized(limit);
@@ -62,8 +66,8 @@ impl Message {
         let Head { method } = serde_json::from_slice(&json).unwrap_or_default();
         let mut message = Self { json, method, odd_arguments, charge };
         if message.is_call() && message.charge.is_none() {
-            let room = timeout(MAX_WAIT, usage.reserve(message.json.len())).await;
-            message.charge = Some(room.map_err(|_| busy(usage, &message.json))?);
+            let room = timeout(MAX_WAIT, budget.reserve(caller, message.json.len())).await;
+            message.charge = Some(room.map_err(|_| busy(budget, &message.json))?);
         }
         Ok(message)
     }
@@ -113,6 +117,6 @@ async fn read_up_to<B: Body>(
     Ok(false)
 }
 
-fn busy(usage: &Usage, json: &[u8]) -> Refusal {
-    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, usage.busy(), find_id(json))
+fn busy(budget: &BudgetInUse, json: &[u8]) -> Refusal {
+    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, budget.busy(), find_id(json))
 }

@@ -1,0 +1,31 @@
+//! Who sent a request.
+
+use sha2::{Digest, Sha256};
+
+use super::state::Principal;
+use crate::Context;
+
+/// The owner of a session, and of a share of the budget. All who are not identified, as on stdio,
+/// are the same default caller.
+///
+/// It is a digest, so that no token is kept.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Caller(Option<[u8; 32]>);
+
+impl Caller {
+    /// The context's principal, or else whoever holds this `Authorization` header.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    pub fn new(cx: Option<&Context>, authorization: Option<&[u8]>) -> Self {
+        let digest = |kind, id: &[u8]| Sha256::new_with_prefix(kind).chain_update(id).finalize();
+        Self(match cx.and_then(Context::value::<Principal>) {
+            Some(principal) => {
+                Some(digest("principal", format!("{principal:?}").as_bytes()).into())
+            }
+            None => authorization.map(|header| digest("header", header).into()),
+        })
+    }
+
+    pub fn is_identified(self) -> bool {
+        self.0.is_some()
+    }
+}
