@@ -42,6 +42,37 @@ fn a_range_says_how_to_get_the_rest_and_has_the_version_of_the_whole() {
 }
 
 #[test]
+fn end_line_and_tail_choose_the_lines() {
+    let project = Project::new();
+    project.put("a", "a\nb\nc\nd");
+    for (mut arguments, start) in [
+        (json!({"start_line": 2, "end_line": 3}), "2\tb\n3\tc\n[Lines 2-3 of 4"),
+        (json!({"end_line": 1}), "1\ta\n[Lines 1-1 of 4"),
+        (json!({"offset": 4, "end_line": u64::MAX}), "4\td\n[Lines 4-4 of 4"),
+        (json!({"tail": 2}), "3\tc\n4\td\n[Lines 3-4 of 4"),
+        (json!({"tail": 9, "offset": 4}), "4\td\n[Lines 4-4 of 4"),
+        (json!({"tail": 1, "end_line": 2}), "2\tb\n[Lines 2-2 of 4"),
+        (json!({"offset": 3, "end_line": 2}), "invalid_input: `end_line` 2 is before"),
+    ] {
+        arguments["path"] = "a".into();
+        let result = project.call("read_file", arguments);
+        assert!(result.text().starts_with(start), "{}", result.text());
+    }
+    project.put("a", "");
+    assert_has(project.call("read_file", json!({"path": "a", "tail": 1})).ok(), "[Empty file");
+}
+
+#[test]
+fn a_tail_that_does_not_fit_keeps_the_end() {
+    let project = Project::new();
+    project.put("a", "y".repeat(5000) + "\n" + &("x".repeat(1017) + "\n").repeat(19_999));
+    let result = project.call("read_file", json!({"path": "a", "tail": 30_000}));
+    assert!(result.ok().starts_with("19969\tx"));
+    assert_has(result.ok(), "x\n[Lines 19969-20000 of 20000");
+    assert!(!result.ok().contains("are cut"));
+}
+
+#[test]
 fn an_empty_file_says_so() {
     let project = Project::new();
     project.put("empty", "");

@@ -111,6 +111,46 @@ fn context_is_joined_where_it_meets_and_split_where_it_does_not() {
 }
 
 #[test]
+fn ripgreps_flags_choose_the_context_and_the_numbers() {
+    let project = Project::new();
+    project.put("a", "1\nhit\n3\n4\n5\nhit\n7\n");
+    for (mut arguments, lines) in [
+        (json!({"-n": true}), "a:2:hit\na:6:hit"),
+        (json!({"-n": false}), "a:hit\na:hit"),
+        (json!({"-A": 1}), "a:2:hit\na-3-3\n--\na:6:hit\na-7-7"),
+        (json!({"-B": 1}), "a-1-1\na:2:hit\n--\na-5-5\na:6:hit"),
+        (json!({"-C": 2, "-B": 0}), "a:2:hit\na-3-3\na-4-4\n--\na:6:hit\na-7-7"),
+        (json!({"-B": 1, "limit": 1}), "a-1-1\na:2:hit"),
+        (json!({"-A": 5, "offset": 1}), "a:6:hit\na-7-7"),
+        (json!({"-B": 4, "offset": 1}), "a-2-hit\na-3-3\na-4-4\na-5-5\na:6:hit"),
+    ] {
+        arguments["pattern"] = "hit".into();
+        assert_eq!(project.search(arguments).split_once("\n[").unwrap().0, lines);
+    }
+}
+
+#[test]
+fn a_type_selects_files_by_ripgreps_name_or_by_an_extension() {
+    let project = Project::new();
+    for path in ["a.rs", "b.ts", "sub/c.tsx", "d.txt"] {
+        project.put(path, "hit");
+    }
+    let search = |kind: &str| {
+        project.call("search_files", json!({"pattern": "hit", "type": kind, "mode": "files"}))
+    };
+    for (kind, start) in [
+        ("rust", "a.rs\n["),
+        (".rs", "a.rs\n["),
+        ("TypeScript", "b.ts\nsub/c.tsx\n["),
+        ("tsx", "sub/c.tsx\n["),
+        ("python", "[No file was searched: none of that type"),
+    ] {
+        assert!(search(kind).ok().starts_with(start), "{}", search(kind).text());
+    }
+    assert_has(search("prose").fails("invalid_input"), "`glob`");
+}
+
+#[test]
 fn following_the_offsets_gives_every_hit_once() {
     let project = Project::with(|builder| builder.max_output_bytes(1024).max_search_hits(70));
     let mut expected = Vec::new();

@@ -14,6 +14,9 @@ const DECODED_BYTES: usize = 16 * 1024;
 pub(in crate::fs) struct PageLimits {
     /// From 1.
     pub(in crate::fs) first_line: usize,
+    pub(in crate::fs) last_line: usize,
+    /// Whether a range that does not fit loses its start, and not its end.
+    pub(in crate::fs) keeps_end: bool,
     pub(in crate::fs) max_lines: usize,
     pub(in crate::fs) max_bytes: usize,
     pub(in crate::fs) max_line_chars: usize,
@@ -23,9 +26,10 @@ pub(in crate::fs) struct PageLimits {
 pub(in crate::fs) struct Page {
     /// Each line as its number, a tab, its text and a newline.
     pub(in crate::fs) text: String,
+    pub(in crate::fs) first_line: usize,
     pub(in crate::fs) shown_lines: usize,
     pub(in crate::fs) total_lines: usize,
-    pub(in crate::fs) has_cut_lines: bool,
+    last_cut_line: usize,
     pub(in crate::fs) has_crlf: bool,
     /// The encoding, if some bytes of the file are invalid in it.
     pub(in crate::fs) failed_encoding: Option<&'static Encoding>,
@@ -38,8 +42,8 @@ impl Page {
         encoding: &'static Encoding,
         limits: PageLimits,
     ) -> io::Result<Self> {
-        let mut builder =
-            Builder { page: Self::default(), limits, line: OpenLine::default(), full: false };
+        let page = Self { first_line: limits.first_line, ..Self::default() };
+        let mut builder = Builder { page, limits, line: OpenLine::default(), full: false };
         let mut decoder = encoding.new_decoder();
         let mut text = String::with_capacity(DECODED_BYTES);
         loop {
@@ -59,7 +63,30 @@ impl Page {
         if builder.line.begun {
             builder.end_line(false);
         }
+        if limits.keeps_end {
+            builder.page.drop_first_lines(limits);
+        }
         Ok(builder.page)
+    }
+
+    pub(in crate::fs) fn has_cut_lines(&self) -> bool {
+        self.last_cut_line >= self.first_line
+    }
+
+    /// Drops lines from the start until the rest fits, or one is left.
+    fn drop_first_lines(&mut self, limits: PageLimits) {
+        let mut start = 0;
+        for newline in memchr_iter(b'\n', self.text.as_bytes()) {
+            let fits =
+                self.shown_lines <= limits.max_lines && self.text.len() - start <= limits.max_bytes;
+            if fits || self.shown_lines == 1 {
+                break;
+            }
+            start = newline + 1;
+            self.first_line += 1;
+            self.shown_lines -= 1;
+        }
+        self.text.drain(..start);
     }
 }
 
@@ -145,19 +172,27 @@ impl Builder {
         let left_out = rest.chars().count() + line.chars_after_start;
 
         let before = page.text.len();
-        page.text.extend([itoa::Buffer::new().format(page.total_lines + 1), "\t", shown]);
+        let number = page.total_lines + 1;
+        page.text.extend([itoa::Buffer::new().format(number), "\t", shown]);
         if left_out > 0 {
             let _infallible = write!(page.text, "[… {left_out} more characters]");
         }
         page.text.push('\n');
-        if page.text.len() > limits.max_bytes && page.shown_lines > 0 {
+        if !limits.keeps_end && page.text.len() > limits.max_bytes && page.shown_lines > 0 {
             page.text.truncate(before);
             self.full = true;
             return;
         }
         page.shown_lines += 1;
-        page.has_cut_lines |= left_out > 0;
+        if left_out > 0 {
+            page.last_cut_line = number;
+        }
         page.has_crlf |= crlf;
-        self.full = page.shown_lines >= limits.max_lines;
+        // Dropping lines in batches keeps the time linear.
+        if limits.keeps_end && page.text.len() / 2 > limits.max_bytes {
+            page.drop_first_lines(*limits);
+        }
+        self.full = number >= limits.last_line
+            || (!limits.keeps_end && page.shown_lines >= limits.max_lines);
     }
 }

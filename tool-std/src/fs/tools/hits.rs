@@ -7,7 +7,7 @@ use tool_core::Context;
 
 use super::paging::Paging;
 use super::search_files::pattern::Pattern;
-use super::search_files::scanner::{Hit, Place, Report, Scanner, is_overlong};
+use super::search_files::scanner::{ContextLines, Hit, Place, Report, Scanner, is_overlong};
 use crate::fs::Settings;
 use crate::fs::error::{Result, cannot_read, check_cancelled};
 use crate::fs::store::{RootPath, Store};
@@ -21,13 +21,19 @@ const MAX_HIT_LINES: usize = 50;
 /// Writes hits, with their context, onto a page.
 pub(super) struct Printer<'a> {
     page: &'a mut Paging,
-    context: u64,
+    context: ContextLines,
+    line_numbers: bool,
     max_line_chars: usize,
 }
 
 impl<'a> Printer<'a> {
-    pub(super) fn new(settings: &Settings, context: usize, page: &'a mut Paging) -> Self {
-        Self { page, context: context as u64, max_line_chars: settings.max_line_chars }
+    pub(super) fn new(
+        settings: &Settings,
+        context: ContextLines,
+        line_numbers: bool,
+        page: &'a mut Paging,
+    ) -> Self {
+        Self { page, context, line_numbers, max_line_chars: settings.max_line_chars }
     }
 
     /// Fills the page from sorted `files` and the number of hits in each.
@@ -38,8 +44,7 @@ impl<'a> Printer<'a> {
         files: &[(RootPath, usize)],
         cx: &Context,
     ) -> Result<()> {
-        let context = usize::try_from(self.context).unwrap_or(0);
-        let mut scanner = Scanner::new(pattern, Some(context), self.max_line_chars, cx);
+        let mut scanner = Scanner::new(pattern, Some(self.context), self.max_line_chars, cx);
         let mut skip = self.page.offset;
         for (path, hits) in files {
             if self.page.is_full() {
@@ -63,6 +68,10 @@ impl<'a> Printer<'a> {
             skip = skip.saturating_sub(*hits);
         }
         Ok(())
+    }
+
+    fn has_context(&self) -> bool {
+        self.context.before > 0 || self.context.after > 0
     }
 
     /// The line, or for an overlong one a window around `place`.
@@ -99,19 +108,20 @@ struct FilePrinter<'a, 'p> {
 
 impl FilePrinter<'_, '_> {
     fn format(&self, number: u64, separator: char, line: &[u8], place: Option<Place>) -> String {
-        format!(
-            "{}{separator}{number}{separator}{}\n",
-            self.path,
-            self.printer.excerpt(line, place)
-        )
+        let (path, text) = (&self.path, self.printer.excerpt(line, place));
+        if self.printer.line_numbers {
+            format!("{path}{separator}{number}{separator}{text}\n")
+        } else {
+            format!("{path}{separator}{text}\n")
+        }
     }
 
     fn show(&mut self, hit: &Hit<'_>) -> bool {
-        let (context, number) = (self.printer.context, hit.number);
+        let (context, number) = (u64::from(self.printer.context.before), hit.number);
         self.before.retain(|&(before, _)| before + context >= number && before < number);
         let first = self.before.front().map_or(number, |(first, _)| *first);
         let follows = self.last_shown.is_some_and(|last| last + 1 >= first);
-        let is_apart = context > 0 && self.printer.page.shown > 0 && !follows;
+        let is_apart = self.printer.has_context() && self.printer.page.shown > 0 && !follows;
 
         let mut text = String::from(if is_apart { "--\n" } else { "" });
         text.extend(self.before.drain(..).map(|(_, line)| line));
@@ -126,15 +136,18 @@ impl FilePrinter<'_, '_> {
         }
         (self.last_hit, self.last_shown, self.left) =
             (Some(last), Some(last), self.left.saturating_sub(1));
-        self.printer.page.push(&text) && (context > 0 || self.wants_hits())
+        self.printer.page.push(&text) && (self.printer.context.after > 0 || self.wants_hits())
     }
 
     fn near_hit(&mut self, number: u64, line: &[u8]) -> bool {
         let line = self.format(number, '-', line, None);
-        let Some(end) =
-            self.last_hit.map(|hit| hit + self.printer.context).filter(|&end| number <= end)
+        let Some(end) = self
+            .last_hit
+            .map(|hit| hit + u64::from(self.printer.context.after))
+            .filter(|&end| number <= end)
         else {
-            self.before.retain(|(before, _)| before + self.printer.context >= number);
+            self.before
+                .retain(|(before, _)| before + u64::from(self.printer.context.before) >= number);
             self.before.push_back((number, line));
             return self.wants_hits();
         };
@@ -155,7 +168,7 @@ impl Report for FilePrinter<'_, '_> {
         self.skip -= 1;
         // A further hit in an overlong line adds no line of context.
         let is_known = self.before.back().is_some_and(|&(last, _)| last == hit.number);
-        self.printer.context == 0
+        !self.printer.has_context()
             || is_known
             || lines(hit.lines).zip(hit.number..).all(|(line, number)| self.near_hit(number, line))
     }

@@ -21,6 +21,7 @@ const IS_IMAGE: &str = "is_image";
 /// comes in pages, and the last line gives the file's version and the next `offset`. Read a file
 /// before you edit or overwrite it.
 #[tool(read_only, idempotent, open_world = false)]
+#[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
 pub(super) async fn read_file(
     #[state] store: &Store,
     #[context] cx: &Context,
@@ -32,16 +33,31 @@ pub(super) async fn read_file(
     #[arg(range(min = 1), alias = "start_line")]
     offset: Option<usize>,
     /// Most lines to show.
-    #[arg(range(min = 1), alias = "max_lines")]
+    #[arg(range(min = 1), alias = "max_lines", alias = "head")]
     limit: Option<usize>,
+    /// Last line to show.
+    #[arg(range(min = 1))]
+    end_line: Option<usize>,
+    /// Show only this many lines from the end.
+    #[arg(range(min = 1))]
+    tail: Option<usize>,
     /// For a file that is not UTF-8 and has no BOM, such as `windows-1252` or `shift_jis`.
     encoding: Option<&str>,
 ) -> Result<ToolOutput> {
     let encoding = encoding.map_or(Ok(UTF_8), encoding_for)?;
     let settings = store.settings();
+    let (first_line, last_line) = (offset.unwrap_or(1), end_line.unwrap_or(usize::MAX));
+    if last_line < first_line {
+        refuse!(
+            INVALID_INPUT,
+            "`end_line` {last_line} is before `offset` {first_line}. For a number of lines, give `limit`."
+        );
+    }
     let limits = PageLimits {
-        first_line: offset.unwrap_or(1),
-        max_lines: limit.unwrap_or(usize::MAX).min(settings.result_limit.lines),
+        first_line,
+        last_line,
+        keeps_end: tail.is_some(),
+        max_lines: limit.into_iter().chain(tail).fold(settings.result_limit.lines, usize::min),
         max_bytes: settings.result_limit.bytes,
         max_line_chars: settings.max_line_chars,
     };
@@ -74,7 +90,7 @@ impl Reading {
             Content::read(&path, source, encoding, limits, max_image_bytes)
         })?;
         Ok(match content {
-            Content::Text(page) => ToolOutput::new(with_footer(page, limits.first_line, version)),
+            Content::Text(page) => ToolOutput::new(with_footer(page, version)),
             Content::Image(picture) => {
                 ToolOutput::new(format!("[{picture}; version {version}]")).with_image(picture.image)
             }
@@ -156,7 +172,8 @@ fn check_is_text(path: &RootPath, head: &[u8], encoding: &'static Encoding) -> R
     Ok(())
 }
 
-fn with_footer(page: Page, first: usize, version: Version) -> String {
+fn with_footer(page: Page, version: Version) -> String {
+    let first = page.first_line;
     let (next, total) = (first + page.shown_lines, page.total_lines);
     let extent = if total == 0 {
         "Empty file".to_owned()
@@ -168,7 +185,7 @@ fn with_footer(page: Page, first: usize, version: Version) -> String {
     if next <= total {
         sentences.push(format!("Continue with offset {next}"));
     }
-    if page.has_cut_lines {
+    if page.has_cut_lines() {
         sentences.push(
             "Long lines are cut; search_files shows the text around any match in them".to_owned(),
         );

@@ -1,3 +1,4 @@
+mod file_type;
 pub(super) mod pattern;
 pub(super) mod scanner;
 
@@ -5,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use tool_core::{Context, tool};
 
+use self::file_type::FileType;
 use self::pattern::{Options, Pattern};
-use self::scanner::Scanner;
+use self::scanner::{ContextLines, Scanner};
 use super::count;
 use super::glob::Glob;
 use super::hits::Printer;
@@ -29,7 +31,11 @@ pub(super) enum Mode {
 ///
 /// Includes hidden files, and skips binary files, links, `.git` and what `.gitignore` names.
 #[tool(read_only, idempotent, open_world = false)]
-#[expect(clippy::too_many_arguments, reason = "they are the tool's parameters")]
+#[expect(
+    clippy::too_many_arguments,
+    clippy::fn_params_excessive_bools,
+    reason = "they are the tool's parameters"
+)]
 pub(super) fn search_files(
     #[state] store: &Store,
     #[context] cx: &Context,
@@ -42,6 +48,9 @@ pub(super) fn search_files(
     /// Search only these files, such as `*.rs` or `!*.min.js`.
     #[arg(alias = "include", alias = "include_pattern", alias = "file_pattern")]
     glob: Option<&str>,
+    /// Search only this kind of file, such as `rust` or `py`.
+    #[arg(alias = "file_type")]
+    r#type: Option<&str>,
     /// Take the pattern as plain text.
     #[arg(default, alias = "fixed_strings")]
     literal: bool,
@@ -52,7 +61,14 @@ pub(super) fn search_files(
     multiline: bool,
     /// Lines to show before and after each hit.
     #[arg(range(max = 100), alias = "-C", alias = "context_lines")]
-    context: Option<usize>,
+    context: Option<u8>,
+    /// Lines to show before each hit.
+    #[arg(range(max = 100), alias = "-B", alias = "before_context")]
+    before: Option<u8>,
+    /// Lines to show after each hit.
+    #[arg(range(max = 100), alias = "-A", alias = "after_context")]
+    after: Option<u8>,
+    #[arg(default = true, alias = "-n")] line_numbers: bool,
     /// Return the `lines` (default), only the `files`, or a `count` for each file.
     #[arg(alias = "output_mode")]
     mode: Option<Mode>,
@@ -69,6 +85,11 @@ pub(super) fn search_files(
         .filter(|glob| !glob.is_empty())
         .map(|glob| Glob::new(store, &start, glob))
         .transpose()?;
+    let file_type = r#type.filter(|name| !name.is_empty()).map(FileType::new).transpose()?;
+    let context = ContextLines {
+        before: before.or(context).unwrap_or(0),
+        after: after.or(context).unwrap_or(0),
+    };
     let walk = store.walk(&start, cx)?;
     if walk.start_kind == EntryKind::Special {
         return Err(is_special(start));
@@ -83,6 +104,7 @@ pub(super) fn search_files(
                 tally.ignored += 1;
             } else if entry.kind != EntryKind::Folder
                 && glob.as_ref().is_none_or(|glob| glob.selects(&entry.path))
+                && file_type.as_ref().is_none_or(|kind| kind.selects(&entry.path))
             {
                 tally.search(scanner, entry, mode);
             }
@@ -96,7 +118,7 @@ pub(super) fn search_files(
     match mode {
         Mode::Files => page.fill(first_files.iter().map(|(path, _)| path)),
         Mode::Count => page.fill(first_files.iter().map(|(path, hits)| format!("{path}:{hits}"))),
-        Mode::Lines => Printer::new(settings, context.unwrap_or(0), &mut page).print(
+        Mode::Lines => Printer::new(settings, context, line_numbers, &mut page).print(
             &pattern,
             store,
             first_files,
@@ -106,6 +128,9 @@ pub(super) fn search_files(
     check_cancelled(cx)?;
 
     let found = match mode {
+        _ if tally.searched == 0 && tally.skipped() == 0 && file_type.is_some() => {
+            format!("No file was searched: none of that type is selected in `{start}`")
+        }
         _ if tally.searched == 0 && tally.skipped() == 0 && glob.is_some() => {
             format!("No file was searched: the glob selects none in `{start}`")
         }

@@ -34,6 +34,13 @@ pub(in crate::fs::tools) struct Place {
     pub(in crate::fs::tools) chars_before: usize,
 }
 
+/// How many lines are shown on each side of a hit.
+#[derive(Clone, Copy)]
+pub(in crate::fs::tools) struct ContextLines {
+    pub(in crate::fs::tools) before: u8,
+    pub(in crate::fs::tools) after: u8,
+}
+
 /// Receives what a scan finds. Each method returns whether to continue.
 pub(in crate::fs::tools) trait Report {
     fn hit(&mut self, hit: &Hit<'_>) -> bool;
@@ -54,17 +61,17 @@ pub(in crate::fs::tools) struct Scanner<'a> {
 }
 
 impl<'a> Scanner<'a> {
-    /// With `context`, it numbers lines and reports that many around each hit.
+    /// With `context`, it numbers lines and reports those around each hit.
     pub(in crate::fs::tools) fn new(
         pattern: &'a Pattern<'a>,
-        context: Option<usize>,
+        context: Option<ContextLines>,
         max_line_chars: usize,
         cx: &'a Context,
     ) -> Self {
         let searcher = SearcherBuilder::new()
             .line_number(context.is_some())
-            .before_context(context.unwrap_or(0))
-            .after_context(context.unwrap_or(0))
+            .before_context(context.map_or(0, |lines| lines.before.into()))
+            .after_context(context.map_or(0, |lines| lines.after.into()))
             .multi_line(pattern.is_multiline())
             .heap_limit(Some(MAX_HELD_BYTES))
             .build();
