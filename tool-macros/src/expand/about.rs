@@ -6,7 +6,7 @@ use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::{Site, respan};
+use super::site::{Site, respan};
 use crate::entries::{Entries, Entry};
 use crate::model::{Passing, Tool};
 use crate::options::ToolOptions;

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::Index;
 use syn::spanned::Spanned;
 
-use super::{Site, local, respan};
+use super::site::{Site, local, respan};
 use crate::model::{Passing, Receiver, Role, Tool};
 use crate::types;
 

@@ -3,32 +3,15 @@
 mod about;
 mod argument;
 mod call;
+mod site;
 
 pub use about::about;
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
-use syn::{Generics, Type};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+pub use site::Site;
+use site::local;
 
 use crate::model::Tool;
-use crate::types;
-
-/// Where a tool is declared: as a free function, or in the toolset of `self_type`.
-pub struct Site<'a> {
-    pub krate: &'a TokenStream,
-    pub generics: &'a Generics,
-    pub self_type: Option<&'a Type>,
-}
-
-impl Site<'_> {
-    fn detach(&self, tokens: &impl ToTokens) -> TokenStream {
-        types::detach(tokens, self.self_type)
-    }
-}
-
-/// A variable that the author's code cannot see or shadow.
-fn local(name: &str) -> Ident {
-    Ident::new(&format!("__{name}"), Span::mixed_site())
-}
 
 /// The items for `tool`, whose type is `tool_type`. They belong in a block of their own.
 pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream {
@@ -76,13 +59,4 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
             }
         }
     }
-}
-
-/// Points the outermost tokens at `place` in error messages, without changing name resolution.
-fn respan(tokens: TokenStream, place: Span) -> TokenStream {
-    let moved = tokens.into_iter().map(|mut token: TokenTree| {
-        token.set_span(token.span().located_at(place));
-        token
-    });
-    moved.collect()
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tool_core::anyhow::{self, Context, bail, ensure};
 use tool_core::mcp_client::ServerConfig;
 
-use super::file;
+use super::text;
 use super::variables::Variables;
 
 /// `None` if the entry is turned off.
@@ -57,7 +57,7 @@ impl Entry<'_> {
         let mut server = ServerConfig::stdio(name, command, self.list("args")?.unwrap_or_default());
         server = self.path("cwd")?.into_iter().fold(server, ServerConfig::with_current_dir);
         if let Some(path) = self.path("envFile")? {
-            let text = file::text(&path).context("cannot read its `envFile`")?;
+            let text = text::read(&path).context("cannot read its `envFile`")?;
             for (name, value) in text.lines().filter_map(assignment) {
                 server = server.with_env(name, value);
             }

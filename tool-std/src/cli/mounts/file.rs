@@ -1,19 +1,15 @@
 //! The files in which MCP clients list their servers.
 
-use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::{env, path};
+use std::{env, fs, path};
 
 use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use serde_json::{Map, Value};
 use tool_core::anyhow::{self, Context, bail, ensure};
 
 use super::variables::Variables;
-use super::{Listed, entry};
+use super::{Listed, entry, text};
 use crate::output::{note, printable, wrong_usage};
-
-const MAX_BYTES: u64 = 16 << 20;
 
 /// Holds the files whose servers this process runs under.
 const ANCESTORS: &str = "TOOL_STD_MCP_ANCESTORS";
@@ -32,7 +28,7 @@ pub fn read(paths: &[PathBuf]) -> anyhow::Result<Vec<Listed>> {
 }
 
 fn add_servers(path: &Path, servers: &mut Vec<Listed>) -> anyhow::Result<()> {
-    let entries = entries(&text(path)?)?;
+    let entries = entries(&text::read(path)?)?;
     let ancestors = with_ancestors(path)?;
     let variables = Variables::new(workspace(path)?);
     for (name, entry) in entries {
@@ -45,16 +41,6 @@ fn add_servers(path: &Path, servers: &mut Vec<Listed>) -> anyhow::Result<()> {
             .push(Listed::new(name, config.map(|config| config.with_env(ANCESTORS, &ancestors))));
     }
     Ok(())
-}
-
-/// UTF-8, or UTF-16 with a byte order mark, which PowerShell writes.
-pub(super) fn text(path: &Path) -> anyhow::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_BYTES, "it is over the limit of 16 MiB");
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_garbled, "it is not UTF-8; save it as UTF-8");
-    Ok(text.into_owned())
 }
 
 fn entries(text: &str) -> anyhow::Result<Map<String, Value>> {

@@ -2,6 +2,7 @@
 
 mod entry;
 mod file;
+mod text;
 mod variables;
 
 use std::convert::Infallible;
