@@ -154,7 +154,8 @@ impl fmt::Debug for Toolbox {
 impl ToolboxBuilder {
     /// Opens the root and sets the tools up. It needs no async runtime.
     pub fn build(self) -> Result<Toolbox, BuildError> {
-        let roots = Roots::open(&self.root, &self.added_roots, &self.read_roots)?;
+        let roots = Roots::open(&self.root, &self.added_roots, &self.read_roots)?
+            .with_exceptions(&self.allowed, &self.protected);
         #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(unused_mut))]
         let mut warnings = Vec::new();
         #[cfg(feature = "shell")]

@@ -27,6 +27,8 @@ pub struct ToolboxBuilder {
     pub(crate) root: PathBuf,
     pub(crate) added_roots: Vec<PathBuf>,
     pub(crate) read_roots: Vec<PathBuf>,
+    pub(crate) allowed: Vec<PathBuf>,
+    pub(crate) protected: Vec<PathBuf>,
     pub(crate) result_limit: ResultLimit,
     pub(crate) subscribers: Vec<Sender<Event>>,
     #[cfg(feature = "fs")]
@@ -43,6 +45,8 @@ impl ToolboxBuilder {
             root,
             added_roots: Vec::new(),
             read_roots: Vec::new(),
+            allowed: Vec::new(),
+            protected: Vec::new(),
             result_limit: ResultLimit::default(),
             subscribers: Vec::new(),
             #[cfg(feature = "fs")]
@@ -66,6 +70,25 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn read_root(mut self, folder: impl Into<PathBuf>) -> Self {
         self.read_roots.push(folder.into());
+        self
+    }
+
+    /// Lets confined commands also write at `path`, and connect to the Unix sockets there. A folder
+    /// is created if nothing is there. A relative path starts from the current directory.
+    ///
+    /// The file tools stay in the roots. For a protected path in a root, such as `.vscode`, this
+    /// lets them change it too.
+    #[must_use]
+    pub fn allow_write(mut self, path: impl Into<PathBuf>) -> Self {
+        self.allowed.push(path.into());
+        self
+    }
+
+    /// Keeps the file tools and confined commands from changing this file or folder in a root, as
+    /// they are kept from Git's hooks and from `.mcp.json`. It need not exist yet.
+    #[must_use]
+    pub fn protect(mut self, path: impl Into<PathBuf>) -> Self {
+        self.protected.push(path.into());
         self
     }
 

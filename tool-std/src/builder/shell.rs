@@ -17,16 +17,6 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Lets confined commands also write in `folder`, and connect to the Unix sockets in it.
-    ///
-    /// It must exist. A relative path starts from the current directory. The file tools stay in
-    /// the root.
-    #[must_use]
-    pub fn allow_write(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.shell.writable.push(folder.into());
-        self
-    }
-
     /// Lets commands read only the roots, the system's and the toolchains' folders, and what
     /// [`allow_read`](Self::allow_read) and [`allow_write`](Self::allow_write) add. It is off by
     /// default.

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 
 use tool_core::ToolError;
 
-use super::Roots;
+use super::folders::Roots;
 
 /// Linux's own limits.
 const MAX_LINKS: usize = 40;
@@ -18,7 +18,6 @@ const MAX_PATH_BYTES: usize = 4096;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum LastLink {
     Follow,
-    #[cfg_attr(not(feature = "fs"), allow(dead_code))]
     Keep,
 }
 
@@ -36,6 +35,10 @@ impl Roots {
         self.check_syntax(start, asked)?;
         let (mut done, mut rest, mut links) = (start.to_owned(), asked.to_owned(), 0);
         while let Some((next, mut after)) = split_first(&rest) {
+            if let Some((tmp, inside)) = self.in_private_tmp(&rest) {
+                (done, rest) = (tmp.to_owned(), inside.to_owned());
+                continue;
+            }
             match next {
                 Component::CurDir => {}
                 Component::ParentDir => drop(done.pop()),
@@ -63,11 +66,17 @@ impl Roots {
             }
             rest = after;
         }
-        if self.contains(&done) { Ok(done) } else { Err(self.outside(asked)) }
+        if self.contains(&done) {
+            Ok(done)
+        } else if self.is_writable(&done) {
+            let problem = "leads into a folder that these tools keep for themselves. Use another.";
+            Err(refusal("outside_root", asked, problem))
+        } else {
+            Err(self.outside(asked))
+        }
     }
 
     /// The folder that a command's `cwd` names. An empty one is the main root.
-    #[cfg(feature = "shell")]
     pub(crate) fn working_folder(&self, cwd: &Path) -> Result<PathBuf, ToolError> {
         let asked = if cwd.as_os_str().is_empty() { Path::new(".") } else { cwd };
         let resolved = self
@@ -89,8 +98,19 @@ impl Roots {
         Err(ToolError::new(code, format!("Cannot run in `{cwd:.200}`: {cause}. {advice}")))
     }
 
-    fn contains(&self, path: &Path) -> bool {
-        self.all().any(|root| path.starts_with(root))
+    /// Splits a path in `/tmp` into the agent's own folder and the rest.
+    ///
+    /// A folder of the real `/tmp` keeps its meaning, since it may hold a root, and a file that is
+    /// meant for it must not end up elsewhere.
+    fn in_private_tmp<'a>(&self, path: &'a Path) -> Option<(&Path, &'a Path)> {
+        let tmp = &self.tmp.as_ref().filter(|tmp| tmp.is_mounted)?.folder;
+        let inside = path.strip_prefix("/tmp").ok()?;
+        let is_real = inside.iter().next().is_some_and(|first| {
+            let real = Path::new("/tmp").join(first);
+            self.all().any(|root| root.starts_with(&real))
+                || (real.is_dir() && !tmp.join(first).exists())
+        });
+        (!is_real).then_some((tmp, inside))
     }
 
     fn check_syntax(&self, start: &Path, asked: &Path) -> Result<(), ToolError> {

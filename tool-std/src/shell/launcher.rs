@@ -60,7 +60,7 @@ impl Launcher {
         settings.check(mode)?;
         let mut environment = environment::variables(&settings.passed_env)?;
         let guard = Guard::new(settings)?;
-        let writable = [roots.writable(), &settings.writable].concat();
+        let writable = [roots.writable(), roots.allowed()].concat();
         let output = OutputFolder::new(&writable, settings.max_kept_output_bytes).map(Arc::new);
         let readable = settings.confine_reads.then(|| {
             let mut paths = readable::system_and_toolchains(&writable);

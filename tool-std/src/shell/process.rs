@@ -114,8 +114,11 @@ impl Process {
     }
 
     /// Completes when all the command's processes have exited.
-    pub(super) async fn ended(&self) {
-        let _runtime_gone = self.ending.clone().wait_for(Option::is_some).await.is_err();
+    pub(super) fn ended(&self) -> impl Future<Output = ()> + Send + use<> {
+        let mut ending = self.ending.clone();
+        async move {
+            let _runtime_gone = ending.wait_for(Option::is_some).await.is_err();
+        }
     }
 
     pub(super) fn ending(&self) -> Option<Ending> {

@@ -52,7 +52,6 @@ impl FromStr for ShellMode {
 pub(crate) struct Settings {
     /// Unset means confined where the kernel can, and off elsewhere.
     pub(crate) mode: Option<ShellMode>,
-    pub(crate) writable: Vec<PathBuf>,
     pub(crate) confine_reads: bool,
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) network: bool,
@@ -70,7 +69,6 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             mode: None,
-            writable: Vec::new(),
             confine_reads: false,
             readable: Vec::new(),
             network: false,
