@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::sleep;
-use tool_core::{Context, DynTool, Hints, Registry, ToolCall, ToolResult, tool};
+use tool_core::{Batch, Context, DynTool, Hints, Registry, Skip, ToolCall, ToolResult, tool};
 
 use crate::registry_of;
 
@@ -52,6 +52,12 @@ async fn reads_overlap_up_to_the_limit() {
     assert_eq!(log.lock().unwrap().join(" "), "+9 +1 -1 +2 -2 -9");
 }
 
+async fn without_skipping(tools: &Registry, calls: [ToolCall; 2], cx: &Context) -> Vec<ToolResult> {
+    let mut batch = Batch::new(calls).with_skip(Skip::Never);
+    tools.run_batch(&mut batch, cx).await.unwrap();
+    batch.into_results()
+}
+
 /// Blocks until it is released.
 #[tool]
 fn stuck(#[state] log: &Log, #[state] release: &Mutex<Receiver<()>>) {
@@ -80,7 +86,7 @@ async fn no_write_starts_while_timed_out_blocking_work_runs() {
             registry.add_result_hook(move |_, _| _ = &release);
         }
         let batch = [ToolCall::new("stuck", "{}"), calls(&[("write", 0)]).remove(0)];
-        let results = registry.execute_all(&batch).await;
+        let results = without_skipping(&registry, batch, &Context::new()).await;
         assert_eq!(results[0].error().unwrap().code(), "timeout");
         assert_eq!(
             results[1].text().starts_with("timeout: the call was not started"),
@@ -103,7 +109,7 @@ async fn cancelling_ends_the_wait_for_blocking_work() {
         tokio::spawn(async move { host.cancel() });
     });
     let batch = [ToolCall::new("stuck", "{}"), calls(&[("write", 0)]).remove(0)];
-    let results = registry.execute_all_with(&batch, &cx).await;
+    let results = without_skipping(&registry, batch, &cx).await;
     assert_eq!(results[1].error().unwrap().code(), "cancelled");
     drop(release);
 }

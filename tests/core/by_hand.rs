@@ -1,10 +1,11 @@
 //! A tool written by hand is a first-class tool.
 
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tool_core::{
-    DynTool, ExecutableTool, NamedTool, ToolDescription, ToolError, ToolName, anyhow, async_trait,
+    DynTool, ExecutableTool, NamedTool, ToolDefinition, ToolDescription, ToolError, ToolName,
+    anyhow, async_trait,
 };
 
 use crate::{call, refusal};
@@ -40,12 +41,8 @@ impl ExecutableTool for Derived {
 struct Spelt;
 
 impl ToolDescription for Spelt {
-    fn description(&self) -> String {
-        "Repeats a word.".into()
-    }
-
-    fn schema(&self) -> Schema {
-        schemars::schema_for!(Input)
+    fn definition(&self) -> ToolDefinition {
+        ToolDefinition::new("Repeats a word.", schemars::schema_for!(Input))
     }
 }
 
@@ -61,11 +58,11 @@ impl ExecutableTool for Spelt {
 #[test]
 fn the_derive_takes_the_options_of_the_attribute() {
     assert_eq!(
-        (Derived.description(), Derived.title()),
+        (Derived.description(), Derived.definition().title),
         ("Repeats a word.".into(), Some("Repeat".into()))
     );
-    assert!(Derived.hints().read_only());
-    assert_eq!(Derived.timeout().unwrap().as_secs(), 3);
+    assert!(Derived.definition().hints.read_only());
+    assert_eq!(Derived.definition().timeout.unwrap().as_secs(), 3);
     assert_eq!(&Derived.schema(), DynTool::new(Derived).schema());
 }
 
@@ -111,16 +108,8 @@ async fn a_generic_tool_needs_no_bounds_on_its_struct() {
 struct Wrapper<T>(T);
 
 impl<T: ToolDescription> ToolDescription for Wrapper<T> {
-    fn description(&self) -> String {
-        self.0.description()
-    }
-
-    fn schema(&self) -> Schema {
-        self.0.schema()
-    }
-
-    fn exact_schema(&self) -> Schema {
-        self.0.exact_schema()
+    fn definition(&self) -> ToolDefinition {
+        self.0.definition()
     }
 }
 
@@ -134,14 +123,36 @@ impl<T: ExecutableTool> ExecutableTool for Wrapper<T> {
 }
 
 #[tokio::test]
-async fn a_wrapper_keeps_a_constraint_that_the_portable_schema_only_describes() {
+async fn a_wrapper_with_only_the_required_methods_keeps_the_whole_definition() {
     /// Takes a word.
-    #[tool_core::tool]
+    #[tool_core::tool(tag = "admin", timeout_secs = 3, read_only)]
     async fn word(#[arg(pattern = "(?i)^[a-z]+$")] text: String) -> String {
         text
     }
 
     let wrapped = DynTool::named("word", Wrapper(Word));
+    assert_eq!(wrapped.definition(), DynTool::new(Word).definition());
+    assert_eq!((wrapped.tags(), wrapped.hints().read_only()), (&["admin".to_owned()][..], true));
     assert_eq!(call(wrapped.clone(), r#"{"text":"Ada"}"#).await.text(), "Ada");
     assert!(refusal(&call(wrapped, r#"{"text":"../x"}"#).await).starts_with("text: "));
+}
+
+#[test]
+fn a_definition_serializes_whole() {
+    /// Counts.
+    #[tool_core::tool(title = "Count", tag = "sums", timeout_secs = 3, read_only, example(to = 2))]
+    async fn count(to: i32) -> i32 {
+        to
+    }
+
+    let input = json!({"type": "object", "properties": {"to": {"type": "integer"}}, "required": ["to"], "additionalProperties": false});
+    let hints = json!({"read_only": true, "destructive": false, "idempotent": false, "open_world": true, "independent": true});
+    assert_eq!(
+        json!(DynTool::new(Count).definition()),
+        json!({
+            "name": "count", "title": "Count", "description": "Counts.", "input_schema": input,
+            "output_schema": {"type": "integer"}, "hints": hints, "timeout_secs": 3.0,
+            "examples": [{"to": 2}], "tags": ["sums"], "icons": [], "meta": {}, "defers_loading": false,
+        })
+    );
 }

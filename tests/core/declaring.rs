@@ -65,8 +65,8 @@ fn the_definition_comes_from_the_signature_and_the_docs() {
         search().description(),
         "Searches the catalogue.\n\nBest match first.\n\n# Tips\nUse few words."
     );
-    assert_eq!(search().title().as_deref(), Some("Search"));
-    assert_eq!(search().timeout(), Some(Duration::from_secs(5)));
+    assert_eq!(search().definition().title.as_deref(), Some("Search"));
+    assert_eq!(search().definition().timeout, Some(Duration::from_secs(5)));
     let expected = json!({
         "type": "object",
         "properties": {
@@ -99,9 +99,9 @@ fn unset_hints_mean_what_they_mean_in_mcp() {
 
     let flags =
         |it: tool_core::Hints| (it.read_only(), it.destructive(), it.idempotent(), it.open_world());
-    assert_eq!(flags(Plain.hints()), (false, true, false, true));
-    assert_eq!(flags(Additive.hints()), (false, false, true, true));
-    assert_eq!(flags(search().hints()), (true, false, false, false));
+    assert_eq!(flags(Plain.definition().hints), (false, true, false, true));
+    assert_eq!(flags(Additive.definition().hints), (false, false, true, true));
+    assert_eq!(flags(search().definition().hints), (true, false, false, false));
 }
 
 #[tokio::test]
@@ -316,6 +316,6 @@ async fn state_keeps_the_lifetimes_that_it_binds_and_options_can_be_split() {
         Arc::new(|word, start| word.trim_start_matches(start)),
         Arc::new(|it| it.count()),
     );
-    assert!(tool.hints().read_only() && Trim::tool_name() == "tidy");
+    assert!(tool.definition().hints.read_only() && Trim::tool_name() == "tidy");
     assert_eq!(call(tool, r#"{"word":"undo"}"#).await.text(), "2");
 }

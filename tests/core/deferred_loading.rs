@@ -182,13 +182,13 @@ async fn a_verdict_is_on_the_real_call_and_survives_storage() {
     let calls = ["1", "2"].map(|order| through_pair("refund", json!({"order": order})));
     let mut batch = Batch::new(calls);
     for (order, verdict) in [(1, Approval::Allow), (2, Approval::Deny("no".into()))] {
-        tools.run_batch(&mut batch, &cx).await;
+        tools.run_batch(&mut batch, &cx).await.unwrap();
         batch = serde_json::from_value(json!(batch)).unwrap();
         let real = ToolCall::from_value("refund", &json!({"order": order}));
         assert_eq!(batch.deferred(), Some(&real));
-        batch.decide(&real, verdict).unwrap();
+        batch.decide(&batch.deferred().cloned().unwrap(), verdict).unwrap();
     }
-    tools.run_batch(&mut batch, &cx).await;
+    tools.run_batch(&mut batch, &cx).await.unwrap();
     let results = batch.results().iter().map(|result| (result.name(), result.text()));
     assert_eq!(
         results.collect::<Vec<_>>(),

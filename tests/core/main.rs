@@ -3,13 +3,17 @@
 mod arguments;
 mod batches;
 mod by_hand;
+mod combining;
 mod constraints;
+mod cutting;
+mod decisions;
 mod declaring;
 mod deferred_loading;
 mod docs;
 mod forwarding;
 mod hooks;
 mod huge_arguments;
+mod leaks;
 mod metadata;
 mod middleware;
 mod nullable;

@@ -81,13 +81,14 @@ async fn an_unknown_tool_gets_the_nearest_names() {
 }
 
 #[tokio::test]
-async fn long_text_is_cut_in_the_middle_and_data_stays_whole() {
+async fn a_long_result_is_cut_and_data_stays_whole() {
     let mut registry = registry_with(Repeat);
     registry.limits_mut().max_result_bytes = 200;
     for fail in [false, true] {
         let result = call_in(&registry, json!({"text": "é😀", "times": 500, "fail": fail})).await;
         let text = result.text();
-        assert!((180..=200).contains(&text.len()) && text.contains("bytes cut here"), "{text}");
+        let notice = if fail { "bytes cut here" } else { "of 500 items" };
+        assert!((150..=200).contains(&text.len()) && text.contains(notice), "{text}");
         assert_eq!(result.data(), (!fail).then(|| json!(vec!["é😀"; 500])));
     }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use tool_core::anyhow::{self, Context as _};
-use tool_core::{Image, ToolDescription, ToolError, ToolOutput, tool};
+use tool_core::{DynTool, Image, ToolError, ToolOutput, tool};
 
 use crate::call;
 
@@ -19,7 +19,10 @@ macro_rules! returning {
         async fn it() -> $type {
             $value
         }
-        (call(It, "{}").await, It.output_schema().map(schemars::Schema::to_value))
+        (
+            call(It, "{}").await,
+            DynTool::new(It).output_schema().cloned().map(schemars::Schema::to_value),
+        )
     }};
 }
 
@@ -45,7 +48,7 @@ impl Error for Outer {
 }
 
 fn outer() -> Outer {
-    Outer(io::Error::other("disk full"))
+    Outer(io::Error::new(io::ErrorKind::StorageFull, "/srv/private is full"))
 }
 
 #[tokio::test]
@@ -105,7 +108,7 @@ async fn a_value_that_json_cannot_hold_is_an_error() {
 }
 
 #[tokio::test]
-async fn every_kind_of_error_fails_with_its_causes() {
+async fn every_kind_of_error_fails_with_its_outermost_message() {
     type Aliased = Result<u8, String>;
 
     assert_eq!(returning!(Aliased = Err("no".into())).0.text(), "tool_error: no");
@@ -116,7 +119,7 @@ async fn every_kind_of_error_fails_with_its_causes() {
         returning!(Result<u8, Box<dyn Error>> = Err(outer().into())),
         returning!(Result<u8, Box<dyn Error + Send + Sync>> = Err(outer().into())),
     ] {
-        let error = json!({"code": "tool_error", "message": "cannot save: disk full"});
+        let error = json!({"code": "tool_error", "message": "cannot save: no storage space"});
         assert_eq!(result.envelope(), json!({"ok": false, "error": error}));
     }
 }
@@ -155,7 +158,7 @@ fn a_code_survives_as_a_context_and_inside_an_io_error() {
     let error = ToolError::from(
         inner.context(ToolError::new("not_found", "no such report")).context("printing"),
     );
-    assert_eq!(error.to_string(), "not_found: printing: no such report: no row");
+    assert_eq!(error.to_string(), "not_found: printing: no such report");
     let error = ToolError::from(io::Error::other(ToolError::new("full", "free some room")));
     assert_eq!(error.to_string(), "full: free some room");
 }
@@ -187,5 +190,27 @@ async fn a_type_that_makes_its_own_output_promises_no_schema() {
     }
 
     assert_eq!(call(Count, "{}").await.into_outcome(), Ok(ToolOutput::new("2 rows")));
-    assert_eq!(Count.output_schema(), None);
+    assert_eq!(DynTool::new(Count).output_schema(), None);
+}
+
+#[tokio::test]
+async fn a_number_that_json_lacks_is_an_error_that_names_its_place() {
+    #[derive(Serialize)]
+    enum Reading {
+        Pair(Option<u8>, f32),
+    }
+
+    #[derive(Serialize)]
+    struct Report {
+        rows: Vec<std::collections::BTreeMap<u8, Reading>>,
+    }
+
+    let rows = [1.0, f32::NEG_INFINITY].map(|number| [(7, Reading::Pair(None, number))].into());
+    let nested = ToolOutput::json(&Report { rows: rows.into() }).unwrap_err();
+    assert!(
+        nested.message().ends_with("`rows[1].7[1]` is -inf, and JSON has no such number"),
+        "{nested}"
+    );
+    assert!(returning!(f64 = f64::NAN).0.error().unwrap().message().contains("it is NaN"));
+    assert_eq!(returning!((Option<f64>, f64) = (None, 1.5)).0.text(), "[null,1.5]");
 }

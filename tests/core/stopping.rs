@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
-use tool_core::{Context, DynTool, Progress, ToolCall, tool};
+use tool_core::{Context, DynTool, Hints, Progress, ToolCall, tool};
 
 use crate::{call, call_in, registry_with};
 
@@ -106,12 +106,8 @@ async fn a_panic_anywhere_becomes_a_result() {
     ] {
         let registry = registry_with(tool);
         for _ in 0..2 {
-            assert!(
-                call_in(&registry, arguments)
-                    .await
-                    .text()
-                    .starts_with("panic: the call panicked (boom)")
-            );
+            let result = call_in(&registry, arguments).await;
+            assert!(result.text().starts_with("panic: the call panicked. This is a bug"));
         }
     }
 }
@@ -165,4 +161,45 @@ async fn the_host_cancels_a_call_that_a_tool_makes() {
     let (registry, cx, call) = (registry_with(Outer), Context::new(), ToolCall::new("outer", "{}"));
     let (result, ()) = tokio::join!(registry.execute_with(&call, &cx), async { cx.cancel() });
     assert!(result.text().starts_with("cancelled: ") && result.text().ends_with("3 of 9 done"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cancelled_change_runs_on_until_its_time_limit() {
+    /// Pays, waits, and books.
+    #[tool(timeout_secs = 60)]
+    async fn trip(seconds: u64) -> &'static str {
+        sleep(Duration::from_secs(seconds)).await;
+        "booked"
+    }
+
+    let reading = Hints::new().with_read_only(true);
+    for (hints, seconds, ends_after, expected) in [
+        (Hints::new(), 30, 30, "booked"),
+        (
+            Hints::new(),
+            999,
+            62,
+            "unknown_outcome: the call was cancelled, so its outcome is unknown; check before you repeat it",
+        ),
+        (reading, 30, 3, "cancelled: the call was cancelled"),
+    ] {
+        let (tools, cx, start) =
+            (registry_with(DynTool::new(Trip).with_hints(hints)), Context::new(), Instant::now());
+        let call = ToolCall::new("trip", format!(r#"{{"seconds":{seconds}}}"#));
+        let (result, ()) = tokio::join!(tools.execute_with(&call, &cx), async {
+            sleep(Duration::from_secs(1)).await;
+            cx.cancel();
+        });
+        assert_eq!((result.text(), start.elapsed().as_secs()), (expected, ends_after));
+    }
+}
+
+#[test]
+fn contexts_that_are_made_from_one_base_are_cancelled_apart_and_with_it() {
+    let base = Context::new().with_value("settings");
+    let [ada, bob] = ["ada", "bob"].map(|user| base.clone().with_principal(user));
+    ada.clone().cancel();
+    assert_eq!([&ada, &bob, &base].map(Context::is_cancelled), [true, false, false]);
+    base.cancel();
+    assert!(bob.is_cancelled());
 }

@@ -60,7 +60,7 @@ fn a_rewrite_reaches_every_part_and_keeps_their_order() {
 async fn text_that_is_cut_comes_before_the_images() {
     let mut tools =
         registry_with(DynTool::from_fn("compare", "Compares.", json!({}), |_, _| async {
-            Ok(comparison(&"é".repeat(500)))
+            Ok(comparison("a").with_text("é".repeat(500)))
         }));
     tools.limits_mut().max_result_bytes = 100;
     let output = call_in(&tools, "{}").await.into_outcome().unwrap();

@@ -1,7 +1,7 @@
 //! The span of a call.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use tool_core::{DynTool, ToolCall, tool};
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -21,6 +21,24 @@ impl Write for Capture {
     }
 }
 
+/// The lines that were logged with `word` in them. The first call starts the log.
+pub fn log_of(word: &str) -> String {
+    static LOG: LazyLock<Capture> = LazyLock::new(|| {
+        // A subscriber of one thread would miss the blocking pool, and race other tests for the call site.
+        let capture = Capture::default();
+        let writer = capture.clone();
+        tracing_subscriber::fmt()
+            .with_writer(move || writer.clone())
+            .with_ansi(false)
+            .with_span_events(FmtSpan::CLOSE)
+            .init();
+
+        capture
+    });
+    let all = String::from_utf8(LOG.0.lock().unwrap().clone()).unwrap();
+    all.lines().filter(|line| line.contains(word)).collect::<Vec<_>>().join("\n")
+}
+
 /// Fails, on the blocking pool.
 #[tool]
 fn log_in(password: &str) -> Result<(), String> {
@@ -30,15 +48,7 @@ fn log_in(password: &str) -> Result<(), String> {
 
 #[tokio::test]
 async fn a_call_is_a_span_that_holds_content_only_on_request() {
-    // A subscriber of one thread would miss the blocking pool, and race other tests for the call site.
-    let capture = Capture::default();
-    let writer = capture.clone();
-    tracing_subscriber::fmt()
-        .with_writer(move || writer.clone())
-        .with_ansi(false)
-        .with_span_events(FmtSpan::CLOSE)
-        .init();
-
+    log_of("");
     let direct = ToolCall::new("log_in", r#"{"password":"hunter2"}"#);
     let by_name =
         ToolCall::new("call_tool", r#"{"name":"log_in","arguments":{"password":"hunter2"}}"#);
@@ -49,8 +59,7 @@ async fn a_call_is_a_span_that_holds_content_only_on_request() {
         registry.set_trace_content(trace_content);
         registry.execute(&call.clone().with_id(id)).await;
 
-        let all = String::from_utf8(capture.0.lock().unwrap().clone()).unwrap();
-        let log = all.lines().filter(|line| line.contains(id)).collect::<Vec<_>>().join("\n");
+        let log = log_of(id);
         for expected in [
             "otel.name=execute_tool log_in",
             r#"gen_ai.tool.name="log_in""#,

@@ -84,7 +84,7 @@ async fn a_change_reaches_the_stream_of_each_revision() {
 #[tokio::test]
 async fn a_replica_with_the_key_takes_an_answer_from_the_same_caller_only() {
     let mut tools = probes::registry();
-    tools.add_approval_hook(|_| async { Approval::Defer });
+    tools.add_approval_hook(|_| async { Approval::Confirm });
     let replica =
         || Client::connect(Server::new(tools.clone()).with_state_key([7; 32]).http_service(), NEW);
     let (first, second) = (replica().await, replica().await);
@@ -138,7 +138,7 @@ async fn each_session_has_its_own_value() {
 #[tokio::test]
 async fn huge_arguments_are_bound_to_a_state_by_their_text() {
     let mut tools = probes::registry();
-    tools.add_approval_hook(|_| async { Approval::Defer });
+    tools.add_approval_hook(|_| async { Approval::Confirm });
     let client = Client::connect(Server::new(tools).http_service(), NEW).await;
     let report = |step: u8| call("report", json!({"steps": vec![step; 60_000]}));
     let paused = client.answer(&able(report(1)), |_| {}).await["result"].take();

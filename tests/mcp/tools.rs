@@ -130,7 +130,7 @@ fn a_bad_argument_a_failure_and_a_panic_are_results_for_the_model() {
     for mut client in Client::of_each_revision() {
         for (name, arguments, start) in [
             ("length", json!({"txet": "a"}), "invalid_input: "),
-            ("crash", json!({}), "panic: the call panicked (out of cheese)"),
+            ("crash", json!({}), "panic: the call panicked. This is a bug"),
             ("test_error_handling", json!({}), "tool_error: this tool always fails"),
         ] {
             let result = client.result(name, arguments);

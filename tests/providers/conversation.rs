@@ -143,8 +143,10 @@ async fn resumed_from_any_save_it_runs_no_call_twice() {
                 Step::Answer(answer) => panic!("{answer}"),
             }
         };
-        assert_eq!(paid.load(Ordering::Relaxed), 111);
-        unknown += results(&body).iter().filter(|text| **text == "unknown_outcome").count();
+        // After a change whose outcome is unknown, no other is made.
+        let was_under_way = results(&body).contains(&"unknown_outcome");
+        assert_eq!(paid.load(Ordering::Relaxed), if was_under_way { *paid_at_death } else { 111 });
+        unknown += usize::from(was_under_way);
     }
     assert_eq!(unknown, 3);
 }
@@ -326,23 +328,51 @@ async fn images_can_become_notes_also_after_a_server_has_refused_them() {
 }
 
 #[tokio::test]
-async fn version_1_of_the_stored_conversation_resumes_and_a_newer_one_is_refused() {
-    const STORED: &str = include_str!("conversation-v1.json");
-    let (paid, mut conversation): (_, Conversation) =
-        (Arc::default(), serde_json::from_str(STORED).unwrap());
-    assert_eq!(json!(conversation), serde_json::from_str::<Value>(STORED).unwrap());
-    conversation.decide(&conversation.pending()[0].clone(), Approval::Allow).unwrap();
-    let body = exchange(&mut conversation, &paying(&paid), &saying(Anthropic, "Paid.")).await;
-    assert_eq!(
-        (results(&body), paid.load(Ordering::Relaxed), history(&body).len()),
-        (vec!["ok"], 10, 5)
-    );
-    assert_eq!((&body["system"], &body["temperature"]), (&json!("Be brief."), &json!(0)));
+async fn each_version_of_the_stored_conversation_resumes_and_a_newer_one_is_refused() {
+    const CURRENT: &str = include_str!("conversation-v2.json");
+    let open = |stored| serde_json::from_str::<Conversation>(stored).unwrap();
+    for stored in [include_str!("conversation-v1.json"), CURRENT] {
+        let (paid, mut conversation) = (Arc::default(), open(stored));
+        assert_eq!(
+            json!(conversation)["history"],
+            serde_json::from_str::<Value>(stored).unwrap()["history"]
+        );
+        conversation.decide(&open(stored).pending()[0], Approval::Allow).unwrap();
+        let step =
+            conversation.advance(&paying(&paid), &Context::new().with_principal("ada")).await;
+        let Ok(Step::Ask(body)) = step else { panic!("{step:?}") };
+        assert_eq!(
+            (results(&body), paid.load(Ordering::Relaxed), history(&body).len()),
+            (vec!["ok"], 10, 5)
+        );
+        assert_eq!((&body["system"], &body["temperature"]), (&json!("Be brief."), &json!(0)));
 
-    let newer = serde_json::from_str::<Conversation>(&STORED.replacen(
-        r#""version": 1"#,
+        let step =
+            conversation.advance(&paying(&paid), &Context::new().with_principal("bob")).await;
+        assert_eq!(step.unwrap_err().kind(), Kind::WrongPrincipal);
+    }
+    assert_eq!(json!(open(CURRENT)), serde_json::from_str::<Value>(CURRENT).unwrap());
+    let newer = serde_json::from_str::<Conversation>(&CURRENT.replacen(
         r#""version": 2"#,
+        r#""version": 3"#,
         1,
     ));
-    assert!(newer.unwrap_err().to_string().contains("version 2"));
+    assert!(newer.unwrap_err().to_string().contains("version 3"));
+}
+
+#[tokio::test]
+async fn a_huge_result_is_cut_in_the_request_and_in_what_is_stored() {
+    /// Lists.
+    #[tool]
+    async fn list() -> Vec<u32> {
+        (0..500_000).collect()
+    }
+
+    let mut tools = Registry::new();
+    tools.register_tool(List).unwrap();
+    let mut conversation = begun(Anthropic).with_envelopes(true);
+    exchange(&mut conversation, &tools, &calling(&[("list", json!({}))])).await;
+    let body = exchange(&mut conversation, &tools, &saying(Anthropic, "Many.")).await.to_string();
+    assert!(body.len() < 110_000 && body.contains("of 500000 items"));
+    assert!(json!(conversation).to_string().len() < 220_000);
 }

@@ -12,7 +12,9 @@ use crate::streamed::{chunk, events, read, sse};
 const APIS: [Format; 4] = [Anthropic, OpenAiChat, OpenAiResponses, Gemini];
 
 fn essence(turn: &Turn) -> Value {
-    json!([turn.text(), turn.calls(), turn.stop_reason(), turn.reply(&[])])
+    let calls: Vec<_> =
+        turn.calls().iter().map(|call| [call.id(), call.name(), call.arguments()]).collect();
+    json!([turn.text(), calls, turn.stop_reason(), turn.reply(&[])])
 }
 
 #[test]

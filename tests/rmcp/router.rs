@@ -77,7 +77,7 @@ impl Shop {
                 || cx.value::<RequestMetaObject>().is_some_and(|it| it.contains_key("role"))
         });
         moved.add_approval_hook(|call| async move {
-            if call.name() == "refund" { Approval::Defer } else { Approval::Allow }
+            if call.name() == "refund" { Approval::Confirm } else { Approval::Allow }
         });
         Routes::new(&moved).with_value(self.0.clone())
     }

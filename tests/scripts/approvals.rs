@@ -11,7 +11,7 @@ use crate::{assert_fails, registry, registry_with, run, script};
 
 pub fn defer_b(tools: &mut Registry) {
     tools.add_approval_hook(|call| async move {
-        if call.arguments()["note"] == "b" { Approval::Defer } else { Approval::Allow }
+        if call.arguments()["note"] == "b" { Approval::Confirm } else { Approval::Allow }
     });
 }
 
@@ -62,14 +62,14 @@ async fn a_deferred_call_ends_the_script_and_no_batch_pauses_for_it() {
     let (mut tools, saved) = registry();
     defer_b(&mut tools);
     let mut batch = Batch::new([script(THREE_SAVES)]);
-    tools.run_batch(&mut batch, &Context::new()).await;
+    tools.run_batch(&mut batch, &Context::new()).await.unwrap();
     let words = ["line 2", "`save` did not run", "outside a script", r#"save({"note":"a"}): ok"#];
     assert_fails(&batch.results()[0], "deferred", &words);
     assert_eq!(saved.all(), ["a"]);
 }
 
 #[tokio::test]
-async fn a_deferred_call_is_put_to_whoever_can_be_asked() {
+async fn a_call_to_confirm_is_put_to_whoever_can_be_asked() {
     for (allow, expected) in [(true, ["a", "b", "c"].as_slice()), (false, &["a", "c"])] {
         let (mut tools, saved) = registry();
         defer_b(&mut tools);
@@ -89,7 +89,7 @@ async fn a_denial_skips_the_changing_calls_made_with_it() {
     });
     let code = "await Promise.all(['a', 'b'].map(note => tools.save({note})))";
     let mut batch = Batch::new([script(code), ToolCall::new("save", r#"{"note": "c"}"#)]);
-    tools.run_batch(&mut batch, &Context::new()).await;
+    tools.run_batch(&mut batch, &Context::new()).await.unwrap();
     assert_fails(&batch.results()[0], "denied", &["No call that changes"]);
     assert_fails(&batch.results()[1], "skipped", &[]);
     assert!(saved.all().is_empty());

@@ -130,7 +130,7 @@ async fn output_is_cut() {
         run(&tools, "for (let i = 0; i < 1000; i++) console.log('éé'); return 'end'").await;
     assert!(result.text().ends_with("4500 more bytes were logged; log less …]\nend"));
     let result = run(&tools, "return Array(1000).fill(1)").await;
-    assert!(result.text().len() <= 1000 && result.data().is_none());
+    assert!(result.text().len() <= 1000 && result.text().contains("of 1000 items"));
 }
 
 #[tokio::test]

@@ -68,7 +68,7 @@ async fn a_script_that_has_begun_is_never_paused() {
 async fn a_whole_script_can_be_put_to_the_person_before_it_runs() {
     let (mut tools, saved) = registry();
     tools.add_approval_hook(|call| async move {
-        if call.name() == "run_script" { Approval::Defer } else { Approval::Allow }
+        if call.name() == "run_script" { Approval::Confirm } else { Approval::Allow }
     });
     let server = Server::new(tools);
     let question = call(&server, THREE_SAVES, json!({})).await;

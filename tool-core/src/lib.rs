@@ -24,7 +24,7 @@
 //! |---|---|
 //! | Declare tools | [`tool`](macro@tool), [`toolset`], [`ExecutableTool`], [`DynTool::from_fn`] |
 //! | Call them, with repairs, limits and hooks | [`Registry`], [`Context`], [`ToolResult`] |
-//! | Pause for a verdict, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
+//! | Pause for a decision, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
 //! | Let a model find tools among many | [`DynTool::with_defer_loading`], [`Registry::search`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
@@ -33,8 +33,10 @@
 //! | Add them to an rmcp server | The module `rmcp_3`, behind the feature `rmcp-3` |
 //! | Give them to a Rig agent | The module `rig_0_44`, behind the feature `rig-0-44` |
 //!
-//! The default feature `preserve_order` keeps parameters in the order of declaration. It changes
-//! `serde_json` for the whole build, and so can be turned off.
+//! The features `providers`, `streams`, `conversation` and `search` are on by default. A crate that
+//! only declares and calls tools needs none of them. The feature `preserve_order` shows parameters
+//! in the order of declaration. It changes `serde_json` for the whole build, so it is for an
+//! application to turn on.
 #![forbid(unsafe_code)]
 
 // Lets the macros' output name this crate from inside it.
@@ -55,6 +57,7 @@ mod registry;
 mod schema;
 mod tool;
 
+#[cfg(feature = "conversation")]
 pub use adapters::conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
 #[doc(hidden)]
 pub use adapters::environment::child_environment;
@@ -62,6 +65,7 @@ pub use adapters::environment::child_environment;
 pub use adapters::mcp;
 #[cfg(feature = "mcp-client")]
 pub use adapters::mcp_client;
+#[cfg(feature = "providers")]
 pub use adapters::provider::{
     Definitions, Format, FormatError, FormatErrorKind, Stop, ToolChoice, Turn, Usage,
 };
@@ -71,19 +75,20 @@ pub use adapters::rig_0_44;
 pub use adapters::rmcp_3;
 #[cfg(feature = "scripts")]
 pub use adapters::scripts;
+#[cfg(feature = "streams")]
 pub use adapters::stream::{StreamEvent, StreamReader};
 #[cfg(feature = "__tls")]
 #[doc(hidden)]
 pub use adapters::tls as __tls;
 pub use registry::{
-    Approval, Batch, DynTool, IntoDynTool, Limits, Next, NotDeferred, PendingCall, PreparedCall,
-    Registry, RegistryError, RegistryErrorKind, Skip,
+    Approval, Batch, BatchError, BatchErrorKind, DynTool, IntoDynTool, Limits, Next, NotDeferred,
+    PendingCall, PreparedCall, Registry, RegistryError, RegistryErrorKind, Skip,
 };
 pub use schema::Nullable;
 pub use tool::{
-    Amount, Answer, Attachment, Content, Context, ExecutableTool, Hints, Icon, IconTheme, Image,
-    NamedTool, Progress, Question, Repair, ResourceLink, ToolCall, ToolDescription, ToolError,
-    ToolName, ToolOutput, ToolResult,
+    Amount, Answer, Attachment, CallKey, Content, Context, ExecutableTool, Hints, Icon, IconTheme,
+    Image, NamedTool, Principal, Progress, Question, Repair, ResourceLink, ToolCall,
+    ToolDefinition, ToolDescription, ToolError, ToolName, ToolOutput, ToolResult,
 };
 pub use tool_macros::{ToolDescription, tool, toolset};
 pub use {anyhow, async_trait::async_trait, schemars, serde_json};

@@ -54,48 +54,12 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
 
             #[automatically_derived]
             impl #impl_generics #krate::ToolDescription for #ident #type_generics #where_clause {
-                fn description(&self) -> __tool::String {
-                    __ABOUT.description()
+                fn definition(&self) -> #krate::ToolDefinition {
+                    __ABOUT.definition(<#ident #type_generics as __tool::HasInput>::input_schema())
                 }
 
                 fn schema(&self) -> __tool::Schema {
-                    __tool::portable(&#krate::ToolDescription::exact_schema(self))
-                }
-
-                fn title(&self) -> ::core::option::Option<__tool::String> {
-                    __ABOUT.title()
-                }
-
-                fn hints(&self) -> #krate::Hints {
-                    __ABOUT.hints
-                }
-
-                fn timeout(&self) -> ::core::option::Option<::core::time::Duration> {
-                    __ABOUT.timeout()
-                }
-
-                fn input_examples(&self) -> __tool::Vec<#krate::serde_json::Value> {
-                    __ABOUT.examples()
-                }
-
-                fn tool_tags(&self) -> __tool::Vec<__tool::String> {
-                    __ABOUT.tags()
-                }
-
-                fn tool_icons(&self) -> __tool::Vec<#krate::Icon> {
-                    __ABOUT.icons()
-                }
-
-                fn tool_meta(&self) -> #krate::serde_json::Map<__tool::String, #krate::serde_json::Value> {
-                    __ABOUT.meta()
-                }
-
-                fn defers_loading(&self) -> bool {
-                    __ABOUT.defers_loading
-                }
-
-                fn exact_schema(&self) -> __tool::Schema {
-                    <#ident #type_generics as __tool::HasInput>::input_schema()
+                    __tool::portable(&#krate::ToolDescription::definition(self).input_schema)
                 }
             }
         };

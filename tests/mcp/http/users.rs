@@ -89,7 +89,7 @@ async fn a_missing_header_does_not_reveal_a_hidden_tool() {
 fn with_approval_of_echo() -> (HttpService, UnboundedReceiver<String>) {
     let (mut tools, (results, finished)) = (probes::registry(), unbounded_channel());
     tools.add_approval_hook(|call| async move {
-        if call.name() == "echo" { Approval::Defer } else { Approval::Allow }
+        if call.name() == "echo" { Approval::Confirm } else { Approval::Allow }
     });
     tools.add_result_hook(move |result, _| drop(results.send(result.text().to_owned())));
     (Server::new(tools).http_service(), finished)

@@ -1,19 +1,24 @@
 //! What connects a registry to models, clients and other libraries. Each is a feature.
 
+#[cfg(feature = "conversation")]
 pub(crate) mod conversation;
 pub(crate) mod environment;
 #[cfg(feature = "mcp-stdio")]
 pub mod mcp;
 #[cfg(feature = "mcp-client")]
 pub mod mcp_client;
+#[cfg(feature = "providers")]
 pub(crate) mod provider;
+mod registry_methods;
 #[cfg(feature = "rig-0-44")]
 pub mod rig_0_44;
 #[cfg(feature = "rmcp-3")]
 pub mod rmcp_3;
 #[cfg(feature = "scripts")]
 pub mod scripts;
-pub(crate) mod search;
+#[cfg(feature = "search")]
+mod search;
+#[cfg(feature = "streams")]
 pub(crate) mod stream;
 #[cfg(feature = "__tls")]
 pub mod tls;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value};
+use schemars::Schema;
+use serde_json::Value;
 
 use super::docs;
-use crate::{Hints, Icon, Nullable};
+use crate::{Hints, Icon, Nullable, ToolDefinition};
 
 pub struct About {
     pub docs: &'static [&'static str],
@@ -37,38 +38,25 @@ impl About {
         defers_loading: false,
     };
 
-    pub fn description(&self) -> String {
+    pub fn definition(&self, input_schema: Schema) -> ToolDefinition {
         let text =
             self.description.map_or_else(|| docs::description(self.docs), |describe| describe());
-        match self.deprecated {
+        let description = match self.deprecated {
             None => text,
             Some("") => format!("Deprecated.\n\n{text}"),
             Some(note) => format!("Deprecated: {note}\n\n{text}"),
+        };
+        ToolDefinition {
+            title: self.title.map(str::to_owned),
+            hints: self.hints,
+            timeout: self.timeout_secs.map(Duration::from_secs),
+            examples: self.examples.iter().map(|example| example()).collect(),
+            tags: self.tags.iter().map(|&tag| tag.into()).collect(),
+            icons: self.icons.iter().map(|icon| icon()).collect(),
+            meta: self.meta.and_then(|meta| meta().as_object().cloned()).unwrap_or_default(),
+            defers_loading: self.defers_loading,
+            ..ToolDefinition::new(description, input_schema)
         }
-    }
-
-    pub fn title(&self) -> Option<String> {
-        self.title.map(str::to_owned)
-    }
-
-    pub fn timeout(&self) -> Option<Duration> {
-        self.timeout_secs.map(Duration::from_secs)
-    }
-
-    pub fn examples(&self) -> Vec<Value> {
-        self.examples.iter().map(|example| example()).collect()
-    }
-
-    pub fn tags(&self) -> Vec<String> {
-        self.tags.iter().map(|&tag| tag.into()).collect()
-    }
-
-    pub fn icons(&self) -> Vec<Icon> {
-        self.icons.iter().map(|icon| icon()).collect()
-    }
-
-    pub fn meta(&self) -> Map<String, Value> {
-        self.meta.and_then(|meta| meta().as_object().cloned()).unwrap_or_default()
     }
 }
 

@@ -17,7 +17,6 @@ mod state;
 
 use std::marker::PhantomData;
 use std::pin::Pin;
-use std::time::Duration;
 
 pub use about::{About, icon, omitted};
 pub use constraints::{Constraints, KindOf};
@@ -31,8 +30,8 @@ pub use returns::{ErrorOf, OutputOf, ShapeOf};
 pub use rmcp_types::is_rmcp_parameters;
 pub use schemars::Schema;
 use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::Value;
 pub use serde_json::json;
-use serde_json::{Map, Value};
 pub use state::{Shared, State, UnnamedToolset, WriteOnEachToolset, its_own_name};
 pub use std::option::Option::{None, Some};
 pub use std::result::Result::{Err, Ok};
@@ -41,7 +40,7 @@ pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};
 use crate::schema::{self, ExactSchema, Origin, PortableSchema};
 pub use crate::tool::Running;
 use crate::{
-    Context, ExecutableTool, Hints, Icon, NamedTool, ToolDescription, ToolError, ToolName,
+    Context, ExecutableTool, NamedTool, ToolDefinition, ToolDescription, ToolError, ToolName,
     ToolOutput,
 };
 
@@ -66,12 +65,14 @@ pub struct Declaration {
 }
 
 impl Declaration {
-    fn output_schema(&self) -> Option<Schema> {
+    fn definition(&self) -> ToolDefinition {
         let mut generator = schema::output_generator();
-        let mut raw = (self.output)(&mut generator)?;
-        raw.insert("$defs".into(), generator.take_definitions(true).into());
-        let output = PortableSchema::of_output(raw.as_value()).into_node();
-        (!schema::is_only_text(&output)).then(|| output.into())
+        let output_schema = (self.output)(&mut generator).map(|mut schema| {
+            schema.insert("$defs".into(), generator.take_definitions(true).into());
+            schema
+        });
+        let name = ToolName::from_static(self.name);
+        ToolDefinition { name, output_schema, ..self.about.definition(self.input_schema()) }
     }
 }
 
@@ -131,56 +132,12 @@ type Of<T> = PhantomData<fn() -> T>;
 
 #[diagnostic::do_not_recommend]
 impl<T: Declared> ToolDescription for T {
-    fn description(&self) -> String {
-        T::DECLARATION.about.description()
+    fn definition(&self) -> ToolDefinition {
+        T::DECLARATION.definition()
     }
 
     fn schema(&self) -> Schema {
-        portable(&self.exact_schema())
-    }
-
-    fn output_schema(&self) -> Option<Schema> {
-        T::DECLARATION.output_schema()
-    }
-
-    fn title(&self) -> Option<String> {
-        T::DECLARATION.about.title()
-    }
-
-    fn hints(&self) -> Hints {
-        T::DECLARATION.about.hints
-    }
-
-    fn timeout(&self) -> Option<Duration> {
-        T::DECLARATION.about.timeout()
-    }
-
-    fn input_examples(&self) -> Vec<Value> {
-        T::DECLARATION.about.examples()
-    }
-
-    fn defers_loading(&self) -> bool {
-        T::DECLARATION.about.defers_loading
-    }
-
-    fn tool_tags(&self) -> Vec<String> {
-        T::DECLARATION.about.tags()
-    }
-
-    fn tool_icons(&self) -> Vec<Icon> {
-        T::DECLARATION.about.icons()
-    }
-
-    fn tool_meta(&self) -> Map<String, Value> {
-        T::DECLARATION.about.meta()
-    }
-
-    fn exact_schema(&self) -> Schema {
-        T::DECLARATION.input_schema()
-    }
-
-    fn declaration(&self) -> Option<&'static Declaration> {
-        Some(T::DECLARATION)
+        portable(&T::DECLARATION.input_schema())
     }
 }
 

@@ -213,7 +213,7 @@ pub trait Failure {
 #[diagnostic::do_not_recommend]
 impl<E: Error> Failure for E {
     fn into_error(self) -> ToolError {
-        ToolError::from_causes(self.to_string(), self.source(), None)
+        ToolError::from_causes(Some(&self.to_string()), self.source(), None)
     }
 }
 

@@ -2,21 +2,21 @@
 
 use std::time::Duration;
 
-use crate::ToolResult;
-
 /// The limits of a registry. Change them through [`Registry::limits_mut`](crate::Registry::limits_mut).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
     /// How long a call may take, unless the tool has a timeout of its own. 120 s.
     pub timeout: Duration,
-    /// How long a tool gets to wind up after a timeout or cancellation. 2 s.
+    /// How long a tool gets to wind up after its timeout, and a read-only one after a
+    /// cancellation too. 2 s.
     pub grace: Duration,
     /// The size of the arguments. 16 MiB.
     pub max_argument_bytes: usize,
     /// The levels of nesting in the arguments. 128, and never more than 256.
     pub max_argument_depth: usize,
-    /// The size of a result's text, which is cut in the middle beyond it. 100 KiB.
+    /// The size of a result's text, and of its data. Beyond it, JSON is cut between items and other
+    /// text in the middle. 100 KiB.
     pub max_result_bytes: usize,
     /// How many read-only calls of a batch run side by side. 8.
     pub max_parallel_calls: usize,
@@ -33,27 +33,4 @@ impl Default for Limits {
             max_parallel_calls: 8,
         }
     }
-}
-
-impl Limits {
-    #[inline]
-    pub(super) fn cut(&self, result: &mut ToolResult) {
-        let (text, framing) = match result.outcome() {
-            Ok(output) => (output.text(), 0),
-            Err(error) => (error.message(), error.code().len() + ": ".len()),
-        };
-        let room = self.max_result_bytes.saturating_sub(framing);
-        if text.len() > room {
-            result.set_text(cut_middle(text, room));
-        }
-    }
-}
-
-#[cold]
-fn cut_middle(text: &str, room: usize) -> String {
-    let notice =
-        |bytes: usize| format!("\n[… {bytes} bytes cut here; ask for less to see them …]\n");
-    let half = room.saturating_sub(notice(text.len()).len()) / 2;
-    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
-    [&text[..head], &notice(tail - head), &text[tail..]].concat()
 }

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::handler::Input;
 use super::report::Report;
-use super::supervise::cancellation;
+use super::{DynTool, Registry};
 use crate::arguments::{self, DEEPEST, Decoded, Settings};
-use crate::{Context, DynTool, Registry, Repair, ToolCall, ToolResult};
+use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
 
 /// A call that is checked and has not run. [`Registry::prepare`] makes it.
 ///
@@ -24,21 +24,6 @@ pub struct PreparedCall<'a> {
 }
 
 impl Registry {
-    /// Runs a call. Whatever goes wrong, a panic included, comes back as a result for the model.
-    ///
-    /// A tool that waits, or an approval hook, needs a tokio runtime with its timer enabled.
-    pub async fn execute(&self, call: &ToolCall) -> ToolResult {
-        self.execute_with(call, &Context::new()).await
-    }
-
-    /// Runs a call with the host's cancellation signal, progress listener and values.
-    pub async fn execute_with(&self, call: &ToolCall, cx: &Context) -> ToolResult {
-        match self.prepare(call, cx) {
-            Ok(ref mut prepared) => prepared.run_in_place().await,
-            Err(refusal) => refusal,
-        }
-    }
-
     /// Looks the tool up, and repairs and checks the arguments. The error is the result to send to
     /// the model, and has been through the result hooks.
     ///
@@ -71,24 +56,30 @@ impl Registry {
         call: &'a ToolCall,
         cx: &'a Context,
     ) -> Result<PreparedCall<'a>, ToolResult> {
-        let Some(tool) = self.get_for(call.name(), cx) else {
-            return self.prepare_indirect(call, cx);
-        };
+        let (tool, real) = self.resolve(call, cx).map_err(|error| self.refuse(call, cx, error))?;
         if cx.is_cancelled() {
-            return Err(self.refuse(call, cx, cancellation()));
+            return Err(self.refuse(call, cx, ToolError::cancelled()));
         }
-        let mut report = Report::start(self, call, None, cx, tool.tool_name().clone());
-        match report.catch_panic(|| tool.decode(call.arguments(), self.settings())).flatten() {
+        let mut report = Report::start(self, call, real.as_ref(), Some(tool), cx);
+        let decode = || match &real {
+            None => tool.decode(call.arguments(), self.settings()),
+            Some(real) => {
+                let Decoded { input, json, repairs } =
+                    tool.decode(real.arguments(), self.settings())?;
+                Ok(Decoded { input, json: Cow::Owned(json.into_owned()), repairs })
+            }
+        };
+        match report.catch_panic(decode).flatten() {
             Ok(Decoded { input, json, repairs }) => {
                 report.repairs = repairs;
-                Ok(PreparedCall::new(report, tool, json, input))
+                Ok(PreparedCall { report, tool, json, input: Some(input) })
             }
             Err(error) => Err(report.finish(Err(error))),
         }
     }
 
     #[inline]
-    pub(super) fn settings(&self) -> Settings<'_> {
+    pub(crate) fn settings(&self) -> Settings<'_> {
         Settings {
             repairs: self.repairs,
             max_bytes: self.limits.max_argument_bytes,
@@ -99,20 +90,7 @@ impl Registry {
     }
 }
 
-impl<'a> PreparedCall<'a> {
-    #[inline]
-    pub(super) fn new(
-        mut report: Report<'a>,
-        tool: &'a DynTool,
-        json: Cow<'a, str>,
-        input: Input,
-    ) -> Self {
-        if tool.is_built_in() {
-            report.registry.attach_to(&mut report.cx);
-        }
-        Self { report, tool, json, input: Some(input) }
-    }
-
+impl PreparedCall<'_> {
     /// The tool that the call names.
     pub fn tool(&self) -> &DynTool {
         self.tool

@@ -9,7 +9,12 @@ use std::task::Poll;
 use tracing::Span;
 use tracing::field::Empty;
 
-use crate::{Context, Registry, Repair, ToolCall, ToolError, ToolName, ToolOutput, ToolResult};
+use super::dyn_tool::Hooks;
+use super::lookup::RunningRegistry;
+use super::{DynTool, Registry, cut};
+use crate::tool::{
+    Context, Progress, Repair, ToolCall, ToolError, ToolName, ToolOutput, ToolResult,
+};
 
 pub(super) struct Report<'a> {
     pub registry: &'a Registry,
@@ -18,9 +23,8 @@ pub(super) struct Report<'a> {
     pub cx: Context,
     pub repairs: Vec<Repair>,
     call: &'a ToolCall,
-    /// The real tool's name. An indirect call has another.
-    name: ToolName,
-    is_indirect: bool,
+    /// `None` if the call names no tool that its caller has.
+    tool: Option<&'a DynTool>,
     span: Span,
 }
 
@@ -28,11 +32,8 @@ impl Registry {
     /// Answers a call that does not run. It is still traced and shown to the result hooks.
     #[cold]
     pub(crate) fn refuse(&self, call: &ToolCall, host: &Context, error: ToolError) -> ToolResult {
-        let is_direct = self.get(call.name()).is_some();
-        let real =
-            if is_direct { None } else { self.resolve(call, host).ok().map(|(_, real)| real) };
-        let name = ToolName::new(real.as_ref().unwrap_or(call).name());
-        Report::start(self, call, real.as_ref(), host, name).finish(Err(error))
+        let (tool, real) = self.resolve(call, host).ok().unzip();
+        Report::start(self, call, real.flatten().as_ref(), tool, host).finish(Err(error))
     }
 }
 
@@ -44,8 +45,8 @@ impl<'a> Report<'a> {
         registry: &'a Registry,
         call: &'a ToolCall,
         real: Option<&ToolCall>,
+        tool: Option<&'a DynTool>,
         host: &'a Context,
-        name: ToolName,
     ) -> Self {
         let traced = real.unwrap_or(call);
         let span = tracing::info_span!(
@@ -60,24 +61,24 @@ impl<'a> Report<'a> {
             gen_ai.tool.call.result = Empty,
             "error.type" = Empty,
         );
-        let cx = host.for_call(call.id.clone());
-        Self {
-            registry,
-            host,
-            cx,
-            repairs: Vec::new(),
-            call,
-            name,
-            is_indirect: real.is_some(),
-            span,
+        let mut cx = host.for_call(call);
+        if let Some(tool) = tool {
+            if tool.meta_tool().is_some() {
+                cx = cx.with_value(RunningRegistry(registry.clone()));
+            }
+            if !tool.hooks().result.is_empty() {
+                cx = with_hooks_on_progress(cx, tool);
+            }
         }
+        Self { registry, host, cx, repairs: Vec::new(), call, tool, span }
     }
 
     /// Runs an author's or a host's code inside the span, and turns its panic into an error.
     #[inline]
     pub fn catch_panic<T>(&self, step: impl FnOnce() -> T) -> Result<T, ToolError> {
         let _entered = self.span.enter();
-        catch_unwind(AssertUnwindSafe(step)).map_err(|payload| panicked(&*payload))
+        let message = "the call panicked. This is a bug in the tool or its host; try another way";
+        catch_unwind(AssertUnwindSafe(step)).map_err(|payload| panic_error(message, &*payload))
     }
 
     /// The same for each poll of a future.
@@ -94,38 +95,71 @@ impl<'a> Report<'a> {
     /// The hooks come before the cut, which could otherwise split a secret that they look for.
     #[inline]
     pub fn finish(&mut self, outcome: Result<ToolOutput, ToolError>) -> ToolResult {
-        let mut result = ToolResult::of_tool(self.name.clone(), self.call, outcome);
+        let _entered = self.span.enter();
+        let name = match self.tool {
+            Some(tool) if tool.name() == self.call.name() => tool.tool_name().clone(),
+            _ => ToolName::new(self.call.name()),
+        };
+        let mut result = ToolResult::of_tool(name, self.call, outcome);
         result.repairs = std::mem::take(&mut self.repairs);
-        let mut hooks = self.registry.result_hooks.iter();
-        if hooks.any(|hook| self.catch_panic(|| hook(&mut result, &self.cx)).is_err()) {
-            let message = "the host's result hook panicked, so the result is withheld; the call may have had its effect";
-            result.set_outcome(Err(ToolError::new(ToolError::PANIC, message)));
+        if let Err(error) = &mut result.outcome
+            && let Some(causes) = error.causes().filter(|_| self.registry.error_causes)
+        {
+            error.set_message(causes.into());
         }
-        self.registry.limits.cut(&mut result);
+        let causes = result.error().and_then(ToolError::causes).map(str::to_owned);
+        let hooks = self.tool.map_or(&self.registry.hooks, DynTool::hooks);
+        show_to_hooks(&mut result, hooks, self.tool, &self.cx);
+        // A hook may have redacted the causes, or replaced the error that had them.
+        if let Some(causes) = result.error().and_then(ToolError::causes).or(causes.as_deref()) {
+            tracing::error!(tool = self.call.name(), key = self.call.key(), "{causes}");
+        }
+        cut::to_limit(&mut result, self.tool, self.registry.limits.max_result_bytes);
         if let Some(error) = result.error() {
             self.span.record("error.type", error.code()).record("otel.status_code", "ERROR");
         }
         if self.registry.trace_content {
             self.span.record("gen_ai.tool.call.result", result.text());
         }
-        if self.is_indirect {
-            result.name = ToolName::new(self.call.name());
-        }
         result
     }
 }
 
+#[inline]
+fn show_to_hooks(result: &mut ToolResult, hooks: &Hooks, tool: Option<&DynTool>, cx: &Context) {
+    for hook in &hooks.result {
+        let known_name = tool.map_or(&result.name, |tool| hook.sees(tool).tool_name()).clone();
+        let called_name = std::mem::replace(&mut result.name, known_name);
+        let ending = catch_unwind(AssertUnwindSafe(|| (hook.run)(result, cx)));
+        result.name = called_name;
+        if let Err(payload) = ending {
+            let message = "the host's result hook panicked, so the result is withheld; the call may have had its effect";
+            return result.set_outcome(Err(panic_error(message, &*payload)));
+        }
+    }
+}
+
+/// Shows the message of each report to the result hooks, before the host's listener gets it.
+fn with_hooks_on_progress(cx: Context, tool: &DynTool) -> Context {
+    if cx.progress_listener().is_none() {
+        return cx;
+    }
+    let (unfiltered, tool) = (cx.clone(), tool.clone());
+    cx.with_progress(move |mut progress: Progress| {
+        if let Some(message) = progress.message.take() {
+            let call = ToolCall::new(tool.name(), "").with_id(unfiltered.call_id());
+            let mut result = ToolResult::new(&call, Ok(message.into()));
+            result.is_progress = true;
+            show_to_hooks(&mut result, tool.hooks(), Some(&tool), &unfiltered);
+            progress.message = result.outcome().ok().map(|output| output.text().into());
+        }
+        unfiltered.report_progress(progress);
+    })
+}
+
 #[cold]
-fn panicked(payload: &(dyn Any + Send)) -> ToolError {
-    let text = payload
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(payload.downcast_ref::<&str>().copied());
-    let cause = text.unwrap_or("no message");
-    ToolError::new(
-        ToolError::PANIC,
-        format!(
-            "the call panicked ({cause}). This is a bug in the tool or its host; try another way"
-        ),
-    )
+fn panic_error(message: &str, payload: &(dyn Any + Send)) -> ToolError {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    let text = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+    ToolError::new(ToolError::PANIC, message).with_causes(Some(&format!("{message} ({text})")))
 }

@@ -1,80 +1,94 @@
 //! The second step of every call: ask the approval hooks, and run the middleware and the tool.
 
 use std::future::poll_fn;
-use std::iter::repeat_n;
 use std::pin::pin;
 use std::task::Poll;
 
-use super::middleware::Next;
+use super::consent::{confirm, needs_approval};
 use super::report::Report;
-use super::supervise::{cancellation, supervise};
-use crate::{Approval, PendingCall, PreparedCall, ToolError, ToolOutput, ToolResult};
+use super::supervise::supervise;
+use super::{Approval, Next, PendingCall, PreparedCall, Registry};
+use crate::tool::{Context, ToolCall, ToolError, ToolOutput, ToolResult};
+
+impl Registry {
+    /// Runs a call. Whatever goes wrong, a panic included, comes back as a result for the model.
+    ///
+    /// A tool that waits, or an approval hook, needs a tokio runtime with its timer enabled.
+    pub async fn execute(&self, call: &ToolCall) -> ToolResult {
+        self.execute_with(call, &Context::new()).await
+    }
+
+    /// Runs a call with the host's cancellation signal, progress listener and values.
+    pub async fn execute_with(&self, call: &ToolCall, cx: &Context) -> ToolResult {
+        match self.prepare(call, cx) {
+            Ok(ref mut prepared) => prepared.run_in_place().await,
+            Err(refusal) => refusal,
+        }
+    }
+}
 
 impl PreparedCall<'_> {
     /// Asks the approval hooks, runs the tool inside its middleware and limits, and shows the result
-    /// to the result hooks.
-    ///
-    /// This cannot pause, so a [deferred](Approval::Defer) call runs only if the context's
-    /// [asker](crate::Context::with_asker) gets the person's consent.
+    /// to the result hooks. This cannot pause, so a [deferred](Approval::Defer) call fails.
     pub async fn run(mut self) -> ToolResult {
         self.run_in_place().await
     }
 
     /// Each async fn that took the call by value would copy it, which costs as much as a small tool.
-    pub(super) async fn run_in_place(&mut self) -> ToolResult {
-        let outcome = if self.report.registry.approval_hooks.is_empty() {
-            self.run_tool().await
-        } else {
-            let approval = self.ask_hooks().await;
-            self.outcome_of(approval).await
+    async fn run_in_place(&mut self) -> ToolResult {
+        let outcome = match self.review(&mut |_| false).await {
+            Ok(None) => self.run_tool().await,
+            Ok(Some(_)) => Err(needs_approval()),
+            Err(refusal) => Err(refusal),
         };
         self.report.finish(outcome)
     }
 
-    /// Asks each hook in turn. A denial is final, and outweighs an earlier deferral.
-    pub(super) async fn ask_hooks(&self) -> Result<Approval, ToolError> {
-        let (hooks, mut approval) = (&self.report.registry.approval_hooks, Approval::Allow);
+    /// Asks each approval hook in turn, and gives the position of the first that waits for a
+    /// decision. `is_allowed` says whether the hook at a position has had one.
+    pub(super) async fn review(
+        &self,
+        is_allowed: &mut (dyn FnMut(usize) -> bool + Send),
+    ) -> Result<Option<usize>, ToolError> {
+        let hooks = &self.tool.hooks().approval;
         if hooks.is_empty() {
-            return Ok(approval);
+            return Ok(None);
         }
-        for (hook, call) in hooks.iter().zip(repeat_n(self.pending(), hooks.len())) {
-            let answer = pin!(self.report.host.unless_cancelled(async { hook(call).await }));
-            match self.report.catch_panics(answer).await?.ok_or_else(cancellation)? {
-                Approval::Allow => {}
-                Approval::Defer => approval = Approval::Defer,
-                denial @ Approval::Deny(_) => return Ok(denial),
+        let (call, host) = (self.pending(), self.report.host);
+        let (mut defers, mut confirms) = (None, None);
+        for (position, hook) in hooks.iter().enumerate() {
+            let answer =
+                pin!(host.unless_cancelled(async { (hook.run)(call.for_hook(hook)).await }));
+            match self.report.catch_panics(answer).await?.ok_or_else(ToolError::cancelled)? {
+                Approval::Deny(reason) => return Err(ToolError::new(ToolError::DENIED, reason)),
+                Approval::Defer if !is_allowed(position) => defers = defers.or(Some(position)),
+                Approval::Confirm if !is_allowed(position) => {
+                    confirms = confirms.or(Some(position));
+                }
+                _ => {}
             }
         }
-        Ok(approval)
-    }
-
-    /// Runs the tool if the hooks have allowed that.
-    pub(super) async fn outcome_of(
-        &mut self,
-        approval: Result<Approval, ToolError>,
-    ) -> Result<ToolOutput, ToolError> {
-        match approval? {
-            Approval::Allow => self.run_tool().await,
-            Approval::Deny(reason) => Err(ToolError::new(ToolError::DENIED, reason)),
-            Approval::Defer => {
-                Box::pin(self.ask_for_consent()).await?;
-                self.run_tool().await
-            }
+        // The caller is asked last, so that their answer need not be stored.
+        if defers.is_none() && confirms.is_some() {
+            let mut asking = Box::pin(confirm(host, self.tool.name(), self.arguments()));
+            let is_confirmed = self.report.catch_panics(asking.as_mut()).await??;
+            return Ok(confirms.filter(|_| !is_confirmed));
         }
+        Ok(defers)
     }
 
-    async fn run_tool(&mut self) -> Result<ToolOutput, ToolError> {
+    pub(super) async fn run_tool(&mut self) -> Result<ToolOutput, ToolError> {
         if self.report.host.is_cancelled() {
-            return Err(cancellation());
+            return Err(ToolError::cancelled());
         }
         let input = self.input.take().expect("a prepared call runs once");
         let (tool, report @ Report { registry, host, cx, .. }) = (self.tool, &self.report);
         let mut running = report.catch_panic(|| {
-            if registry.middleware.is_empty() && tool.middleware().is_empty() {
-                return tool.handler().call(input, cx);
+            if tool.hooks().middleware.is_empty() {
+                tool.handler().call(input, cx)
+            } else {
+                Next::new(self.pending(), input).start()
             }
-            let layers = registry.middleware.iter().chain(tool.middleware());
-            Next::new(self.pending(), layers.rev().cloned().collect(), input).start()
         })?;
         // The timer starts when the tool first waits, so a tool that never does needs no runtime.
         let first_poll =
@@ -82,8 +96,7 @@ impl PreparedCall<'_> {
         if let Poll::Ready(outcome) = first_poll.await? {
             return outcome;
         }
-        let limit = tool.timeout().unwrap_or(registry.limits.timeout);
-        let mut rest = Box::pin(supervise(running, host, cx, limit, registry.limits.grace));
+        let mut rest = Box::pin(supervise(running, tool, host, cx, &registry.limits));
         report.catch_panics(rest.as_mut()).await?
     }
 

@@ -1,18 +1,9 @@
 //! A tool's schemas, in the forms that calls and definitions need.
 
-use std::sync::{Arc, LazyLock};
-
 use serde_json::Value;
 
 use crate::arguments::Decoder;
 use crate::schema::{ExactSchema, Origin, PortableSchema, UNUSABLE, is_portable_key};
-
-/// Schemas are most of what a tool costs to set up, and a host may use only a few of its tools.
-pub(super) type Lazy<T> = Arc<LazyLock<T, Box<dyn FnOnce() -> T + Send>>>;
-
-pub(super) fn lazy<T>(make: impl FnOnce() -> T + Send + 'static) -> Lazy<T> {
-    Arc::new(LazyLock::new(Box::new(make)))
-}
 
 pub(crate) struct InputSchema {
     pub exact: ExactSchema,

@@ -1,48 +1,70 @@
 //! Stops a running tool when its time is up or the host cancels it.
 
-use std::time::Duration;
+use std::pin::pin;
 
 use tokio::time::timeout;
 
-use crate::tool::Running;
-use crate::{Context, ToolError, ToolOutput};
+use super::{DynTool, Limits};
+use crate::tool::{Context, Running, ToolError, ToolOutput};
 
 /// Runs a tool to its end, or stops it by cancelling `cx`, its own context.
 pub(super) async fn supervise(
     mut running: Running<'_>,
+    tool: &DynTool,
     host: &Context,
     cx: &Context,
-    limit: Duration,
-    grace: Duration,
+    limits: &Limits,
 ) -> Result<ToolOutput, ToolError> {
+    let (limit, changes) = (tool.timeout().unwrap_or(limits.timeout), !tool.hints().independent());
     let mut signal = SignalOnDrop(Some(cx));
-    let mut error = match host.unless_cancelled(timeout(limit, &mut running)).await {
-        Some(Ok(outcome)) => {
-            signal.0 = None;
-            return outcome;
+    let (mut error, last_outcome) = {
+        let mut in_time = pin!(timeout(limit, &mut running));
+        match host.unless_cancelled(&mut in_time).await {
+            Some(Ok(outcome)) => {
+                signal.0 = None;
+                return outcome;
+            }
+            Some(Err(_elapsed)) => {
+                let message = format!("the call did not finish within {limit:?} and was stopped");
+                (ToolError::new(ToolError::TIMEOUT, message), None)
+            }
+            // A change that is dropped in the middle stays half made, so only time ends it.
+            None if changes => match in_time.await {
+                Ok(outcome) if !cx.has_heard_signal() => return outcome,
+                outcome => (ToolError::cancelled(), outcome.ok()),
+            },
+            None => (ToolError::cancelled(), None),
         }
-        Some(Err(_elapsed)) => ToolError::new(
-            ToolError::TIMEOUT,
-            format!(
-                "the call did not finish within {limit:?} and was stopped; check its effects, then try a smaller job"
-            ),
-        ),
-        None => cancellation(),
     };
     drop(signal);
-    let (last_text, data) = match &timeout(grace, running).await {
-        Ok(Ok(output)) => (output.text().to_owned(), output.data()),
-        Ok(Err(failure)) if *failure == cancellation() => (String::new(), None),
-        Ok(Err(failure)) => (failure.message().to_owned(), failure.data().cloned()),
-        Err(_elapsed) => (String::new(), None),
+    let last_outcome = match last_outcome {
+        None => timeout(limits.grace, running).await.ok(),
+        returned => returned,
     };
-    if !last_text.is_empty() {
-        error.set_message(format!(
-            "{}. As it stopped, the tool returned:\n{last_text}",
-            error.message()
-        ));
+    let is_timeout = error.code() == ToolError::TIMEOUT;
+    let (mut message, mut last_text) = (error.message().to_owned(), "");
+    match &last_outcome {
+        None if changes => {
+            let code = if is_timeout { ToolError::TIMEOUT } else { ToolError::UNKNOWN_OUTCOME };
+            let message =
+                format!("{message}, so its outcome is unknown; check before you repeat it");
+            return Err(ToolError::new(code, message));
+        }
+        Some(Ok(output)) => (last_text, *error.data_mut()) = (output.text(), output.data()),
+        Some(Err(failure)) if *failure != ToolError::cancelled() => {
+            error = error.with_causes(failure.causes());
+            (last_text, *error.data_mut()) = (failure.message(), failure.data().cloned());
+        }
+        _ => {}
     }
-    Err(data.into_iter().fold(error, ToolError::with_data))
+    if is_timeout {
+        message.push_str("; check its effects, then try a smaller job");
+    }
+    if !last_text.is_empty() {
+        message.extend([". As it stopped, the tool returned:\n", last_text]);
+    }
+    error.set_message(message);
+    Err(error)
 }
 
 /// Tells a tool's blocking work and children to stop, also if the host drops the call.
@@ -52,8 +74,4 @@ impl Drop for SignalOnDrop<'_> {
     fn drop(&mut self) {
         self.0.inspect(|cx| cx.cancel());
     }
-}
-
-pub(super) fn cancellation() -> ToolError {
-    ToolError::cancelled()
 }

@@ -1,24 +1,23 @@
 //! What a tool knows about the call that it serves.
 
 use std::any::Any;
-use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::{fmt, future, panic};
 
 use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
-use crate::Progress;
-use crate::tool::signal::Signal;
-
-/// `None` where the provider gave none.
-pub(crate) type CallId = Option<Arc<str>>;
+use super::call::unique_key;
+use super::{Principal, Progress, ToolCall};
 
 /// A call's id, its cancellation signal, a way to report progress, and the host's values.
 ///
 /// The host builds one and passes it to `Registry::execute_with`. Clones share the signal, so the
-/// host keeps a clone to cancel with.
+/// host keeps a clone to cancel with. Each `with_*` method gives a context with a signal of its own,
+/// which is also cancelled with the context that it was made from.
 ///
 /// ```
 /// use tool_core::Context;
@@ -32,15 +31,24 @@ pub(crate) type CallId = Option<Arc<str>>;
 /// ```
 #[derive(Clone, Default)]
 pub struct Context {
-    call_id: CallId,
-    signal: Signal,
+    call: Option<Arc<Call>>,
+    signal: CancellationToken,
     attached: Option<Arc<Attached>>,
 }
+
+struct Call {
+    id: Option<Arc<str>>,
+    key: Arc<str>,
+    /// Whether the tool has learnt that it is to stop.
+    has_heard_signal: AtomicBool,
+}
+
+type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
 
 #[derive(Clone, Default)]
 struct Attached {
     values: Vec<Arc<dyn Any + Send + Sync>>,
-    progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    progress: Option<Listener>,
     /// Blocking work holds a receiver for as long as it runs.
     blocking_work: Option<watch::Sender<()>>,
 }
@@ -58,6 +66,17 @@ impl Context {
         self
     }
 
+    /// Says whom the calls are made for, such as by the id of the user who is signed in.
+    #[must_use]
+    pub fn with_principal(self, id: impl Into<String>) -> Self {
+        self.with_value(Principal::new(id))
+    }
+
+    /// Whom the call is made for, if the host has said.
+    pub fn principal(&self) -> Option<&Principal> {
+        self.value()
+    }
+
     /// Sends the tool's progress reports to `listener`, which must not block.
     #[must_use]
     pub fn with_progress(mut self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
@@ -65,15 +84,23 @@ impl Context {
         self
     }
 
-    /// Sets the call's id, for a test that calls a tool's function. A registry sets its own.
+    /// Sets the call's id and a new key, for a test that calls a tool's function. A registry sets
+    /// its own.
     #[must_use]
     pub fn with_call_id(self, id: impl Into<String>) -> Self {
-        Self { call_id: Some(id.into().into()), ..self }
+        self.for_id_and_key(Some(id.into().into()), unique_key())
     }
 
-    /// The id that the provider gave the call; empty if it gave none.
+    /// The id that the provider gave the call; empty if it gave none. It need not be unique.
     pub fn call_id(&self) -> &str {
-        self.call_id.as_deref().unwrap_or_default()
+        self.call.as_ref().and_then(|call| call.id.as_deref()).unwrap_or_default()
+    }
+
+    /// What tells this call from every other, and stays the same if the call is made again: when a
+    /// stored batch is resumed twice, say. Give it to a payment service, or store it with the change,
+    /// so that the change is made once. It is empty outside a call.
+    pub fn idempotency_key(&self) -> &str {
+        self.call.as_ref().map_or("", |call| &call.key)
     }
 
     /// The value of this type that the host attached, by itself or in an `Arc`.
@@ -86,27 +113,30 @@ impl Context {
 
     /// Tells the host how far the work is. Does nothing if nobody listens.
     pub fn report_progress(&self, progress: Progress) {
-        if let Some(listener) =
-            self.attached.as_ref().and_then(|attached| attached.progress.as_ref())
-        {
-            listener(progress);
-        }
+        self.progress_listener().inspect(|listener| listener(progress));
     }
 
-    /// Asks every call that was given this context to stop. It stays cancelled, for later calls too.
+    /// Asks every call that was given this context, or one made from it, to stop. It stays
+    /// cancelled, for later calls too.
     pub fn cancel(&self) {
-        self.signal.fire();
+        self.signal.cancel();
     }
 
     /// Whether the call was cancelled, ran out of time or was dropped.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        self.signal.has_fired()
+        let is_cancelled = self.signal.is_cancelled();
+        if is_cancelled && let Some(call) = &self.call {
+            call.has_heard_signal.store(true, Ordering::Relaxed);
+        }
+        is_cancelled
     }
 
     /// Completes when the call is cancelled, runs out of time or is dropped.
     pub async fn cancelled(&self) {
-        self.signal.fired().await;
+        while !self.is_cancelled() {
+            self.signal.cancelled().await;
+        }
     }
 
     /// Runs `work` on tokio's blocking pool, as part of this call.
@@ -139,8 +169,22 @@ impl Context {
 
     /// The context of one call. It is cancelled with this one, but its timeout leaves this one alone.
     #[inline]
-    pub(crate) fn for_call(&self, call_id: CallId) -> Self {
-        Self { call_id, signal: self.signal.child(), attached: self.attached.clone() }
+    pub(crate) fn for_call(&self, call: &ToolCall) -> Self {
+        self.for_id_and_key(call.id.clone(), Arc::clone(&call.key))
+    }
+
+    fn for_id_and_key(&self, id: Option<Arc<str>>, key: Arc<str>) -> Self {
+        let call = Some(Arc::new(Call { id, key, has_heard_signal: AtomicBool::new(false) }));
+        Self { call, signal: self.signal.child_token(), attached: self.attached.clone() }
+    }
+
+    /// Whether the call's tool has asked, and learnt that it is to stop.
+    pub(crate) fn has_heard_signal(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| call.has_heard_signal.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn progress_listener(&self) -> Option<&Listener> {
+        self.attached.as_ref()?.progress.as_ref()
     }
 
     /// A context with a signal of its own, and the values of both; those of `other` win.
@@ -156,7 +200,8 @@ impl Context {
     /// What `work` gives, or `None` once this context is cancelled, even if `work` is done too.
     pub(crate) async fn unless_cancelled<F: Future>(&self, work: F) -> Option<F::Output> {
         let (mut work, mut cancelled) = (pin!(work), pin!(self.cancelled()));
-        poll_fn(|task| {
+        // `run_until_cancelled` would poll the work once more after the signal.
+        future::poll_fn(|task| {
             if self.is_cancelled() {
                 return Poll::Ready(None);
             }
@@ -184,6 +229,8 @@ impl Context {
     }
 
     fn attached_mut(&mut self) -> &mut Attached {
+        // Contexts for several users may be made from one base, and must not stop one another.
+        self.signal = self.signal.child_token();
         Arc::make_mut(self.attached.get_or_insert_default())
     }
 }
@@ -192,7 +239,7 @@ impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")
             .field("call_id", &self.call_id())
-            .field("cancelled", &self.is_cancelled())
+            .field("cancelled", &self.signal.is_cancelled())
             .finish_non_exhaustive()
     }
 }

@@ -8,12 +8,16 @@ use std::{fmt, io, iter};
 
 use serde_json::Value;
 
-use crate::tool::output::rewrite_strings;
+use super::credentials::mask_credentials;
+use super::json::rewrite_strings;
 
 /// A failure with a stable code and a message that tells a model how to recover.
 ///
 /// It displays as `code: message`, and keeps its code on a trip through [`anyhow::Error`], as the
 /// error or as a context.
+///
+/// Made from another error, it has only that error's outermost message, with the credentials in
+/// URLs masked, and the kind of an I/O error beneath it. A registry logs the causes.
 ///
 /// ```
 /// use tool_core::{ToolError, anyhow};
@@ -22,14 +26,16 @@ use crate::tool::output::rewrite_strings;
 /// let error = ToolError::from(error.context("booking seat 4"));
 /// assert_eq!(error.to_string(), "sold_out: booking seat 4: try another date");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct ToolError(Box<Parts>);
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 struct Parts {
     code: Cow<'static, str>,
     message: String,
     data: Option<Value>,
+    /// The message with the causes that it leaves out, if there are any.
+    with_causes: Option<String>,
     /// `code: message`, once someone has asked for it.
     text: OnceLock<String>,
     original: Option<Arc<anyhow::Error>>,
@@ -46,15 +52,15 @@ impl ToolError {
     pub const CANCELLED: &str = "cancelled";
     /// An approval hook refused the call.
     pub const DENIED: &str = "denied";
-    /// An approval hook deferred the call where nothing can wait for a verdict, so it did not run.
+    /// The call needs an approval that could not be had here, so it did not run.
     pub const DEFERRED: &str = "deferred";
     /// The tool asked the person something, and got no usable answer.
     pub const DECLINED: &str = "declined";
     /// The tool has a question, and the host has no way to reach the person.
     pub const CANNOT_ASK: &str = "cannot_ask";
-    /// The call did not run, because an earlier one of its batch was denied or failed.
+    /// The call did not run, because an earlier changing call of its turn did not succeed.
     pub const SKIPPED: &str = "skipped";
-    /// The call was under way when its batch was interrupted, and may have had its effect.
+    /// The call was interrupted while it was under way, and may have had its effect.
     pub const UNKNOWN_OUTCOME: &str = "unknown_outcome";
     /// The tool takes a value from the context that the host did not attach, so it did not run.
     pub const MISSING_CONTEXT: &str = "missing_context";
@@ -69,6 +75,7 @@ impl ToolError {
             code: code.into(),
             message: message.into(),
             data: None,
+            with_causes: None,
             text: OnceLock::new(),
             original: None,
         }))
@@ -99,7 +106,7 @@ impl ToolError {
         &self.0.code
     }
 
-    /// The message, with the chain of causes.
+    /// The message that the model reads.
     pub fn message(&self) -> &str {
         &self.0.message
     }
@@ -107,6 +114,20 @@ impl ToolError {
     /// The error that the tool returned, for the host to log or downcast.
     pub fn original(&self) -> Option<&anyhow::Error> {
         self.0.original.as_deref()
+    }
+
+    /// Keeps `text`, which is the message with its causes, for the log.
+    pub(crate) fn with_causes(mut self, text: Option<&str>) -> Self {
+        self.0.with_causes = text.map(mask_credentials).filter(|text| text != self.message());
+        self
+    }
+
+    pub(crate) fn causes(&self) -> Option<&str> {
+        self.0.with_causes.as_deref()
+    }
+
+    pub(crate) fn data_mut(&mut self) -> &mut Option<Value> {
+        &mut self.0.data
     }
 
     pub(crate) fn cancelled() -> Self {
@@ -120,6 +141,7 @@ impl ToolError {
 
     pub(crate) fn rewrite(&mut self, rewrite: &mut dyn FnMut(&str) -> String) {
         self.set_message(rewrite(self.message()));
+        self.0.with_causes = self.causes().map(&mut *rewrite);
         if let Some(data) = &mut self.0.data {
             rewrite_strings(data, rewrite);
         }
@@ -129,33 +151,43 @@ impl ToolError {
         self.0.text.get_or_init(|| self.to_string())
     }
 
-    fn from_chain(error: &(dyn Error + 'static)) -> Self {
-        Self::from_causes(String::new(), Some(error), None)
+    fn from_chain(error: &(dyn Error + 'static), context: Option<&Self>) -> Self {
+        Self::from_causes(None, Some(error), context)
     }
 
-    /// Adds a chain of causes to `message`. The outermost `ToolError` in the chain lends its code.
+    /// The error whose message is `outer`, if that is not in the chain that starts at `first`. The
+    /// outermost `ToolError` in the chain lends its code, and adds its message.
     ///
     /// `context` is one that anyhow may hold as a context, which the chain shows only as text.
     pub(crate) fn from_causes(
-        mut message: String,
+        outer: Option<&str>,
         first: Option<&(dyn Error + 'static)>,
         context: Option<&Self>,
     ) -> Self {
-        let mut outermost = None;
+        let mut message = outer.map(mask_credentials).unwrap_or_default();
+        let (mut whole, mut outermost) = (message.clone(), None);
         for cause in iter::successors(first, |&error| error.source()) {
             let text = cause.to_string();
             let coded =
                 Self::inside(cause).or(context.filter(|context| context.to_string() == text));
-            let text = coded.map_or(text.as_str(), Self::message);
-            outermost = outermost.or(coded);
-            // Many errors already print their source.
-            if !message.ends_with(text) {
-                message.extend([if message.is_empty() { "" } else { ": " }, text]);
+            let text =
+                mask_credentials(coded.map_or(&text, |it| it.causes().unwrap_or(it.message())));
+            let io_kind = cause.downcast_ref().map(io::Error::kind);
+            match (coded, io_kind) {
+                _ if outermost.is_some() => {}
+                (Some(coded), _) => append(&mut message, coded.message()),
+                _ if message.is_empty() => message.clone_from(&text),
+                (_, Some(kind)) if kind != io::ErrorKind::Other && !message.ends_with(&text) => {
+                    append(&mut message, &kind.to_string());
+                }
+                _ => {}
             }
+            outermost = outermost.or(coded);
+            append(&mut whole, &text);
         }
         let mut worded = outermost.cloned().unwrap_or_else(|| Self::new(Self::TOOL_ERROR, ""));
         worded.set_message(message);
-        worded
+        worded.with_causes(Some(&whole))
     }
 
     /// An `io::Error` leaves the error that it wraps out of its chain.
@@ -163,6 +195,24 @@ impl ToolError {
         cause
             .downcast_ref()
             .or_else(|| cause.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref())
+    }
+}
+
+/// Adds a cause to a message. Many errors already print theirs.
+fn append(message: &mut String, cause: &str) {
+    if !message.ends_with(cause) {
+        message.extend([if message.is_empty() { "" } else { ": " }, cause]);
+    }
+}
+
+/// Leaves out the causes and the original, where a secret may be that no hook can redact.
+impl fmt::Debug for ToolError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolError")
+            .field("code", &self.code())
+            .field("message", &self.message())
+            .field("data", &self.data())
+            .finish_non_exhaustive()
     }
 }
 
@@ -185,8 +235,7 @@ impl Eq for ToolError {}
 
 impl From<anyhow::Error> for ToolError {
     fn from(error: anyhow::Error) -> Self {
-        let mut worded =
-            Self::from_causes(String::new(), Some(error.as_ref()), error.downcast_ref());
+        let mut worded = Self::from_chain(error.as_ref(), error.downcast_ref());
         worded.0.original.get_or_insert_with(|| Arc::new(error));
         worded
     }
@@ -194,7 +243,7 @@ impl From<anyhow::Error> for ToolError {
 
 impl From<Box<dyn Error + Send + Sync>> for ToolError {
     fn from(error: Box<dyn Error + Send + Sync>) -> Self {
-        let mut worded = Self::from_chain(&*error);
+        let mut worded = Self::from_chain(&*error, None);
         worded.0.original.get_or_insert_with(|| Arc::new(anyhow::Error::from_boxed(error)));
         worded
     }
@@ -202,13 +251,13 @@ impl From<Box<dyn Error + Send + Sync>> for ToolError {
 
 impl From<Box<dyn Error + Send>> for ToolError {
     fn from(error: Box<dyn Error + Send>) -> Self {
-        Self::from_chain(&*error)
+        Self::from_chain(&*error, None)
     }
 }
 
 impl From<Box<dyn Error>> for ToolError {
     fn from(error: Box<dyn Error>) -> Self {
-        Self::from_chain(&*error)
+        Self::from_chain(&*error, None)
     }
 }
 
@@ -226,19 +275,19 @@ impl From<serde_json::Error> for ToolError {
 
 impl From<String> for ToolError {
     fn from(message: String) -> Self {
-        Self::new(Self::TOOL_ERROR, message)
+        message.as_str().into()
     }
 }
 
 impl From<&str> for ToolError {
     fn from(message: &str) -> Self {
-        Self::new(Self::TOOL_ERROR, message)
+        Self::new(Self::TOOL_ERROR, mask_credentials(message))
     }
 }
 
 impl From<Cow<'_, str>> for ToolError {
     fn from(message: Cow<'_, str>) -> Self {
-        Self::new(Self::TOOL_ERROR, message)
+        message.as_ref().into()
     }
 }
 

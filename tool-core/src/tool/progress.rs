@@ -5,7 +5,7 @@
 pub struct Progress {
     done: f64,
     total: Option<f64>,
-    message: Option<String>,
+    pub(crate) message: Option<String>,
 }
 
 impl Progress {

@@ -35,9 +35,14 @@ impl Call {
             self.arguments
         };
         let call = ToolCall::new(self.name, arguments);
+        let mut tools = session.tools.clone();
+        if self.json {
+            // A program reads this, and has no context to spare.
+            tools.limits_mut().max_result_bytes = usize::MAX;
+        }
         let result = match session.mounts.unavailable(call.name()) {
             Some(error) => ToolResult::new(&call, Err(error)),
-            None => session.tools.execute_with(&call, &session.stop).await,
+            None => tools.execute_with(&call, &session.stop).await,
         };
         if self.json {
             print(&result.envelope().to_string())?;

@@ -110,7 +110,7 @@ fn a_file_that_cannot_be_continued_is_left_as_it_is() {
     Exec::new(&provider, "gemini", &["--conversation", &file]).run().assert(0, &[]);
     let saved = fs::read_to_string(&file).unwrap();
     for (content, cause) in [
-        (saved.replace(r#""version":1"#, r#""version":2"#), "version 2"),
+        (saved.replace(r#""version":2"#, r#""version":3"#), "version 3"),
         ("notes".into(), "holds no conversation"),
         (saved, "in the format `gemini`"),
     ] {

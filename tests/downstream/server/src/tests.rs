@@ -68,7 +68,7 @@ async fn resume_with(verdict: Approval) -> Vec<String> {
         ToolCall::new("billing_refund", r#"{"order":"7"}"#),
         ToolCall::new("billing_notify", r#"{"text":"Refunded"}"#),
     ]);
-    tools.run_batch(&mut batch, &signed_in("Ada")).await;
+    tools.run_batch(&mut batch, &signed_in("Ada")).await.unwrap();
     assert_eq!(*desk.ledger.lock().unwrap(), ["sent Checking"]);
     let stored = serde_json::to_string(&batch).unwrap();
 
@@ -76,7 +76,7 @@ async fn resume_with(verdict: Approval) -> Vec<String> {
     let mut batch: Batch = serde_json::from_str(&stored).unwrap();
     assert_eq!(batch.deferred().unwrap().arguments(), r#"{"order":7}"#);
     batch.decide(&batch.deferred().cloned().unwrap(), verdict).unwrap();
-    tools.run_batch(&mut batch, &signed_in("Ada")).await;
+    tools.run_batch(&mut batch, &signed_in("Ada")).await.unwrap();
     assert_eq!(batch.results().len(), 3);
     desk.ledger.lock().unwrap().clone()
 }

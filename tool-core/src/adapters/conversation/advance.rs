@@ -5,11 +5,9 @@ use std::future::ready;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::{
-    Conversation, ConversationError, ConversationErrorKind as Kind, Entry, State, Step, answer,
-};
-use crate::registry::{BatchOwner, OnDefer};
-use crate::{Batch, Context, Format, Registry, Stop, Turn};
+use super::state::{Conversation, Entry, State, Step};
+use super::{ConversationError, ConversationErrorKind as Kind, answer};
+use crate::{Batch, Context, Format, Registry, Stop, ToolCall, Turn};
 
 impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
     /// Runs the calls that are pending, and says what is needed next.
@@ -33,24 +31,44 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         &mut self,
         tools: &Registry,
         cx: &Context,
-        save: impl FnMut(&Self) -> F,
+        mut save: impl FnMut(&Self) -> F,
     ) -> Result<Step<A>, ConversationError>
     where
         F: Future<Output = anyhow::Result<()>>,
     {
+        self.principal.admit(cx).map_err(|reason| {
+            let message = format!("cannot go on with the conversation: {reason}");
+            ConversationError::new(Kind::WrongPrincipal, message)
+        })?;
         let mut tools = tools.clone();
         if answer::is_typed::<A>() {
             tools
                 .register_tool(answer::tool::<A>())
                 .map_err(|error| ConversationError::new(Kind::Misuse, error.to_string()))?;
         }
-        let mut saving = Saving { conversation: self, save, cx };
-        if let State::Calling(_) = saving.conversation.state {
-            saving.checkpoint().await?;
-            tools.advance(&mut saving, cx, OnDefer::Pause).await?;
-            saving.conversation.take_results();
+        // After a cancellation, the calls that have not started stay pending.
+        let mut checkpoint = |conversation: &Self| {
+            let saving = save(conversation);
+            async move {
+                saving.await.map_err(|error| {
+                    ConversationError::new(
+                        Kind::Save,
+                        format!("cannot save the conversation: {error:#}"),
+                    )
+                })?;
+                if cx.is_cancelled() {
+                    Err(ConversationError::new(Kind::Cancelled, "interrupted"))
+                } else {
+                    Ok(())
+                }
+            }
+        };
+        if let State::Calling(_) = self.state {
+            checkpoint(self).await?;
+            tools.advance(self, Self::running_batch, cx, &mut checkpoint).await?;
+            self.take_results();
         }
-        saving.checkpoint().await?;
+        checkpoint(self).await?;
         self.next_step(&tools, cx)
     }
 
@@ -90,9 +108,23 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
                 self.history.push(Entry::Reminder(answer::REMINDER.into()));
             }
             [] => self.state = State::Answered(turn.text().into()),
-            calls => self.state = State::Calling(Batch::new(calls).with_skip(self.settings.skip)),
+            calls => {
+                // A turn that is received twice makes new calls each time.
+                let anew = |call: &ToolCall| {
+                    ToolCall::new(call.name(), call.arguments()).with_id(call.id())
+                };
+                let batch = Batch::new(calls.iter().map(anew).collect::<Vec<_>>());
+                self.state = State::Calling(batch.with_skip(self.settings.skip));
+            }
         }
         Ok(())
+    }
+
+    fn running_batch(&mut self) -> &mut Batch {
+        match &mut self.state {
+            State::Calling(batch) => batch,
+            _ => unreachable!("a batch runs only in this state, and nothing leaves it meanwhile"),
+        }
     }
 
     /// Moves the results into the history, once every call has one.
@@ -126,40 +158,6 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
                 Err(ConversationError::new(Kind::Misuse, message))
             }
             _ => Ok(Step::Ask(self.request_body(tools, cx))),
-        }
-    }
-}
-
-/// A conversation whose calls run, with the host's way to store it.
-struct Saving<'a, A, S> {
-    conversation: &'a mut Conversation<A>,
-    save: S,
-    cx: &'a Context,
-}
-
-impl<A, S, F> BatchOwner for Saving<'_, A, S>
-where
-    S: FnMut(&Conversation<A>) -> F,
-    F: Future<Output = anyhow::Result<()>>,
-{
-    type Error = ConversationError;
-
-    fn batch(&mut self) -> &mut Batch {
-        match &mut self.conversation.state {
-            State::Calling(batch) => batch,
-            _ => unreachable!("a batch runs only in this state, and nothing leaves it meanwhile"),
-        }
-    }
-
-    /// After a cancellation, the calls that have not started stay pending.
-    async fn checkpoint(&mut self) -> Result<(), ConversationError> {
-        (self.save)(self.conversation).await.map_err(|error| {
-            ConversationError::new(Kind::Save, format!("cannot save the conversation: {error:#}"))
-        })?;
-        if self.cx.is_cancelled() {
-            Err(ConversationError::new(Kind::Cancelled, "interrupted"))
-        } else {
-            Ok(())
         }
     }
 }

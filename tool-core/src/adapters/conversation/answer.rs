@@ -5,14 +5,14 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 
 use async_trait::async_trait;
-use schemars::{JsonSchema, Schema};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Conversation;
 use crate::{
-    DynTool, ExecutableTool, Hints, ToolDescription, ToolError, ToolOutput, ToolResult, schema,
+    DynTool, ExecutableTool, Hints, ToolDefinition, ToolDescription, ToolError, ToolResult, schema,
 };
 
 const NAME: &str = "final_answer";
@@ -56,7 +56,7 @@ pub(super) fn find(results: &[ToolResult]) -> Option<Value> {
     results
         .iter()
         .filter(|result| result.name() == NAME)
-        .find_map(|result| result.outcome().ok().and_then(ToolOutput::data))
+        .find_map(|result| result.outcome().ok().filter(|output| !output.has_lost_data())?.data())
 }
 
 struct FinalAnswer<A>(PhantomData<fn() -> A>);
@@ -69,16 +69,11 @@ struct Arguments<A> {
 }
 
 impl<A: JsonSchema> ToolDescription for FinalAnswer<A> {
-    fn description(&self) -> String {
-        "Gives your final answer to the user. Call it once, alone, when the work is done.".into()
-    }
-
-    fn schema(&self) -> Schema {
-        schema::raw_input::<Arguments<A>>()
-    }
-
-    fn hints(&self) -> Hints {
-        Hints::new().with_read_only(true)
+    fn definition(&self) -> ToolDefinition {
+        let description =
+            "Gives your final answer to the user. Call it once, alone, when the work is done.";
+        let definition = ToolDefinition::new(description, schema::raw_input::<Arguments<A>>());
+        ToolDefinition { hints: Hints::new().with_read_only(true), ..definition }
     }
 }
 

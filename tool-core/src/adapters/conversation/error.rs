@@ -34,6 +34,8 @@ pub enum ConversationErrorKind {
     Cancelled,
     /// The host's function for saving failed.
     Save,
+    /// The conversation belongs to another [principal](crate::Principal).
+    WrongPrincipal,
     /// The host called a method at the wrong time, or with the wrong type of answer.
     Misuse,
 }

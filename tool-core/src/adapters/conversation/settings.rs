@@ -1,47 +1,11 @@
 //! What a host can set about a conversation, and the request that follows from it.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::{Conversation, Entry, State};
+use super::state::{Conversation, Entry, Settings, State};
 use crate::adapters::provider::{Presentation, Request};
-use crate::{Context, DynTool, Format, Registry, Skip, ToolChoice};
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[expect(clippy::struct_excessive_bools, reason = "they are independent switches")]
-pub(super) struct Settings {
-    pub format: Format,
-    model: String,
-    system: Option<String>,
-    pub max_tokens: Option<u32>,
-    pub max_turns: u32,
-    tool_choice: ToolChoice,
-    pub skip: Skip,
-    streaming: bool,
-    caching: bool,
-    images: bool,
-    envelopes: bool,
-    fields: Map<String, Value>,
-}
-
-impl Settings {
-    pub fn new(format: Format, model: String) -> Self {
-        Self {
-            format,
-            model,
-            system: None,
-            max_tokens: None,
-            max_turns: 30,
-            tool_choice: ToolChoice::Auto,
-            skip: Skip::AfterDenial,
-            streaming: true,
-            caching: true,
-            images: true,
-            envelopes: false,
-            fields: Map::new(),
-        }
-    }
-}
+use crate::adapters::search::search_of;
+use crate::{Context, DynTool, Format, Registry, Skip, ToolChoice, ToolOutput, ToolResult};
 
 impl<A> Conversation<A> {
     /// Sets the model for the requests from now on.
@@ -76,8 +40,8 @@ impl<A> Conversation<A> {
         self.edit(|settings| settings.tool_choice = choice)
     }
 
-    /// Sets when a turn's remaining calls are skipped, unless they are read-only;
-    /// [after a denial](Skip::AfterDenial) by default.
+    /// Sets when a turn's remaining changing calls are skipped;
+    /// [after a failure](Skip::AfterFailure) by default.
     #[must_use]
     pub fn with_skip(self, skip: Skip) -> Self {
         self.edit(|settings| settings.skip = skip)
@@ -144,7 +108,7 @@ impl<A> Conversation<A> {
             Entry::User(text) | Entry::Reminder(text) => vec![format.user_message(text)],
             Entry::Model(messages) => messages.clone(),
             Entry::Results(results) => {
-                let references = tools.defines_found(results, cx);
+                let references = defines_found(tools, results, cx);
                 let presentation =
                     Presentation { images: *images, envelopes: *envelopes, references };
                 format.messages_for(&Vec::from_iter(results), presentation)
@@ -181,4 +145,14 @@ impl<A> Conversation<A> {
         }
         body
     }
+}
+
+/// Whether a request defines every tool that `results` have found. One may be gone by now, and
+/// Anthropic refuses a reference to it.
+fn defines_found(tools: &Registry, results: &[ToolResult], cx: &Context) -> bool {
+    let mut found =
+        results.iter().flat_map(ToolResult::outcome).flat_map(ToolOutput::tools_to_load);
+    let get = |found: &Value| tools.get_callable(found["name"].as_str()?, cx);
+    search_of(tools).is_native
+        && found.all(|found| get(&found).is_some_and(DynTool::defers_loading))
 }

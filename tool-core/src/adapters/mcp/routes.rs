@@ -74,8 +74,7 @@ impl Routes {
     /// [`list_for`](Self::list_for) and [`call_for`](Self::call_for) serve those too.
     pub fn router<S: Send + Sync + 'static>(&self) -> ToolRouter<S> {
         let shared = Arc::new(self.clone());
-        let mut shown = self.tools.shown_to_anyone();
-        shown.retain(|tool| self.tools.get_callable(tool.name(), &self.values).is_some());
+        let shown = self.tools.shown_tools(&self.values);
         shown.iter().fold(ToolRouter::new(), |router, tool| {
             let routes = Arc::clone(&shared);
             router.with_route(ToolRoute::new_dyn(translate::definition(tool), move |call| {

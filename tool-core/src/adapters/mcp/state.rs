@@ -16,25 +16,11 @@ use uuid::Uuid;
 
 use super::attached::{authorization, extension};
 use super::odd_arguments::OddArguments;
+pub use crate::Principal;
 use crate::{Context, ToolCall};
 
 /// After this, the questions are asked again.
 const LIFETIME: Duration = Duration::from_mins(15);
-
-/// The identity of a caller. An HTTP layer puts it into the request's [`Context`], so that one
-/// caller's answers to a tool's questions cannot be replayed by another.
-///
-/// Without it, the `Authorization` header identifies the caller, so a token that is renewed while a
-/// question is open fails that call.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Principal(String);
-
-impl Principal {
-    /// The caller with this id, such as a token's subject.
-    pub fn new(id: impl Into<String>) -> Self {
-        Self(id.into())
-    }
-}
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
@@ -86,8 +72,8 @@ pub(super) fn binding(
     cx: &Context,
     request: &RequestContext<RoleServer>,
 ) -> String {
-    let caller = match cx.value::<Principal>() {
-        Some(Principal(id)) => json!({"principal": id}),
+    let caller = match cx.principal() {
+        Some(principal) => json!({"principal": principal}),
         None => json!(authorization(request)),
     };
     let text = call.arguments();

@@ -60,6 +60,14 @@ pub(super) fn result(tool: &DynTool, result: &ToolResult, objects_only: bool) ->
         Ok(output) => output,
         Err(error) => return failure(tool, error),
     };
+    if output_schema(tool).is_some()
+        && output.cut_notice().is_some()
+        && output.shown_data().is_none()
+    {
+        // A client refuses a success that lacks the data of its schema, and shows nothing of it.
+        let lead = ContentBlock::text("The call succeeded, but its data is too large to send.");
+        return CallToolResult::error([vec![lead], content(output)].concat());
+    }
     let mut success = CallToolResult::success(content(output));
     success.structured_content =
         data(tool, output).filter(|data| data.is_object() || !objects_only);
@@ -90,9 +98,9 @@ fn data(tool: &DynTool, output: &ToolOutput) -> Option<Value> {
         None
     } else if output_schema(tool).is_some() {
         // Clients insist on the data, and a hand-written `call` can return only its JSON.
-        output.data().or_else(|| serde_json::from_str(output.text()).ok())
+        output.shown_data().or_else(|| serde_json::from_str(output.text()).ok())
     } else {
-        output.data().filter(|data| !data.is_string() && !data.is_null())
+        output.shown_data().filter(|data| !data.is_string() && !data.is_null())
     }
 }
 

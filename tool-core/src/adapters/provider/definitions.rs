@@ -4,8 +4,9 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::Format;
+use crate::adapters::search::{found_definitions, search_of};
 use crate::schema::dialect::{self, AnthropicBudget};
-use crate::{Context, Registry};
+use crate::{Context, DynTool, Registry};
 
 /// The tools of a request. It serializes as the `tools` array.
 ///
@@ -46,28 +47,20 @@ impl Serialize for Definitions {
     }
 }
 
-impl Registry {
-    /// The tools in a provider's format, in the order of registration and the same on every run.
-    ///
-    /// In a strict format, a tool that cannot be strict without changing its meaning is sent
-    /// non-strict. Anthropic's budget for a request goes to the tools that were registered first.
-    /// A tool that is [loaded on demand](crate::DynTool::with_defer_loading) is never strict.
-    pub fn definitions(&self, format: Format) -> Definitions {
-        self.definitions_for(format, &Context::new())
-    }
-
-    /// As [`definitions`](Self::definitions), with the tools that are
-    /// [visible](Self::add_visibility_hook) to a caller.
-    pub fn definitions_for(&self, format: Format, cx: &Context) -> Definitions {
-        let pair = self.pair_for(cx);
-        let native = pair.as_ref().filter(|_| self.search.is_native).and_then(|pair| {
-            let mut findable = self.found_definitions(self.findable_tools(cx), cx);
-            format.wire().native_search(&pair.search, &mut findable)
+impl Definitions {
+    pub(crate) fn new(registry: &Registry, format: Format, cx: &Context) -> Self {
+        let mut shown = registry.shown_tools(cx);
+        let loaders = registry.loaders_for(cx);
+        let is_loader = |tool: &DynTool| loaders.iter().any(|loader| loader.name() == tool.name());
+        let search = shown.iter().find(|tool| is_loader(tool));
+        let native = search.filter(|_| search_of(registry).is_native).and_then(|search| {
+            let findable = registry.tools_for(cx).filter(|tool| tool.defers_loading());
+            format.wire().native_search(search, &mut found_definitions(registry, findable, cx))
         });
-        let pair = pair.filter(|_| native.is_none()).into_iter().flatten();
+        shown.retain(|tool| native.is_none() || !is_loader(tool));
         let mut budget = AnthropicBudget::default();
         let (mut tools, mut non_strict) = (Vec::new(), Vec::new());
-        for tool in self.loaded_tools(cx).chain(pair) {
+        for tool in shown {
             let (input, portable) = (tool.input_schema(), || tool.schema().as_value().clone());
             let lowered = match format {
                 Format::AnthropicStrict => {
@@ -90,6 +83,6 @@ impl Registry {
             tools.push(format.wire().definition(&tool, schema, strict));
         }
         tools.extend(native.into_iter().flatten());
-        Definitions { tools: format.wire().tools(tools), non_strict }
+        Self { tools: format.wire().tools(tools), non_strict }
     }
 }

@@ -107,15 +107,6 @@ impl Format {
         self.messages_for(&Vec::from_iter(results), Presentation::PLAIN)
     }
 
-    /// As [`results`](Self::results), with a note in the place of each image. This is for a model
-    /// whose server refuses a history that holds one.
-    pub fn results_without_images(self, results: &[ToolResult]) -> Vec<Value> {
-        self.messages_for(
-            &Vec::from_iter(results),
-            Presentation { images: false, ..Presentation::PLAIN },
-        )
-    }
-
     /// A message of plain text from the user, to begin or continue a history.
     pub fn user_message(self, text: &str) -> Value {
         self.wire().user_message(text)

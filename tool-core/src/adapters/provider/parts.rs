@@ -35,7 +35,11 @@ pub(super) fn parts<'a>(
     let mut parts = Vec::from_iter(envelope.map(Part::Text));
     for content in output.content() {
         let text = match content {
-            Content::Image(image) if !presentation.images => image.note(),
+            Content::Image(image) if !presentation.images => format!(
+                "[an image ({}, {} bytes) was left out, since this model takes no images]",
+                clip(image.media_type()),
+                image.bytes().len()
+            ),
             Content::Image(image) if image_types.contains(&image.media_type()) => {
                 parts.push(Part::Image(image));
                 continue;

@@ -24,6 +24,9 @@ impl Budget {
         let result_bytes = Arc::new(AtomicUsize::new(0));
         let total = Arc::clone(&result_bytes);
         tools.add_result_hook(move |result, _| {
+            if result.is_progress() {
+                return;
+            }
             let bytes = result.text().len() + result.outcome().map_or(0, media_bytes);
             if total.fetch_add(bytes, Ordering::Relaxed) + bytes > limits.max_memory_bytes {
                 let code = result.error().map(|error| error.code().to_owned());
@@ -50,10 +53,6 @@ impl Budget {
 
     pub fn end_tools(&mut self) -> Result<(), Failure> {
         self.tool_time += self.started.take().map_or(Duration::ZERO, |start| start.elapsed());
-        self.check_results()
-    }
-
-    pub fn check_results(&self) -> Result<(), Failure> {
         if self.result_bytes.load(Ordering::Relaxed) > self.limits.max_memory_bytes {
             return Err(Failure::out_of_memory(&self.limits));
         }

@@ -1,16 +1,33 @@
 //! Runs a script's calls on the registry's one path.
 
+use std::future::ready;
+
 use tokio::sync::watch;
 
+use super::Limits;
 use super::budget::Budget;
 use super::changes::Changes;
 use super::failure::Failure;
 use super::interpreter::Request;
 use super::media::Media;
-use super::{InScript, Limits};
-use crate::arguments::parse_checked;
-use crate::registry::{BatchOwner, OnDefer};
-use crate::{Approval, Batch, Context, Registry, ToolCall, ToolError, ToolResult};
+use crate::{Batch, Context, DynTool, Registry, ToolCall, ToolError, ToolResult};
+
+/// Whether a script made the call that has this context.
+///
+/// A script ends at a deferred call. So an approval hook that defers other calls should wait for
+/// the decision on this one, if it can.
+pub fn is_in_script(cx: &Context) -> bool {
+    cx.value::<InScript>().is_some()
+}
+
+struct InScript;
+
+pub(super) fn callable_tools<'a>(
+    tools: &'a Registry,
+    cx: &'a Context,
+) -> impl Iterator<Item = &'a DynTool> {
+    tools.tools_for(cx).filter(|tool| tool.meta_tool().is_none())
+}
 
 /// The calls of one script.
 pub(super) struct Calls {
@@ -49,15 +66,17 @@ impl Calls {
             .map(|Request { name, arguments, line }| {
                 self.count += 1;
                 let id = format!("{}#{}", self.cx.call_id(), self.count);
-                (ToolCall::new(name, arguments).with_id(id), line)
+                let key = format!("{}.{}", self.cx.idempotency_key(), self.count);
+                (ToolCall::new(name, arguments).with_id(id).with_key(key), line)
             })
             .unzip();
-        let mut batch =
-            Batch::new(calls.clone()).with_blocking_tracker(self.blocking_tracker.clone());
+        let mut batch = Batch::new(calls.clone());
+        // The changing calls of each batch wait for the blocking work of all.
+        batch.blocking_work = self.blocking_tracker.clone();
         let outcome = self.finish(&mut batch).await;
         let results = batch.into_results();
         for (call, result) in calls.iter().zip(&results) {
-            if !self.tools.changes_nothing(call, &self.cx) {
+            if !self.tools.hints_of(call, &self.cx).read_only() {
                 self.changes.note(call, result);
             }
         }
@@ -69,23 +88,18 @@ impl Calls {
     async fn finish(&mut self, batch: &mut Batch) -> Result<(), Failure> {
         let Self { tools, cx, budget, .. } = self;
         budget.begin_batch();
-        let mut watched = WatchedBatch { batch, cx, budget };
-        loop {
-            tools.advance(&mut watched, cx, OnDefer::Pause).await?;
-            let Some(call) = watched.batch.deferred().cloned() else {
-                return budget.check_results();
-            };
-            let verdict =
-                match cx.ask_for_consent(call.name(), parse_checked(call.arguments())).await {
-                    Ok(()) => Approval::Allow,
-                    Err(error) if error.code() == ToolError::DENIED => {
-                        Approval::Deny(error.message().into())
-                    }
-                    Err(_) if cx.is_cancelled() => return Err(Failure::cancelled()),
-                    Err(_) => return Err(deferral(tools, &call, cx)),
-                };
-            watched.batch.decide(&call, verdict).expect("this call is deferred");
-        }
+        // These come after the approvals, just before and just after the tools run.
+        let checkpoint = |batch: &Batch| {
+            ready(if cx.is_cancelled() {
+                Err(Failure::cancelled())
+            } else if batch.is_running() {
+                budget.start_tools()
+            } else {
+                budget.end_tools()
+            })
+        };
+        tools.advance(batch, |batch| batch, cx, checkpoint).await?;
+        batch.deferred().map_or(Ok(()), |call| Err(deferral(tools, call, cx)))
     }
 
     fn envelope(&mut self, result: &ToolResult) -> String {
@@ -111,7 +125,7 @@ fn without_restarts(cx: Context) -> Context {
     cx.with_asker(move |_| async move { Err(ToolError::new(ToolError::CANNOT_ASK, refusal)) })
 }
 
-/// A script cannot be stored, so it ends at a call that waits for a later verdict.
+/// A script cannot be stored, so it ends at a call that waits for a later decision.
 fn deferral(tools: &Registry, call: &ToolCall, cx: &Context) -> Failure {
     let cause = format!(
         "`{}` did not run, because it needs an approval that a script cannot wait for here; make that call outside a script",
@@ -119,29 +133,4 @@ fn deferral(tools: &Registry, call: &ToolCall, cx: &Context) -> Failure {
     );
     let _traced = tools.refuse(call, cx, ToolError::new(ToolError::DEFERRED, &cause));
     Failure::with_code(ToolError::DEFERRED, cause)
-}
-
-/// A batch's checkpoints come after the approvals, just before and just after its tools run.
-struct WatchedBatch<'a> {
-    batch: &'a mut Batch,
-    cx: &'a Context,
-    budget: &'a mut Budget,
-}
-
-impl BatchOwner for WatchedBatch<'_> {
-    type Error = Failure;
-
-    fn batch(&mut self) -> &mut Batch {
-        self.batch
-    }
-
-    async fn checkpoint(&mut self) -> Result<(), Failure> {
-        if self.cx.is_cancelled() {
-            Err(Failure::cancelled())
-        } else if self.batch.is_running() {
-            self.budget.start_tools()
-        } else {
-            self.budget.end_tools()
-        }
-    }
 }

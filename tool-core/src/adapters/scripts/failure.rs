@@ -2,8 +2,10 @@
 
 use rquickjs::{Coerced, Value};
 
-use super::{Limits, RunScript};
+use super::Limits;
 use crate::ToolError;
+
+pub(super) const FAILED: &str = "script_failed";
 
 /// What stack traces call the model's code.
 pub(super) const SOURCE_NAME: &str = "<script>";
@@ -16,7 +18,7 @@ pub(super) struct Failure {
 
 impl Failure {
     pub fn new(cause: impl Into<String>) -> Self {
-        Self::with_code(RunScript::FAILED, cause)
+        Self::with_code(FAILED, cause)
     }
 
     pub fn with_code(code: &'static str, cause: impl Into<String>) -> Self {
@@ -44,8 +46,7 @@ impl Failure {
         let [name, message] = ["name", "message"].map(|key| text(key).unwrap_or_default());
         let failure = if let (Some(tool), Some(code)) = (text("tool"), text("code")) {
             // A batch skips its later changing calls after a denial, also one inside a script.
-            let own_code =
-                if code == ToolError::DENIED { ToolError::DENIED } else { RunScript::FAILED };
+            let own_code = if code == ToolError::DENIED { ToolError::DENIED } else { FAILED };
             Self::with_code(own_code, format!("`{tool}` failed with {code}: {message}"))
         } else if exception.is_null() || (name == "InternalError" && is_about_memory(&message)) {
             // QuickJS throws `null` when it has no room even for an error.

@@ -6,16 +6,16 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::calls::Calls;
+use super::Limits;
+use super::calls::{Calls, callable_tools, is_in_script};
 use super::changes::Changes;
-use super::failure::Failure;
+use super::failure::{FAILED, Failure};
 use super::interpreter::{Ending, Script};
 use super::log::Log;
 use super::source::without_fence;
 use super::thread::{ScriptThread, Step};
-use super::{Limits, RunScript, callable_tools, is_in_script};
 use crate::tool::wording::clip;
-use crate::{Context, ToolError, ToolOutput};
+use crate::{Context, Registry, ToolError, ToolOutput};
 
 /// `places` has a permit for each script that may run at a time.
 pub(super) async fn run(
@@ -26,9 +26,9 @@ pub(super) async fn run(
 ) -> Result<ToolOutput, ToolError> {
     if is_in_script(cx) {
         let message = "a script cannot start another; put that code in a function";
-        return Err(ToolError::new(RunScript::FAILED, message));
+        return Err(ToolError::new(FAILED, message));
     }
-    let (tools, code) = (cx.registry()?, without_fence(code));
+    let (tools, code) = (Registry::running(cx)?, without_fence(code));
     let max_bytes = tools.limits().max_result_bytes;
     // The other half of the result is for the returned value or the error.
     let log = Log::new(max_bytes / 2);
@@ -41,7 +41,7 @@ pub(super) async fn run(
     };
     let mut calls = Calls::new(tools, cx, &limits);
     match run_to_end(script, &mut calls, cx, places).await {
-        Ok(returned) => Ok(match output(returned, log.text(), max_bytes) {
+        Ok(returned) => Ok(match output(returned, log.text()) {
             Some(output) => calls.media.attach_to(output),
             None => no_output(calls.count),
         }),
@@ -69,14 +69,12 @@ async fn run_to_end(
     }
 }
 
-fn output(returned: Option<String>, log: Option<String>, max_bytes: usize) -> Option<ToolOutput> {
+fn output(returned: Option<String>, log: Option<String>) -> Option<ToolOutput> {
     let text = returned.as_ref().map(|json| serde_json::from_str(json).unwrap_or(json.clone()));
     Some(match (log, text) {
         (None, None) => return None,
         (None, Some(text)) => {
-            // The registry cuts only text, so data that is too large is left out.
-            let json = returned.filter(|json| json.len() <= max_bytes);
-            let data = json.and_then(|json| serde_json::from_str::<Value>(&json).ok());
+            let data = returned.and_then(|json| serde_json::from_str::<Value>(&json).ok());
             data.into_iter().fold(ToolOutput::new(text), ToolOutput::with_data)
         }
         // Some clients show the model only the data, so a result with a log has none.

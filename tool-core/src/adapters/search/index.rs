@@ -14,7 +14,7 @@ const SATURATION: f32 = 1.2;
 /// BM25's `b`: how much less a term counts in a long field.
 const LENGTH_PENALTY: f32 = 0.75;
 
-pub(crate) struct Index {
+pub(super) struct Index {
     tools: usize,
     /// For each term, the position of each tool that has it, and its weighted frequency there.
     postings: FxHashMap<Term, Vec<(u32, f32)>>,

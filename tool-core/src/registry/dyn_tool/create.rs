@@ -2,26 +2,15 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use schemars::Schema;
+use serde_json::Value;
 
-use super::{DynTool, Parts};
+use super::parts::{DynTool, Hooks, Parts};
 use crate::registry::handler::{Closure, Handler};
-use crate::registry::schemas::{InputSchema, lazy};
-use crate::schema::{Origin, PortableSchema};
-use crate::{
-    Context, ExecutableTool, Hints, IntoDynTool, ToolDescription, ToolError, ToolName, ToolOutput,
-};
-
-trait Described: Handler + ToolDescription {}
-
-impl<T: Handler + ToolDescription> Described for T {}
+use crate::schema::Origin;
+use crate::tool::{Context, ExecutableTool, ToolDefinition, ToolError, ToolName, ToolOutput};
 
 impl DynTool {
-    /// Erases the type of a tool.
-    pub fn new(tool: impl IntoDynTool) -> Self {
-        tool.into_dyn_tool()
-    }
-
     /// Erases a tool whose type does not know its name.
     pub fn named(name: impl Into<String>, tool: impl ExecutableTool + 'static) -> Self {
         Self::erase(ToolName::new(name), tool)
@@ -50,13 +39,8 @@ impl DynTool {
         F: Fn(Value, Context) -> R + Send + Sync + 'static,
         R: Future<Output = Result<ToolOutput, ToolError>> + Send,
     {
-        Self::at_run_time(
-            name.into(),
-            description.into(),
-            schema.into(),
-            Origin::RunTime,
-            Arc::new(Closure(run)),
-        )
+        let definition = ToolDefinition::new(description, to_schema(schema.into()));
+        Self::from_parts(ToolName::new(name), definition, Origin::RunTime, Box::new(Closure(run)))
     }
 
     /// A tool that passes its calls on to another server, which checks them.
@@ -74,74 +58,34 @@ impl DynTool {
         F: Fn(Value, Context) -> R + Send + Sync + 'static,
         R: Future<Output = Result<ToolOutput, ToolError>> + Send,
     {
-        Self::at_run_time(
-            name.into(),
-            description.into(),
-            schema.into(),
-            Origin::Forwarded,
-            Arc::new(Closure(run)),
-        )
+        let definition = ToolDefinition::new(description, to_schema(schema.into()));
+        Self::from_parts(ToolName::new(name), definition, Origin::Forwarded, Box::new(Closure(run)))
     }
 
-    fn at_run_time(
-        name: String,
-        description: String,
-        schema: Value,
+    pub(super) fn erase<T: ExecutableTool + 'static>(name: ToolName, tool: T) -> Self {
+        // An `Arc<T>` would compile ten more functions for each tool.
+        Self::from_parts(name, tool.definition(), Origin::RustType, Box::new(tool))
+    }
+
+    fn from_parts(
+        name: ToolName,
+        definition: ToolDefinition,
         origin: Origin,
-        handler: Arc<dyn Handler>,
+        handler: Box<dyn Handler>,
     ) -> Self {
         Self(Arc::new(Parts {
-            name: ToolName::new(name),
-            title: None,
-            description,
-            hints: Hints::new(),
-            timeout: None,
-            examples: Vec::new(),
-            tags: Vec::new(),
-            icons: Vec::new(),
-            meta: Map::new(),
-            defers_loading: false,
-            built_in: None,
-            output_schema: lazy(|| None),
-            input: lazy(move || InputSchema::new(&schema, origin)),
-            middleware: Vec::new(),
-            handler,
+            definition: Arc::new(ToolDefinition { name, ..definition }),
+            origin,
+            input: Arc::default(),
+            output: Arc::default(),
+            hooks: Hooks::default(),
+            meta_tool: None,
+            handler: handler.into(),
         }))
     }
+}
 
-    pub(crate) fn erase<T: ExecutableTool + 'static>(name: ToolName, tool: T) -> Self {
-        // An `Arc<T>` would compile ten more functions for each tool.
-        Self::described(name, Box::new(tool))
-    }
-
-    fn described(name: ToolName, tool: Box<dyn Described>) -> Self {
-        let about = Arc::<dyn Described>::from(tool);
-        let handler = Arc::clone(&about);
-        let (of_output, declaration) = (Arc::clone(&about), about.declaration());
-        Self(Arc::new(Parts {
-            name,
-            title: about.title(),
-            description: about.description(),
-            hints: about.hints(),
-            timeout: about.timeout(),
-            examples: about.input_examples(),
-            tags: about.tool_tags(),
-            icons: about.tool_icons(),
-            meta: about.tool_meta(),
-            defers_loading: about.defers_loading(),
-            built_in: None,
-            output_schema: lazy(move || match declaration {
-                // The macro's is portable already.
-                Some(_) => of_output.output_schema(),
-                None => Some(
-                    PortableSchema::of_output(of_output.output_schema()?.as_value()).into_schema(),
-                ),
-            }),
-            input: lazy(move || {
-                InputSchema::new(about.exact_schema().as_value(), Origin::RustType)
-            }),
-            middleware: Vec::new(),
-            handler,
-        }))
-    }
+/// A value that is no schema says nothing about what it describes.
+pub(super) fn to_schema(value: Value) -> Schema {
+    value.try_into().unwrap_or_default()
 }

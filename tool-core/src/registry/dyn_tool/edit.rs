@@ -5,90 +5,91 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{DynTool, Parts};
-use crate::registry::schemas::lazy;
-use crate::registry::{BuiltIn, middleware};
-use crate::schema::PortableSchema;
-use crate::{Hints, Icon, Next, PendingCall, ToolError, ToolName, ToolOutput};
+use super::create::to_schema;
+use super::parts::{DynTool, Hook, Next, Parts, PendingCall};
+use crate::tool::{Hints, Icon, ToolDefinition, ToolError, ToolName, ToolOutput};
 
 impl DynTool {
-    pub(super) fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
+    pub(in crate::registry) fn edit(mut self, change: impl FnOnce(&mut Parts)) -> Self {
         change(Arc::make_mut(&mut self.0));
         self
+    }
+
+    pub(super) fn redefine(self, change: impl FnOnce(&mut ToolDefinition)) -> Self {
+        self.edit(|parts| change(Arc::make_mut(&mut parts.definition)))
     }
 
     /// The same tool under another name.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
-        self.edit(|parts| parts.name = ToolName::new(name))
+        self.redefine(|tool| tool.name = ToolName::new(name))
     }
 
     /// The same tool with `prefix` before its name. No separator is added.
     #[must_use]
     pub fn with_prefix(self, prefix: &str) -> Self {
-        self.edit(|parts| parts.name = ToolName::new(format!("{prefix}{}", parts.name)))
+        self.redefine(|tool| tool.name = ToolName::new(format!("{prefix}{}", tool.name)))
     }
 
     /// The same tool, described anew.
     #[must_use]
     pub fn with_description(self, description: impl Into<String>) -> Self {
-        self.edit(|parts| parts.description = description.into())
+        self.redefine(|tool| tool.description = description.into())
     }
 
     /// The same tool with this name for people to read.
     #[must_use]
     pub fn with_title(self, title: impl Into<String>) -> Self {
-        self.edit(|parts| parts.title = Some(title.into()))
+        self.redefine(|tool| tool.title = Some(title.into()))
     }
 
     /// The same tool with other hints.
     #[must_use]
     pub fn with_hints(self, hints: Hints) -> Self {
-        self.edit(|parts| parts.hints = hints)
+        self.redefine(|tool| tool.hints = hints)
     }
 
     /// The same tool with its own time limit.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
-        self.edit(|parts| parts.timeout = Some(timeout))
+        self.redefine(|tool| tool.timeout = Some(timeout))
     }
 
     /// The same tool with this schema for the data that it returns.
     #[must_use]
     pub fn with_output_schema(self, schema: impl Into<Value>) -> Self {
-        let raw = schema.into();
-        self.edit(|parts| {
-            parts.output_schema = lazy(move || Some(PortableSchema::of_output(&raw).into_schema()));
-        })
+        let tool = self.redefine(|tool| tool.output_schema = Some(to_schema(schema.into())));
+        tool.edit(|parts| parts.output = Arc::default())
     }
 
     /// The same tool with one more example of valid arguments, to show to a model. A registry
     /// checks it against the schema.
     #[must_use]
     pub fn with_example(self, arguments: Value) -> Self {
-        self.edit(|parts| parts.examples.push(arguments))
+        self.redefine(|tool| tool.examples.push(arguments))
     }
 
     /// The same tool with one more tag.
     #[must_use]
     pub fn with_tag(self, tag: impl Into<String>) -> Self {
-        self.edit(|parts| parts.tags.push(tag.into()))
+        self.redefine(|tool| tool.tags.push(tag.into()))
     }
 
     /// The same tool with one more icon.
     #[must_use]
     pub fn with_icon(self, icon: impl Into<Icon>) -> Self {
-        self.edit(|parts| parts.icons.push(icon.into()))
+        self.redefine(|tool| tool.icons.push(icon.into()))
     }
 
     /// The same tool with this entry in its `_meta` in MCP.
     #[must_use]
     pub fn with_meta(self, key: impl Into<String>, value: impl Into<Value>) -> Self {
-        self.edit(|parts| _ = parts.meta.insert(key.into(), value.into()))
+        self.redefine(|tool| _ = tool.meta.insert(key.into(), value.into()))
     }
 
     /// Sets whether the tool is loaded on demand, so that a model sees it only once a search finds
-    /// it. A registry that has such a tool gives the model `search_tools`.
+    /// it. A registry that has such a tool gives the model `search_tools`. Without the feature
+    /// `search`, the tool is shown as any other is.
     ///
     /// ```
     /// use tool_core::{Context, DynTool, Registry, tool};
@@ -105,12 +106,7 @@ impl DynTool {
     /// ```
     #[must_use]
     pub fn with_defer_loading(self, defer_loading: bool) -> Self {
-        self.edit(|parts| parts.defers_loading = defer_loading)
-    }
-
-    /// The same tool, whose calls get [the registry that runs them](crate::Context::registry).
-    pub(crate) fn into_built_in(self, built_in: impl BuiltIn + 'static) -> Self {
-        self.edit(|parts| parts.built_in = Some(Arc::new(built_in)))
+        self.redefine(|tool| tool.defers_loading = defer_loading)
     }
 
     /// The same tool inside `middleware`, which works as [a registry's](crate::Registry::add_middleware)
@@ -136,6 +132,6 @@ impl DynTool {
         F: Fn(PendingCall, Next) -> R + Send + Sync + 'static,
         R: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
     {
-        self.edit(|parts| parts.middleware.insert(0, middleware::erase(middleware)))
+        self.edit(|parts| parts.hooks.middleware.insert(0, Hook::middleware(middleware)))
     }
 }

@@ -2,8 +2,6 @@
 //!
 //! Its mark is private, so that no other tool's output, however alike, can make a provider load tools.
 
-use serde_json::Value;
-
 use super::ToolOutput;
 
 impl ToolOutput {
@@ -14,12 +12,10 @@ impl ToolOutput {
     }
 
     /// The definitions that a provider is to load.
-    pub(crate) fn tools_to_load(&self) -> Vec<Value> {
-        let data = self.loads_tools().then(|| self.data()).flatten();
+    #[cfg(feature = "providers")]
+    pub(crate) fn tools_to_load(&self) -> Vec<serde_json::Value> {
+        let data =
+            self.extras.as_ref().filter(|extras| extras.loads_tools).and_then(|_| self.data());
         data.and_then(|data| data["tools"].as_array().cloned()).unwrap_or_default()
-    }
-
-    pub(super) fn loads_tools(&self) -> bool {
-        self.extras.as_ref().is_some_and(|extras| extras.loads_tools)
     }
 }

@@ -29,12 +29,6 @@ impl Image {
         &self.bytes
     }
 
-    /// What a model that takes no images reads in its place.
-    pub(crate) fn note(&self) -> String {
-        let (kind, size) = (crate::tool::wording::clip(&self.media_type), self.bytes.len());
-        format!("[an image ({kind}, {size} bytes) was left out, since this model takes no images]")
-    }
-
     /// The bytes in standard Base64, as providers take them.
     pub fn to_base64(&self) -> String {
         BASE64_STANDARD.encode(&self.bytes)

@@ -1,8 +1,7 @@
 //! Rewrites every text in an output, as a redaction needs.
 
-use serde_json::Value;
-
-use super::{Extras, TextIs, ToolOutput};
+use super::parts::{Extras, TextIs, ToolOutput};
+use crate::tool::json::rewrite_strings;
 
 impl ToolOutput {
     pub(crate) fn rewrite(&mut self, rewrite: &mut dyn FnMut(&str) -> String) {
@@ -48,22 +47,9 @@ impl Extras {
             }
         }
         self.links.iter_mut().for_each(|link| link.rewrite(rewrite));
-        for value in self.data.iter_mut().chain(self.meta.values_mut()) {
+        for value in self.data.iter_mut().chain(&mut self.whole_data).chain(self.meta.values_mut())
+        {
             rewrite_strings(value, rewrite);
         }
-    }
-}
-
-pub(crate) fn rewrite_strings(value: &mut Value, rewrite: &mut dyn FnMut(&str) -> String) {
-    match value {
-        Value::String(text) => *text = rewrite(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_strings(item, rewrite)),
-        Value::Object(entries) => {
-            for (key, mut item) in std::mem::take(entries) {
-                rewrite_strings(&mut item, rewrite);
-                entries.insert(rewrite(&key), item);
-            }
-        }
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
     }
 }

@@ -7,7 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Attachment, Content, Image, ResourceLink, TextIs, ToolOutput};
+use super::parts::TextIs;
+use super::{Attachment, Content, Image, ResourceLink, ToolOutput};
+use crate::tool::json::present;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredOutput {
@@ -15,16 +17,14 @@ pub(crate) struct StoredOutput {
     /// Says that the text holds the data, which is then not stored twice.
     #[serde(default, skip_serializing_if = "TextIs::is_plain")]
     text_is: TextIs,
-    #[serde(
-        default,
-        skip_serializing_if = "Option::is_none",
-        deserialize_with = "crate::tool::call::present"
-    )]
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     data: Option<Value>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     meta: Map<String, Value>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     loads_tools: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    truncated: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -54,9 +54,10 @@ impl From<&ToolOutput> for StoredOutput {
         Self {
             content: content.collect(),
             text_is: output.text_is,
-            data: output.extras.as_ref().and_then(|extras| extras.data.clone()),
+            data: output.separate_data().cloned(),
             meta: output.meta().clone(),
-            loads_tools: output.loads_tools(),
+            loads_tools: output.extras.as_ref().is_some_and(|extras| extras.loads_tools),
+            truncated: output.cut_notice().map(str::to_owned),
         }
     }
 }
@@ -81,7 +82,7 @@ impl TryFrom<StoredOutput> for ToolOutput {
         output.text_is = stored.text_is;
         let extras = output.extras_mut();
         (extras.data, extras.meta) = (stored.data, stored.meta);
-        extras.loads_tools = stored.loads_tools;
+        (extras.loads_tools, extras.truncated) = (stored.loads_tools, stored.truncated);
         Ok(output)
     }
 }

@@ -6,30 +6,36 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{Repair, ToolCall, ToolResult};
-use crate::ToolError;
-use crate::tool::output::StoredOutput;
+use super::json::present;
+use super::output::StoredOutput;
+use super::{Repair, ToolCall, ToolError, ToolResult};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "ToolCall")]
-struct StoredCall<'a> {
+pub(crate) struct StoredCall<'a> {
     #[serde(default)]
     id: Cow<'a, str>,
+    pub key: Option<Cow<'a, str>>,
     name: Cow<'a, str>,
     arguments: Cow<'a, str>,
+}
+
+impl From<StoredCall<'_>> for ToolCall {
+    fn from(StoredCall { id, key, name, arguments }: StoredCall<'_>) -> Self {
+        key.into_iter().fold(Self::new(name, arguments).with_id(id), Self::with_key)
+    }
 }
 
 impl Serialize for ToolCall {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let [id, name, arguments] = [self.id(), self.name(), self.arguments()].map(Cow::from);
-        StoredCall { id, name, arguments }.serialize(serializer)
+        StoredCall { id, key: Some(self.key().into()), name, arguments }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for ToolCall {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let StoredCall { id, name, arguments } = Deserialize::deserialize(deserializer)?;
-        Ok(Self::new(name, arguments).with_id(id))
+        StoredCall::deserialize(deserializer).map(Self::from)
     }
 }
 
@@ -81,13 +87,8 @@ impl<'de> Deserialize<'de> for ToolResult {
                 Err(data.into_iter().fold(ToolError::new(code, message), ToolError::with_data))
             }
         };
-        Ok(Self { repairs, ..Self::new(&ToolCall::new(name, "").with_id(id), outcome) })
+        let mut result = Self::new(&ToolCall::new(name, "").with_id(id), outcome);
+        result.repairs = repairs;
+        Ok(result)
     }
-}
-
-/// Reads data that is there as `Some`, even if it is `null`.
-pub(crate) fn present<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(deserializer).map(Some)
 }

@@ -1,6 +1,4 @@
-//! A model's request to run a tool, and the answer to it.
-
-mod stored;
+//! The answer to a call.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -8,61 +6,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-pub(crate) use stored::present;
 
-use crate::tool::context::CallId;
-use crate::{Image, ToolError, ToolName, ToolOutput};
-
-/// A request to run a tool, with the arguments as the model wrote them.
-///
-/// It serializes as `{"id":..,"name":..,"arguments":..}`, with the arguments as a string.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ToolCall {
-    pub(crate) id: CallId,
-    name: String,
-    arguments: String,
-}
-
-impl ToolCall {
-    /// A call whose arguments are text, which need not be valid JSON.
-    pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self { id: None, name: name.into(), arguments: arguments.into() }
-    }
-
-    pub(crate) fn set_arguments(&mut self, arguments: String) {
-        self.arguments = arguments;
-    }
-
-    /// A call whose arguments are already parsed.
-    pub fn from_value(name: impl Into<String>, arguments: &Value) -> Self {
-        Self::new(name, arguments.to_string())
-    }
-
-    /// Sets the id by which the provider matches the result to the call.
-    #[must_use]
-    pub fn with_id(self, id: impl Into<String>) -> Self {
-        Self { id: Some(id.into()).filter(|id| !id.is_empty()).map(Arc::from), ..self }
-    }
-
-    /// The provider's id for the call; empty if it gave none.
-    pub fn id(&self) -> &str {
-        self.id.as_deref().unwrap_or_default()
-    }
-
-    /// The name of the tool.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The arguments, as text.
-    pub fn arguments(&self) -> &str {
-        &self.arguments
-    }
-}
+use super::{Image, ToolCall, ToolError, ToolName, ToolOutput};
 
 /// The answer to a [`ToolCall`]: an output or an error.
 ///
-/// It serializes whole, apart from [`ToolError::original`].
+/// It serializes as a model or a client gets it, so without the causes of an error, and without
+/// what was cut from an output.
 ///
 /// ```
 /// use tool_core::{ToolCall, ToolError, ToolResult};
@@ -74,10 +24,11 @@ impl ToolCall {
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ToolResult {
-    id: CallId,
+    id: Option<Arc<str>>,
     pub(crate) name: ToolName,
-    outcome: Result<ToolOutput, ToolError>,
+    pub(crate) outcome: Result<ToolOutput, ToolError>,
     pub(crate) repairs: Vec<Repair>,
+    pub(crate) is_progress: bool,
 }
 
 impl ToolResult {
@@ -92,7 +43,7 @@ impl ToolResult {
         call: &ToolCall,
         outcome: Result<ToolOutput, ToolError>,
     ) -> Self {
-        Self { id: call.id.clone(), name, outcome, repairs: Vec::new() }
+        Self { id: call.id.clone(), name, outcome, repairs: Vec::new(), is_progress: false }
     }
 
     /// The id of the call; empty if it had none.
@@ -103,6 +54,11 @@ impl ToolResult {
     /// The name that was called. For a call through `call_tool`, result hooks see the real tool's.
     pub fn name(&self) -> &str {
         self.name.as_str()
+    }
+
+    /// Whether this is only the message of a progress report, which result hooks also see.
+    pub fn is_progress(&self) -> bool {
+        self.is_progress
     }
 
     /// Whether the call failed.
@@ -134,7 +90,7 @@ impl ToolResult {
         self.outcome().map_or_else(ToolError::text, ToolOutput::text)
     }
 
-    /// The [structured data](ToolOutput::data) of a successful call, whole even where the text was cut.
+    /// The [structured data](ToolOutput::data) of a successful call, whole even where the result was cut.
     pub fn data(&self) -> Option<Value> {
         self.outcome().ok()?.data()
     }
@@ -152,11 +108,16 @@ impl ToolResult {
     /// `{"ok":true,"data":..}` or `{"ok":false,"error":{"code":..,"message":..}}`.
     ///
     /// The data of plain text is that text. An error that has data holds it under `data`.
+    /// An envelope is for a model, so its data is cut to the limit for results, and `truncated`
+    /// then says what is left out.
     pub fn envelope(&self) -> Value {
         match self.outcome() {
             Ok(output) => {
                 let mut envelope = json!({"ok": true});
-                envelope["data"] = output.data().unwrap_or_else(|| output.text().into());
+                envelope["data"] = output.shown_data().unwrap_or_else(|| output.text().into());
+                if let Some(notice) = output.cut_notice() {
+                    envelope["truncated"] = notice.into();
+                }
                 envelope
             }
             Err(error) => {
@@ -175,15 +136,7 @@ impl ToolResult {
         self.outcome = outcome;
     }
 
-    /// Replaces the text of an output, or the message of an error. Data and images stay.
-    pub fn set_text(&mut self, text: impl Into<String>) {
-        match &mut self.outcome {
-            Ok(output) => output.set_text(text.into()),
-            Err(error) => error.set_message(text.into()),
-        }
-    }
-
-    /// Rewrites the text, an error's message, the strings and keys of data, the values of `_meta`,
+    /// Rewrites the text, an error's message and causes, the strings and keys of data, the values of `_meta`,
     /// links, and each attachment's URI and UTF-8 content. This is the way to redact a secret.
     ///
     /// Images and [`ToolError::original`] stay as they are.

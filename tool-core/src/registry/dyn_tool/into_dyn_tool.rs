@@ -1,6 +1,7 @@
 //! What a registry takes as a tool.
 
-use crate::{DynTool, ExecutableTool, NamedTool};
+use super::DynTool;
+use crate::tool::{ExecutableTool, NamedTool};
 
 /// What a registry takes: a tool that knows its name, or a [`DynTool`].
 #[diagnostic::on_unimplemented(
@@ -26,6 +27,20 @@ impl<T: ExecutableTool + NamedTool + 'static> IntoDynTool for T {
 impl IntoDynTool for DynTool {
     fn into_dyn_tool(self) -> DynTool {
         self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl IntoDynTool for &DynTool {
+    fn into_dyn_tool(self) -> DynTool {
+        self.clone()
+    }
+}
+
+impl DynTool {
+    /// Erases the type of a tool.
+    pub fn new(tool: impl IntoDynTool) -> Self {
+        tool.into_dyn_tool()
     }
 }
 

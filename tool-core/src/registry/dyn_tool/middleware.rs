@@ -1,0 +1,117 @@
+//! A call as hooks see it, and its way through middleware to the tool.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::parts::{Arguments, DynTool, Hook, Middleware, Next, PendingCall};
+use crate::arguments::{Settings, parse_checked};
+use crate::registry::handler::Input;
+use crate::tool::{Context, Hints, Running, ToolError, ToolOutput};
+
+impl PendingCall {
+    pub(in crate::registry) fn new(tool: &DynTool, json: &str, context: &Context) -> Self {
+        let arguments = Arc::new(Arguments { json: json.into(), parsed: OnceLock::new() });
+        Self { tool: tool.clone(), arguments, context: context.clone() }
+    }
+
+    /// The call as `hook` is to see it.
+    pub(in crate::registry) fn for_hook<F: ?Sized>(&self, hook: &Hook<F>) -> Self {
+        let (arguments, context) = (Arc::clone(&self.arguments), self.context.clone());
+        Self { tool: hook.sees(&self.tool).clone(), arguments, context }
+    }
+
+    /// The tool that the call names.
+    pub fn tool(&self) -> &DynTool {
+        &self.tool
+    }
+
+    /// The name of the tool.
+    pub fn name(&self) -> &str {
+        self.tool.name()
+    }
+
+    /// What the tool does to the world.
+    pub fn hints(&self) -> Hints {
+        self.tool.hints()
+    }
+
+    /// The arguments as the tool will get them: repaired, and with real keys in place of aliases.
+    pub fn arguments(&self) -> &Value {
+        self.arguments.parsed.get_or_init(|| parse_checked(&self.arguments.json))
+    }
+
+    /// The context that the tool will get.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+}
+
+impl Hook<Middleware> {
+    pub fn middleware<F, R>(middleware: F) -> Self
+    where
+        F: Fn(PendingCall, Next) -> R + Send + Sync + 'static,
+        R: Future<Output = Result<ToolOutput, ToolError>> + Send + 'static,
+    {
+        Self::new(Arc::new(move |call, next| Box::pin(middleware(call, next))))
+    }
+}
+
+impl Next {
+    pub(in crate::registry) fn new(call: PendingCall, input: Input) -> Self {
+        Self { call, depth: 0, input: Some(input) }
+    }
+
+    /// Attaches a value to the context for the rest of the call.
+    #[must_use]
+    pub fn with_value<T: Any + Send + Sync>(mut self, value: T) -> Self {
+        self.call.context = self.call.context.with_value(value);
+        self
+    }
+
+    /// Runs the rest of the call. Once the call is cancelled or out of time, the tool does not start.
+    pub async fn run(self) -> Result<ToolOutput, ToolError> {
+        self.start().await
+    }
+
+    pub(in crate::registry) fn start(self) -> Running<'static> {
+        match self.call.tool.hooks().middleware.get(self.depth).cloned() {
+            Some(layer) => {
+                (layer.run)(self.call.for_hook(&layer), Self { depth: self.depth + 1, ..self })
+            }
+            None => Box::pin(self.call_tool()),
+        }
+    }
+
+    async fn call_tool(self) -> Result<ToolOutput, ToolError> {
+        let (tool, cx) = (self.call.tool(), self.call.context());
+        if cx.is_cancelled() {
+            return Err(ToolError::cancelled());
+        }
+        let input = match self.input {
+            Some(input) => input,
+            None => {
+                tool.decode(
+                    &self.call.arguments.json,
+                    Settings { repairs: true, ..Settings::STRICT },
+                )?
+                .input
+            }
+        };
+        tool.handler().call(input, cx).await
+    }
+}
+
+impl Clone for Next {
+    fn clone(&self) -> Self {
+        Self { call: self.call.clone(), depth: self.depth, input: None }
+    }
+}
+
+impl fmt::Debug for Next {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Next").field("call", &self.call).finish_non_exhaustive()
+    }
+}

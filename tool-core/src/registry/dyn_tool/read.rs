@@ -1,0 +1,160 @@
+//! What a tool says about itself, and what a registry needs of it.
+
+use std::fmt;
+use std::time::Duration;
+
+use schemars::Schema;
+use serde_json::{Map, Value};
+
+use super::parts::{DynTool, Hooks};
+use crate::arguments::{self, Decoded, Settings};
+use crate::registry::handler::{Handler, Input};
+use crate::registry::schemas::InputSchema;
+use crate::schema::{self, PortableSchema};
+use crate::tool::{Hints, Icon, ToolDefinition, ToolError, ToolName};
+
+impl DynTool {
+    /// All that is said of the tool, with its schemas in the portable form.
+    pub fn definition(&self) -> ToolDefinition {
+        let (input_schema, output_schema) = (self.schema().clone(), self.output_schema().cloned());
+        ToolDefinition { input_schema, output_schema, ..ToolDefinition::clone(&self.0.definition) }
+    }
+
+    /// The name that a model calls the tool by.
+    pub fn name(&self) -> &str {
+        self.0.definition.name.as_str()
+    }
+
+    /// A name for people to read.
+    pub fn title(&self) -> Option<&str> {
+        self.0.definition.title.as_deref()
+    }
+
+    /// What the model is told about the tool.
+    pub fn description(&self) -> &str {
+        &self.0.definition.description
+    }
+
+    /// The schema of the arguments, in the portable form.
+    pub fn schema(&self) -> &Schema {
+        self.input_schema().portable.as_schema()
+    }
+
+    /// The schema of the data that a successful call returns, unless that is only text.
+    pub fn output_schema(&self) -> Option<&Schema> {
+        let portable = || {
+            let raw = self.0.definition.output_schema.as_ref()?;
+            let output = PortableSchema::of_output(raw.as_value()).into_node();
+            (!schema::is_only_text(&output)).then(|| output.into())
+        };
+        self.0.output.get_or_init(portable).as_ref()
+    }
+
+    /// What the tool does to the world.
+    pub fn hints(&self) -> Hints {
+        self.0.definition.hints
+    }
+
+    /// The tool's own time limit.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.0.definition.timeout
+    }
+
+    /// Examples of valid arguments.
+    pub fn examples(&self) -> &[Value] {
+        &self.0.definition.examples
+    }
+
+    /// The words by which a host groups and finds the tool.
+    pub fn tags(&self) -> &[String] {
+        &self.0.definition.tags
+    }
+
+    /// The icons for MCP clients to show.
+    pub fn icons(&self) -> &[Icon] {
+        &self.0.definition.icons
+    }
+
+    /// The entries of the tool's `_meta` in MCP.
+    pub fn meta(&self) -> &Map<String, Value> {
+        &self.0.definition.meta
+    }
+
+    /// Whether the tool is [loaded on demand](Self::with_defer_loading).
+    pub fn defers_loading(&self) -> bool {
+        self.0.definition.defers_loading
+    }
+
+    /// The keywords in the tool's schema that a call can break and still run, such as `format`.
+    /// For a [forwarding](Self::forwarding) tool, that is all of them.
+    pub fn unenforced_keywords(&self) -> &[String] {
+        self.input_schema().exact.unenforced()
+    }
+
+    /// The description for a format that has no field for examples.
+    #[allow(dead_code, reason = "only the adapters need it")]
+    pub(crate) fn description_with_examples(&self) -> String {
+        let lead = if self.examples().len() == 1 { "Example" } else { "Examples" };
+        let mut lines = vec![self.description().to_owned()];
+        lines.extend(self.examples().first().map(|_| format!("\n{lead} of arguments:")));
+        lines.extend(self.examples().iter().map(Value::to_string));
+        lines.join("\n")
+    }
+
+    #[inline]
+    pub(crate) fn tool_name(&self) -> &ToolName {
+        &self.0.definition.name
+    }
+
+    pub(crate) fn input_schema(&self) -> &InputSchema {
+        self.0.input.get_or_init(|| {
+            InputSchema::new(self.0.definition.input_schema.as_value(), self.0.origin)
+        })
+    }
+
+    #[inline]
+    pub(in crate::registry) fn handler(&self) -> &dyn Handler {
+        &*self.0.handler
+    }
+
+    #[inline]
+    pub(in crate::registry) fn hooks(&self) -> &Hooks {
+        &self.0.hooks
+    }
+
+    #[inline]
+    pub(crate) fn decode<'a>(
+        &self,
+        json: &'a str,
+        settings: Settings<'_>,
+    ) -> Result<Decoded<'a, Input>, ToolError> {
+        let decoder = self.input_schema().decoder.as_ref().map_err(String::as_str)?;
+        let outcome = decoder
+            .decode(json, settings, &|json, validator| self.handler().decode(json, validator));
+        outcome.map_err(|message| ToolError::new(ToolError::INVALID_INPUT, message))
+    }
+
+    /// The tool with its examples as the portable schema admits them, or what is wrong with one.
+    pub(in crate::registry) fn with_checked_examples(self) -> Result<Self, String> {
+        let check = |example: &Value| {
+            let json = example.to_string();
+            match self.decode(&json, Settings { is_example: true, ..Settings::STRICT }) {
+                Ok(decoded) => Ok(arguments::parse_checked(&decoded.json)),
+                Err(error) => {
+                    Err(format!("its example {json} would be refused: {}", error.message()))
+                }
+            }
+        };
+        let examples = self.examples().iter().map(check).collect::<Result<Vec<_>, _>>()?;
+        Ok(if examples.is_empty() { self } else { self.redefine(|tool| tool.examples = examples) })
+    }
+}
+
+impl fmt::Debug for DynTool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DynTool")
+            .field("name", &self.name())
+            .field("hints", &self.hints())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,102 @@
+//! A model's request to run a tool.
+
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+/// A request to run a tool, with the arguments as the model wrote them.
+///
+/// It serializes as `{"id":..,"key":..,"name":..,"arguments":..}`, with the arguments as a string.
+/// Two calls are equal if all but their keys are.
+#[derive(Clone, Debug, Eq)]
+pub struct ToolCall {
+    /// `None` where the provider gave none.
+    pub(super) id: Option<Arc<str>>,
+    pub(super) key: Arc<str>,
+    name: String,
+    arguments: String,
+}
+
+impl ToolCall {
+    /// A call whose arguments are text, which need not be valid JSON.
+    pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        Self { id: None, key: unique_key(), name: name.into(), arguments: arguments.into() }
+    }
+
+    /// A call whose arguments are already parsed.
+    pub fn from_value(name: impl Into<String>, arguments: &Value) -> Self {
+        Self::new(name, arguments.to_string())
+    }
+
+    /// Sets the id by which the provider matches the result to the call.
+    #[must_use]
+    pub fn with_id(self, id: impl Into<String>) -> Self {
+        Self { id: Some(id.into()).filter(|id| !id.is_empty()).map(Arc::from), ..self }
+    }
+
+    /// Sets the [key](Self::key), for a host that can tell when a call is a repeat.
+    #[must_use]
+    pub fn with_key(self, key: impl Into<String>) -> Self {
+        Self { key: key.into().into(), ..self }
+    }
+
+    /// The provider's id for the call; empty if it gave none.
+    pub fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or_default()
+    }
+
+    /// What tells this call from every other. A clone or a stored copy has the same key, and the
+    /// tool reads it as its [idempotency key](crate::Context::idempotency_key).
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+
+    /// The name of the tool.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The arguments, as text.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
+    /// A call with this one's id and key, which is to run in its place.
+    pub(crate) fn redirected(&self, name: &str, arguments: impl Into<String>) -> Self {
+        let (id, key) = (self.id.clone(), Arc::clone(&self.key));
+        Self { id, key, name: name.into(), arguments: arguments.into() }
+    }
+}
+
+impl PartialEq for ToolCall {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.id, &self.name, &self.arguments) == (&other.id, &other.name, &other.arguments)
+    }
+}
+
+/// What names the call that a decision is for: the call, or its [key](ToolCall::key).
+pub trait CallKey {
+    /// The call's key.
+    fn call_key(&self) -> &str;
+}
+
+impl CallKey for ToolCall {
+    fn call_key(&self) -> &str {
+        self.key()
+    }
+}
+
+impl<T: AsRef<str> + ?Sized> CallKey for T {
+    fn call_key(&self) -> &str {
+        self.as_ref()
+    }
+}
+
+/// 128 bits as hex. Each `RandomState` has new keys, from a seed that the system gave. The time
+/// tells apart processes that were cloned from one snapshot.
+pub(super) fn unique_key() -> Arc<str> {
+    let (state, now) = (RandomState::new(), SystemTime::now());
+    format!("{:016x}{:016x}", state.hash_one((now, 0)), state.hash_one((now, 1))).into()
+}
