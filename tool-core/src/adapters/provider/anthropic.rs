@@ -3,12 +3,11 @@
 use serde_json::{Value, json};
 
 use super::calls::CallFields;
-use super::request::{object, tools};
+use super::json::{items, said, text};
+use super::parts::{IMAGE_TYPES, Part, Presentation, parts};
+use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
-use super::{
-    IMAGE_TYPES, Part, Presentation, Reading, Request, Stop, ToolChoice, Wire, items, parts, said,
-    text,
-};
+use super::wire::{Reading, Stop, Wire};
 use crate::{DynTool, ToolOutput, ToolResult};
 
 /// The API requires a limit.

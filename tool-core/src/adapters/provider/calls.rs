@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Map, Value, json};
 
-use super::text;
+use super::json::text;
 use crate::ToolCall;
 
 /// How one API spells a call.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{items, text};
+use super::json::{items, text};
 
 /// Why a name is not a [`Format`](crate::Format), or a body is not a reply in one.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,10 +8,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::anthropic::Anthropic;
+use super::error::{FormatError, FormatErrorKind};
 use super::gemini::Gemini;
 use super::openai_chat::OpenAiChat;
 use super::openai_responses::OpenAiResponses;
-use super::{FormatError, FormatErrorKind, Presentation, Request, Turn, Wire};
+use super::parts::Presentation;
+use super::request::Request;
+use super::wire::Wire;
 use crate::ToolResult;
 use crate::tool::wording::{clip, name_listing};
 
@@ -77,29 +80,6 @@ impl Format {
         Self::OpenAiResponsesStrict,
         Self::Gemini,
     ];
-
-    /// Reads the body of a provider's reply. An error body, or a reply in another format, is an
-    /// error that says so.
-    pub fn read_turn(self, response: &Value) -> Result<Turn, FormatError> {
-        FormatError::in_body(response).map_or(Ok(()), Err)?;
-        if !self.wire().recognizes(response) {
-            return Err(match Self::ALL.iter().find(|other| other.wire().recognizes(response)) {
-                Some(other) => self.mistaken_for(*other),
-                None => FormatError::new(
-                    FormatErrorKind::WrongFormat,
-                    format!(
-                        "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, or use `stream_reader`, instead of {}",
-                        clip(&response.to_string())
-                    ),
-                ),
-            });
-        }
-        let reading = self.wire().read(response);
-        let reading = reading.map_err(|lack| {
-            FormatError::new(FormatErrorKind::Incomplete, format!("this `{self}` reply {lack}"))
-        })?;
-        Ok(Turn::new(self, reading))
-    }
 
     /// The messages that carry `results`, for a host that uses an SDK and so keeps the
     /// model's turn itself. Give the results of all the turn's calls, in call order.

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::calls::{CallFields, name_in_history};
-use super::request::{object, tools};
+use super::json::{items, text};
+use super::parts::{Presentation, parts, text_and_images};
+use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
-use super::{
-    Presentation, Reading, Request, Stop, ToolChoice, Wire, items, parts, text, text_and_images,
-};
+use super::wire::{Reading, Stop, Wire};
 use crate::{DynTool, Image, ToolResult};
 
 const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp"];

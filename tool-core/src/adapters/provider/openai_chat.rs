@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::calls::CallFields;
-use super::request::{object, tools};
-use super::usage::UsageFields;
-use super::{
-    IMAGE_TYPES, Presentation, Reading, Request, Stop, ToolChoice, Usage, Wire, data_url, items,
-    said, text, text_and_images,
-};
+use super::json::{items, said, text};
+use super::parts::{self, IMAGE_TYPES, Presentation, data_url, text_and_images};
+use super::request::{Request, ToolChoice, object, tools};
+use super::usage::{Usage, UsageFields};
+use super::wire::{Reading, Stop, Wire};
 use crate::{DynTool, ToolResult};
 
 const CALLS: CallFields = CallFields {
@@ -114,7 +113,7 @@ impl Wire for OpenAiChat {
         let (mut messages, mut parts) = (Vec::new(), Vec::new());
         for result in results {
             let (mut text, images) =
-                text_and_images(&super::parts(result, IMAGE_TYPES, presentation));
+                text_and_images(&parts::parts(result, IMAGE_TYPES, presentation));
             if !images.is_empty() {
                 text.push_str(if text.is_empty() { "" } else { "\n" });
                 text.push_str("[the images of this result follow in the next user message]");

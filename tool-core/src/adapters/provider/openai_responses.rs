@@ -3,12 +3,11 @@
 use serde_json::{Value, json};
 
 use super::calls::CallFields;
-use super::request::{object, tools};
+use super::json::{items, of_type, said, text};
+use super::parts::{IMAGE_TYPES, Part, Presentation, data_url, parts};
+use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
-use super::{
-    IMAGE_TYPES, Part, Presentation, Reading, Request, Stop, ToolChoice, Wire, data_url, items,
-    of_type, parts, said, text,
-};
+use super::wire::{Reading, Stop, Wire};
 use crate::adapters::search::{NATIVE_SEARCH, SEARCH_LEAD};
 use crate::{DynTool, ToolCall, ToolOutput, ToolResult};
 

@@ -3,6 +3,13 @@
 use crate::tool::wording::clip;
 use crate::{Content, Image, ToolResult};
 
+/// The image types that Anthropic and OpenAI take.
+pub(super) const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp", "image/gif"];
+
+pub(super) fn data_url(image: &Image) -> String {
+    format!("data:{};base64,{}", image.media_type(), image.to_base64())
+}
+
 /// What a host has chosen about how results are shown.
 #[derive(Clone, Copy)]
 pub(crate) struct Presentation {

@@ -2,7 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Format, Presentation, Reading, Usage, gemini};
+use super::error::{FormatError, FormatErrorKind};
+use super::format::Format;
+use super::gemini;
+use super::parts::Presentation;
+use super::usage::Usage;
+use super::wire::{Reading, Stop};
+use crate::tool::wording::clip;
 use crate::{ToolCall, ToolError, ToolResult};
 
 /// What a model said and asked for in one reply. [`Format::read_turn`] and a
@@ -21,22 +27,33 @@ pub struct Turn {
     continuation_token: Option<String>,
 }
 
-/// How a [`Turn`] ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stop {
-    /// The model finished the turn, with an answer or with calls.
-    Complete,
-    /// The provider paused a long turn. Add its reply to the history and ask again.
-    Paused,
-    /// The turn ran into a limit, failed, or ended for a reason that this crate does not know.
-    CutShort,
-    /// The model or a filter refused.
-    Refused,
+impl Format {
+    /// Reads the body of a provider's reply. An error body, or a reply in another format, is an
+    /// error that says so.
+    pub fn read_turn(self, response: &Value) -> Result<Turn, FormatError> {
+        FormatError::in_body(response).map_or(Ok(()), Err)?;
+        if !self.wire().recognizes(response) {
+            return Err(match Self::ALL.iter().find(|other| other.wire().recognizes(response)) {
+                Some(other) => self.mistaken_for(*other),
+                None => FormatError::new(
+                    FormatErrorKind::WrongFormat,
+                    format!(
+                        "this is not a reply in the format `{self}`; pass the whole body of a response that was not streamed, or use `stream_reader`, instead of {}",
+                        clip(&response.to_string())
+                    ),
+                ),
+            });
+        }
+        let reading = self.wire().read(response);
+        let reading = reading.map_err(|lack| {
+            FormatError::new(FormatErrorKind::Incomplete, format!("this `{self}` reply {lack}"))
+        })?;
+        Ok(Turn::new(self, reading))
+    }
 }
 
 impl Turn {
-    pub(super) fn new(format: Format, reading: Reading) -> Self {
+    fn new(format: Format, reading: Reading) -> Self {
         let Reading { messages, text, mut calls, stop, mut reason, usage, continuation_token } =
             reading;
         if reason.is_empty() {

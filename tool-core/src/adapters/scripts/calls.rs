@@ -8,7 +8,7 @@ use super::Limits;
 use super::budget::Budget;
 use super::changes::Changes;
 use super::failure::Failure;
-use super::interpreter::Request;
+use super::guard::Request;
 use super::media::Media;
 use crate::{Batch, Context, DynTool, Registry, ToolCall, ToolError, ToolResult};
 

@@ -8,7 +8,6 @@ use rquickjs::{ArrayBuffer, Ctx, Persistent, Runtime, Value};
 
 use super::Limits;
 use super::failure::Failure;
-use super::interpreter::Request;
 use crate::Context;
 
 /// How much of its thread's stack a script may use.
@@ -140,4 +139,11 @@ fn sleep_forever() -> ! {
     loop {
         std::thread::park();
     }
+}
+
+/// A call that a script has made.
+pub(super) struct Request {
+    pub name: String,
+    pub arguments: String,
+    pub line: Option<usize>,
 }

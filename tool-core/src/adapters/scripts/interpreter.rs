@@ -5,7 +5,7 @@ use rquickjs::{Ctx, Exception, Function, Object, Promise, Runtime, Value};
 
 use super::Limits;
 use super::failure::{Failure, SOURCE_NAME, line_in};
-use super::guard::{Guard, first_unhandled};
+use super::guard::{Guard, Request, first_unhandled};
 use super::log::Log;
 use super::source::returning_wrapped_value;
 use crate::Context;
@@ -18,13 +18,6 @@ pub(super) struct Script {
     pub log: Log,
     /// Interrupts the script once it is cancelled.
     pub stop: Context,
-}
-
-/// A call that a script has made.
-pub(super) struct Request {
-    pub name: String,
-    pub arguments: String,
-    pub line: Option<usize>,
 }
 
 /// The JSON of what a script returned, if it returned anything.

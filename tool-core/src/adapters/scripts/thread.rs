@@ -9,7 +9,8 @@ use tokio::time::timeout;
 
 use super::failure::Failure;
 use super::guard::MAX_STACK_BYTES;
-use super::interpreter::{Ending, Request, Script};
+use super::guard::Request;
+use super::interpreter::{Ending, Script};
 use crate::{Context, ToolError};
 
 /// How long an interrupted script gets to say where it was. Some built-ins cannot be interrupted,

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::assembler::Assembler;
 use super::json::{Fields, append_items, append_text, fields, overwrite, size_of_fields, take};
-use super::{Assembler, Live};
-use crate::adapters::provider::text;
+use super::live::Live;
+use crate::adapters::provider::json::text;
 
 #[derive(Default)]
 pub(super) struct AnthropicStream {

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::assembler::Assembler;
 use super::json::{Fields, fields, overwrite, size_of_fields, size_of_value, take, take_items};
-use super::{Assembler, Live};
+use super::live::Live;
 use crate::adapters::provider::gemini::push_part;
-use crate::adapters::provider::text;
+use crate::adapters::provider::json::text;
 
 #[derive(Default)]
 pub(super) struct GeminiStream {

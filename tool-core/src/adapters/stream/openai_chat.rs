@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
+use super::assembler::Assembler;
 use super::json::{
     Fields, append_items, append_text, fields, size_of_fields, size_of_value, take, take_items,
 };
-use super::{Assembler, Live};
-use crate::adapters::provider::{of_type, said, text};
+use super::live::Live;
+use crate::adapters::provider::json::{of_type, said, text};
 
 #[derive(Default)]
 pub(super) struct ChatStream {

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
+use super::assembler::Assembler;
 use super::json::{fields, size_of_value, take};
-use super::{Assembler, Live};
-use crate::adapters::provider::{items, text};
+use super::live::Live;
+use crate::adapters::provider::json::{items, text};
 
 #[derive(Default)]
 pub(super) struct ResponsesStream {
