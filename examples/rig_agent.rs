@@ -4,7 +4,7 @@
 use rig_agent::AgentBuilder;
 use rig_agent::core::test_utils::{MockCompletionModel, MockTurn};
 use tool_core::serde_json::json;
-use tool_core::{Registry, anyhow, rig_0_44, tool};
+use tool_core::{Context, Registry, anyhow, rig_0_44, tool};
 
 /// Books a table for tonight.
 #[tool]
@@ -24,7 +24,7 @@ async fn main() -> anyhow::Result<()> {
         MockTurn::tool_call("2", "book_table", json!({"seats": "4"})),
         MockTurn::text("Your table is booked."),
     ]);
-    let agent = AgentBuilder::new(model).dynamic_tools(rig_0_44::tools(&tools)).build();
+    let agent = rig_0_44::add_tools(AgentBuilder::new(model), &tools, &Context::new()).build();
 
     let answer = agent.prompt("Book a table for four.").max_turns(5).await?;
     println!("{}", answer.output());

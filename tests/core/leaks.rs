@@ -81,3 +81,17 @@ fn credentials_in_urls_are_masked_and_the_rest_is_kept() {
         assert_eq!(ToolError::from(anyhow!(said)).message(), shown);
     }
 }
+
+#[tokio::test]
+async fn the_original_of_an_error_with_a_code_is_logged() {
+    /// Fails.
+    #[tool]
+    async fn charge() -> Result<(), ToolError> {
+        Err(ToolError::new("declined", "try another card").with_original(anyhow!("fraud score 97")))
+    }
+
+    log_of("");
+    let call = ToolCall::new("charge", "{}");
+    assert_eq!(registry_with(Charge).execute(&call).await.text(), "declined: try another card");
+    assert!(log_of(call.key()).contains("try another card: fraud score 97"));
+}

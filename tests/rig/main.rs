@@ -5,7 +5,7 @@ use std::fs;
 use rig_agent::AgentBuilder;
 use rig_agent::core::completion::CompletionRequest;
 use rig_agent::core::message::{
-    ImageMediaType, Message, ToolResult, ToolResultContent, UserContent,
+    AssistantContent, ImageMediaType, Message, ToolName, ToolResult, ToolResultContent, UserContent,
 };
 use rig_agent::core::test_utils::{MockCompletionModel, MockTurn};
 use rig_agent::core::tool::{ContextValue, DynamicTool, ToolContext, ToolErrorKind};
@@ -163,4 +163,30 @@ async fn rigs_hooks_can_tell_a_denial_and_a_cancellation() {
     cx.cancel();
     let cancellation = book.execute(json!({"rooms": 1})).await.unwrap_err();
     assert_eq!(cancellation.kind(), ToolErrorKind::Cancelled);
+}
+
+#[tokio::test]
+async fn a_failed_change_skips_the_later_changes_of_its_turn_alone() {
+    let call = |id: &str, name, arguments| {
+        AssistantContent::tool_call(id, ToolName::new(name).unwrap(), arguments)
+    };
+    let book = |id, rooms: u8| call(id, "book", json!({"rooms": rooms}));
+    let first = [book("a", 5), call("b", "greet", json!({})), book("c", 1), book("d", 1)];
+    let turns = [
+        MockTurn::from_contents(first),
+        MockTurn::from_content(book("e", 2)),
+        MockTurn::text("Done."),
+    ];
+    let model = MockCompletionModel::from_turns(turns);
+    let agent =
+        rig_0_44::add_tools(AgentBuilder::new(model.clone()), &hotel(), &Context::new()).build();
+    agent.prompt("Go.").max_turns(5).await.unwrap();
+
+    let request = model.requests().pop().unwrap();
+    let skipped = "skipped: the call did not run, because the earlier call of `book` did not succeed (sold_out)";
+    let expected = ["sold_out", "null", skipped, skipped, "2"];
+    assert_eq!(results(&request).len(), expected.len());
+    for (result, start) in results(&request).iter().zip(expected) {
+        assert!(result.content[0].as_text().unwrap().starts_with(start), "{result:?}");
+    }
 }

@@ -1,22 +1,88 @@
 //! A registry's tools as tools of a [Rig](https://docs.rs/rig/0.44) 0.44 agent.
 //!
 //! ```
-//! # use tool_core::{Registry, rig_0_44};
-//! # let registry = Registry::new();
-//! let tools = rig_0_44::tools(&registry); // for `AgentBuilder::dynamic_tools`
+//! # use tool_core::{Context, Registry, rig_0_44};
+//! # use rig_agent_0_44::{Agent, AgentBuilder};
+//! fn with_tools(agent: AgentBuilder, tools: &Registry) -> Agent {
+//!     rig_0_44::add_tools(agent, tools, &Context::new()).build()
+//! }
 //! ```
 
 use std::sync::Arc;
 
-use rig_core_0_44::message::{ImageMediaType, MimeType, ToolName, ToolResultContent};
-use rig_core_0_44::tool::{
+use rig_agent_0_44::AgentBuilder;
+use rig_agent_0_44::agent::{
+    AgentHook, DispatchAction, DispatchEvent, HookContext, OutcomeAction, OutcomeEvent,
+    WithBuilderTools,
+};
+use rig_agent_0_44::core::message::{ImageMediaType, MimeType, ToolName, ToolResultContent};
+use rig_agent_0_44::core::tool::{
     DynamicTool, ToolContext, ToolErrorKind, ToolExecutionError, ToolOutput,
+    ToolResult as RigResult,
 };
 
 use crate::{Content, Context, DynTool, Image, Registry, ToolCall, ToolError, ToolResult};
 
+/// Gives an agent the registry's [`tools_with`] `cx`, and the rule for a turn: once a changing call
+/// has not succeeded, the later ones are skipped. Add the agent's other tools afterwards.
+pub fn add_tools(
+    agent: AgentBuilder,
+    registry: &Registry,
+    cx: &Context,
+) -> AgentBuilder<WithBuilderTools> {
+    let rule = SkipAfterFailure { registry: registry.clone(), cx: cx.clone() };
+    agent.add_hook(rule).dynamic_tools(tools_with(registry, cx))
+}
+
+/// Rig calls each tool by itself, and tells only a hook which turn a call is in.
+struct SkipAfterFailure {
+    registry: Registry,
+    cx: Context,
+}
+
+/// The turn whose changing calls are skipped, and why.
+#[derive(Clone)]
+struct Skipping(usize, String);
+
+impl SkipAfterFailure {
+    /// The call, if it is one of the registry's tools and changes something.
+    fn changing_call(&self, name: Option<&str>, arguments: Option<&str>) -> Option<ToolCall> {
+        let call = ToolCall::new(name?, arguments?);
+        self.registry.get_callable(call.name(), &self.cx)?;
+        (!self.registry.hints_of(&call, &self.cx).independent()).then_some(call)
+    }
+}
+
+impl AgentHook for SkipAfterFailure {
+    async fn on_dispatch(&self, run: &HookContext, event: DispatchEvent<'_>) -> DispatchAction {
+        match (run.scratchpad().get(), self.changing_call(event.tool_name(), event.tool_args())) {
+            (Some(Skipping(turn, reason)), Some(_)) if turn == event.turn => {
+                DispatchAction::skip(reason)
+            }
+            _ => DispatchAction::Proceed,
+        }
+    }
+
+    async fn on_outcome(&self, run: &HookContext, event: OutcomeEvent<'_>) -> OutcomeAction {
+        let result = event.tool_result();
+        let is_skipping =
+            matches!(run.scratchpad().get(), Some(Skipping(turn, _)) if turn == event.turn);
+        if !is_skipping
+            && !result.is_some_and(RigResult::is_success)
+            && let Some(call) = self.changing_call(event.tool_name(), event.tool_args())
+        {
+            let code = result.and_then(|result| result.error().or(result.refusal())?.code());
+            let error = ToolError::skipped_after(call.name(), code.unwrap_or(ToolError::DENIED));
+            run.scratchpad().insert(Skipping(event.turn, error.to_string()));
+        }
+        OutcomeAction::Proceed
+    }
+}
+
 /// The registry's [shown tools](Registry::shown_tools), in order. Each call goes through the registry, with its repairs, limits
 /// and hooks, and the model reads a failure as `code: message`.
+///
+/// This is for a place that takes only tools. For an agent, [`add_tools`] also keeps the rule for a turn.
 ///
 /// A tool or hook finds what the run was given as `cx.value::<rig::tool::ToolContext>()`.
 pub fn tools(registry: &Registry) -> Vec<DynamicTool> {

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::credentials::mask_credentials;
 use super::json::rewrite_strings;
+use super::wording::clip;
 
 /// A failure with a stable code and a message that tells a model how to recover.
 ///
@@ -81,11 +82,15 @@ impl ToolError {
         }))
     }
 
-    /// Keeps `original` for the host. The model does not see it.
+    /// Keeps `original` for the host, and for the log. The model does not see it.
     #[must_use]
     pub fn with_original(mut self, original: impl Into<anyhow::Error>) -> Self {
-        self.0.original = Some(Arc::new(original.into()));
-        self
+        let original = original.into();
+        let (message, cause) = (self.message().to_owned(), format!("{original:#}"));
+        self.0.original = Some(Arc::new(original));
+        self.with_causes(
+            (!message.contains(&cause)).then(|| format!("{message}: {cause}")).as_deref(),
+        )
     }
 
     /// Adds facts for a program to act on, such as an exit code or a time to wait. The providers'
@@ -128,6 +133,15 @@ impl ToolError {
 
     pub(crate) fn data_mut(&mut self) -> &mut Option<Value> {
         &mut self.0.data
+    }
+
+    /// The error of a changing call that comes after a call of `name` that ended with `code`.
+    pub(crate) fn skipped_after(name: &str, code: &str) -> Self {
+        let (name, code) = (clip(name), clip(code));
+        let message = format!(
+            "the call did not run, because the earlier call of `{name}` did not succeed ({code}); make it again if it is still right"
+        );
+        Self::new(Self::SKIPPED, message)
     }
 
     pub(crate) fn cancelled() -> Self {

@@ -10,7 +10,6 @@ use super::state::NextCall;
 use super::{Batch, BatchError, BatchErrorKind, Skip};
 use crate::registry::consent::needs_approval;
 use crate::registry::{PreparedCall, Registry};
-use crate::tool::wording::clip;
 use crate::tool::{Context, ToolCall, ToolError, ToolResult};
 
 impl Registry {
@@ -119,11 +118,7 @@ impl Registry {
     /// The error for the changing calls that come after `call`, if they are to be skipped.
     fn skip_after(&self, call: &ToolCall, result: &ToolResult, cx: &Context) -> Option<ToolError> {
         let error = result.error().filter(|_| !self.hints_of(call, cx).independent())?;
-        let (name, code) = (clip(call.name()), clip(error.code()));
-        let message = format!(
-            "the call did not run, because the earlier call of `{name}` did not succeed ({code}); make it again if it is still right"
-        );
-        Some(ToolError::new(ToolError::SKIPPED, message))
+        Some(ToolError::skipped_after(call.name(), error.code()))
     }
 
     /// Why `call`, the next of its batch, must not start.
