@@ -1,11 +1,13 @@
 //! Finds the charset that a response declares. Nothing is guessed.
 
 use encoding_rs::Encoding;
-use html5ever::{ParseOpts, TokenizerResult};
-use markup5ever_rcdom::RcDom;
+use tool_core::Context;
+use url::Url;
 
-/// How many bytes of the body are searched for a declaration.
-const HEAD_BYTES: usize = 4096;
+use super::html::charset_in_meta;
+
+/// An XML declaration opens a body, and is shorter than this.
+const MAX_DECLARATION_BYTES: usize = 1024;
 
 /// Servers write this header loosely, and a strict parser would lose the charset over a space.
 pub(super) fn in_header(content_type: &str) -> Option<&'static Encoding> {
@@ -15,30 +17,21 @@ pub(super) fn in_header(content_type: &str) -> Option<&'static Encoding> {
     Encoding::for_label_no_replacement(label.trim_matches([' ', '"', '\'']).as_bytes())
 }
 
-pub(super) fn in_meta_tag(html: &[u8]) -> Option<&'static Encoding> {
-    let parser = html5ever::parse_document(RcDom::default(), ParseOpts::default());
-    parser.input_buffer.push_back(head(html).into());
-    loop {
-        match parser.tokenizer.feed(&parser.input_buffer) {
-            TokenizerResult::Done => return None,
-            TokenizerResult::Script(_) => {}
-            TokenizerResult::EncodingIndicator(label) => return declared_in_body(&label),
-        }
-    }
+/// The charset that a `<meta>` or an XML declaration names.
+pub(super) fn in_body(
+    body: &[u8],
+    uses_meta: bool,
+    url: &Url,
+    cx: &Context,
+) -> Option<&'static Encoding> {
+    let in_meta = uses_meta.then(|| charset_in_meta(body, url, cx)).flatten();
+    // A body whose markup can be read as ASCII is not UTF-16, whatever it says.
+    in_meta.or_else(|| in_xml_declaration(body)).map(Encoding::output_encoding)
 }
 
-pub(super) fn in_xml_declaration(xml: &[u8]) -> Option<&'static Encoding> {
-    let head = head(xml);
+fn in_xml_declaration(xml: &[u8]) -> Option<&'static Encoding> {
+    let head = String::from_utf8_lossy(&xml[..xml.len().min(MAX_DECLARATION_BYTES)]);
     let (declaration, _) = head.strip_prefix("<?xml")?.split_once("?>")?;
     let (_, value) = declaration.split_once("encoding")?;
-    declared_in_body(value.split(['"', '\'']).nth(1)?)
-}
-
-fn head(body: &[u8]) -> String {
-    String::from_utf8_lossy(&body[..body.len().min(HEAD_BYTES)]).into_owned()
-}
-
-/// A body whose markup can be read as ASCII is not UTF-16, whatever it says.
-fn declared_in_body(label: &str) -> Option<&'static Encoding> {
-    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding)
+    Encoding::for_label(value.split(['"', '\'']).nth(1)?.as_bytes())
 }

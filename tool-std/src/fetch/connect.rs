@@ -1,8 +1,7 @@
 //! HTTP clients that can reach only addresses that were checked.
 
-use std::error::Error;
+use std::future;
 use std::net::SocketAddr;
-use std::{future, iter};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::header::{ACCEPT, ACCEPT_ENCODING, LOCATION};
@@ -12,7 +11,8 @@ use tool_core::__tls::Tls;
 use tool_core::{Context, ToolError};
 use url::{Host, Url};
 
-use super::{HTTP_ERROR, Settings, display_url};
+use super::error::{HTTP_ERROR, display_url, failure};
+use super::settings::Settings;
 use crate::address::{AllowedHost, is_public};
 use crate::{BuildError, BuildErrorKind};
 
@@ -137,12 +137,4 @@ impl Resolve for Pinned {
 
 pub(super) fn is_http(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
-}
-
-/// Describes a failure by its root cause. The errors that wrap it say only that a request failed.
-pub(super) fn failure(url: &Url, error: &(dyn Error + 'static)) -> ToolError {
-    let cause = iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    let (url, cause) = (display_url(url), cause.to_string());
-    let message = format!("Cannot fetch {url}: {cause:.300}. Check the URL, or try again later.");
-    ToolError::new(HTTP_ERROR, message)
 }

@@ -2,11 +2,12 @@
 
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
-use tool_core::ToolError;
+use tool_core::{Context, ToolError};
 use url::Url;
 
 use super::document::Document;
-use super::{charset, html, not_text};
+use super::error::not_text;
+use super::{charset, html};
 use crate::image::{Picture, image_format};
 
 pub(super) enum Content {
@@ -34,13 +35,13 @@ impl ContentType {
         Ok(Self { media_type, charset: charset::in_header(content_type) })
     }
 
-    /// Blocks until the conversion is done, or `is_cancelled` returns true.
+    /// Blocks until the conversion is done, or `cx` is cancelled.
     pub(super) fn read(
         &self,
         bytes: Vec<u8>,
         url: &Url,
         raw: bool,
-        is_cancelled: html::IsCancelled,
+        cx: &Context,
     ) -> Result<Content, ToolError> {
         if let Some(format) = image_format(&bytes) {
             return Picture::new(bytes, format).map(Content::Image);
@@ -51,9 +52,7 @@ impl ContentType {
         let is_xml = media_type.ends_with("xml");
         // In XHTML a `<meta>` counts only without an XML declaration, which implies UTF-8.
         let uses_meta = is_html && !(is_xml && bytes.starts_with(b"<?xml"));
-        let charset = (self.charset)
-            .or_else(|| uses_meta.then(|| charset::in_meta_tag(&bytes))?)
-            .or_else(|| charset::in_xml_declaration(&bytes));
+        let charset = self.charset.or_else(|| charset::in_body(&bytes, uses_meta, url, cx));
         let is_text = media_type.starts_with("text/")
             || ["csv", "javascript", "json", "xml", "yaml"]
                 .iter()
@@ -65,7 +64,7 @@ impl ContentType {
             return Err(not_text(format!("binary data {media_type}").trim_end()));
         }
         let mut document = if is_html && !raw {
-            html::to_markdown(&text, url, is_xml, is_cancelled)?
+            html::to_markdown(&text, url, is_xml, cx)?
         } else if is_markdown(media_type, url) {
             Document::markdown(text.into_owned())
         } else {

@@ -1,6 +1,5 @@
 //! One fetch from start to end: redirects, robots, the body and its conversion, under one deadline.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest::Response;
@@ -12,8 +11,9 @@ use url::Url;
 use super::body::Body;
 use super::connect::{Answer, Connector, MAX_REDIRECTS};
 use super::content::{Content, ContentType};
+use super::error::{HTTP_ERROR, TOO_LARGE, advice_on_status, display_url};
 use super::robots::Robots;
-use super::{HTTP_ERROR, Settings, TOO_LARGE, display_url};
+use super::settings::Settings;
 use crate::BuildError;
 use crate::heavy::HeavyWork;
 use crate::image::image_format;
@@ -52,8 +52,9 @@ impl Downloader {
         raw: bool,
         cx: &Context,
     ) -> Result<(Content, Url), ToolError> {
+        let work = CancelOnDrop(Context::new());
         tokio::select! {
-            content = self.follow(url, raw, cx) => content,
+            content = self.follow(url, raw, &work.0) => content,
             () = cx.cancelled() => Err(ToolError::new(ToolError::CANCELLED, "The fetch was stopped.")),
             () = tokio::time::sleep(self.timeout) => {
                 let (url, seconds) = (display_url(url), self.timeout.as_secs_f64());
@@ -121,6 +122,15 @@ impl Downloader {
     }
 }
 
+/// Stops the blocking work of a download, which dropping its future does not.
+struct CancelOnDrop(Context);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
 async fn convert(
     declared: ContentType,
     body: Body,
@@ -129,24 +139,15 @@ async fn convert(
     heavy: &HeavyWork,
     cx: &Context,
 ) -> Result<Content, ToolError> {
-    // Blocking work cannot be cancelled by dropping it, so it polls whether this future was
-    // dropped.
-    let awaited = Arc::new(());
-    let watched = Arc::downgrade(&awaited);
-    let is_cancelled = Arc::new(move || watched.strong_count() == 0);
     let is_heavy = body.bytes.len() > LARGE_BYTES || image_format(&body.bytes).is_some();
-    let read = move |_: &Context| declared.read(body.bytes, &url, raw, is_cancelled);
+    let read = move |cx: &Context| declared.read(body.bytes, &url, raw, cx);
     if is_heavy { heavy.run(cx, read).await } else { cx.blocking(read).await }
 }
 
 /// The error for a status that is not a success, with the start of what the server said.
 async fn status_error(response: Response, heavy: &HeavyWork, cx: &Context) -> ToolError {
     let (url, status) = (response.url().clone(), response.status());
-    let advice = if status.is_server_error() || status.as_u16() == 429 {
-        "Try again later."
-    } else {
-        "Check the URL, or use another source."
-    };
+    let advice = advice_on_status(&response);
     let headline = format!("{} answered {status}. {advice}", display_url(&url));
     let explanation = async {
         let declared = ContentType::new(response.headers())?;

@@ -58,8 +58,8 @@ pub(super) async fn fetch_url(
 
     let start = document.position_of(offset)?;
     let query = find.filter(|query| !query.trim().is_empty()).map(str::to_owned);
-    let select = move |_: &Context| match query {
-        Some(query) => document.find(&query, start),
+    let select = move |cx: &Context| match query {
+        Some(query) => document.find(&query, start, cx),
         None if offset > 0 => document.page(start),
         None => document.opening(fragment.as_deref()),
     };

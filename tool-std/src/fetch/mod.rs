@@ -6,6 +6,7 @@ mod connect;
 mod content;
 mod document;
 mod download;
+mod error;
 mod fetch_url;
 mod find;
 mod html;
@@ -18,8 +19,8 @@ mod settings;
 
 use std::sync::Arc;
 
-use tool_core::{DynTool, ToolError};
-use url::{Position, Url};
+use tool_core::DynTool;
+use url::Url;
 
 use self::document::Document;
 use self::download::Downloader;
@@ -28,9 +29,6 @@ use self::recent::RecentCache;
 pub(crate) use self::settings::{ProxyUrl, Settings};
 use crate::BuildError;
 use crate::result_limit::ResultLimit;
-
-const HTTP_ERROR: &str = "http_error";
-const TOO_LARGE: &str = "too_large";
 
 #[derive(Clone)]
 pub(crate) struct Fetch {
@@ -57,17 +55,4 @@ impl Fetch {
     pub(crate) fn tools(&self) -> Vec<DynTool> {
         vec![DynTool::new(FetchUrl::new(self.clone()))]
     }
-}
-
-/// A URL for a message: short, and without a password.
-fn display_url(url: &Url) -> String {
-    format!("{}://{:.300}", url.scheme(), &url[Position::BeforeHost..])
-}
-
-fn not_text(what: &str) -> ToolError {
-    let message = format!(
-        "The response is {what:.100}. Only text and PNG, JPEG, GIF or WebP images can be fetched; \
-         look for an HTML or text version."
-    );
-    ToolError::new("not_text", message)
 }

@@ -51,6 +51,43 @@ async fn the_declared_charset_is_used() {
 }
 
 #[tokio::test]
+async fn a_meta_counts_however_late_it_comes_and_only_as_a_tag() {
+    let decoys = "<!-- <meta charset=latin1> --><script>'<meta charset=latin1>'</script>";
+    let head = format!("{decoys}<style>{}</style><meta charset=unheard-of>", " ".repeat(200_000));
+    for (meta, body, expected) in [
+        ("<meta charset=Shift_JIS>", &b"\x93\xFA\x96\x7B"[..], "日本"),
+        ("<meta charset=iso-8859-15>", b"\xA45", "€5"),
+        (
+            "<p><META HTTP-EQUIV=content-type CONTENT='text/html; CHARSET=koi8-r'>",
+            b"\xC4\xC1",
+            "да",
+        ),
+    ] {
+        let server =
+            Server::of([("/", ok("text/html", [head.as_bytes(), meta.as_bytes(), body].concat()))]);
+        assert_eq!(fetch(&server, "/").await.text(), expected);
+        let raw = json!({"url": server.url("/"), "raw": true, "offset": 200_000});
+        assert_says(&Fetcher::new(allowing(&server)).call(raw).await, None, &[expected]);
+    }
+}
+
+#[tokio::test]
+async fn the_wait_that_a_server_asks_for_is_passed_on() {
+    let date = "Wed, 21 Oct 2026 07:28:00 GMT";
+    for (path, status, wait, advice) in [
+        ("/", "429 Too Many Requests", "120", "Try again in 120 s"),
+        ("/", "429 Too Many Requests", date, date),
+        ("/", "429 Too Many Requests", "", "Try again later"),
+        ("/", "503 Service Unavailable", "5", "Try again in 5 s"),
+        ("/robots.txt", "503 Service Unavailable", "5", "Try again in 5 s"),
+    ] {
+        let server =
+            Server::of([(path, response(status, &format!("Retry-After: {wait}\r\n"), ""))]);
+        assert_says(&fetch(&server, "/").await, Some("http_error"), &[status, advice]);
+    }
+}
+
+#[tokio::test]
 async fn other_binary_data_is_refused() {
     let cases: [(&str, &[u8]); 4] = [
         ("text/html", b"%PDF-1.7\n%\xE2\xE3\0"),

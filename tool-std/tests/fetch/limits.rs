@@ -113,6 +113,32 @@ async fn a_gibibyte_of_gzip_is_refused_in_bounded_memory() {
     assert!(peak_memory() - before < 64);
 }
 
+/// The processor time of this process, in hundredths of a second.
+fn processor_time() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/stat").unwrap();
+    let fields = status.rsplit_once(") ").unwrap().1.split(' ');
+    fields.skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()
+}
+
+#[test]
+fn decompression_that_produces_nothing_ends_with_its_call() {
+    if !is_alone(&[]) {
+        return;
+    }
+    // These five bytes are four empty deflate blocks.
+    let blocks = [&gzip("")[..10], &b"\x02\x08\x20\x80\0".repeat(2_000_000)].concat();
+    for body in [gzip("").repeat(450_000), blocks] {
+        let server = Server::of([("/", response("200 OK", GZIP, body))]);
+        let fetcher = Fetcher::new(allowing(&server).fetch_timeout(Duration::from_millis(500)));
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let result = runtime.block_on(fetcher.get(&server.url("/")));
+        let at_the_end = processor_time();
+        // This waits for all blocking work.
+        drop(runtime);
+        assert!(processor_time() - at_the_end < 30, "after: {}", result.text());
+    }
+}
+
 #[tokio::test]
 async fn the_size_limit_is_exact_with_or_without_a_stated_length() {
     let server = Server::of([

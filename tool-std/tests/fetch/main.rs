@@ -9,6 +9,7 @@ mod html;
 mod images;
 mod limits;
 mod lookup;
+mod notation;
 mod robots;
 mod server;
 mod tls;

@@ -6,6 +6,8 @@ mod rank;
 
 use std::fmt::Write;
 
+use tool_core::Context;
+
 use self::passages::{Passage, passages};
 use self::rank::{Ranking, rank};
 use super::document::Document;
@@ -21,9 +23,9 @@ const MIN_SHARE: f64 = 0.4;
 
 impl Document {
     /// Searches from the byte position `from` onward.
-    pub(super) fn find(&self, query: &str, from: usize) -> String {
+    pub(super) fn find(&self, query: &str, from: usize, cx: &Context) -> String {
         let passages = passages(self, from);
-        let Ranking { mut scores, absent } = rank(&self.text, &passages, query);
+        let Ranking { mut scores, absent } = rank(&self.text, &passages, query, cx);
         let total = self.text.chars().count();
         let Some(&(_, best)) = scores.first() else {
             let after = if from > 0 { " after that offset" } else { "" };

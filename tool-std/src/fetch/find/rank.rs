@@ -1,6 +1,8 @@
 //! Rates passages against a query, in the manner of BM25: a rare word counts for more than a common
 //! one, and a word in the heading for more than one in the text.
 
+use tool_core::Context;
+
 use super::passages::Passage;
 use super::query::{Query, comparable, frequency, is_unspaced};
 
@@ -16,9 +18,10 @@ pub(super) struct Ranking {
     pub(super) absent: Vec<String>,
 }
 
-pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str) -> Ranking {
+pub(super) fn rank(text: &str, passages: &[Passage<'_>], query: &str, cx: &Context) -> Ranking {
     let Query { terms, words } = Query::new(query);
-    let weights: Vec<_> = passages.iter().map(|passage| weigh(text, passage, &terms)).collect();
+    let wanted = passages.iter().take_while(|_| !cx.is_cancelled());
+    let weights: Vec<_> = wanted.map(|passage| weigh(text, passage, &terms)).collect();
     let count = |number: usize| f64::from(u32::try_from(number).unwrap_or(u32::MAX));
     let matching_passages: Vec<_> = (0..terms.len())
         .map(|term| weights.iter().filter(|weights| weights[term].is_own).count())

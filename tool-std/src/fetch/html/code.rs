@@ -6,7 +6,8 @@ use htmd::Element;
 use htmd::element_handler::{HandlerResult, Handlers};
 use htmd::node::Node;
 
-use super::HIDDEN_TAGS;
+use super::inline::STRUCK_TAGS;
+use super::tree::HIDDEN_TAGS;
 
 pub(super) fn to_markdown(handlers: &dyn Handlers, pre: &Element) -> Option<HandlerResult> {
     let find = |tag| pre.node.find(|node| node.tag_name() == Some(tag));
@@ -32,6 +33,11 @@ fn collect(parent: &Node, text: &mut String) {
             None => text.push_str(node.text().as_deref().unwrap_or_default()),
             Some("br") => text.push('\n'),
             Some(tag) if tag == "button" || HIDDEN_TAGS.contains(&tag) => {}
+            Some(tag) if STRUCK_TAGS.contains(&tag) => {
+                text.push_str("~~");
+                collect(&node, text);
+                text.push_str("~~");
+            }
             Some(tag) => {
                 collect(&node, text);
                 // Some highlighters give each line an element, and no line ending.

@@ -9,7 +9,8 @@ use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts};
 use markup5ever_rcdom::{Handle, RcDom};
 use url::{Position, Url};
 
-use super::verbatim;
+use super::tree::value_in;
+use super::{notation, verbatim};
 
 /// Tags are left out beyond this many open elements. The parser's time grows with the square of
 /// the depth, and the converter recurses.
@@ -19,6 +20,18 @@ const MAX_LINK_BYTES: usize = 2048;
 
 /// Elements that hold no markup. Leaving out their start tag would spill code into the text.
 const RAW_TEXT: [&str; 2] = ["script", "style"];
+
+/// The attributes that affect the Markdown of only some elements, after those elements.
+const KEPT_ATTRIBUTES: [(&[&str], &[&str]); 8] = [
+    (&["td", "th"], &["colspan", "rowspan"]),
+    (&["ol", "li"], &["start", "reversed", "type", "value"]),
+    (&["input", "script"], &["type", "checked", "disabled"]),
+    (&["meta"], &["charset", "content", "http-equiv"]),
+    (&["math", "mjx-math", "g"], &["display", "data-latex"]),
+    (&["mfrac", "menclose"], &["linethickness", "notation"]),
+    (&["mfenced"], &["open", "close", "separators"]),
+    (&["annotation"], &["encoding"]),
+];
 
 pub(super) struct Page {
     pub(super) root: Handle,
@@ -148,6 +161,7 @@ impl<'a> Filter<'a> {
         if &*tag.name == "title" && !self.in_svg() {
             self.has_title.set(true);
         }
+        let meaning = notation::interpret_style(tag);
         tag.attrs.retain_mut(|attribute| match &*attribute.name.local {
             "href" | "src" => {
                 let Some(link) = self.absolute(&attribute.value) else { return false };
@@ -161,21 +175,18 @@ impl<'a> Filter<'a> {
                 attribute.value = verbatim::hide(&attribute.value).into();
                 true
             }
-            // These affect the Markdown or name an anchor. Other attributes are dropped.
-            name => {
-                matches!(name, "colspan" | "rowspan" | "start" | "id" | "name" | "role")
-            }
+            "id" | "name" | "role" => true,
+            name => KEPT_ATTRIBUTES.iter().any(|(tags, names)| {
+                names.contains(&name)
+                    && tags.iter().any(|end| tag.name.rsplit(':').next() == Some(end))
+            }),
         });
+        tag.attrs.extend(meaning);
     }
 
     /// The address in `<meta http-equiv=refresh content="0; url=..">`.
     fn refresh_target(&self, tag: &Tag) -> Option<Url> {
-        let value = |name: &str| {
-            tag.attrs
-                .iter()
-                .find(|attribute| &*attribute.name.local == name)
-                .map(|attribute| &attribute.value)
-        };
+        let value = |name| value_in(&tag.attrs, name);
         value("http-equiv").filter(|value| value.eq_ignore_ascii_case("refresh"))?;
         let (_, target) = value("content")?.split_once('=')?;
         self.absolute(target.trim_matches([' ', '"', '\''])).filter(|target| target != self.url)

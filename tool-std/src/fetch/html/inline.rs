@@ -1,8 +1,9 @@
-//! Inline elements: links, superscripts and struck-out text.
+//! Inline elements: links and struck-out text.
 
 use htmd::Element;
 use htmd::element_handler::{HandlerResult, Handlers};
 
+pub(super) const STRUCK_TAGS: [&str; 3] = ["del", "s", "strike"];
 /// What sites put beside a heading as a link to it. The last two are the icon of Sphinx's usual
 /// theme and a zero-width space.
 const PERMALINK_MARKS: [char; 6] = ['¶', '§', '#', '🔗', '\u{F0C1}', '\u{200B}'];
@@ -30,13 +31,14 @@ pub(super) fn link(handlers: &dyn Handlers, link: &Element) -> Option<HandlerRes
     Some(format!("{before}[{words}]({target}{after}").into())
 }
 
-/// The converter drops these tags, which turns 10³ into 103 and shows a withdrawn price as valid.
-pub(super) fn mark(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
+/// The converter drops these tags, which shows a withdrawn price as valid.
+pub(super) fn struck(handlers: &dyn Handlers, element: &Element) -> Option<HandlerResult> {
     let text = handlers.walk_children_content(element.node, element.context);
-    let (before, after) = if element.tag == "sup" { ("^", "") } else { ("~~", "~~") };
-    let words = text.trim();
-    if words.is_empty() || words.contains('\n') {
-        return (!text.is_empty()).then(|| text.into());
-    }
-    Some(text.replacen(words, &format!("{before}{words}{after}"), 1).into())
+    let marked = match text.trim() {
+        "" => return (!text.is_empty()).then(|| text.into()),
+        // Tildes cannot span blocks.
+        blocks if blocks.contains('\n') => format!("\n\n<del>\n\n{blocks}\n\n</del>\n\n"),
+        words => text.replacen(words, &format!("~~{words}~~"), 1),
+    };
+    Some(marked.into())
 }

@@ -4,9 +4,13 @@ mod arrange;
 mod code;
 mod filter;
 mod inline;
+mod list;
+mod math;
+mod notation;
 mod parse;
 mod places;
 mod table;
+mod tree;
 mod verbatim;
 
 use std::sync::Arc;
@@ -16,22 +20,20 @@ use htmd::element_handler::Handlers;
 use htmd::options::{BulletListMarker, HrStyle, Options};
 use htmd::{Element, HtmlToMarkdown};
 use markup5ever_rcdom::{Handle, NodeData};
-use tool_core::ToolError;
+use tool_core::{Context, ToolError};
 use url::Url;
 
+pub(super) use self::parse::charset_in_meta;
 use self::places::Places;
-use super::TOO_LARGE;
+use self::tree::HIDDEN_TAGS;
 use super::document::Document;
+use super::error::TOO_LARGE;
 use crate::result_limit::ResultLimit;
 
-/// Returns true once the result is no longer wanted.
-pub(super) type IsCancelled = Arc<dyn Fn() -> bool + Send + Sync>;
-
-/// Elements whose content a reader of the page does not see as text.
-const HIDDEN_TAGS: [&str; 7] =
-    ["script", "style", "template", "svg", "iframe", "noembed", "noframes"];
 /// Elements whose Markdown can be longer than their HTML, so that nesting them multiplies it.
-const EXPANDING_TAGS: [&str; 7] = ["a", "blockquote", "code", "li", "ol", "pre", "table"];
+const EXPANDING_TAGS: [&str; 6] = ["a", "blockquote", "code", "li", "pre", "table"];
+/// Elements so common that a conversion soon meets one, and can stop there.
+const COMMON_TAGS: [&str; 9] = ["a", "b", "code", "div", "em", "i", "li", "p", "strong"];
 /// The most bytes that those may produce, counted at every level.
 const MAX_GROWTH: usize = 64 << 20;
 
@@ -39,35 +41,41 @@ pub(super) fn to_markdown(
     html: &str,
     url: &Url,
     is_xml: bool,
-    is_cancelled: IsCancelled,
+    cx: &Context,
 ) -> Result<Document, ToolError> {
-    let page = parse::parse(html, url, is_xml, &*is_cancelled).ok_or_else(too_complex)?;
+    let page = parse::parse(html, url, is_xml, cx).ok_or_else(too_complex)?;
+    notation::spell_out(&page.root, &mut notation::Next::Other, cx);
     let places = Places::mark(&page.root);
 
     let produced = Arc::new(AtomicUsize::new(0));
     let meter = Arc::clone(&produced);
     let metered = move |handlers: &dyn Handlers, element: &Element| {
-        if meter.load(Relaxed) > MAX_GROWTH || is_cancelled() {
+        if meter.load(Relaxed) > MAX_GROWTH {
             return None;
         }
         let markdown = handlers.fallback(element)?;
         let length = markdown.content.len();
         (meter.fetch_add(length, Relaxed) + length <= MAX_GROWTH).then_some(markdown)
     };
+    let cx = cx.clone();
+    let unless_cancelled = move |handlers: &dyn Handlers, element: &Element| {
+        if cx.is_cancelled() { None } else { handlers.fallback(element) }
+    };
     let converter = HtmlToMarkdown::builder()
         .options(Options {
             bullet_list_marker: BulletListMarker::Dash,
             hr_style: HrStyle::Dashes,
             ul_bullet_spacing: 1,
-            ol_number_spacing: 1,
             ..Options::default()
         })
         .skip_tags(HIDDEN_TAGS.into())
         .add_handler(vec!["a"], inline::link)
-        .add_handler(vec!["del", "s", "strike", "sup"], inline::mark)
+        .add_handler(inline::STRUCK_TAGS.into(), inline::struck)
+        .add_handler(vec!["li"], list::item)
         .add_handler(vec!["pre"], code::to_markdown)
         .add_handler(vec!["table"], table::to_markdown)
         .add_handler(EXPANDING_TAGS.into(), metered)
+        .add_handler(COMMON_TAGS.into(), unless_cancelled)
         .build();
     let markdown = converter.convert(&page.root)?;
     if produced.load(Relaxed) > MAX_GROWTH {

@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use markup5ever_rcdom::{Handle, NodeData};
 
 use super::inline::is_permalink_label;
-use super::{HIDDEN_TAGS, verbatim};
+use super::tree::{HIDDEN_TAGS, attribute, tag};
+use super::verbatim;
 use crate::fetch::document::{DEEPEST_HEADING, Document, MAX_SECTIONS, Section, title_of};
 use crate::fetch::markdown::headings;
 
@@ -148,18 +149,4 @@ impl Places {
         let sections = starts.into_iter().map(section).collect();
         Document { text, sections, anchors, ..Document::default() }
     }
-}
-
-fn tag(node: &Handle) -> &str {
-    match &node.data {
-        NodeData::Element { name, .. } => &name.local,
-        _ => "",
-    }
-}
-
-fn attribute(node: &Handle, name: &str) -> Option<String> {
-    let NodeData::Element { attrs, .. } = &node.data else { return None };
-    let attributes = attrs.borrow();
-    let found = attributes.iter().find(|attribute| &*attribute.name.local == name)?;
-    Some(found.value.to_string())
 }

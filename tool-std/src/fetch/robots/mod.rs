@@ -10,8 +10,8 @@ use url::{Origin, Url};
 use self::rules::Rules;
 use super::body::Body;
 use super::connect::{Answer, Connector, MAX_REDIRECTS};
+use super::error::{HTTP_ERROR, advice_on_status, display_url};
 use super::recent::RecentCache;
-use super::{HTTP_ERROR, display_url};
 
 const AGENT: &str = "tool-std";
 const HOW_TO_DISABLE: &str =
@@ -38,7 +38,7 @@ impl Robots {
             rules
         };
         let target = url.clone();
-        if cx.blocking(move |_| rules.allow(&target)).await {
+        if cx.blocking(move |cx| rules.allow(&target, cx)).await {
             return Ok(());
         }
         let url = display_url(url);
@@ -64,9 +64,10 @@ async fn download(page: &Url, via: &Connector, cx: &Context) -> Result<Rules, To
             }
             Answer::Final(response) if response.status().is_server_error() => {
                 let (url, status) = (display_url(&url), response.status());
+                let advice = advice_on_status(&response);
                 let message = format!(
                     "{url} answered {status}, so the site's rules are unknown and the page was not \
-                     fetched. Try again later. {HOW_TO_DISABLE}"
+                     fetched. {advice} {HOW_TO_DISABLE}"
                 );
                 return Err(ToolError::new(HTTP_ERROR, message));
             }

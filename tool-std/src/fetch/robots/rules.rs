@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use percent_encoding::percent_decode_str;
+use tool_core::Context;
 use url::{Position, Url};
 
 /// The characters that divide a URL, and so differ from their escapes. `*` and `$` are not among
@@ -57,7 +58,7 @@ impl Rules {
     }
 
     /// The longest matching rule decides. On a tie, `Allow` wins.
-    pub(super) fn allow(&self, url: &Url) -> bool {
+    pub(super) fn allow(&self, url: &Url, cx: &Context) -> bool {
         let target = normal_form(&url[Position::BeforePath..Position::AfterQuery]);
         // In a query, the RFC treats `https://a` and `https%3A%2F%2Fa` as equal.
         let (path, query) = target.split_at(target.find('?').unwrap_or(target.len()));
@@ -67,7 +68,8 @@ impl Rules {
             path.to_owned() + &query.replace("%2F", "/"),
         ];
         forms.dedup();
-        let matching = self.0.iter().filter(|rule| forms.iter().any(|form| rule.matches(form)));
+        let rules = self.0.iter().take_while(|_| !cx.is_cancelled());
+        let matching = rules.filter(|rule| forms.iter().any(|form| rule.matches(form)));
         let decisive = matching.max_by_key(|rule| (rule.length(), rule.allows));
         target == "/robots.txt" || decisive.is_none_or(|rule| rule.allows)
     }
