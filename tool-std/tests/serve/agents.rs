@@ -1,4 +1,4 @@
-//! `--agent-per-session`.
+//! An agent for each HTTP session.
 
 use std::fs;
 use std::io::{Write, read_to_string};
@@ -6,8 +6,8 @@ use std::net::TcpStream;
 
 use serde_json::{Value, json};
 
-use crate::http::{SIGNED_IN, listening};
-use crate::{assert_ends, sleeper};
+use crate::http::{SIGNED_IN, listening, post};
+use crate::{assert_ends, call, sleeper};
 
 /// A client of 2025-11-25.
 struct Session<'a> {
@@ -46,8 +46,12 @@ impl<'a> Session<'a> {
 }
 
 #[test]
-fn one_sessions_read_lets_another_write_only_without_the_flag() {
-    for (flags, is_shared) in [(&[][..], true), (&["--agent-per-session"], false)] {
+fn one_sessions_read_lets_another_write_only_if_they_share_an_agent() {
+    for (flags, is_shared) in [
+        (&[][..], false),
+        (&["--agent-per-session"], false),
+        (&["--agent-per-session=false"], true),
+    ] {
         let (server, address) = listening(flags);
         fs::write(server.root.path().join("a"), "one").unwrap();
         let [reader, other] = [(); 2].map(|()| Session::open(&address));
@@ -60,8 +64,24 @@ fn one_sessions_read_lets_another_write_only_without_the_flag() {
 }
 
 #[test]
+fn clients_without_a_session_are_one_agent_apart_from_the_sessions() {
+    let (server, address) = listening(&[]);
+    fs::write(server.root.path().join("a"), "one").unwrap();
+    let stateless = |name, arguments| {
+        read_to_string(post(&address, SIGNED_IN, &call(1, name, arguments))).unwrap()
+    };
+    let (read, write) = (json!({"path": "a"}), json!({"path": "a", "content": "two"}));
+    Session::open(&address).call("read_file", &read);
+    assert!(stateless("write_file", &write).contains("not_read: "));
+    stateless("read_file", &read);
+    assert!(Session::open(&address).call("write_file", &write).contains("not_read: "));
+    stateless("write_file", &write);
+    assert_eq!(fs::read_to_string(server.root.path().join("a")).unwrap(), "two");
+}
+
+#[test]
 fn a_job_belongs_to_its_session_and_ends_with_it() {
-    let (server, address) = listening(&["--agent-per-session"]);
+    let (server, address) = listening(&[]);
     let [owner, other] = [(); 2].map(|()| Session::open(&address));
     owner.call("run_shell_command", &sleeper(1, "job", true)["params"]["arguments"]);
     let pid = server.sleeper("job");
@@ -73,7 +93,7 @@ fn a_job_belongs_to_its_session_and_ends_with_it() {
 
 #[test]
 fn an_agent_has_only_the_tools_that_are_offered() {
-    let (server, address) = listening(&["--agent-per-session", "--read-only"]);
+    let (server, address) = listening(&["--read-only"]);
     let response = Session::open(&address).call("write_file", &json!({"path": "a", "content": ""}));
     assert!(response.contains("-32602") && !server.root.path().join("a").exists());
 }

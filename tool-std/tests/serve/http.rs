@@ -34,7 +34,7 @@ fn request_text(headers: &str, call: &Value) -> String {
     )
 }
 
-fn post(address: &str, headers: &str, call: &Value) -> TcpStream {
+pub fn post(address: &str, headers: &str, call: &Value) -> TcpStream {
     let request = request_text(&format!("{headers}\r\nConnection: close"), call);
     let mut connection = TcpStream::connect(address).unwrap();
     connection.write_all(request.as_bytes()).unwrap();

@@ -21,9 +21,10 @@ pub struct Serve {
     http: http::Http,
 
     /// Give each HTTP session its own record of reads, jobs and fetched pages. Clients of
-    /// 2026-07-28 have no session, and still share theirs
-    #[arg(long, requires = "http")]
-    agent_per_session: bool,
+    /// 2026-07-28 have no session, and share theirs [default: true]
+    #[arg(long, value_name = "BOOL", requires = "http")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    agent_per_session: Option<bool>,
 }
 
 impl Serve {
@@ -31,7 +32,7 @@ impl Serve {
         let mut server = Server::new(session.tools.clone())
             .with_name("tool-std", env!("CARGO_PKG_VERSION"))
             .with_instructions(instructions::describe(&session.tools, session.toolbox.root()));
-        if self.agent_per_session {
+        if self.http.address().is_some() && self.agent_per_session.unwrap_or(true) {
             server = agents::one_for_each_session(server, session.toolbox.clone());
         }
         let serving = async {

@@ -33,8 +33,10 @@ impl Token {
         )))
     }
 
-    pub async fn require(State(token): State<Self>, request: Request, next: Next) -> Response {
+    pub async fn require(State(token): State<Self>, mut request: Request, next: Next) -> Response {
         if bearer(&request).is_some_and(|given| blake3::hash(given.as_bytes()) == token.0) {
+            // All clients are one user, who would otherwise get only a share of the server's budget.
+            request.headers_mut().remove(AUTHORIZATION);
             return next.run(request).await;
         }
         let advice = format!("Send `Authorization: Bearer TOKEN`, with the server's {VARIABLE}.\n");
