@@ -20,6 +20,8 @@ mod address;
 
 #[cfg(feature = "fetch")]
 mod fetch;
+#[cfg(feature = "fetch")]
+pub use fetch::RedirectFilter;
 
 #[cfg(feature = "fs")]
 mod fs;

@@ -47,9 +47,9 @@ fn options_choose_the_tools_from_both_sides_of_the_subcommand() {
         listed(&root, &["--tools", "think,read_file", "list", "--tools", "edit_file"]),
         ["read_file", "edit_file", "think"]
     );
-    let read_only =
-        ["read_file", "list_directory", "find_files", "search_files", "fetch_url", "think"];
+    let read_only = ["read_file", "list_directory", "find_files", "search_files", "think"];
     assert_eq!(listed(&root, &["list", "--read-only"]), read_only);
+    assert_eq!(listed(&root, &["list", "--read-only", "--tools", "fetch_url"]), ["fetch_url"]);
     assert!(!listed(&root, &["--shell", "off", "list"]).contains(&"run_shell_command".into()));
     assert!(run(&root, &["list"]).1.lines().all(|line| line.ends_with('.')));
 }

@@ -25,6 +25,8 @@ pub struct Session {
     pub stop: Context,
     /// Whether the root is only the current folder, for want of `--root`.
     pub has_default_root: bool,
+    /// The hosts that flags allow the tools to reach.
+    pub named_hosts: Vec<String>,
     pub toolbox: Toolbox,
     pub mounts: Mounts,
     event_log: Option<EventLog>,
@@ -72,7 +74,8 @@ impl Session {
             tools.register_tool(RunScript::new())?;
         }
         let (mounts, has_default_root) = (Mounts::start(servers, options), options.root.is_none());
-        Ok(Self { tools, stop, has_default_root, toolbox, mounts, event_log })
+        let named_hosts = options.named_hosts();
+        Ok(Self { tools, stop, has_default_root, named_hosts, toolbox, mounts, event_log })
     }
 
     /// Adds the tools of the MCP servers that start within `patience`.
@@ -104,7 +107,9 @@ fn offered(
     let tools = toolbox
         .tools(options.tools.iter().filter(is_standard))
         .map_err(|error| wrong_usage(format!("--tools: {error}")))?;
-    match tools.iter().find(|tool| options.read_only && !tool.hints().read_only()) {
+    // `fetch_url` changes nothing here. It can send data out, so it has to be named.
+    let changes = |tool: &&DynTool| !tool.hints().read_only() && tool.name() != "fetch_url";
+    match tools.iter().find(|tool| options.read_only && changes(tool)) {
         None => Ok(tools),
         Some(tool) => Err(wrong_usage(format!(
             "`{}` is not read-only; take it out of --tools, or drop --read-only",

@@ -11,7 +11,8 @@ use url::Url;
 use super::body::Body;
 use super::connect::{Answer, Connector, MAX_REDIRECTS};
 use super::content::{Content, ContentType};
-use super::error::{HTTP_ERROR, TOO_LARGE, advice_on_status, display_url};
+use super::error::{HTTP_ERROR, TOO_LARGE, advice_on_status, display_url, stopped};
+use super::redirect_filter::RedirectFilter;
 use super::robots::Robots;
 use super::settings::Settings;
 use crate::BuildError;
@@ -52,10 +53,10 @@ impl Downloader {
         raw: bool,
         cx: &Context,
     ) -> Result<(Content, Url), ToolError> {
-        let work = CancelOnDrop(Context::new());
+        let (work, filter) = (CancelOnDrop(Context::new()), RedirectFilter::of(cx));
         tokio::select! {
-            content = self.follow(url, raw, &work.0) => content,
-            () = cx.cancelled() => Err(ToolError::new(ToolError::CANCELLED, "The fetch was stopped.")),
+            content = self.follow(url, raw, &filter, &work.0) => content,
+            () = cx.cancelled() => Err(stopped()),
             () = tokio::time::sleep(self.timeout) => {
                 let (url, seconds) = (display_url(url), self.timeout.as_secs_f64());
                 let advice = "Try again later, or use another source.";
@@ -69,15 +70,24 @@ impl Downloader {
         &self,
         start: &Url,
         raw: bool,
+        filter: &RedirectFilter,
         cx: &Context,
     ) -> Result<(Content, Url), ToolError> {
         let mut url = start.clone();
         for _ in 0..=MAX_REDIRECTS {
             if let Some(robots) = &self.robots {
-                robots.check(&url, &self.connector, cx).await?;
+                robots.check(&url, &self.connector, filter, cx).await?;
             }
             match self.connector.get(&url, cx).await? {
-                Answer::Redirect(next) => url = next,
+                Answer::Redirect(next) if filter.allows(&url, &next) => url = next,
+                Answer::Redirect(next) => {
+                    let message = format!(
+                        "{} redirects to another host, which needs a call of its own: {:.8192}",
+                        display_url(&url),
+                        next.as_str()
+                    );
+                    return Err(ToolError::new("redirected", message));
+                }
                 Answer::Final(response) if response.status().is_success() => {
                     let mut content = self.read_whole(response, raw, cx).await?;
                     if let Content::Text(document) = &mut content

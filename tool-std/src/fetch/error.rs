@@ -16,6 +16,10 @@ pub(super) fn display_url(url: &Url) -> String {
     format!("{}://{:.300}", url.scheme(), &url[Position::BeforeHost..])
 }
 
+pub(super) fn stopped() -> ToolError {
+    ToolError::new(ToolError::CANCELLED, "The fetch was stopped.")
+}
+
 pub(super) fn not_text(what: &str) -> ToolError {
     let message = format!(
         "The response is {what:.100}. Only text and PNG, JPEG, GIF or WebP images can be fetched; \

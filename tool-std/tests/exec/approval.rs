@@ -1,15 +1,11 @@
 //! Who decides whether a call runs.
 
-use std::fs::File;
-use std::io::{Read, Write};
-use std::process::{Child, Stdio};
-
 use rustix::process::{Pid, Signal, kill_process};
-use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use serde_json::json;
 
 use crate::provider::Provider;
 use crate::run::{Exec, KEY};
+use crate::terminal::Terminal;
 use crate::wire::{calls, results, says, streamed, write_hello};
 
 /// Asks for a read-only call and then for `write_file`.
@@ -19,28 +15,33 @@ fn provider() -> Provider {
 }
 
 /// Starts the command at a terminal, and returns that once the command asks its question.
-fn until_asked(exec: &mut Exec) -> (Child, File) {
-    let (child, terminal, seen) = screen_until_asked(exec);
-    assert!(seen.contains(r#""content": "hello world""#));
-    (child, terminal)
+fn until_asked(exec: &mut Exec) -> Terminal {
+    let mut terminal = Terminal::start(exec, "");
+    assert!(terminal.next_question().unwrap().contains(r#""content": "hello world""#));
+    assert_eq!(exec.hello(), None);
+    terminal
 }
 
-fn screen_until_asked(exec: &mut Exec) -> (Child, File, String) {
-    let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
-    let mut terminal = File::from(openpt(flags).unwrap());
-    unlockpt(&terminal).unwrap();
-    let side = || ioctl_tiocgptpeer(&terminal, flags).unwrap();
-    let child = exec.command.stdin(side()).stderr(side()).stdout(Stdio::null()).spawn().unwrap();
-    // With our ends closed, a command that exits without asking fails the read below.
-    exec.command.stdin(Stdio::null()).stderr(Stdio::null());
-    let mut seen = Vec::new();
-    while !seen.ends_with(b"Run it? [y/N] ") {
-        let mut byte = [0];
-        terminal.read_exact(&mut byte).unwrap();
-        seen.extend(byte);
+#[test]
+fn what_was_typed_before_a_question_is_no_answer_to_it() {
+    for typed_ahead in ["y\n", "y\ny\ny\n", "y"] {
+        let first = ("call_0", "write_file", json!({"path": "first.txt", "content": ""}));
+        let provider = Provider::new([
+            calls("anthropic", &[write_hello()]),
+            calls("anthropic", &[first, write_hello()]),
+            says("anthropic", "Done."),
+        ]);
+        let mut exec = Exec::new(&provider, "anthropic", &[]);
+        let mut terminal = Terminal::start(&mut exec, typed_ahead);
+        for answer in ["\n", &format!("y\n{typed_ahead}")] {
+            terminal.next_question().unwrap();
+            terminal.press(answer);
+        }
+        terminal.next_question().unwrap();
+        terminal.finish_with("\n");
+        assert!(exec.root.path().join("first.txt").exists());
+        assert_eq!(exec.hello(), None, "{typed_ahead:?}");
     }
-    assert_eq!(exec.hello(), None);
-    (child, terminal, String::from_utf8(seen).unwrap())
 }
 
 #[test]
@@ -50,9 +51,7 @@ fn at_a_terminal_only_a_yes_runs_a_call_that_is_not_read_only() {
     {
         let provider = provider();
         let mut exec = Exec::new(&provider, "anthropic", &[]);
-        let (mut child, mut terminal) = until_asked(&mut exec);
-        terminal.write_all(typed.as_bytes()).unwrap();
-        assert!(child.wait().unwrap().success());
+        until_asked(&mut exec).finish_with(typed);
         assert_eq!(exec.hello().is_some(), runs);
         let results = results("anthropic", &provider.requests()[1]);
         assert_eq!(results[1].1 == "denied: the user declined this call", !runs);
@@ -72,9 +71,7 @@ fn a_script_waits_at_a_terminal_for_the_verdict_on_its_call() {
     for (typed, result) in [("y\n", "hello.txt"), ("n\n", "denied: the script stopped at line 1")] {
         let provider = script_provider();
         let mut exec = Exec::new(&provider, "anthropic", &["--scripts"]);
-        let (mut child, mut terminal) = until_asked(&mut exec);
-        terminal.write_all(typed.as_bytes()).unwrap();
-        assert!(child.wait().unwrap().success());
+        until_asked(&mut exec).finish_with(typed);
         assert_eq!(exec.hello().is_some(), typed == "y\n");
         let results = results("anthropic", &provider.requests()[1]);
         assert!(results[0].1.starts_with(result), "{results:?}");
@@ -91,13 +88,16 @@ fn without_a_terminal_a_script_ends_at_a_call_that_is_not_read_only() {
 }
 
 #[test]
-fn a_signal_ends_the_wait_for_an_answer() {
-    let provider = provider();
-    let mut exec = Exec::new(&provider, "anthropic", &[]);
-    let (mut child, _terminal) = until_asked(&mut exec);
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(1));
+fn a_signal_ends_the_wait_for_an_answer_and_leaves_the_call_pending() {
+    let (provider, folder) = (provider(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("chat.json");
+    let mut exec = Exec::new(&provider, "anthropic", &["--conversation", file.to_str().unwrap()]);
+    let mut terminal = until_asked(&mut exec);
+    kill_process(Pid::from_child(&terminal.child), Signal::INT).unwrap();
+    assert_eq!(terminal.child.wait().unwrap().code(), Some(1));
     assert_eq!((exec.hello(), provider.requests().len()), (None, 1));
+    until_asked(&mut exec).finish_with("y\n");
+    assert!(exec.hello().is_some());
 }
 
 #[test]
@@ -107,10 +107,9 @@ fn a_saved_call_is_put_to_the_person_and_is_locked_meanwhile() {
     let flags = ["--conversation", file.to_str().unwrap()];
     let mut exec = Exec::new(&provider, "anthropic", &flags);
     exec.run().assert(1, &["waits for approval"]);
-    let (mut child, mut terminal) = until_asked(&mut exec);
+    let terminal = until_asked(&mut exec);
     Exec::new(&provider, "anthropic", &flags).run().assert(2, &["another process is using it"]);
-    terminal.write_all(b"y\n").unwrap();
-    assert!(child.wait().unwrap().success());
+    terminal.finish_with("y\n");
     assert_eq!((exec.hello().is_some(), provider.requests().len()), (true, 2));
 }
 
@@ -122,10 +121,11 @@ fn a_terminal_shows_the_words_as_they_come_and_never_the_key() {
         streamed(&[], &[]),
     ]);
     let mut exec = Exec::new(&provider, "openai-chat", &[]);
-    let (mut child, _terminal, seen) = screen_until_asked(&mut exec);
+    let mut terminal = Terminal::start(&mut exec, "");
+    let seen = terminal.next_question().unwrap();
     assert!(seen.starts_with("I saw [key] there.\\u{1b}\r\n> write_file"), "{seen}");
-    child.kill().unwrap();
-    child.wait().unwrap();
+    terminal.child.kill().unwrap();
+    terminal.child.wait().unwrap();
 }
 
 #[test]

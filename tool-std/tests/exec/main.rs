@@ -4,6 +4,8 @@
 mod approval;
 mod conversation;
 mod failures;
+#[cfg(target_os = "linux")]
+mod fetching;
 mod live;
 mod mounted;
 mod provider;
@@ -11,4 +13,6 @@ mod resuming;
 mod run;
 mod search;
 mod servers;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod wire;

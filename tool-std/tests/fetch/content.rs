@@ -19,6 +19,15 @@ async fn text_comes_as_it_is() {
 }
 
 #[tokio::test]
+async fn a_prompt_is_accepted_and_loses_none_of_the_page() {
+    let text = "# Tea\n\nHot.\n\n# Cake\n\nSweet.";
+    let server = Server::of([("/", ok("text/markdown", text))]);
+    let arguments =
+        json!({"url": server.url("/"), "prompt": "Sum up this page on tea. ".repeat(99)});
+    assert_eq!(Fetcher::new(allowing(&server)).call(arguments).await.text(), text);
+}
+
+#[tokio::test]
 async fn the_declared_charset_is_used() {
     let cases: [(&str, &[u8]); 15] = [
         (

@@ -5,7 +5,7 @@ use tool_core::Format;
 use tool_core::anyhow::{self, Context, bail};
 use url::Url;
 
-use super::Exec;
+use super::flags::Exec;
 use super::key::Key;
 
 const ANTHROPIC_VERSION: &str = "2026-10-21";

@@ -1,14 +1,9 @@
-//! What the person sees and is asked. Only the model's answer goes to standard output.
+//! What the person sees. Only the model's answer goes to standard output.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use serde_json::Value;
-use tool_core::scripts::{is_in_script, is_script};
-use tool_core::{
-    Approval, PendingCall, Registry, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow,
-};
+use tool_core::{PendingCall, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow};
 
 use super::key::Key;
 use super::live::LiveText;
@@ -19,32 +14,21 @@ const WIDTH: usize = 200;
 
 pub struct Console {
     key: Key,
-    allow_all: bool,
     /// Whether words are shown as they arrive. In a log, the answer would then stand twice.
     is_live: bool,
     live: Mutex<LiveText>,
     /// The calls of the turn that have had no line yet.
     unshown: Mutex<Vec<ToolCall>>,
-    lacked_consent: AtomicBool,
 }
 
 impl Console {
-    pub fn new(key: Key, allow_all: bool) -> Self {
+    pub fn new(key: Key) -> Self {
         Self {
             key,
-            allow_all,
             is_live: io::stderr().is_terminal(),
             live: Mutex::default(),
             unshown: Mutex::default(),
-            lacked_consent: AtomicBool::new(false),
         }
-    }
-
-    /// Shows each call of `tools` as it starts and ends, and defers one that needs the person's consent.
-    pub fn watch(self: &Arc<Self>, tools: &mut Registry) {
-        let (before, after) = (Arc::clone(self), Arc::clone(self));
-        tools.add_approval_hook(move |call| Arc::clone(&before).review(call));
-        tools.add_result_hook(move |result, _| after.show_result(result));
     }
 
     /// Notes the calls that come next, so that one that never reaches the approval hook is shown too.
@@ -137,7 +121,7 @@ impl Console {
         Some(unshown.remove(position))
     }
 
-    fn show_result(&self, result: &ToolResult) {
+    pub fn show_result(&self, result: &ToolResult) {
         let never_reviewed = [
             ToolError::INVALID_INPUT,
             ToolError::UNKNOWN_TOOL,
@@ -155,53 +139,19 @@ impl Console {
         self.brief(&format!("< {}: {first}{more}", result.name()));
     }
 
-    async fn review(self: Arc<Self>, call: PendingCall) -> Approval {
+    /// Shows a call that is being reviewed. Whoever is asked about it sees all of it.
+    pub fn show_pending(&self, call: &PendingCall, in_full: bool) {
         self.take_unshown(call.context().call_id(), call.name());
-        // A script does nothing but make calls, and each of those is reviewed.
-        if self.allow_all || call.hints().read_only() || is_script(call.tool()) {
-            self.show_call(call.name(), &call.arguments().to_string());
-            Approval::Allow
-        } else if is_in_script(call.context()) {
-            // Deferring the call would end its script.
-            let call = ToolCall::from_value(call.name(), call.arguments());
-            self.ask(&call).await.unwrap_or(Approval::Defer)
+        if in_full {
+            self.note(&format!("> {} {:#}", call.name(), call.arguments()));
         } else {
-            Approval::Defer
+            self.show_call(call.name(), &call.arguments().to_string());
         }
-    }
-
-    /// Whether a call did not run because nobody could be asked.
-    pub fn lacked_consent(&self) -> bool {
-        self.lacked_consent.load(Ordering::Relaxed)
-    }
-
-    /// The person's verdict on a call, or `None` if there is no terminal to ask at.
-    pub async fn ask(&self, call: &ToolCall) -> Option<Approval> {
-        if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
-            self.show_call(call.name(), call.arguments());
-            self.lacked_consent.store(true, Ordering::Relaxed);
-            return None;
-        }
-        // Whoever is asked sees all of it.
-        let arguments = serde_json::from_str::<Value>(call.arguments())
-            .map_or_else(|_| call.arguments().into(), |json| format!("{json:#}"));
-        self.note(&format!("> {} {arguments}", call.name()));
-        Some(match tokio::task::spawn_blocking(ask).await {
-            Ok(Ok(true)) => Approval::Allow,
-            _ => Approval::Deny("the user declined this call".into()),
-        })
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn ask() -> io::Result<bool> {
-    write!(io::stderr(), "Run it? [y/N] ")?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 pub fn shorten(text: &str, characters: usize) -> String {

@@ -1,90 +1,36 @@
 //! `exec`: a conversation with a model, over HTTP and at a terminal.
 
 mod api;
+mod approval;
 mod client;
 mod console;
 mod file;
+mod flags;
+mod hosts;
 mod key;
 mod live;
 mod optional_fields;
 mod retry;
 
 use std::future::ready;
-use std::num::NonZeroU32;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use api::Api;
-use clap::Args;
+use approval::Approver;
 use client::Client;
 use console::Console;
 use file::ConversationFile;
-use tool_core::anyhow::{self, Context, anyhow, bail, ensure};
+pub use flags::Exec;
+use hosts::Hosts;
+use tool_core::anyhow::{self, anyhow, bail, ensure};
 use tool_core::{
-    Approval, Conversation, ConversationError, ConversationErrorKind, Format, Registry, Step, Stop,
-    ToolCall,
+    Conversation, ConversationError, ConversationErrorKind, Format, Registry, Step, Stop,
 };
+use tool_std::RedirectFilter;
 
 use crate::output::wrong_usage;
 use crate::session::Session;
-
-#[derive(Args)]
-#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
-pub struct Exec {
-    /// What the model is to do
-    #[arg(short, long, allow_hyphen_values = true, required_unless_present = "conversation")]
-    prompt: Option<String>,
-
-    /// The model, as its provider names it
-    #[arg(long, required_unless_present = "conversation")]
-    model: Option<String>,
-
-    /// The API: anthropic, openai-chat or openai-responses, each also with -strict, or gemini [default: anthropic]
-    #[arg(long)]
-    format: Option<Format>,
-
-    /// Where the API is, as the provider's SDK would take it [default: the SDK's variable, else the provider's own]
-    #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
-
-    /// The system prompt
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    system: Option<String>,
-
-    /// Save the conversation in this file after each step, and go on with the one that it holds
-    #[arg(long, value_name = "FILE")]
-    conversation: Option<PathBuf>,
-
-    /// Give up after this many replies [default: 30]
-    #[arg(long, value_name = "N")]
-    max_turns: Option<NonZeroU32>,
-
-    /// The most tokens of one reply [default: 16384 for Anthropic, else the provider's]
-    #[arg(long, value_name = "N")]
-    max_tokens: Option<NonZeroU32>,
-
-    /// Send the model each result's JSON envelope instead of its text
-    #[arg(long)]
-    pub envelope: bool,
-
-    /// Send a note in the place of each image, for a model that takes none
-    #[arg(long)]
-    no_images: bool,
-
-    /// Ask for each reply whole
-    #[arg(long)]
-    no_stream: bool,
-
-    /// With --search-tools, do without the search mechanisms of Anthropic and OpenAI Responses, for a
-    /// model or a server that lacks them
-    #[arg(long)]
-    no_native_search: bool,
-
-    /// Run calls that are not read-only without asking
-    #[arg(short, long)]
-    yes: bool,
-}
 
 impl Exec {
     pub async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
@@ -100,9 +46,13 @@ impl Exec {
         })
         .map_err(wrong_usage)?;
         self.remember_surroundings(&mut conversation, &api, session).map_err(wrong_usage)?;
-        let console = Arc::new(Console::new(api.key.clone(), self.yes));
+        let console = Arc::new(Console::new(api.key.clone()));
+        let prompts = self.prompt.iter().chain(&self.system);
+        let hosts = Hosts::new(&session.named_hosts, prompts, &conversation);
+        let approver =
+            Arc::new(Approver::new(Arc::clone(&console), hosts, self.yes, file.is_some()));
         let client = Client::new(api, Arc::clone(&console))?;
-        let mut run = Run { conversation, file, client, console, session };
+        let mut run = Run { conversation, file, client, console, approver, session };
         let mut tools = session.tools.clone();
         tools.set_native_search(!self.no_native_search);
         let outcome = run.converse(tools).await;
@@ -110,7 +60,7 @@ impl Exec {
         // An error can quote the server, which may have echoed the key.
         outcome.map_err(|error| anyhow!(run.console.printable(&format!("{error:#}"))))?;
         ensure!(
-            !run.console.lacked_consent(),
+            !run.approver.lacked_terminal(),
             "some calls did not run, since there is no terminal to ask at; pass --yes to allow them, or --read-only"
         );
         Ok(ExitCode::SUCCESS)
@@ -184,19 +134,25 @@ struct Run<'a> {
     file: Option<ConversationFile>,
     client: Client,
     console: Arc<Console>,
+    approver: Arc<Approver>,
     session: &'a Session,
 }
 
 impl Run<'_> {
     async fn converse(&mut self, mut tools: Registry) -> anyhow::Result<()> {
-        let stop = &self.session.stop;
-        self.console.watch(&mut tools);
+        let (approver, console) = (Arc::clone(&self.approver), Arc::clone(&self.console));
+        tools.add_approval_hook(move |call| Arc::clone(&approver).review(call));
+        tools.add_result_hook(move |result, _| console.show_result(result));
+        let approver = Arc::clone(&self.approver);
+        let redirects = RedirectFilter::new(move |host| approver.allows_host(host));
+        let stop = &self.session.stop.clone().with_value(redirects);
         for (name, reason) in tools.definitions(self.conversation.format()).non_strict() {
             self.console.note(&format!("note: {name} is not strict: {reason}"));
         }
         self.console.expect(self.conversation.pending());
         loop {
             self.session.mounts.update(&mut tools)?;
+            self.approver.hosts().store(&mut self.conversation);
             let save = |conversation: &Conversation| {
                 ready(self.file.as_mut().map_or(Ok(()), |file| file.save(conversation)))
             };
@@ -223,26 +179,12 @@ impl Run<'_> {
                 self.console.expect(turn.calls());
                 self.conversation.receive(turn).map_err(with_flag)?;
             }
-            Step::Decide(call) => {
-                let verdict = self.verdict(&call).await?;
-                self.conversation.decide(&call, verdict)?;
-            }
+            Step::Decide(_) => bail!(
+                "this call waits for approval, and there is no terminal to ask at; run the command again at a terminal, or with --yes"
+            ),
             Step::Answer(answer) => return Ok(Some(answer)),
         }
         Ok(None)
-    }
-
-    async fn verdict(&self, call: &ToolCall) -> anyhow::Result<Approval> {
-        if let Some(verdict) = self.console.ask(call).await {
-            return Ok(verdict);
-        }
-        let denial = Approval::Deny(
-            "without a terminal, only read-only calls run unless the user passes --yes".into(),
-        );
-        // A saved call can wait for someone to come.
-        self.file.is_none().then_some(denial).context(
-            "this call waits for approval, and there is no terminal to ask at; run the command again at a terminal, or with --yes",
-        )
     }
 }
 

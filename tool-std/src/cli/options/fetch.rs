@@ -8,7 +8,7 @@ use tool_std::ToolboxBuilder;
 pub struct FetchOptions {
     /// Let fetch_url, and commands under --allow-domain, reach this host although its address is not public (repeatable)
     #[arg(long, value_name = "HOST[:PORT]")]
-    allow_host: Vec<String>,
+    pub allow_host: Vec<String>,
 
     /// Let fetch_url fetch what a site's robots.txt forbids
     #[arg(long)]

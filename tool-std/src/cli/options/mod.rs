@@ -38,7 +38,7 @@ pub struct Options {
     #[arg(long, value_name = "STYLE")]
     pub results: Option<Results>,
 
-    /// Offer only the tools that change nothing
+    /// Offer only the tools that change nothing, and fetch_url only if --tools names it
     #[arg(long)]
     pub read_only: bool,
 
@@ -96,6 +96,10 @@ impl Options {
         self.mcp_config.extend(later.mcp_config);
         self.mcp_log |= later.mcp_log;
         self.search_tools |= later.search_tools;
+    }
+
+    pub fn named_hosts(&self) -> Vec<String> {
+        [&*self.fetch.allow_host, &self.shell.allow_domain].concat()
     }
 
     /// A toolbox's settings, as far as the options decide them.

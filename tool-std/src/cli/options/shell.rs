@@ -25,7 +25,7 @@ pub struct ShellOptions {
 
     /// Let commands reach this host through a proxy; *.NAME covers those below it (repeatable)
     #[arg(long, value_name = "NAME")]
-    allow_domain: Vec<String>,
+    pub allow_domain: Vec<String>,
 
     /// Let commands use the whole network, and the host's localhost
     #[arg(long)]

@@ -12,6 +12,7 @@ use super::body::Body;
 use super::connect::{Answer, Connector, MAX_REDIRECTS};
 use super::error::{HTTP_ERROR, advice_on_status, display_url};
 use super::recent::RecentCache;
+use super::redirect_filter::RedirectFilter;
 
 const AGENT: &str = "tool-std";
 const HOW_TO_DISABLE: &str =
@@ -28,12 +29,13 @@ impl Robots {
         &self,
         url: &Url,
         via: &Connector,
+        filter: &RedirectFilter,
         cx: &Context,
     ) -> Result<(), ToolError> {
         let rules = if let Some(rules) = self.0.get(&url.origin()) {
             rules
         } else {
-            let rules = Arc::new(download(url, via, cx).await?);
+            let rules = Arc::new(download(url, via, filter, cx).await?);
             self.0.set(url.origin(), Some(Arc::clone(&rules)));
             rules
         };
@@ -50,14 +52,19 @@ impl Robots {
 }
 
 /// The site's rules; empty if it has none.
-async fn download(page: &Url, via: &Connector, cx: &Context) -> Result<Rules, ToolError> {
+async fn download(
+    page: &Url,
+    via: &Connector,
+    filter: &RedirectFilter,
+    cx: &Context,
+) -> Result<Rules, ToolError> {
     let mut url = page.clone();
     url.set_path("/robots.txt");
     url.set_query(None);
     url.set_fragment(None);
     for _ in 0..=MAX_REDIRECTS {
         match via.get(&url, cx).await? {
-            Answer::Redirect(next) => url = next,
+            Answer::Redirect(next) if filter.allows(page, &next) => url = next,
             Answer::Final(response) if response.status().is_success() => {
                 let body = Body::read(response, MAX_BYTES, cx).await?;
                 return Ok(cx.blocking(move |_| parse(&body)).await);
@@ -71,7 +78,7 @@ async fn download(page: &Url, via: &Connector, cx: &Context) -> Result<Rules, To
                 );
                 return Err(ToolError::new(HTTP_ERROR, message));
             }
-            Answer::Final(_) => break,
+            Answer::Redirect(_) | Answer::Final(_) => break,
         }
     }
     Ok(Rules::default())
