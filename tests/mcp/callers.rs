@@ -146,3 +146,25 @@ async fn huge_arguments_are_bound_to_a_state_by_their_text() {
     assert_eq!(client.answer(&allowing(report(2)), |_| {}).await["error"]["code"], -32602);
     assert_eq!(client.answer(&allowing(report(1)), |_| {}).await["result"]["isError"], false);
 }
+
+#[tokio::test]
+async fn a_call_has_one_key_in_every_round_and_an_equal_call_has_another() {
+    let (mut tools, (seen, keys)) = (probes::registry(), std::sync::mpsc::channel());
+    tools.add_approval_hook(move |call| {
+        seen.send(call.context().idempotency_key().to_owned()).unwrap();
+        async { Approval::Confirm }
+    });
+    let replica =
+        || Client::connect(Server::new(tools.clone()).with_state_key([7; 32]).http_service(), NEW);
+    let (first, second) = (replica().await, replica().await);
+    let params = call("echo", json!({"text": "hi"}));
+    for _ in 0..2 {
+        let paused = first.answer(&able(params.clone()), |_| {}).await["result"].take();
+        let last = able(answering(params.clone(), &paused, accept(json!({"allow": true}))));
+        for replica in [&first, &second] {
+            assert_eq!(text(&replica.answer(&last, |_| {}).await["result"]), "hi");
+        }
+    }
+    let keys: Vec<_> = keys.try_iter().collect();
+    assert_eq!(keys.chunk_by(String::eq).map(<[_]>::len).collect::<Vec<_>>(), [3, 3]);
+}

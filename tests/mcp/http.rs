@@ -1,6 +1,7 @@
 //! The tower service.
 
 mod budget;
+mod leaving;
 mod users;
 
 use std::future::poll_fn;
@@ -77,7 +78,7 @@ impl Client {
         post = match self.user {
             User::Anonymous => post,
             User::Token(token) => post.header("authorization", token),
-            User::Principal(id) => post.extension(Context::new().with_value(Principal::new(id))),
+            User::Principal(id) => post.extension(Context::new().with_principal(id)),
         };
         post.body(message.to_string().into()).unwrap()
     }

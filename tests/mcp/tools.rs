@@ -218,3 +218,12 @@ fn the_data_of_an_error_never_meets_an_output_schema() {
         assert_eq!(result["_meta"]["tool-core/errorData"], json!({"seconds": 5}));
     }
 }
+
+#[test]
+fn a_cancelled_change_outlasts_the_grace_period() {
+    let mut client = Client::connect(NEW);
+    client.begin_call(1, with_progress(call("transfer", json!({"seconds": 3}))));
+    client.receive();
+    client.send(&cancellation(1));
+    assert_eq!(text(&client.result("await_wind_up", json!({}))), "ok");
+}

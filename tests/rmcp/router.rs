@@ -35,12 +35,13 @@ async fn export(#[context] request: &RequestContext<RoleServer>) -> ToolOutput {
     ToolOutput::new("attached").with_attachment(file)
 }
 
-/// Waits until it is cancelled.
+/// Waits until it is cancelled, and then takes far longer than the grace period.
 #[tool]
 async fn wait(#[context] cx: &Context, #[context] seen: &UnboundedSender<&'static str>) {
     seen.send("started").unwrap();
     cx.cancelled().await;
-    seen.send("cancelled").unwrap();
+    tokio::time::sleep(Duration::from_mins(1)).await;
+    seen.send("finished").unwrap();
 }
 
 /// Needs approval.
@@ -199,8 +200,8 @@ async fn a_tool_reads_rmcps_request_and_attaches_a_file() {
     assert_eq!(result["content"][1]["resource"]["text"], "7");
 }
 
-#[tokio::test]
-async fn the_client_cancels_a_call() {
+#[tokio::test(start_paused = true)]
+async fn a_cancellation_signals_a_change_and_lets_it_finish() {
     let mut client = Client::connect();
     client.result(1, "tools/list", json!({})).await;
     client.request(2, "tools/call", json!({"name": "wait"})).await;
@@ -209,7 +210,16 @@ async fn the_client_cancels_a_call() {
     client
         .send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}))
         .await;
-    assert_eq!(client.seen.recv().await, Some("cancelled"));
+    assert_eq!(client.seen.recv().await, Some("finished"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_disconnect_signals_a_change_and_lets_it_finish() {
+    let mut client = Client::connect();
+    client.request(1, "tools/call", json!({"name": "wait"})).await;
+    assert_eq!(client.seen.recv().await, Some("started"));
+    drop(client.stream);
+    assert_eq!(client.seen.recv().await, Some("finished"));
 }
 
 #[tokio::test]

@@ -4,7 +4,9 @@ use std::future;
 use std::pin::pin;
 use std::sync::Arc;
 
-use rmcp::model::{CallToolRequestParams, CallToolResponse, InputRequiredResult, Tool};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, InputRequiredResult, InputResponses, Tool,
+};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::{Value, json};
@@ -13,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::attached::extension;
 use super::client::Client;
 use super::logging::{self, Threshold};
-use super::odd_arguments::OddArguments;
+use super::raw_arguments::RawArguments;
 use super::reservation::Reservation;
 use super::round::Round;
 use super::state::{StateKey, binding};
@@ -54,22 +56,27 @@ impl Responder<'_> {
     ) -> Result<CallToolResponse, ErrorData> {
         logging::check_requested_level(request)?;
         let call = match extension(request) {
-            Some(OddArguments(arguments)) => ToolCall::new(params.name, &**arguments),
+            Some(RawArguments(arguments)) => ToolCall::new(params.name, &**arguments),
             None => ToolCall::from_value(
                 params.name,
                 &Value::Object(params.arguments.unwrap_or_default()),
             ),
         };
-        let call = call.with_id(request.id.to_string());
+        let mut call = call.with_id(request.id.to_string());
         let cx = self.values.overlaid_with(extension(request));
         let is_modern = translate::is_modern(request);
         let responses = params.input_responses.unwrap_or_default();
         let round = match params.request_state {
             _ if !is_modern => None,
-            None => Some(Round::first(responses)),
+            None => Some(Round::first(call.key(), responses)),
             Some(sealed) => {
-                let state = self.state_key.open(&sealed, &binding(&call, &cx, request))?;
-                Some(state.map(|state| Round::after(state, responses)).unwrap_or_default())
+                Some(match self.state_key.open(&sealed, &binding(&call, &cx, request))? {
+                    Some(state) => {
+                        call = call.with_key(&state.chain_id);
+                        Round::after(state, responses)
+                    }
+                    None => Round::first(call.key(), InputResponses::new()),
+                })
             }
         };
         let round = round.map(Arc::new);

@@ -2,7 +2,6 @@
 
 use sha2::{Digest, Sha256};
 
-use super::state::Principal;
 use crate::Context;
 
 /// The owner of a session, and of a share of the budget. All who are not identified, as on stdio,
@@ -17,10 +16,8 @@ impl Caller {
     #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub fn new(cx: Option<&Context>, authorization: Option<&[u8]>) -> Self {
         let digest = |kind, id: &[u8]| Sha256::new_with_prefix(kind).chain_update(id).finalize();
-        Self(match cx.and_then(Context::value::<Principal>) {
-            Some(principal) => {
-                Some(digest("principal", format!("{principal:?}").as_bytes()).into())
-            }
+        Self(match cx.and_then(Context::principal) {
+            Some(principal) => Some(digest("principal", principal.as_str().as_bytes()).into()),
             None => authorization.map(|header| digest("header", header).into()),
         })
     }

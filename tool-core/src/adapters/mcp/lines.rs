@@ -13,7 +13,7 @@ use rmcp::model::{
 };
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::odd_arguments::OddArguments;
+use super::raw_arguments::RawArguments;
 
 /// How far an oversized line is searched for its id, as a multiple of the limit.
 const SEARCH_FACTOR: u64 = 8;
@@ -58,13 +58,13 @@ pub(super) fn oversized(limit: usize) -> ErrorData {
 }
 
 fn parse(json: &mut Vec<u8>) -> Result<ClientJsonRpcMessage, ErrorData> {
-    let odd_arguments = OddArguments::split_off(json)?;
+    let raw_arguments = RawArguments::split_off(json)?;
     // Most messages are calls, and rmcp would try a dozen other kinds of request first.
     let mut message = match serde_json::from_slice::<JsonRpcRequest<CallToolRequest>>(json) {
         Ok(call) => JsonRpcMessage::request(call.request.into(), call.id),
         Err(_) => serde_json::from_slice(json).map_err(|error| unreadable(&error))?,
     };
-    if let Some(arguments) = odd_arguments {
+    if let Some(arguments) = raw_arguments {
         message.insert_extension(arguments);
     }
     Ok(message)

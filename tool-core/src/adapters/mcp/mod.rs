@@ -18,9 +18,9 @@ mod handler;
 mod http;
 mod lines;
 mod logging;
-mod odd_arguments;
 mod pool;
 mod progress;
+mod raw_arguments;
 mod reservation;
 mod round;
 #[cfg(feature = "rmcp-3")]
@@ -35,4 +35,4 @@ pub use self::client::Client;
 #[cfg(feature = "mcp")]
 pub use self::http::{HttpBody, HttpService};
 pub use self::server::Server;
-pub use self::state::Principal;
+pub use crate::Principal;

@@ -4,19 +4,18 @@
 //! call with the answer, and the tool runs again from its start.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rmcp::model::{InputRequests, InputResponses};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
-use uuid::Uuid;
 
 use super::state::{State, fingerprint};
 use crate::arguments::Restart;
 
 #[derive(Default)]
 pub(super) struct Round {
-    chain_id: OnceLock<String>,
+    chain_id: String,
     is_later: bool,
     /// Answers that came without a state, which a client can give to a key that it knows.
     answers_in_advance: InputResponses,
@@ -36,9 +35,9 @@ struct Record {
 }
 
 impl Round {
-    pub fn first(mut responses: InputResponses) -> Self {
+    pub fn first(call_key: &str, mut responses: InputResponses) -> Self {
         responses.retain(|_, response| response.is_object());
-        Self { answers_in_advance: responses, ..Self::default() }
+        Self { chain_id: call_key.into(), answers_in_advance: responses, ..Self::default() }
     }
 
     /// Responses that are not objects, or were not asked for, are ignored.
@@ -51,7 +50,7 @@ impl Round {
                 .extend(responses.remove(&key).filter(Value::is_object).map(|answer| (id, answer)));
         }
         let record = Mutex::new(Record { answers, ..Record::default() });
-        Self { chain_id: chain_id.into(), is_later: true, record, ..Self::default() }
+        Self { chain_id, is_later: true, record, ..Self::default() }
     }
 
     /// The client's answer. If there is none yet, the request is kept for the result of this round.
@@ -92,7 +91,7 @@ impl Round {
     pub fn take_requests(&self) -> (InputRequests, State) {
         let mut record = self.record();
         let state = State {
-            chain_id: self.chain_id().to_owned(),
+            chain_id: self.chain_id.clone(),
             answers: record.answers.clone(),
             asked: record.fingerprints.clone(),
         };
@@ -115,7 +114,7 @@ impl Round {
 
 impl Restart for Round {
     fn chain_id(&self) -> &str {
-        self.chain_id.get_or_init(|| Uuid::new_v4().to_string())
+        &self.chain_id
     }
 
     fn is_later_round(&self) -> bool {

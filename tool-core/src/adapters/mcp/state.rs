@@ -15,8 +15,7 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::attached::{authorization, extension};
-use super::odd_arguments::OddArguments;
-pub use crate::Principal;
+use super::raw_arguments::RawArguments;
 use crate::{Context, ToolCall};
 
 /// After this, the questions are asked again.
@@ -24,7 +23,7 @@ const LIFETIME: Duration = Duration::from_mins(15);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct State {
-    /// Tells this call from another with the same arguments.
+    /// The key of the call in its first round, which every later round gets too.
     pub chain_id: String,
     /// By the fingerprint of the request.
     pub answers: BTreeMap<String, Value>,
@@ -77,7 +76,7 @@ pub(super) fn binding(
         None => json!(authorization(request)),
     };
     let text = call.arguments();
-    let mut arguments: Value = match extension::<OddArguments>(request) {
+    let mut arguments: Value = match extension::<RawArguments>(request) {
         Some(_) => text.into(),
         None => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
     };

@@ -16,8 +16,8 @@ use super::refusal::Refusal;
 use crate::adapters::mcp::budget::{BudgetInUse, MIN_REQUEST_BYTES};
 use crate::adapters::mcp::caller::Caller;
 use crate::adapters::mcp::lines::{find_id, oversized};
-use crate::adapters::mcp::odd_arguments::OddArguments;
 use crate::adapters::mcp::pool::Charge;
+use crate::adapters::mcp::raw_arguments::RawArguments;
 
 /// How long a request waits for room in the budget.
 const MAX_WAIT: Duration = Duration::from_secs(30);
@@ -28,7 +28,7 @@ const MIN_BYTES_PER_SECOND: usize = 32 << 10;
 pub(super) struct Message {
     pub(super) json: Vec<u8>,
     pub(super) method: String,
-    pub(super) odd_arguments: Option<OddArguments>,
+    pub(super) raw_arguments: Option<RawArguments>,
     /// A call has one, and so has any long message.
     pub(super) charge: Option<Charge>,
 }
@@ -61,10 +61,10 @@ impl Message {
             }
             charge.shrink_to(json.len());
         }
-        let odd_arguments = OddArguments::split_off(&mut json)
+        let raw_arguments = RawArguments::split_off(&mut json)
             .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error, find_id(&*json)))?;
         let Head { method } = serde_json::from_slice(&json).unwrap_or_default();
-        let mut message = Self { json, method, odd_arguments, charge };
+        let mut message = Self { json, method, raw_arguments, charge };
         if message.is_call() && message.charge.is_none() {
             let room = timeout(MAX_WAIT, budget.reserve(caller, message.json.len())).await;
             message.charge = Some(room.map_err(|_| busy(budget, &message.json))?);

@@ -108,7 +108,7 @@ impl HttpService {
         if let Some(reservation) = &reservation {
             head.extensions.insert(Arc::clone(reservation));
         }
-        if let Some(arguments) = message.odd_arguments.take() {
+        if let Some(arguments) = message.raw_arguments.take() {
             head.extensions.insert(arguments);
         }
 

@@ -15,10 +15,10 @@ const MAX_VALUES: usize = 50_000;
 const MAX_DEPTH: usize = 128;
 
 #[derive(Clone)]
-pub(super) struct OddArguments(pub(super) Arc<str>);
+pub(super) struct RawArguments(pub(super) Arc<str>);
 
-impl OddArguments {
-    /// Takes odd arguments out of a message, and leaves `{}` in their place. It refuses a batch,
+impl RawArguments {
+    /// Takes such arguments out of a message, and leaves `{}` in their place. It refuses a batch,
     /// and a message that has too many values elsewhere.
     pub(super) fn split_off(json: &mut Vec<u8>) -> Result<Option<Self>, ErrorData> {
         if json.trim_ascii_start().starts_with(b"[") {
@@ -26,20 +26,21 @@ impl OddArguments {
             return Err(ErrorData::invalid_request(cause, None));
         }
         let outline = Outline::of(json);
-        let is_odd = |text: &&str| outline.values > MAX_VALUES || !text.starts_with('{');
+        let stays_raw = |text: &&str| outline.values > MAX_VALUES || !text.starts_with('{');
         let text = str::from_utf8(&json[outline.arguments.clone()]).ok().map(str::trim_ascii);
-        let odd = text.filter(|text| !text.is_empty()).filter(is_odd).map(|text| Self(text.into()));
-        let taken = if odd.is_some() { outline.values_in_arguments } else { 0 };
+        let raw =
+            text.filter(|text| !text.is_empty()).filter(stays_raw).map(|text| Self(text.into()));
+        let taken = if raw.is_some() { outline.values_in_arguments } else { 0 };
         if outline.values - taken > MAX_VALUES {
             let cause = format!(
                 "the message has more than {MAX_VALUES} values outside a tool's arguments; send less"
             );
             return Err(ErrorData::invalid_request(cause, None));
         }
-        if odd.is_some() {
+        if raw.is_some() {
             json.splice(outline.arguments, *b"{}");
         }
-        Ok(odd)
+        Ok(raw)
     }
 }
 
