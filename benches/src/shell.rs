@@ -13,6 +13,8 @@ const COMMANDS: u32 = 20;
 
 pub fn run() -> Result<()> {
     let (binary, root) = (tool_std()?, workplace("shell")?);
+    // A repository gets further mounts and checks.
+    output(Command::new("git").args(["init", "-q"]).current_dir(&root))?;
     let bare = || {
         (0..COMMANDS).try_for_each(|_| output(Command::new("bash").args(["-c", "true"])).map(drop))
     };
@@ -20,7 +22,7 @@ pub fn run() -> Result<()> {
     let mut contenders: Vec<Contender<'_>> = vec![Box::new(move || seconds(bare))];
     let setups: [(&str, &[&str]); 3] = [
         ("Confined", &[]),
-        ("With `--confine-reads`", &["--confine-reads"]),
+        ("With `--no-namespaces`", &["--no-namespaces"]),
         ("With `--shell host`", &["--shell", "host"]),
     ];
     for (label, flags) in setups {

@@ -169,7 +169,7 @@ impl ToolboxBuilder {
             shell::Shell::new(&roots, &settings, &mut warnings)?
         };
         #[cfg(feature = "shell")]
-        let roots = roots.with_unlisted(shell.output_folder());
+        let roots = shell.roots().unwrap_or(roots);
         Ok(Toolbox {
             #[cfg(feature = "fs")]
             files: {

@@ -17,17 +17,17 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Lets commands read only the roots, the system's and the toolchains' folders, and what
-    /// [`allow_read`](Self::allow_read) and [`allow_write`](Self::allow_write) add. It is off by
+    /// Sets whether commands can read only the roots, the system, the toolchains, and what
+    /// [`allow_read`](Self::allow_read) and [`allow_write`](Self::allow_write) add. It is on by
     /// default.
     #[must_use]
     pub fn confine_reads(mut self, confine: bool) -> Self {
-        self.shell.confine_reads = confine;
+        self.shell.confine_reads = Some(confine);
         self
     }
 
     /// Sets whether commands get namespaces of their own where the system allows that, as they do by
-    /// default. Without them, a command has no localhost and can leave processes behind, but sees
+    /// default. Without them, a command has no localhost and a weaker sandbox, but sees
     /// every file's real owner, which SSH needs.
     #[must_use]
     pub fn namespaces(mut self, namespaces: bool) -> Self {
@@ -68,6 +68,14 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn pass_env(mut self, name: impl Into<String>) -> Self {
         self.shell.passed_env.push(name.into());
+        self
+    }
+
+    /// Sets whether this toolbox's temporary files stay for the next one on the same root, which
+    /// suits a process that ends after one call. By default they are removed with the toolbox.
+    #[must_use]
+    pub fn keep_tmp(mut self, keep: bool) -> Self {
+        self.shell.keeps_tmp = keep;
         self
     }
 

@@ -75,6 +75,11 @@ pub(crate) fn with_includes(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
     files
 }
 
+/// Whether `file` has settings in Git's syntax, and nothing else.
+pub(crate) fn is_config(file: &Path) -> bool {
+    read(file).is_some_and(|text| lines(&text).all(|(_, line)| line != Line::Unknown))
+}
+
 /// The paths that `files` give for any of `keys`. A relative one stays relative.
 pub(crate) fn path_settings(files: &[PathBuf], keys: &[&str]) -> Vec<PathBuf> {
     let all = files.iter().flat_map(|file| settings(file));

@@ -2,7 +2,6 @@
 
 // The file tools and the shell each use a part.
 #![cfg_attr(not(all(feature = "fs", feature = "shell", target_os = "linux")), allow(dead_code))]
-#![allow(dead_code)]
 
 mod folders;
 pub(crate) mod git;
@@ -11,5 +10,7 @@ mod real_path;
 mod resolve;
 
 pub(crate) use self::folders::Roots;
+#[cfg(feature = "shell")]
+pub(crate) use self::real_path::real_path;
 #[cfg(feature = "fs")]
 pub(crate) use self::resolve::LastLink;

@@ -75,6 +75,16 @@ fn link_and_target(path: &Path) -> [PathBuf; 2] {
     [target.unwrap_or_else(|_| link.clone()), link]
 }
 
+/// Tells a model that `path` is protected, and how the host allows it.
+pub(crate) fn refusal(path: &Path) -> String {
+    format!(
+        "`{}` is protected, since it can name programs that later run outside the sandbox. The \
+         host allows changes there with `--allow-write {}` (`allow_write`).",
+        path.file_name().unwrap_or_default().display(),
+        path.display()
+    )
+}
+
 impl Roots {
     /// The protected paths that the host and the home folder add.
     pub(crate) fn protected_paths(&self) -> Vec<PathBuf> {
@@ -96,6 +106,7 @@ impl Roots {
 
     /// Refuses a change by the file tools to the absolute `path`, if that is protected. They also
     /// stay out of the rest of `.git`, unless `allow_git` is set.
+    #[allow(dead_code)]
     pub(crate) fn check_unprotected(&self, path: &Path, allow_git: bool) -> Result<(), ToolError> {
         let Some(root) = self.writable().iter().find(|root| path.starts_with(root)) else {
             return Ok(());
@@ -122,12 +133,7 @@ impl Roots {
         });
         let Some(protected) = protected.iter().min() else { return Ok(()) };
         let advice = if is_git(protected) { "Use git itself" } else { "Ask the user to change it" };
-        let message = format!(
-            "`{}` is protected, since it can name programs that later run outside the sandbox. \
-             {advice}. The host allows changes there with `--allow-write {}` (`allow_write`).",
-            protected.strip_prefix(self.main()).unwrap_or(protected).display(),
-            protected.display()
-        );
+        let message = format!("{} {advice}.", refusal(protected));
         Err(ToolError::new("write_error", message))
     }
 }

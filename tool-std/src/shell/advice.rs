@@ -1,11 +1,17 @@
 //! Adds notes to a result when the sandbox probably caused a failure, naming the setting that
 //! allows it.
 
-use super::ShellMode;
-use super::limits::{Limits, Network};
+use std::env;
+use std::path::Path;
+
+use super::denials::Denied;
+use super::limits::{Network, ShellLimits};
 use super::platform::signal_in_exit_code;
 use super::process::Snapshot;
+use super::sandbox::Confinement;
+use super::settings::ShellMode;
 use super::watcher::Ending;
+use crate::roots::protected;
 
 const LEFTOVER: &str = "The command left processes running, and they were ended. To keep one \
                         running, start it with `background: true` and without `&`.";
@@ -17,10 +23,6 @@ const PROMPT: &str = "If it waited for keys, start it with `background` too, and
 const RESTRICTED: &str = "This shell is restricted: no `cd` (use `cwd`), no redirected output, no \
                           command with a slash. The host removes this limit with \
                           `--shell confined`.";
-const READS: &str = "Reads are confined too; the host adds a path with `--allow-read PATH` \
-                     (`allow_read`).";
-const NO_NETWORK: &str = "If it needed the network: the sandbox closes that, localhost included. \
-                          The host opens it with `--allow-network` (`allow_network`).";
 const OUTSIDE_NETWORK: &str = "If it needed the network: the sandbox closes all but its own \
                                localhost. The host opens a domain with `--allow-domain NAME` \
                                (`allow_domain`), or everything with `--allow-network` \
@@ -45,22 +47,26 @@ const PROCESSES: &str = "In the sandbox a command sees only its own processes, s
                          job with `shell_job`. The host removes this limit with `--shell host`.";
 const SHARED_MEMORY: &str = "Locks between processes live in /dev/shm, which the sandbox closes. \
                              Use threads, or the host opens it with `--allow-write /dev/shm`.";
-const TERMINALS: &str = "The sandbox closes new pseudo-terminals. Set `tty` to run on one, or the \
-                         host opens them with `--allow-write /dev/ptmx --allow-write /dev/pts`.";
+const TERMINALS: &str = "The sandbox closes new pseudo-terminals. The host opens them with \
+                         `--allow-write /dev/ptmx --allow-write /dev/pts`.";
+const UNIX_SOCKETS: &str = "Without namespaces, the sandbox refuses Unix sockets on this kernel. The \
+                            host removes this limit with `--shell host`.";
+const SIGNING: &str = "The sandbox hides the user's keys, so Git cannot sign. Pass \
+                       `--no-gpg-sign`, and tell the user.";
 const JAVA: &str = "Java does not read $TMPDIR. Give it `-Djava.io.tmpdir=$TMPDIR`.";
 
-/// Bash's status for a file that cannot be run. Only confined reads can cause it.
+/// Bash's status for a file that cannot be run.
 const NOT_EXECUTABLE: i32 = 126;
+/// How many paths in the output are looked up.
+const MAX_PATHS: usize = 50;
 
 /// Phrases in which programs report a denied access, in lower case.
-const DENIED: &[&str] = &[
-    "permission denied",
-    "permissiondenied",
-    "accessdenied",
-    "eacces",
-    "not writable",
-    "invalid cross-device link",
-];
+const DENIED: &[&str] =
+    &["permission denied", "permissiondenied", "accessdenied", "eacces", "not writable"];
+const READ_ONLY: &[&str] =
+    &["read-only file system", "erofs", "resource busy", "invalid cross-device link"];
+const MISSING: &[&str] = &["no such file", "enoent", "not found", "cannot find", "does not exist"];
+const UNAUTHORIZED: &[&str] = &["e401", "eneedauth", "unauthorized", "401 client error"];
 const OFFLINE: &[&str] = &[
     "network is unreachable",
     "enetunreach",
@@ -79,8 +85,10 @@ const PROCESS_SEARCHES: &[&str] = &["pgrep", "pkill", "pidof", "killall", "lsof"
 /// What is known of a command besides its output.
 #[expect(clippy::struct_excessive_bools, reason = "these are independent facts")]
 pub(super) struct CommandFacts<'a> {
-    pub(super) limits: &'a Limits,
+    pub(super) limits: &'a ShellLimits,
+    pub(super) confinement: Option<&'a Confinement>,
     pub(super) script: &'a str,
+    pub(super) folder: &'a Path,
     pub(super) is_job: bool,
     pub(super) on_terminal: bool,
     /// Whether the kernel has counted a failed outside connection since the last report.
@@ -91,44 +99,54 @@ pub(super) struct CommandFacts<'a> {
     pub(super) refusals: Vec<String>,
 }
 
-/// The output that may tell what went wrong, in lower case.
+/// The output that may tell what went wrong.
 struct ErrorOutput {
     text: String,
+    lower_case: String,
     status: Option<i32>,
+    /// Whether the command failed, or may have failed where its status does not show it.
+    may_have_failed: bool,
 }
 
 impl ErrorOutput {
-    fn new(snapshot: &Snapshot, has_stderr: bool) -> Self {
+    fn new(snapshot: &Snapshot, script: &str, on_terminal: bool) -> Self {
         let status = match snapshot.ending {
             Some(Ending::Exited { status, .. }) => status.code(),
             Some(Ending::TimedOut(_)) => None,
             Some(Ending::Stopped) | None => Some(0),
         };
-        let [stdout, stderr] = [&snapshot.output.stdout, &snapshot.output.stderr]
-            .map(|text| text.to_ascii_lowercase());
-        if status != Some(0) {
-            // GDB reports that it cannot write to `/proc/pid/mem`, but works without it.
-            let lines = stdout.lines().chain(stderr.lines());
-            let lines: Vec<_> = lines.filter(|line| !line.contains("/proc/pid/mem")).collect();
-            return Self { text: lines.join("\n"), status };
-        }
-        // A pipeline can succeed although a part of it was denied. In that case stdout is ordinary
-        // data, and warnings are about things that the program did not need.
-        let is_error = |line: &&str| {
-            let causes = [": permission denied", ": network is unreachable"];
-            !has_stderr && causes.iter().any(|cause| line.ends_with(cause))
-        };
-        let lines = stdout.lines().filter(is_error).chain(stderr.lines());
-        let lines: Vec<_> = lines.filter(|line| !line.starts_with("warning")).collect();
-        Self { text: lines.join("\n"), status }
+        // In `make 2>&1 | tail`, the errors are in stdout and the status is that of `tail`.
+        let may_have_failed = status != Some(0) || script.contains("2>&1") || script.contains("|&");
+        // Otherwise stdout is ordinary data, and warnings are about things that were not needed.
+        let causes = [": Permission denied", ": Read-only file system", ": Network is unreachable"];
+        let is_error =
+            |line: &&str| on_terminal && causes.iter().any(|cause| line.ends_with(cause));
+        let stdout =
+            snapshot.output.stdout.lines().filter(|line| may_have_failed || is_error(line));
+        let lines = stdout.chain(snapshot.output.stderr.lines()).filter(|line| {
+            let is_warning =
+                line.get(..7).is_some_and(|start| start.eq_ignore_ascii_case("warning"));
+            // GDB reports that it cannot write to this file, but works without it.
+            !(line.contains("/proc/pid/mem") || (is_warning && status == Some(0)))
+        });
+        let text = lines.collect::<Vec<_>>().join("\n");
+        Self { lower_case: text.to_ascii_lowercase(), text, status, may_have_failed }
     }
 
     fn failed(&self) -> bool {
         self.status != Some(0)
     }
 
+    /// The last words that look like paths, and then the last words of any kind.
+    fn paths(&self) -> impl Iterator<Item = &str> {
+        let words = self.text.rsplit(|c: char| c.is_whitespace() || "'\"`‘’:,()[]<>=".contains(c));
+        let words = words.filter(|word| !word.is_empty());
+        let likely = words.clone().filter(|word| word.contains('/') || word.starts_with('.'));
+        likely.take(MAX_PATHS).chain(words.take(MAX_PATHS))
+    }
+
     fn mentions(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.text.contains(word))
+        words.iter().any(|word| self.lower_case.contains(word))
     }
 }
 
@@ -147,57 +165,99 @@ impl CommandFacts<'_> {
         {
             notes.push(format!("This status usually means that {signal} ended the last program."));
         }
-        if self.limits.is_confined() {
-            let errors = ErrorOutput::new(snapshot, !self.on_terminal);
+        if let Some(confinement) = self.confinement {
+            let errors = ErrorOutput::new(snapshot, self.script, self.on_terminal);
             let restricted =
                 self.limits.mode == ShellMode::Restricted && errors.mentions(&["restricted"]);
             notes.extend(restricted.then(|| RESTRICTED.to_owned()));
-            notes.extend(self.file_advice(&errors));
-            notes.extend(self.network_advice(&errors).map(str::to_owned));
+            notes.extend(confinement.take_notes());
+            notes.extend(self.file_advice(&errors, confinement));
+            notes.extend(self.credential_advice(&errors));
+            notes.extend(self.network_advice(&errors));
             notes.extend(self.process_advice(&errors).map(str::to_owned));
         }
         notes.extend(self.refusals);
         notes
     }
 
-    fn file_advice(&self, errors: &ErrorOutput) -> Option<String> {
-        let confines_reads = self.limits.confines_reads;
-        if errors.failed() && errors.mentions(NO_TERMINAL) {
-            return Some(TERMINALS.to_owned());
+    fn file_advice(&self, errors: &ErrorOutput, confinement: &Confinement) -> Option<String> {
+        // With namespaces, a denied write finds a read-only folder, and a denied read finds nothing.
+        let is_denied = !self.limits.has_namespaces && errors.mentions(DENIED);
+        let is_read_only = errors.mentions(READ_ONLY);
+        let is_unseen = errors.mentions(DENIED) || errors.mentions(MISSING);
+        if !self.limits.has_namespaces && errors.may_have_failed {
+            // These programs do not name the path that they were denied.
+            let known: [(&[&str], bool, &str); 4] = [
+                (NO_TERMINAL, true, TERMINALS),
+                (&["semlock", "sem_open", "shm_open"], is_denied, SHARED_MEMORY),
+                (&["createtempfile", "createtempdirectory"], is_denied, JAVA),
+                (&["address family not supported", "eafnosupport"], true, UNIX_SOCKETS),
+            ];
+            if let Some((.., note)) =
+                known.iter().find(|(words, applies, _)| *applies && errors.mentions(words))
+            {
+                return Some((*note).to_owned());
+            }
         }
-        if !errors.mentions(DENIED) || (errors.status == Some(NOT_EXECUTABLE) && !confines_reads) {
-            return None;
-        }
-        // These programs do not name the path that they were denied.
-        if errors.mentions(&["semlock", "sem_open", "shm_open"]) {
-            return Some(SHARED_MEMORY.to_owned());
-        }
-        if errors.mentions(&["createtempfile", "createtempdirectory"]) {
-            return Some(JAVA.to_owned());
-        }
-        let writes = format!(
-            "The sandbox may be the cause. Commands can write only in {} and $TMPDIR; the host adds \
-             a folder with `--allow-write DIR` (`allow_write`).",
-            self.limits.writable_roots()
-        );
-        Some(if confines_reads { format!("{writes} {READS}") } else { writes })
+        let named = errors.paths().filter(|_| is_read_only || is_unseen).find_map(|word| {
+            let in_home = word.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest)));
+            match confinement.denies(&in_home.unwrap_or_else(|| self.folder.join(word)))? {
+                Denied::Protected(path) => is_read_only.then(|| protected::refusal(&path)),
+                Denied::Hidden(path) => is_unseen.then(|| {
+                    format!(
+                        "The sandbox hides `{0}`. The host shows it with `--allow-read {0}` \
+                         (`allow_read`), or makes it writable with `--allow-write` (`allow_write`).",
+                        path.display()
+                    )
+                }),
+            }
+        });
+        named.or_else(|| {
+            (is_read_only || (is_denied && errors.status != Some(NOT_EXECUTABLE))).then(|| {
+                format!(
+                    "The sandbox may be the cause. Commands can write only in {}, and not in \
+                     protected paths. The host adds a path with `--allow-write PATH` (`allow_write`).",
+                    self.limits.writable_places()
+                )
+            })
+        })
     }
 
-    fn network_advice(&self, errors: &ErrorOutput) -> Option<&'static str> {
-        let (failed, offline) = (errors.failed(), errors.mentions(OFFLINE));
+    fn credential_advice(&self, errors: &ErrorOutput) -> Option<String> {
+        if errors.mentions(&["failed to sign the data"]) && self.limits.confines_reads {
+            return Some(SIGNING.to_owned());
+        }
+        let files = self.limits.cleaned_settings.iter().map(|file| format!("`{}`", file.display()));
+        let files = files.collect::<Vec<_>>().join(", ");
+        (errors.may_have_failed && errors.mentions(UNAUTHORIZED) && !files.is_empty()).then(|| {
+            format!(
+                "The sandbox takes the credentials out of {files}. The host shows a whole file with \
+                 `--allow-read PATH` (`allow_read`)."
+            )
+        })
+    }
+
+    fn network_advice(&self, errors: &ErrorOutput) -> Option<String> {
+        let (failed, offline) = (errors.may_have_failed, errors.mentions(OFFLINE));
         match &self.limits.network {
             Network::Open => None,
-            Network::Closed => {
+            Network::Closed { cause } => {
                 let uses_network = errors.mentions(NETWORKING) || self.script_has(NETWORKING);
-                (offline || (failed && uses_network)).then_some(NO_NETWORK)
+                (offline || (errors.failed() && uses_network)).then(|| {
+                    format!(
+                        "If it needed the network: that is closed, localhost included, because \
+                         {cause} Failing that, the host opens all of it with `--allow-network` \
+                         (`allow_network`)."
+                    )
+                })
             }
             Network::Private { domains } if offline || (failed && self.tried_outside) => {
-                Some(if domains.is_empty() { OUTSIDE_NETWORK } else { PROXY_BYPASSED })
+                Some(if domains.is_empty() { OUTSIDE_NETWORK } else { PROXY_BYPASSED }.to_owned())
             }
             Network::Private { .. } => {
                 let refused = self.found_no_server
                     || errors.mentions(&["connection refused", "econnrefused"]);
-                (failed && refused).then_some(LOOPBACK)
+                (failed && refused).then(|| LOOPBACK.to_owned())
             }
         }
     }
@@ -208,7 +268,7 @@ impl CommandFacts<'_> {
             || (errors.failed() && self.script_has(PROCESS_SEARCHES));
         if errors.mentions(&["no new privileges"]) {
             Some(PRIVILEGES)
-        } else if !self.limits.own_processes {
+        } else if !self.limits.has_namespaces {
             not_permitted.then_some(SIGNALS)
         } else if errors.mentions(&["bad owner or permissions on /etc"]) {
             Some(SSH_OWNER)

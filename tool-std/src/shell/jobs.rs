@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tool_core::ToolError;
 
-use super::lock;
+use super::lock::lock;
 use super::run::Run;
 
 /// How many finished jobs are kept for `shell_job`.

@@ -1,187 +1,230 @@
 //! How a command is started: its shell, its environment and its sandbox.
 
-use std::env;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
+use std::{env, fs};
 
 use tokio::process::Command;
 use tokio::sync::OwnedSemaphorePermit;
 use tool_core::ToolError;
 
 use super::lifetime::Lease;
-use super::limits::{Limits, Network};
+use super::limits::{Network, ShellLimits};
 use super::output::{Capture, OutputFolder};
-use super::platform::{self, ConnectionCounts, Grants, Sandbox, StdioKind};
 use super::process::{Launch, Process};
 use super::proxy::{Guard, Proxy};
-use super::run::Run;
-use super::scratch::Scratch;
-use super::{Settings, ShellMode, environment, readable, script};
+use super::run::{Barriers, Run};
+use super::sandbox::{Sandbox, lasting_folder};
+use super::scratch::{AgentTmp, Scratch};
+use super::settings::{Settings, ShellMode};
+use super::{environment, platform, script};
 use crate::result_limit::ResultLimit;
 use crate::roots::Roots;
 use crate::{BuildError, BuildErrorKind};
 
 pub(super) struct Launcher {
+    /// With the toolbox's own folders.
     pub(super) roots: Roots,
-    pub(super) limits: Limits,
-    pub(super) output: Option<Arc<OutputFolder>>,
-    room: ResultLimit,
+    pub(super) limits: ShellLimits,
+    pub(super) barriers: Barriers,
+    output: Option<Arc<OutputFolder>>,
+    result_limit: ResultLimit,
     environment: Vec<(OsString, OsString)>,
-    sandbox: Option<Sandbox>,
-    proxy: Option<Proxy>,
+    /// The folder that holds each agent's temporary files.
+    tmps: PathBuf,
+    private: Arc<Scratch>,
 }
 
 /// A command to start.
 pub(super) struct Request<'a> {
     pub(super) script: &'a str,
     pub(super) folder: &'a Path,
+    pub(super) tmp: &'a Arc<AgentTmp>,
     pub(super) on_terminal: bool,
     pub(super) time_limit: Option<Duration>,
     pub(super) lease: Lease,
     pub(super) job_slot: Option<OwnedSemaphorePermit>,
 }
 
-/// How often the network has been denied to the toolbox's commands so far.
-pub(super) struct Denials {
-    pub(super) connections: ConnectionCounts,
-    by_proxy: u64,
-}
-
 impl Launcher {
+    /// `None` if `mode` needs a sandbox, and the system has none.
     pub(super) fn new(
         roots: &Roots,
         mode: ShellMode,
         settings: &Settings,
         warnings: &mut Vec<String>,
-    ) -> Result<Self, BuildError> {
+    ) -> Result<Option<Self>, BuildError> {
         settings.check(mode)?;
-        let mut environment = environment::variables(&settings.passed_env)?;
+        let passed = environment::passed(&settings.passed_env)?;
         let guard = Guard::new(settings)?;
-        let writable = [roots.writable(), roots.allowed()].concat();
-        let output = OutputFolder::new(&writable, settings.max_kept_output_bytes).map(Arc::new);
-        let readable = settings.confine_reads.then(|| {
-            let mut paths = readable::system_and_toolchains(&writable);
-            paths.extend(roots.read_only().iter().chain(&settings.readable).cloned());
-            paths.extend(output.iter().map(|folder| folder.path().to_owned()));
-            paths
-        });
-        let grants = Grants {
-            writable,
-            readable,
-            network: settings.network,
-            proxy: guard.is_some(),
-            namespaces: settings.namespaces,
-        };
-        let mut sandbox = (mode != ShellMode::Host).then(|| Sandbox::new(&grants)).transpose()?;
+        check_paths(roots, settings)?;
+        let (private, is_exposed) = private_folder(roots)?;
+        let needs_lasting = mode != ShellMode::Host || settings.keeps_tmp;
+        let lasting = needs_lasting.then(|| lasting_folder(roots.main())).flatten();
+        let tmps =
+            lasting.as_deref().filter(|_| settings.keeps_tmp).unwrap_or(private.path()).join("tmp");
+        // The file tools trust what is in this folder.
+        let output = OutputFolder::new(private.path(), settings.max_kept_output_bytes);
+        let output = output.filter(|_| !is_exposed).map(Arc::new);
+        let own = [lasting.as_deref().and_then(Path::parent), is_exposed.then(|| private.path())];
+        let roots = own.into_iter().flatten().fold(roots.clone(), Roots::with_hidden);
+        let roots = roots.with_unlisted(output.as_deref().map(OutputFolder::path));
 
-        let namespace_error = sandbox.as_ref().and_then(Sandbox::namespace_error);
-        let own_processes = sandbox.is_some() && namespace_error.is_none();
-        if let Some(error) = namespace_error.filter(|_| settings.namespaces) {
-            warnings.push(without_namespaces(error, &grants)?);
+        let mut sandbox = None;
+        if mode != ShellMode::Host {
+            let folders = [private.path(), lasting.as_deref().unwrap_or(private.path())];
+            let Some(built) = Sandbox::new(&roots, settings, folders, warnings)? else {
+                return Ok(None);
+            };
+            sandbox = Some(built);
         }
         let listener = sandbox.as_mut().and_then(Sandbox::take_proxy_listener);
         let proxy = listener.zip(guard).map(|(listener, guard)| Proxy::new(listener, guard));
+        let mut environment = environment::inherited();
+        environment.extend(sandbox.iter().flat_map(Sandbox::variables).cloned());
+        environment.extend(passed);
         environment.extend(proxy.iter().flat_map(Proxy::variables));
 
-        let network = if settings.network || sandbox.is_none() {
-            Network::Open
-        } else if own_processes {
-            Network::Private { domains: settings.domains.clone() }
-        } else {
-            Network::Closed
-        };
-        let limits = Limits {
+        let without_namespaces = sandbox.as_ref().and_then(Sandbox::why_no_namespaces);
+        let limits = ShellLimits {
             mode,
-            network,
-            confines_reads: settings.confine_reads,
-            own_processes,
+            network: match without_namespaces {
+                _ if settings.network || sandbox.is_none() => Network::Open,
+                Some(cause) => Network::Closed { cause: cause.to_owned() },
+                None => Network::Private { domains: settings.domains.clone() },
+            },
+            confines_reads: settings.confines_reads(),
+            has_namespaces: sandbox.is_some() && without_namespaces.is_none(),
+            has_own_tmp: sandbox.as_ref().is_some_and(Sandbox::has_own_tmp),
             several_roots: roots.writable().len() + roots.read_only().len() > 1,
+            cleaned_settings: sandbox.iter().flat_map(Sandbox::cleaned_settings).cloned().collect(),
         };
-        let (roots, room) = (roots.clone(), settings.result_limit);
-        Ok(Self { roots, limits, output, room, environment, sandbox, proxy })
+        Ok(Some(Self {
+            roots,
+            limits,
+            barriers: Barriers { sandbox: sandbox.map(Arc::new), proxy },
+            output,
+            result_limit: settings.result_limit,
+            environment,
+            tmps,
+            private: Arc::new(private),
+        }))
     }
 
-    pub(super) fn denials(&self) -> Denials {
-        Denials {
-            connections: self.sandbox.as_ref().map(Sandbox::connection_counts).unwrap_or_default(),
-            by_proxy: self.proxy.as_ref().map_or(0, Proxy::refusal_count),
-        }
+    /// A folder for a new agent's temporary files. One that `lasts` is the same in every toolbox.
+    pub(super) fn new_tmp(&self, lasts: bool) -> Arc<AgentTmp> {
+        Arc::new(AgentTmp::new(&self.tmps, lasts, Arc::clone(&self.private)))
     }
 
-    pub(super) fn refusals_since(&self, before: &Denials) -> Vec<String> {
-        self.proxy.iter().flat_map(|proxy| proxy.refusals_since(before.by_proxy)).collect()
-    }
-
-    pub(super) fn start(&self, request: Request<'_>) -> Result<Run, ToolError> {
+    pub(super) async fn start(&self, request: Request<'_>) -> Result<Run, ToolError> {
         if request.script.contains('\0') {
             let message = r"A command cannot hold a NUL character. Write one as `printf '\0'`.";
             return Err(ToolError::new(ToolError::INVALID_INPUT, message));
         }
-        self.spawn(request).map_err(|error| match error.kind() {
-            ErrorKind::ArgumentListTooLong => ToolError::new(
-                "too_large",
-                "The command is longer than the system allows (128 KiB on Linux). Write the \
-                 script or its data to a file, and run that.",
-            ),
-            _ => ToolError::new(
+        self.spawn(request).await.map_err(|error| {
+            let advice = match error.kind() {
+                ErrorKind::ArgumentListTooLong => {
+                    let message = "The command is longer than the system allows (128 KiB on \
+                                   Linux). Write the script or its data to a file, and run that.";
+                    return ToolError::new("too_large", message);
+                }
+                ErrorKind::StaleNetworkFileHandle => {
+                    "A protected file has just changed. Try again."
+                }
+                _ => {
+                    "The host needs `bash` on its PATH and a temporary folder that it can write in."
+                }
+            };
+            ToolError::new(
                 ToolError::TOOL_ERROR,
-                format!(
-                    "Cannot start the shell: {error}. The host needs `bash` on its PATH and a \
-                     temporary folder that it can write in."
-                ),
-            ),
+                format!("Cannot start the shell: {error}. {advice}"),
+            )
         })
     }
 
-    fn spawn(&self, request: Request<'_>) -> io::Result<Run> {
-        let Request { script, folder, on_terminal, time_limit, lease, job_slot } = request;
-        let scratch = Scratch::new(&env::temp_dir(), "tool-std-")?;
+    async fn spawn(&self, request: Request<'_>) -> io::Result<Run> {
+        let Request { script, folder, tmp, on_terminal, time_limit, lease, job_slot } = request;
+        tmp.create()?;
         let mut command = Command::new("bash");
         if self.limits.mode == ShellMode::Restricted {
             command.arg("--restricted");
         }
         command.current_dir(folder);
         command.env_clear().envs(self.environment.iter().cloned());
-        command.env("TMPDIR", scratch.path());
+        command.env("TMPDIR", if self.limits.has_own_tmp { Path::new("/tmp") } else { tmp.path() });
         script::pass(&mut command, script);
         if on_terminal {
             command.env("TERM", "xterm-256color");
         }
 
-        let proxy = self.proxy.as_ref().map(Proxy::serve).transpose()?;
-        let reported = Some(self.denials()).into();
-        let stdio_kind = if on_terminal { StdioKind::Terminal } else { StdioKind::TwoPipes };
-        let shell = platform::spawn(command, stdio_kind, self.sandbox.as_ref(), scratch.path())?;
-        let capture = Capture::new(
-            self.output.as_ref().map_or_else(Weak::new, Arc::downgrade),
+        let confinement = match &self.barriers.sandbox {
+            Some(sandbox) => Some(sandbox.admit(tmp.path()).await?),
+            None => None,
+        };
+        let proxy = self.barriers.proxy.as_ref().map(Proxy::serve).transpose()?;
+        let reported = Some(self.barriers.network_denials()).into();
+        let shell = platform::spawn(command, on_terminal, |command, terminal| {
+            confinement.as_ref().map_or(Ok(None), |it| it.confine(command, terminal))
+        })?;
+        let output = self.output.as_ref().map_or_else(Weak::new, Arc::downgrade);
+        let capture = Capture::new(output, on_terminal, self.result_limit);
+        let (is_job, tmp) = (job_slot.is_some(), Arc::clone(tmp));
+        let launch = Launch {
+            shell,
+            capture,
+            confinement: confinement.clone(),
+            tmp,
+            lease,
+            time_limit,
+            job_slot,
+            proxy,
+        };
+        Ok(Run {
+            process: Process::watch(launch),
+            script: script.to_owned(),
+            folder: folder.to_owned(),
+            is_job,
             on_terminal,
-            self.room,
-        );
-        let is_job = job_slot.is_some();
-        let process =
-            Process::watch(Launch { shell, capture, scratch, lease, time_limit, job_slot, proxy });
-        Ok(Run { process, script: script.to_owned(), is_job, on_terminal, reported })
+            confinement,
+            reported,
+        })
     }
 }
 
-/// The warning for a system that forbids namespaces, unless a setting cannot do without them.
-fn without_namespaces(error: &io::Error, grants: &Grants) -> Result<String, BuildError> {
-    let cause = format!("this system does not let the shell make namespaces ({error})");
-    if grants.proxy {
-        let message = format!(
-            "cannot allow single domains: {cause}. Allow user namespaces, or open the whole \
-             network with `--allow-network` (`allow_network`)."
-        );
-        return Err(BuildError::new(BuildErrorKind::Unsupported, message));
+/// Creates the allowed folders that are missing. In a root, commands can do that themselves.
+fn check_paths(roots: &Roots, settings: &Settings) -> Result<(), BuildError> {
+    let refuse = |verb: &str, path: &Path, error: io::Error| {
+        let message =
+            format!("cannot let commands {verb} `{}`: {error}. Name another path.", path.display());
+        BuildError::new(BuildErrorKind::InvalidPath, message)
+    };
+    for path in roots.allowed().iter().filter(|path| !path.exists() && !roots.is_writable(path)) {
+        fs::create_dir_all(path).map_err(|error| refuse("write in", path, error))?;
     }
-    let localhost = if grants.network { "" } else { "commands cannot use localhost, and " };
-    let warning = format!(
-        "{cause}, so {localhost}a process that starts its own session can outlive its command. \
-         The rest of the sandbox holds."
-    );
-    tracing::warn!("{warning}");
-    Ok(warning)
+    settings
+        .readable
+        .iter()
+        .try_for_each(|path| path.metadata().map(drop).map_err(|error| refuse("read", path, error)))
+}
+
+/// The toolbox's temporary folder, and whether it had to be made where commands can write.
+fn private_folder(roots: &Roots) -> Result<(Scratch, bool), BuildError> {
+    let is_exposed = |parent: &Path| {
+        roots.writable().iter().chain(roots.allowed()).any(|it| parent.starts_with(it))
+    };
+    let parents = [env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()];
+    let mut parents: Vec<_> =
+        parents.iter().filter_map(|parent| parent.canonicalize().ok()).collect();
+    parents.sort_by_key(|parent| is_exposed(parent));
+    let made = parents
+        .iter()
+        .find_map(|parent| Some((Scratch::new(parent, "tool-std-").ok()?, is_exposed(parent))));
+    made.ok_or_else(|| {
+        let message =
+            "the shell needs a temporary folder. Set `TMPDIR` to one that can be written in.";
+        BuildError::new(BuildErrorKind::InvalidPath, message)
+    })
 }

@@ -1,14 +1,19 @@
 //! The restrictions on a toolbox's commands, and their description for a model.
 
-use super::ShellMode;
+use std::path::PathBuf;
 
-pub(super) struct Limits {
+use super::settings::ShellMode;
+
+#[expect(clippy::struct_excessive_bools, reason = "these are independent facts")]
+pub(super) struct ShellLimits {
     pub(super) mode: ShellMode,
     pub(super) network: Network,
     pub(super) confines_reads: bool,
-    /// Whether each command has a PID namespace.
-    pub(super) own_processes: bool,
+    pub(super) has_namespaces: bool,
+    pub(super) has_own_tmp: bool,
     pub(super) several_roots: bool,
+    /// The settings that commands see without their credentials.
+    pub(super) cleaned_settings: Vec<PathBuf>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -18,16 +23,21 @@ pub(super) enum Network {
     Private {
         domains: Vec<String>,
     },
-    Closed,
+    /// There are no namespaces, for this cause.
+    Closed {
+        cause: String,
+    },
 }
 
-impl Limits {
+impl ShellLimits {
     pub(super) fn is_confined(&self) -> bool {
         self.mode != ShellMode::Host
     }
 
-    pub(super) fn writable_roots(&self) -> &'static str {
-        if self.several_roots { "the writable roots" } else { "the root" }
+    pub(super) fn writable_places(&self) -> String {
+        let roots = if self.several_roots { "the writable roots" } else { "the root" };
+        let tmp = if self.has_own_tmp { "a private /tmp" } else { "$TMPDIR (not /tmp)" };
+        format!("{roots}, {tmp} and private package caches")
     }
 
     /// Describes the sandbox for the tool's description.
@@ -35,15 +45,13 @@ impl Limits {
         if !self.is_confined() {
             return None;
         }
-        let roots = self.writable_roots();
         let mut sentences = vec![format!(
-            "A sandbox keeps writes to {roots}, $TMPDIR (not /tmp) and folders that the host added."
+            "A sandbox keeps writes to {}. Git's hooks and the settings of agents and editors are protected.",
+            self.writable_places()
         )];
         if self.confines_reads {
-            sentences.push(
-                "Beyond those it can read only the other roots, the system and the toolchains."
-                    .into(),
-            );
+            sentences
+                .push("Commands can read only the roots, the system and the toolchains.".into());
         }
         let localhost = "Your commands and jobs share a localhost of their own";
         sentences.extend(match &self.network {
@@ -55,13 +63,13 @@ impl Limits {
                 "{localhost}, and reach only these hosts, through $HTTPS_PROXY: {}.",
                 domains.join(", ")
             )),
-            Network::Closed => Some(
-                "This system forbids namespaces, so the network is closed, localhost included: \
+            Network::Closed { .. } => Some(
+                "There are no namespaces, so the network is closed, localhost included: \
                  nothing can listen or connect."
                     .into(),
             ),
         });
-        if self.own_processes {
+        if self.has_namespaces {
             sentences.push("A command sees only its own processes.".into());
         }
         if self.mode == ShellMode::Restricted {

@@ -4,15 +4,17 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::lifetime::Lease;
-use super::lock;
-use super::output::{Capture, Excerpt, Source};
+use super::lock::lock;
+use super::output::{Capture, Excerpt, Source, pieces};
 use super::platform::{Channel, Processes, Spawned};
 use super::proxy::Serving;
-use super::scratch::Scratch;
+use super::sandbox::Confinement;
+use super::scratch::AgentTmp;
 use super::watcher::{Ending, GRACE, Watcher};
 
 /// How long the end of the output is waited for, since a process that escaped may hold the pipes.
@@ -33,7 +35,8 @@ pub(super) struct Snapshot {
 pub(super) struct Launch {
     pub(super) shell: Spawned,
     pub(super) capture: Capture,
-    pub(super) scratch: Scratch,
+    pub(super) confinement: Option<Arc<Confinement>>,
+    pub(super) tmp: Arc<AgentTmp>,
     pub(super) lease: Lease,
     pub(super) time_limit: Option<Duration>,
     pub(super) job_slot: Option<OwnedSemaphorePermit>,
@@ -52,6 +55,7 @@ struct Shared {
     processes: Mutex<Option<Arc<Processes>>>,
     capture: Mutex<Capture>,
     input: mpsc::Sender<Vec<u8>>,
+    on_terminal: bool,
 }
 
 /// Kills immediately, since the runtime that would stop it gracefully may never run again.
@@ -63,13 +67,15 @@ impl Drop for Process {
 
 impl Process {
     pub(super) fn watch(launch: Launch) -> Self {
-        let Launch { shell, capture, scratch, lease, time_limit, job_slot, proxy } = launch;
+        let Launch { shell, capture, confinement, tmp, lease, time_limit, job_slot, proxy } =
+            launch;
         let Spawned { mut child, processes, stdout, stderr, terminal } = shell;
         let (processes, (input, typed)) = (Arc::new(processes), mpsc::channel(QUEUED_INPUTS));
         let shared = Arc::new(Shared {
             processes: Some(Arc::clone(&processes)).into(),
             capture: capture.into(),
             input,
+            on_terminal: terminal.is_some(),
         });
         let mut watcher = Watcher::new(processes);
         let (stop, (publish, ending)) = (lease.stop.clone(), watch::channel(None));
@@ -77,7 +83,14 @@ impl Process {
         tokio::spawn(async move {
             let ending = {
                 let exchange = streams.0.exchange(&stdout, stderr.as_ref(), typed);
-                let wait = watcher.wait(&mut child, time_limit, &lease.stop);
+                let wait = async {
+                    let wait = watcher.wait(&mut child, time_limit, &lease.stop);
+                    let Some(confinement) = &confinement else { return wait.await };
+                    tokio::select! {
+                        ending = wait => ending,
+                        never = confinement.keep_checking() => match never {},
+                    }
+                };
                 tokio::pin!(exchange, wait);
                 tokio::select! {
                     () = &mut exchange => wait.await,
@@ -91,8 +104,10 @@ impl Process {
             streams.0.read_rest(Some(&stdout), Source::Stdout).await;
             streams.0.read_rest(stderr.as_ref(), Source::Stderr).await;
             drop((watcher, streams, stdout, stderr, proxy));
-            scratch.remove().await;
-            drop(job_slot);
+            if let Some(confinement) = confinement {
+                let _runtime_gone = spawn_blocking(move || confinement.release()).await;
+            }
+            drop((job_slot, tmp));
             publish.send_replace(Some(ending));
             let _reaped = timeout(GRACE, child.wait()).await;
             drop(lease);
@@ -168,12 +183,14 @@ impl Shared {
         let Some(channel) = channel else { return };
         let mut buffer = vec![0; READ_SIZE];
         while let Ok(length @ 1..) = channel.read(&mut buffer).await {
-            let answers = lock(&self.capture).push(source, &buffer[..length]);
-            if !answers.is_empty() {
-                let _not_reading = self.input.try_send(answers);
+            for piece in pieces(&buffer[..length], self.on_terminal) {
+                let answers = lock(&self.capture).push(source, piece);
+                if !answers.is_empty() {
+                    let _not_reading = self.input.try_send(answers);
+                }
+                // A flood on one pipe must starve neither the other nor the timers.
+                tokio::task::yield_now().await;
             }
-            // A flood on one pipe must starve neither the other nor the timers.
-            tokio::task::yield_now().await;
         }
     }
 
@@ -181,12 +198,16 @@ impl Shared {
     async fn read_rest(&self, channel: Option<&Channel>, source: Source) {
         let Some(channel) = channel else { return };
         let (mut buffer, mut total) = (vec![0; READ_SIZE], 0);
-        while total < LARGEST_PIPE
-            && let Ok(length @ 1..) = channel.try_read(&mut buffer)
-        {
-            lock(&self.capture).push(source, &buffer[..length]);
-            total += length;
-            tokio::task::yield_now().await;
+        while let Ok(length @ 1..) = channel.try_read(&mut buffer) {
+            for (index, piece) in pieces(&buffer[..length], self.on_terminal).enumerate() {
+                // Each further piece follows a repeat code, which can stand for a whole buffer.
+                total += if index == 0 { length } else { READ_SIZE };
+                lock(&self.capture).push(source, piece);
+                if total >= LARGEST_PIPE {
+                    return;
+                }
+                tokio::task::yield_now().await;
+            }
         }
     }
 }

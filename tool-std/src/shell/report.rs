@@ -8,14 +8,14 @@ use super::platform::signal_name;
 use super::process::Snapshot;
 use super::watcher::Ending;
 
-pub(super) struct Report {
+pub(super) struct CommandReport {
     ending: Option<Ending>,
     output: Excerpt,
     has_stderr: bool,
     pub(super) notes: Vec<String>,
 }
 
-impl Report {
+impl CommandReport {
     pub(super) fn new(
         Snapshot { ending, output }: Snapshot,
         advice: Vec<String>,

@@ -1,7 +1,9 @@
 //! Private temporary folders.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::{fs, io, process};
 
 use super::platform::remove_tree;
 
@@ -19,13 +21,6 @@ impl Scratch {
     pub(super) fn path(&self) -> &Path {
         &self.0
     }
-
-    /// Removes it, on the blocking pool if anything is in it.
-    pub(super) async fn remove(self) {
-        if fs::remove_dir(&self.0).is_err() {
-            let _runtime_gone = tokio::task::spawn_blocking(|| drop(self)).await;
-        }
-    }
 }
 
 impl Drop for Scratch {
@@ -34,5 +29,34 @@ impl Drop for Scratch {
         if let Some(error) = removed.err().filter(|error| error.kind() != io::ErrorKind::NotFound) {
             tracing::warn!(%error, folder = %self.0.display(), "cannot remove a temporary folder");
         }
+    }
+}
+
+/// The folder for one agent's temporary files.
+pub(super) struct AgentTmp {
+    path: PathBuf,
+    _removal: Option<Scratch>,
+    /// The toolbox's folder, which must stay until this one has gone.
+    _outer: Arc<Scratch>,
+}
+
+impl AgentTmp {
+    /// `parent` must lie in a private folder.
+    pub(super) fn new(parent: &Path, lasts: bool, outer: Arc<Scratch>) -> Self {
+        static AGENTS: AtomicU64 = AtomicU64::new(0);
+        let own = || format!("{}-{}", process::id(), AGENTS.fetch_add(1, Ordering::Relaxed));
+        let path = parent.join(if lasts { "kept".to_owned() } else { own() });
+        let tmp = Self { _removal: (!lasts).then(|| Scratch(path.clone())), path, _outer: outer };
+        let _a_command_will_report_it = tmp.create();
+        tmp
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Creates it again if a command has removed it.
+    pub(super) fn create(&self) -> io::Result<()> {
+        fs::create_dir_all(&self.path)
     }
 }

@@ -11,8 +11,8 @@ use crate::{BuildError, BuildErrorKind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ShellMode {
-    /// The kernel keeps writes inside the roots, and closes the network beyond a localhost of the
-    /// toolbox's own. It needs Linux 6.7.
+    /// The kernel keeps writes inside the roots, hides the user's other files, and closes the
+    /// network beyond a localhost of the toolbox's own. It needs Linux 5.15.
     Confined,
     /// Confined, and in restricted Bash: no `cd`, no redirected output, no command with a slash.
     Restricted,
@@ -52,7 +52,7 @@ impl FromStr for ShellMode {
 pub(crate) struct Settings {
     /// Unset means confined where the kernel can, and off elsewhere.
     pub(crate) mode: Option<ShellMode>,
-    pub(crate) confine_reads: bool,
+    pub(crate) confine_reads: Option<bool>,
     pub(crate) readable: Vec<PathBuf>,
     pub(crate) network: bool,
     pub(crate) namespaces: bool,
@@ -60,6 +60,7 @@ pub(crate) struct Settings {
     /// The hosts among `domains` that may have an address that is not public.
     pub(crate) private_hosts: Vec<String>,
     pub(crate) passed_env: Vec<String>,
+    pub(crate) keeps_tmp: bool,
     pub(crate) max_jobs: usize,
     pub(crate) result_limit: ResultLimit,
     pub(crate) max_kept_output_bytes: u64,
@@ -69,13 +70,14 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             mode: None,
-            confine_reads: false,
+            confine_reads: None,
             readable: Vec::new(),
             network: false,
             namespaces: true,
             domains: Vec::new(),
             private_hosts: Vec::new(),
             passed_env: Vec::new(),
+            keeps_tmp: false,
             max_jobs: 16,
             result_limit: ResultLimit::default(),
             max_kept_output_bytes: 64 << 20,
@@ -84,10 +86,14 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(super) fn confines_reads(&self) -> bool {
+        self.confine_reads != Some(false)
+    }
+
     /// Refuses a restriction that another setting would cancel, since the host would rely on it.
     pub(super) fn check(&self, mode: ShellMode) -> Result<(), BuildError> {
         let (unconfined, has_domains) = (mode == ShellMode::Host, !self.domains.is_empty());
-        let (limit, lifted_by) = if unconfined && self.confine_reads {
+        let (limit, lifted_by) = if unconfined && self.confine_reads == Some(true) {
             ("--confine-reads", "--shell host")
         } else if !self.namespaces && has_domains {
             ("--allow-domain", "--no-namespaces")

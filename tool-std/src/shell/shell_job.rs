@@ -7,7 +7,7 @@ use tokio::sync::mpsc::error::TrySendError;
 use tokio::time::sleep;
 use tool_core::{Context, ToolError, ToolOutput, tool};
 
-use super::Agent;
+use super::agent::Agent;
 use super::output::{self, Match};
 use super::run::Run;
 
@@ -66,7 +66,7 @@ pub(super) async fn shell_job(
         job.process.stop();
         job.process.ended().await;
     }
-    let mut report = job.report(&agent.launcher);
+    let mut report = job.report(&agent.launcher.limits, &agent.launcher.barriers);
     report.notes.extend(is_lost.then(|| "The input was not sent: the job had ended.".to_owned()));
     Ok(report.of_job(id, has_pattern.then_some(matched)))
 }

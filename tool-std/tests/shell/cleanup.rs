@@ -152,25 +152,21 @@ fn ends_with_the_last_handle_or_with_the_runtime(bench: fn() -> Bench) {
 }
 
 #[tokio::test]
-async fn the_temporary_folder_is_private_and_goes_even_if_locked() {
-    let command = "cd $TMPDIR; mkdir -p a/b; touch a/b/c; chmod 0 a/b a; stat -c '%a' .; pwd";
-    let stdout = Bench::new().stdout(command).await;
-    let (mode, folder) = stdout.trim().split_once('\n').unwrap();
-    assert_eq!(mode, "700");
-    assert!(!Path::new(folder).exists());
-}
-
-#[tokio::test]
-async fn the_temporary_folder_goes_however_deep_it_is_and_no_link_is_followed() {
+async fn the_temporary_folder_goes_however_deep_or_locked_and_no_link_is_followed() {
     // Some disks take a minute to remove this many folders.
-    if fs::exists("/dev/shm").unwrap() && !is_alone(&[("TMPDIR", "/dev/shm".as_ref())]) {
+    let in_memory = TempDir::new_in("/dev/shm").unwrap();
+    if !is_alone(&[("TMPDIR", in_memory.path().as_ref())]) {
         return;
     }
     let bench = Bench::new();
-    let command = r#"echo kept > file; ln -s "$PWD" $TMPDIR/link; cd $TMPDIR; pwd; mkdir -p 1/1 2/2
+    let command = r#"echo kept > file; ln -s "$PWD" $TMPDIR/link; cd $TMPDIR; mkdir -p 1/1 2/2; chmod 0 2/2 2
         perl -e 'for (1..15000) { mkdir "new" and rename "1", "new/1" and rename "new", "1" or die $! }'"#;
-    assert!(!Path::new(bench.stdout(command).await.trim()).exists());
-    assert!(bench.path("file").exists());
+    bench.stdout(command).await;
+    bench.toolbox.shutdown().await;
+    let root = Arc::clone(&bench.root);
+    drop(bench);
+    assert_eq!(fs::read_dir(env::temp_dir()).unwrap().count(), 1);
+    assert!(root.path().join("file").exists());
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

@@ -179,9 +179,12 @@ async fn the_spellings_of_other_agents_are_taken_but_not_shown() {
     let result = bench.call("shell_job", json!({"job_id": 1, "wait_seconds": 60})).await;
     assert_says(&result, None, &["/inner"]);
 
-    // Elsewhere it counts milliseconds.
+    let arguments = json!({"command": "sleep 900", "description": "Wait", "timeout_ms": 900});
+    assert_says(&bench.call("run_shell_command", arguments).await, Some("timeout"), &["1 s"]);
+
+    // Its unit differs between agents.
     let result = bench.call("run_shell_command", json!({"command": "true", "timeout": 5})).await;
-    assert_says(&result, Some("invalid_input"), &["timeout_secs"]);
+    assert_says(&result, Some("invalid_input"), &["`timeout_"]);
     let tool = bench.toolbox.tools(["run_shell_command"]).unwrap().remove(0);
     assert!(!tool.schema().as_value().to_string().contains("workdir"));
 }

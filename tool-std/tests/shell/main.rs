@@ -7,15 +7,20 @@ mod cleanup;
 mod commands;
 #[cfg(feature = "fetch")]
 mod domains;
+mod everyday;
+mod home;
 mod jobs;
 mod namespaces;
 mod output;
+mod protected;
 mod reads;
 mod sandbox;
 mod settings;
 #[path = "../support/skip.rs"]
 mod skip;
 mod terminal;
+#[path = "../support/user.rs"]
+mod user;
 
 use std::fs;
 use std::path::PathBuf;
@@ -167,12 +172,12 @@ fn without_namespaces<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// Whether the sandbox can have namespaces here, found without the code under test.
 fn has_namespaces() -> bool {
-    has_sandbox() && skip::requires("user namespaces", succeeds("unshare -Urnpf --mount-proc true"))
+    skip::requires("user namespaces", succeeds("unshare -Urnpf --mount-proc true"))
 }
 
 /// Whether a program that the tests can do without is installed.
 fn has(program: &str) -> bool {
-    skip::requires(program, succeeds(&format!("{program} --version || {program} -V")))
+    skip::requires(program, succeeds(&format!("command -v {program}")))
 }
 
 fn succeeds(command: &str) -> bool {
@@ -183,8 +188,10 @@ fn succeeds(command: &str) -> bool {
 fn has_landlock(abi: landlock::ABI) -> bool {
     use landlock::{Access, AccessFs, AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr};
     let rules = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    let rules = rules.handle_access(AccessFs::from_all(abi));
-    let mut rules = rules.and_then(|rules| rules.handle_access(AccessNet::from_all(abi)));
+    let mut rules = rules.handle_access(AccessFs::from_all(abi));
+    if abi >= landlock::ABI::V4 {
+        rules = rules.and_then(|rules| rules.handle_access(AccessNet::from_all(abi)));
+    }
     if abi >= landlock::ABI::V6 {
         rules = rules.and_then(|rules| rules.scope(landlock::Scope::from_all(abi)));
     }
@@ -192,7 +199,7 @@ fn has_landlock(abi: landlock::ABI) -> bool {
 }
 
 fn can_confine() -> bool {
-    has_landlock(landlock::ABI::V4)
+    has_landlock(landlock::ABI::V1)
 }
 
 /// As [`can_confine`], for a test that checks less or nothing without the sandbox.

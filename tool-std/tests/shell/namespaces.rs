@@ -9,6 +9,7 @@ use std::{env, fs, thread};
 
 use rustix::process::{getegid, geteuid};
 use serde_json::json;
+use tempfile::TempDir;
 use tool_std::{BuildErrorKind, Toolbox};
 
 use crate::{
@@ -141,7 +142,8 @@ async fn a_process_that_starts_its_own_session_ends_with_its_command() {
 async fn the_commands_of_a_host_that_is_killed_end_too() {
     const ROOT: &str = "TOOL_STD_TEST_ROOT";
     if let Some(root) = env::var_os(ROOT) {
-        let host = Bench::of(Toolbox::builder(root).build().unwrap(), Bench::new().root);
+        let host =
+            Bench::of(Toolbox::builder(root).build().unwrap(), TempDir::new().unwrap().into());
         host.run(&format!("{}; sleep 900", daemon())).await;
         return;
     }
@@ -149,10 +151,10 @@ async fn the_commands_of_a_host_that_is_killed_end_too() {
         return;
     }
     let bench = Bench::new();
-    fs::create_dir(bench.path("litter")).unwrap();
+    let litter = TempDir::new().unwrap();
     let mut host = Command::new("/proc/self/exe")
         .args(["--exact", thread::current().name().unwrap()])
-        .envs([(ROOT, bench.path("")), ("TMPDIR", bench.path("litter"))])
+        .envs([(ROOT, bench.path("")), ("TMPDIR", litter.path().to_owned())])
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
@@ -237,7 +239,8 @@ fn all_this_holds_for_an_ordinary_user() {
         return eprintln!("the other tests run as an ordinary user already");
     }
     let mut tests = Command::new("/proc/self/exe");
-    tests.args(["namespaces::", "--skip", "ordinary_user"]).env("TMPDIR", "/tmp").current_dir("/");
+    tests.args(["namespaces::", "sandbox::", "--skip", "ordinary_user"]).current_dir("/");
+    tests.envs([("TMPDIR", "/tmp"), ("HOME", "/nonexistent")]);
     let output = tests.uid(NOBODY).gid(NOBODY).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success() && !report.contains(" 0 passed"), "{report}");

@@ -111,7 +111,7 @@ async fn commands_cannot_write_among_the_kept_files() {
         let file = output_file(&bench.run("seq 100000").await.data().unwrap());
         let (folder, file) = (file.parent().unwrap().display(), file.display());
         for plant in [format!("ln -s /etc/passwd {folder}/2.log"), format!("echo > {file}")] {
-            assert_says(&bench.run(&plant).await, Some("command_failed"), &["denied"]);
+            assert_says(&bench.run(&plant).await, Some("command_failed"), &["Read-only"]);
         }
     }
 }

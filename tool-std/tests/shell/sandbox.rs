@@ -10,13 +10,9 @@ use serde_json::json;
 use tempfile::TempDir;
 use tool_std::{ShellMode, Toolbox};
 
-use crate::{Bench, assert_says, can_confine, has, has_landlock, settings, skip};
+use crate::{Bench, assert_says, has, has_landlock, skip, without_namespaces};
 
-/// Whether the kernel has `abi`. If it cannot confine at all, the shell must be withheld.
 fn kernel_has(abi: ABI) -> bool {
-    if !can_confine() {
-        settings::assert_withheld();
-    }
     skip::requires(&format!("Landlock version {abi}"), has_landlock(abi))
 }
 
@@ -25,7 +21,7 @@ fn host() -> Bench {
 }
 
 /// Perl comes with Git, and Bash cannot open Unix sockets.
-fn connect_unix(address: &str) -> String {
+pub fn connect_unix(address: &str) -> String {
     format!(
         r#"perl -MSocket -e 'socket(S, AF_UNIX, SOCK_STREAM, 0); connect(S, pack_sockaddr_un("{address}")) or die $!'"#
     )
@@ -33,7 +29,7 @@ fn connect_unix(address: &str) -> String {
 
 #[tokio::test]
 async fn writes_outside_the_root_fail_unless_allowed() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     for change in [
@@ -44,7 +40,6 @@ async fn writes_outside_the_root_fail_unless_allowed() {
         "mkdir OUT/folder",
         "mv OUT/file .",
         "ln -s OUT/file link && echo new > link",
-        "ln OUT/file twin && echo new > twin",
         "bash -c 'touch OUT/new'",
     ] {
         let prepare = || {
@@ -53,7 +48,10 @@ async fn writes_outside_the_root_fail_unless_allowed() {
             (change.replace("OUT", outside.path().to_str().unwrap()), outside)
         };
         let (command, outside) = prepare();
-        assert_says(&Bench::new().run(&command).await, Some("command_failed"), &["--allow-write"]);
+        let shown = || Bench::with(|builder| builder.allow_read(outside.path()));
+        for bench in [Bench::new(), shown(), without_namespaces(shown)] {
+            assert_says(&bench.run(&command).await, Some("command_failed"), &["--allow-write"]);
+        }
         assert_eq!(fs::read_to_string(outside.path().join("file")).unwrap(), "old");
         assert_eq!(fs::read_dir(outside.path()).unwrap().count(), 1);
         host().stdout(&command).await;
@@ -65,7 +63,7 @@ async fn writes_outside_the_root_fail_unless_allowed() {
 
 #[tokio::test]
 async fn a_link_in_place_of_an_allowed_folder_allows_nothing() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let (root, outside) = (TempDir::new().unwrap(), TempDir::new().unwrap());
@@ -74,12 +72,12 @@ async fn a_link_in_place_of_an_allowed_folder_allows_nothing() {
     let toolbox = Toolbox::builder(root.path()).allow_write(cache).build().unwrap();
     let bench = Bench::of(toolbox, root.into());
     bench.stdout(&format!("rmdir cache; ln -s {} cache", outside.path().display())).await;
-    assert_says(&bench.run("touch cache/new").await, Some("command_failed"), &["denied"]);
+    assert_says(&bench.run("touch cache/new").await, Some("command_failed"), &["--allow-write"]);
 }
 
 #[tokio::test]
 async fn tcp_is_closed_unless_allowed() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -99,7 +97,7 @@ async fn tcp_is_closed_unless_allowed() {
 
 #[tokio::test]
 async fn multipath_tcp_is_closed_too() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -117,20 +115,20 @@ async fn multipath_tcp_is_closed_too() {
 
 #[tokio::test]
 async fn not_even_the_superuser_reads_the_hosts_environment_or_makes_a_device() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let read = "wc -c < /proc/$PPID/environ";
     for bench in Bench::of_each_kind() {
         assert_says(&bench.run(read).await, Some("command_failed"), &["environ"]);
-        assert_says(&bench.run("mknod null c 1 3").await, Some("command_failed"), &["sandbox"]);
+        assert_says(&bench.run("mknod null c 1 3").await, Some("command_failed"), &["mknod"]);
     }
     host().stdout(read).await;
 }
 
 #[tokio::test]
 async fn udp_is_closed_unless_allowed() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let server = UdpSocket::bind("127.0.0.1:0").unwrap();
@@ -159,7 +157,7 @@ async fn unix_sockets_work_only_where_writes_do() {
     let path = outside.path().join("socket");
     let _outer = UnixListener::bind(&path).unwrap();
     let connect = connect_unix(path.to_str().unwrap());
-    assert_says(&bench.run(&connect).await, Some("command_failed"), &["--allow-write"]);
+    assert_says(&bench.run(&connect).await, Some("command_failed"), &[]);
     Bench::with(|builder| builder.allow_write(outside.path())).stdout(&connect).await;
 }
 
@@ -181,7 +179,7 @@ async fn signals_and_abstract_sockets_stay_inside_one_command() {
 
 #[tokio::test]
 async fn everyday_work_succeeds() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let bench = Bench::new();
@@ -203,7 +201,7 @@ async fn everyday_work_succeeds() {
 
 #[tokio::test]
 async fn restricted_refuses_cd_redirection_and_slashes_and_is_confined() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let bench = Bench::with(|builder| builder.shell(ShellMode::Restricted));
@@ -219,7 +217,7 @@ async fn restricted_refuses_cd_redirection_and_slashes_and_is_confined() {
 
 #[tokio::test]
 async fn a_denial_gets_the_one_note_that_lifts_it() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let (bench, outside) = (Bench::new(), TempDir::new().unwrap());
@@ -227,32 +225,44 @@ async fn a_denial_gets_the_one_note_that_lifts_it() {
     let port = server.local_addr().unwrap().port();
     let complain = |words: &str| format!("echo '{words}' >&2; exit 1");
     for (command, advice) in [
-        (format!("touch {}/new", outside.path().display()), Some("--allow-write DIR")),
+        (format!("touch {}/new", outside.path().display()), Some("--allow-write")),
         (format!(": > /dev/tcp/127.0.0.1/{port}"), Some("--allow-network")),
         (format!("exec 2>&-; : > /dev/tcp/127.0.0.1/{port}"), Some("--allow-network")),
         ("touch script; ./script".to_owned(), None),
         ("echo 'cannot find the file' >&2; exit 1".to_owned(), None),
+    ] {
+        let result = bench.run(&command).await;
+        assert_says(&result, Some("command_failed"), advice.as_slice());
+        assert_eq!(result.text().matches("[note]").count(), advice.iter().len(), "{command}");
+    }
+    let bench = Bench::without_namespaces();
+    for (command, advice) in [
         // As Python, `script` and Java word them.
         (complain("_multiprocessing.SemLock( [Errno 13] Permission denied"), Some("/dev/shm")),
         (complain("failed to create pseudo-terminal: Permission denied"), Some("/dev/pts")),
         (complain("OSError: out of pty devices"), Some("/dev/pts")),
         (complain("Permission denied at java.io.File.createTempFile"), Some("java.io.tmpdir")),
     ] {
-        let result = bench.run(&command).await;
+        let result =
+            bench.call("run_shell_command", json!({"command": command, "tty": true})).await;
         assert_says(&result, Some("command_failed"), advice.as_slice());
-        assert_eq!(result.text().matches("[note]").count(), advice.iter().len(), "{command}");
+        assert!(!result.text().contains("`tty`"), "{}", result.text());
     }
 }
 
 #[tokio::test]
 async fn a_success_gets_a_note_only_for_a_part_that_was_denied() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let outside = TempDir::new().unwrap();
     let bench = Bench::new();
-    let result = bench.run(&format!("touch {}/new | cat", outside.path().display())).await;
-    assert_says(&result, None, &["--allow-write"]);
+    for pipe in ["| cat", "2>&1 | tail", "|& tail -1"] {
+        let result = bench.run(&format!("touch {}/new {pipe}", outside.path().display())).await;
+        assert_says(&result, None, &["--allow-write"]);
+    }
+    let result = bench.run("(: > /dev/tcp/127.0.0.1/1) 2>&1 | tail").await;
+    assert_says(&result, None, &["--allow-network"]);
     if has("gdb") {
         let result = bench.run("gdb -nx -batch -ex run /bin/true").await;
         assert_says(&result, None, &["exited normally"]);
@@ -262,14 +272,13 @@ async fn a_success_gets_a_note_only_for_a_part_that_was_denied() {
 
 #[tokio::test]
 async fn the_sandbox_follows_the_roots() {
-    if !kernel_has(ABI::V4) {
+    if !kernel_has(ABI::V2) {
         return;
     }
     let [writable, read_only] = [(); 2].map(|()| TempDir::new().unwrap());
     fs::write(read_only.path().join("file"), "text").unwrap();
-    let bench = Bench::with(|builder| {
-        builder.add_root(writable.path()).read_root(read_only.path()).confine_reads(true)
-    });
+    let bench =
+        Bench::with(|builder| builder.add_root(writable.path()).read_root(read_only.path()));
     let run = |cwd: &TempDir, command| {
         bench.call("run_shell_command", json!({"command": command, "cwd": cwd.path()}))
     };
@@ -277,23 +286,6 @@ async fn the_sandbox_follows_the_roots() {
     assert_says(&run(&read_only, "cat file").await, None, &["text"]);
     assert_says(&run(&read_only, "touch new").await, Some("command_failed"), &["writable roots"]);
     assert!(bench.description().contains("the writable roots"));
-}
-
-#[tokio::test]
-async fn a_linked_worktree_needs_its_repository_allowed() {
-    if !kernel_has(ABI::V4) {
-        return;
-    }
-    let git = "GIT_CONFIG_GLOBAL=/dev/null git -c user.name=t -c user.email=t@example.com";
-    let commit = format!("{git} commit -q --allow-empty -m work");
-    let main = Bench::new();
-    main.stdout(&format!("{git} init -q && {commit} && {git} worktree add -q linked")).await;
-
-    let linked = Toolbox::builder(main.path("linked"));
-    let bench = Bench::of(linked.clone().build().unwrap(), main.root.clone());
-    assert_says(&bench.run(&commit).await, Some("command_failed"), &[".git", "--allow-write"]);
-    let toolbox = linked.allow_write(main.path(".git")).build().unwrap();
-    Bench::of(toolbox, main.root.clone()).stdout(&commit).await;
 }
 
 #[tokio::test]

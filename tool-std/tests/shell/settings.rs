@@ -1,28 +1,27 @@
 //! Modes, and settings that cannot work.
 
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-use tempfile::TempDir;
 use tool_std::{ShellMode, Toolbox};
 
-use crate::has_sandbox;
+use crate::{has_sandbox, without_namespaces};
 
 fn has_shell(toolbox: &Toolbox) -> bool {
     toolbox.all_tools().iter().any(|tool| tool.name().contains("shell"))
 }
 
-pub fn assert_withheld() {
+fn assert_withheld() {
     let toolbox = Toolbox::builder(".").build().unwrap();
     assert!(!has_shell(&toolbox));
     assert!(matches!(toolbox.warnings(), [warning] if warning.contains("`host`")));
     for mode in [ShellMode::Confined, ShellMode::Restricted] {
         let error = Toolbox::builder(".").shell(mode).build().unwrap_err().to_string();
-        assert!(error.contains("Linux 6.7") && error.contains("`host`"), "{error}");
+        assert!(error.contains("Landlock") && error.contains("`host`"), "{error}");
     }
     assert!(has_shell(&Toolbox::builder(".").shell(ShellMode::Host).build().unwrap()));
 }
 
 #[test]
-fn without_landlock_the_shell_is_withheld() {
+fn without_landlock_and_namespaces_the_shell_is_withheld() {
     let on_an_old_kernel = || {
         // For this thread alone, the kernel answers as one without Landlock does.
         let filter = SeccompFilter::new(
@@ -34,7 +33,7 @@ fn without_landlock_the_shell_is_withheld() {
         seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
         assert_withheld();
     };
-    std::thread::spawn(on_an_old_kernel).join().unwrap();
+    without_namespaces(on_an_old_kernel);
 }
 
 #[test]
@@ -58,11 +57,8 @@ fn wrong_settings_fail_the_build() {
     let error = builder.build().unwrap_err().to_string();
     assert!(error.contains("`KEY`") && !error.contains("secret"), "{error}");
 
-    if has_sandbox() {
-        let missing = TempDir::new().unwrap().path().join("missing");
-        let error = Toolbox::builder(".").allow_write(missing).build().unwrap_err().to_string();
-        assert!(error.contains("missing") && error.contains("exists"), "{error}");
-    }
+    let error = Toolbox::builder(".").allow_write("/dev/null/inner").build().unwrap_err();
+    assert!(error.to_string().contains("`/dev/null/inner`"), "{error}");
 }
 
 #[test]

@@ -169,3 +169,16 @@ async fn no_sequence_of_codes_upsets_the_terminal() {
         bench.expect(id, "", "survived").await;
     }
 }
+
+#[tokio::test]
+async fn repeat_codes_are_drawn_but_a_flood_of_them_ends_with_its_call() {
+    let bench = Bench::new();
+    let arguments = json!({"command": r"printf 'z\e[999b'", "tty": true});
+    assert_eq!(bench.call("run_shell_command", arguments).await.text().matches('z').count(), 1000);
+
+    // The codes that one read brings would draw 26 MB.
+    let id = start(&bench, r"yes $'x\e[65535b'").await;
+    let result = bench.call("shell_job", json!({"id": id, "until": "x", "stop": true})).await;
+    let drawn = fs::metadata(result.data().unwrap()["output_file"].as_str().unwrap());
+    assert!(drawn.unwrap().len() < 20 << 20);
+}

@@ -11,15 +11,15 @@ pub struct ShellOptions {
     #[arg(long, value_name = "MODE")]
     shell: Option<ShellMode>,
 
-    /// Let commands write in this folder too (repeatable)
-    #[arg(long, value_name = "DIR")]
+    /// Let commands write here too, or let any tool change this protected path (repeatable)
+    #[arg(long, value_name = "PATH")]
     allow_write: Vec<PathBuf>,
 
-    /// Let commands read only the roots, the system and the toolchains
-    #[arg(long)]
-    confine_reads: bool,
+    /// Let commands read only the roots, the system and the toolchains [default: true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    confine_reads: Option<bool>,
 
-    /// Let commands read this folder or file in spite of --confine-reads (repeatable)
+    /// Let commands read this folder or file too (repeatable)
     #[arg(long, value_name = "PATH")]
     allow_read: Vec<PathBuf>,
 
@@ -44,7 +44,7 @@ impl ShellOptions {
     pub fn extend(&mut self, later: Self) {
         self.shell = later.shell.or(self.shell.take());
         self.allow_write.extend(later.allow_write);
-        self.confine_reads |= later.confine_reads;
+        self.confine_reads = later.confine_reads.or(self.confine_reads);
         self.allow_read.extend(later.allow_read);
         self.allow_domain.extend(later.allow_domain);
         self.allow_network |= later.allow_network;
@@ -53,7 +53,8 @@ impl ShellOptions {
     }
 
     pub fn apply(&self, builder: ToolboxBuilder) -> ToolboxBuilder {
-        let builder = builder.allow_network(self.allow_network).confine_reads(self.confine_reads);
+        let builder = builder.allow_network(self.allow_network);
+        let builder = self.confine_reads.into_iter().fold(builder, ToolboxBuilder::confine_reads);
         let builder = builder.namespaces(!self.no_namespaces);
         let builder = self.allow_read.iter().fold(builder, ToolboxBuilder::allow_read);
         let builder = self.allow_domain.iter().fold(builder, ToolboxBuilder::allow_domain);

@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 use std::fs::{self, File};
 use std::io::Write;
+use std::mem;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
-use std::{env, mem};
 
-use super::Source;
+use super::stream::Source;
 use crate::result_limit::ResultLimit;
-use crate::shell::lock;
+use crate::shell::lock::lock;
 use crate::shell::platform::file_size_limit;
 use crate::shell::scratch::Scratch;
 
@@ -23,11 +23,11 @@ const LONGEST_LINE: usize = 64 * 1024;
 pub(crate) struct OutputFolder {
     folder: Scratch,
     file_limit: u64,
-    usage: Mutex<Usage>,
+    usage: Mutex<FolderUsage>,
 }
 
 #[derive(Default)]
-struct Usage {
+struct FolderUsage {
     created: u64,
     /// The files of finished commands with their sizes, oldest first.
     finished: VecDeque<(PathBuf, u64)>,
@@ -35,18 +35,8 @@ struct Usage {
 }
 
 impl OutputFolder {
-    /// Makes the folder where commands cannot write, since the file tools trust what is in it.
-    pub(crate) fn new(writable: &[PathBuf], file_limit: u64) -> Option<Self> {
-        if file_limit == 0 {
-            return None;
-        }
-        let writable: Vec<_> =
-            writable.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let folder = [env::temp_dir(), "/var/tmp".into(), "/dev/shm".into()]
-            .into_iter()
-            .filter_map(|parent| parent.canonicalize().ok())
-            .filter(|parent| !writable.iter().any(|folder| parent.starts_with(folder)))
-            .find_map(|parent| Scratch::new(&parent, "tool-std-output-").ok())?;
+    pub(crate) fn new(parent: &Path, file_limit: u64) -> Option<Self> {
+        let folder = (file_limit > 0).then(|| Scratch::new(parent, "output-"))?.ok()?;
         Some(Self { folder, file_limit, usage: Mutex::default() })
     }
 

@@ -13,19 +13,15 @@ use self::kept::KeptOutput;
 pub(super) use self::kept::{KeptFile, OutputFolder};
 use self::pattern::Search;
 pub(super) use self::pattern::{Match, compile};
+pub(super) use self::stream::Source;
 use self::stream::Stream;
 use self::terminal::Terminal;
+pub(super) use self::terminal::pieces;
 use crate::result_limit::ResultLimit;
 
 /// Each stream has a right to half of `room`, and gets what the other does not need.
 fn share(room: usize, [stdout, stderr]: [usize; 2]) -> [usize; 2] {
     [room - stderr.min(room / 2), room - stdout.min(room / 2)]
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Source {
-    Stdout,
-    Stderr,
 }
 
 /// What a command wrote between two reports.

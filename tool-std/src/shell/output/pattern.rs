@@ -9,7 +9,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use tokio::sync::oneshot;
 use tool_core::ToolError;
 
-use super::Source;
+use super::stream::Source;
 
 /// How far a match can reach back into earlier pieces.
 const OVERLAP: usize = 4096;

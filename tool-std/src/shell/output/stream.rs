@@ -14,6 +14,12 @@ static CARRIAGE_RETURN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)(\x1b\[[012]?K)*((\r|\x1b\[[01]?G)(\x1b\[[012]?K)*)+").expect("it is valid")
 });
 
+#[derive(Clone, Copy)]
+pub(crate) enum Source {
+    Stdout,
+    Stderr,
+}
+
 #[derive(Default)]
 pub(super) struct Stream {
     head: Vec<u8>,

@@ -1,13 +1,27 @@
 //! A terminal's screen as a transcript: what scrolls off it, and what is new on it.
 
-use std::mem;
+use std::sync::LazyLock;
+use std::{iter, mem};
 
+use regex::bytes::Regex;
 use vt100::capture::{
     BasicFormattedCaptureRange, BasicFormattedCaptureState, RowContents, basic_formatted_to_plain,
 };
 use vt100::{Callbacks, Parser, Screen};
 
 use crate::shell::platform::{TERMINAL_COLUMNS, TERMINAL_ROWS};
+
+/// The end of a code that may repeat the last character 100 times or more.
+static LONG_REPEAT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\[[^@-~]{3,}b").expect("it is valid"));
+
+/// Splits a terminal's output into pieces that each take little time to draw.
+pub(crate) fn pieces(mut bytes: &[u8], on_terminal: bool) -> impl Iterator<Item = &[u8]> {
+    iter::from_fn(move || {
+        let repeat = on_terminal.then(|| LONG_REPEAT.find(bytes)).flatten();
+        bytes.split_off(..repeat.map_or(bytes.len(), |it| it.end())).filter(|it| !it.is_empty())
+    })
+}
 
 pub(super) struct Terminal {
     parser: Parser<Listener>,

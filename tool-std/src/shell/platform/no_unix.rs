@@ -1,19 +1,29 @@
 //! The stub for systems other than Unix.
 #![allow(clippy::unused_async, reason = "the signatures are those of the Unix module")]
 
+use std::fs::File;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::{fs, io};
 
 use tokio::process::{Child, Command};
 
-use super::{Sandbox, Spawned, StdioKind};
+/// A shell that was started.
+pub(crate) struct Spawned {
+    pub(crate) child: Child,
+    pub(crate) processes: Processes,
+    /// A terminal takes input here too.
+    pub(crate) stdout: Channel,
+    pub(crate) stderr: Option<Channel>,
+    /// The command's side of its terminal. Holding it keeps the terminal open while the command
+    /// has redirected all its streams.
+    pub(crate) terminal: Option<File>,
+}
 
 pub(crate) fn spawn(
     _: Command,
-    _: StdioKind,
-    _: Option<&Sandbox>,
-    _: &Path,
+    _: bool,
+    _: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
 ) -> io::Result<Spawned> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "the shell needs a Unix system"))
 }

@@ -7,7 +7,7 @@ use tokio::net::{TcpStream, lookup_host};
 use tokio::time::timeout;
 use url::Host;
 
-use super::{BAD_GATEWAY, FORBIDDEN, Failure, TIMEOUT};
+use super::failure::{BAD_GATEWAY, FORBIDDEN, Failure, TIMEOUT};
 use crate::address::{AllowedHost, is_public, parse_host_and_port};
 use crate::shell::settings::Settings;
 use crate::{BuildError, BuildErrorKind};
@@ -76,9 +76,13 @@ impl Guard {
                 || self.private_hosts.iter().any(|allowed| allowed.covers(domain, address))
         });
         if addresses.is_empty() {
+            let advice = if cfg!(feature = "fetch") {
+                format!("The host can allow that with `--allow-host {name}:{port}` (`allow_host`).")
+            } else {
+                "The host can open the whole network with `allow_network`.".to_owned()
+            };
             let message = format!(
-                "The sandbox refused {name}:{port}, since its address is not public. The host can \
-                 allow that with `--allow-host {name}:{port}` (`allow_host`)."
+                "The sandbox refused {name}:{port}, since its address is not public. {advice}"
             );
             return Err(Failure(FORBIDDEN, message));
         }

@@ -2,6 +2,7 @@
 //!
 //! It listens on the sandbox's loopback, and connects from the host's network.
 
+mod failure;
 mod guard;
 mod request;
 
@@ -17,14 +18,13 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
+use self::failure::{BAD_REQUEST, Failure, TIMEOUT};
 pub(super) use self::guard::Guard;
 use self::request::Request;
-use super::lock;
+use super::lock::lock;
 
 /// Each takes two of the host's descriptors. Further connections wait.
 const MAX_CONNECTIONS: usize = 128;
-/// The time for a client to send its request, and again for a server to accept.
-const TIMEOUT: Duration = Duration::from_secs(30);
 const REMEMBERED_REFUSALS: usize = 5;
 
 pub(super) struct Proxy {
@@ -42,13 +42,6 @@ struct State {
     /// message.
     refusals: Mutex<VecDeque<(u64, String)>>,
 }
-
-/// Why a request was refused, as an HTTP status and a message.
-struct Failure(&'static str, String);
-
-const BAD_REQUEST: &str = "400 Bad Request";
-const FORBIDDEN: &str = "403 Forbidden";
-const BAD_GATEWAY: &str = "502 Bad Gateway";
 
 impl Proxy {
     pub(super) fn new(listener: std::net::TcpListener, guard: Guard) -> Self {

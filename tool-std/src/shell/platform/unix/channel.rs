@@ -9,7 +9,7 @@ use rustix::termios::{Winsize, tcsetwinsize};
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 
-use crate::shell::platform::{TERMINAL_COLUMNS, TERMINAL_ROWS};
+use crate::shell::platform::terminal_size::{TERMINAL_COLUMNS, TERMINAL_ROWS};
 
 pub(crate) struct Channel(AsyncFd<OwnedFd>);
 

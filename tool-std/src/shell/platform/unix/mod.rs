@@ -7,9 +7,7 @@ mod session;
 
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 
 use rustix::net::{self, Shutdown};
@@ -19,49 +17,50 @@ use tokio::process::{Child, Command};
 pub(crate) use self::channel::Channel;
 pub(crate) use self::remove::remove_tree;
 use self::session::Session;
-use super::{Sandbox, Spawned, StdioKind};
 
-/// Starts `command`, inside `sandbox` if there is one. There it can also write in `scratch`.
+/// A shell that was started.
+pub(crate) struct Spawned {
+    pub(crate) child: Child,
+    pub(crate) processes: Processes,
+    /// A terminal takes input here too.
+    pub(crate) stdout: Channel,
+    pub(crate) stderr: Option<Channel>,
+    /// The command's side of its terminal. Holding it keeps the terminal open while the command
+    /// has redirected all its streams.
+    pub(crate) terminal: Option<File>,
+}
+
+/// Starts `command`. `confine` is given its terminal, and returns the socket of its supervisor if it
+/// gets one.
 pub(crate) fn spawn(
     mut command: Command,
-    stdio_kind: StdioKind,
-    sandbox: Option<&Sandbox>,
-    scratch: &Path,
+    on_terminal: bool,
+    confine: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
 ) -> io::Result<Spawned> {
-    let (stdout, child_stdout) =
-        if stdio_kind == StdioKind::Terminal { Channel::terminal()? } else { Channel::pipe()? };
-    let (stderr, child_stderr) = if stdio_kind == StdioKind::TwoPipes {
-        Channel::pipe().map(|(host_end, child_end)| (Some(host_end), child_end))?
+    let (stdout, stderr, terminal) = if on_terminal {
+        let (host_end, device) = Channel::terminal()?;
+        command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device.try_clone()?);
+        (host_end, None, Some(File::from(device)))
     } else {
-        (None, child_stdout.try_clone()?)
+        let ((stdout, child_stdout), (stderr, child_stderr)) = (Channel::pipe()?, Channel::pipe()?);
+        command.stdin(Stdio::null()).stdout(child_stdout).stderr(child_stderr);
+        (stdout, Some(stderr), None)
     };
-    let terminal =
-        (stdio_kind == StdioKind::Terminal).then(|| child_stdout.try_clone()).transpose()?;
-    let stdin = terminal.as_ref().map(OwnedFd::try_clone).transpose()?;
-    command
-        .stdin(stdin.map_or(Stdio::null(), Stdio::from))
-        .stdout(child_stdout)
-        .stderr(child_stderr);
-
-    let supervisor = match sandbox {
-        Some(sandbox) => sandbox.confine(&mut command, scratch, terminal.as_ref())?,
-        None => None,
-    };
-    let supervisor = supervisor.map(Channel::new).transpose()?;
-    let held = terminal.as_ref().map(OwnedFd::try_clone).transpose()?.map(File::from);
-    detach(&mut command, terminal);
+    let supervisor = confine(&mut command, terminal.as_ref())?;
+    let supervisor = supervisor.map(|socket| Channel::new(socket.into())).transpose()?;
+    detach(&mut command, terminal.as_ref().map(File::try_clone).transpose()?);
     let child = command.spawn()?;
     let processes = match supervisor {
         Some(supervisor) => Processes::Namespace(supervisor),
         None => Processes::Session(Session::led_by(&child)?),
     };
-    Ok(Spawned { child, processes, stdout, stderr, terminal: held })
+    Ok(Spawned { child, processes, stdout, stderr, terminal })
 }
 
 /// Gives the shell a session of its own. Without `terminal` it has none, so that a password prompt
 /// fails at once.
 #[expect(unsafe_code, reason = "std has no stable way to start a session")]
-fn detach(command: &mut Command, terminal: Option<OwnedFd>) {
+fn detach(command: &mut Command, terminal: Option<File>) {
     let detach = move || {
         // A host under `nohup` or `&` ignores some of these, and a child would inherit that.
         for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {

@@ -1,7 +1,7 @@
 //! The PID namespace of one command, and the first process in it.
 //!
 //! The host's child joins the toolbox's namespaces, starts the supervisor and waits for it. The
-//! supervisor starts the shell and reaps orphans. It kills the remaining processes when its socket
+//! supervisor builds the view, starts the shell and reaps orphans. It kills the remaining processes when its socket
 //! to the host closes, which happens however the host exits. If the supervisor itself is killed,
 //! the kernel kills them.
 //!
@@ -13,13 +13,13 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, read};
-use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_change};
 use rustix::net::{self, SendFlags, Shutdown, send};
 use rustix::process::{self, Pid, WaitOptions};
 
+use super::mounts::Mounts;
 use super::sys;
 
-/// The namespaces that each command has to itself. The mount namespace is only for `/proc`.
+/// The namespaces that each command has to itself.
 pub(super) const OWN_NAMESPACES: i32 = libc::CLONE_NEWPID | libc::CLONE_NEWNS;
 
 /// Forks twice, and returns in the process that is to become the shell.
@@ -28,7 +28,11 @@ pub(super) const OWN_NAMESPACES: i32 = libc::CLONE_NEWPID | libc::CLONE_NEWNS;
 ///
 /// It may only be called between fork and exec.
 #[expect(unsafe_code, reason = "only a child can enter a new PID namespace")]
-pub(super) unsafe fn start(shared: &[OwnedFd], host: BorrowedFd<'_>) -> io::Result<()> {
+pub(super) unsafe fn start(
+    shared: &[OwnedFd],
+    mounts: &mut Mounts,
+    host: BorrowedFd<'_>,
+) -> io::Result<()> {
     sys::block_signals();
     for namespace in shared {
         rustix::thread::move_into_link_name_space(namespace.as_fd(), None)?;
@@ -43,8 +47,8 @@ pub(super) unsafe fn start(shared: &[OwnedFd], host: BorrowedFd<'_>) -> io::Resu
         sys::exit();
     }
 
-    mount_proc()?;
     let _ids_start_at_two = set_next_id(outer_id);
+    mounts.enter()?;
     let signals = sys::signal_queue()?;
     // SAFETY: as for the first fork.
     if let Some(shell) = unsafe { sys::fork_into(0) }? {
@@ -59,14 +63,6 @@ pub(super) unsafe fn start(shared: &[OwnedFd], host: BorrowedFd<'_>) -> io::Resu
     }
     sys::unblock_signals();
     Ok(())
-}
-
-/// Makes `/proc` show the new PID namespace.
-pub(super) fn mount_proc() -> io::Result<()> {
-    mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
-    // The option hides the supervisor, which has the host's command line.
-    Ok(mount(c"proc", c"/proc", c"proc", flags, c"hidepid=ptraceable")?)
 }
 
 /// Gives the shell the id of the host's child. Otherwise `$$` would be 2 in every command, and

@@ -1,19 +1,20 @@
-//! The user and network namespaces that the commands of one toolbox share.
+//! The namespaces that the commands of one toolbox share.
 //!
 //! A short-lived child creates them and open descriptors keep them alive, so an idle toolbox has no
 //! process.
 
 use std::fs::{self, File};
-use std::io::{self, IoSlice, IoSliceMut};
+use std::io::{self, IoSlice, IoSliceMut, Seek};
 use std::mem::MaybeUninit;
 use std::net::{Ipv4Addr, SocketAddrV4, TcpListener};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rustix::io::retry_on_intr;
+use rustix::mount::{MountPropagationFlags, mount_change};
 use rustix::net::{
     self, AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, SocketFlags, SocketType,
@@ -21,29 +22,44 @@ use rustix::net::{
 use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::thread::{CapabilitySet, capabilities};
 
+use super::mounts::{Mounts, Overlay};
 use super::{supervisor, sys};
-use crate::shell::platform::{ConnectionCounts, Grants};
+use crate::shell::denials::ConnectionCounts;
+use crate::shell::lock::lock;
+use crate::shell::sandbox::view::{Mount, View};
+use crate::shell::settings::Settings;
 
-pub(super) struct Namespaces {
+pub(crate) struct Namespaces {
     /// In the order in which they must be joined.
     pub(super) handles: Arc<[OwnedFd]>,
-    pub(super) proxy_listener: Option<TcpListener>,
+    pub(crate) proxy_listener: Option<TcpListener>,
     /// The statistics of the network, unless it is the host's.
     statistics: Option<File>,
+    /// Its tables of TCP sockets.
+    sockets: Mutex<Vec<File>>,
 }
 
 impl Namespaces {
     /// Fails if the system forbids namespaces, or the mounts that each command makes in them.
     #[expect(unsafe_code, reason = "a process with threads cannot make a user namespace")]
-    pub(super) fn new(grants: &Grants) -> io::Result<Self> {
-        let own_network = !grants.network;
+    pub(crate) fn new(settings: &Settings, overlays: &[Overlay]) -> io::Result<Self> {
+        let own_network = !settings.network;
         // In a user namespace, the superuser would lose the low ports of the host's network.
         let own_users =
             own_network || !capabilities(None)?.effective.contains(CapabilitySet::SYS_ADMIN);
-        let kinds =
-            [(own_users, "user", libc::CLONE_NEWUSER), (own_network, "net", libc::CLONE_NEWNET)];
+        let kinds = [
+            (own_users, "user", libc::CLONE_NEWUSER),
+            (own_network, "net", libc::CLONE_NEWNET),
+            (true, "ipc", libc::CLONE_NEWIPC),
+            (true, "mnt", libc::CLONE_NEWNS),
+        ];
         let kinds = kinds.iter().filter(|(wanted, ..)| *wanted);
         let flags = kinds.clone().fold(supervisor::OWN_NAMESPACES, |all, (.., flag)| all | flag);
+        // A container may hide parts of `/proc`, and the kernel then refuses a new one.
+        let mut trial = View::default();
+        trial.mount("/", Mount::Empty);
+        trial.mount("/proc", Mount::Processes);
+        let mut trial = Mounts::new(&trial, Path::new("/"), false)?;
 
         let (host_end, child_end) = UnixStream::pair()?;
         // SAFETY: the child runs only `prepare`, which neither allocates nor locks, and exits.
@@ -51,29 +67,43 @@ impl Namespaces {
             sys::block_signals();
             // SAFETY: the child uses no other descriptor, and drops nothing of the host's.
             let closed = unsafe { sys::close_all_but(&[child_end.as_fd()]) };
-            report(&child_end, &closed.and_then(|()| prepare(grants)));
-            // The host needs this process until it has opened the namespaces.
-            let _host_is_done = rustix::io::read(&child_end, &mut [0]);
+            if rustix::io::read(&child_end, &mut [0]) == Ok(1) {
+                report(&child_end, &closed.and_then(|()| prepare(settings, overlays, &mut trial)));
+            }
             sys::exit();
         };
         let child = Helper(child);
         drop(child_end);
 
-        let proxy_listener = receive_report(&host_end)?.map(TcpListener::from);
         let folder = PathBuf::from(format!("/proc/{}", child.0.as_raw_pid()));
         if own_users {
             map_ids(&folder, "uid_map", process::geteuid().as_raw())?;
             map_ids(&folder, "gid_map", process::getegid().as_raw())?;
         }
         let open = |name: &str| File::open(folder.join("ns").join(name)).map(OwnedFd::from);
-        Ok(Self {
-            handles: kinds.map(|(_, name, _)| open(name)).collect::<Result<_, _>>()?,
-            proxy_listener,
-            statistics: File::open(folder.join("net/snmp")).ok().filter(|_| own_network),
+        let handles = kinds.map(|(_, name, _)| open(name)).collect::<Result<_, _>>()?;
+        let table = |name| File::open(folder.join("net").join(name)).ok().filter(|_| own_network);
+        let (statistics, sockets) = (table("snmp"), ["tcp", "tcp6"].into_iter().filter_map(table));
+        let sockets = Mutex::new(sockets.collect());
+        net::send(&host_end, &[0], SendFlags::NOSIGNAL)?;
+        let proxy_listener = receive_report(&host_end)?.map(TcpListener::from);
+        Ok(Self { handles, proxy_listener, statistics, sockets })
+    }
+
+    pub(crate) fn listens_on(&self, port: u16) -> bool {
+        const LISTENING: &str = "0A";
+        let port = format!(":{port:04X}");
+        let is_listener = |line: &str| {
+            let fields: Vec<_> = line.split_ascii_whitespace().collect();
+            matches!(fields[..], [_, local, _, LISTENING, ..] if local.ends_with(&port))
+        };
+        lock(&self.sockets).iter_mut().any(|table| {
+            let text = table.rewind().and_then(|()| io::read_to_string(table));
+            text.is_ok_and(|text| text.lines().any(is_listener))
         })
     }
 
-    pub(super) fn connection_counts(&self) -> Option<ConnectionCounts> {
+    pub(crate) fn connection_counts(&self) -> Option<ConnectionCounts> {
         let mut buffer = [0; 4096];
         let length = self.statistics.as_ref()?.read_at(&mut buffer, 0).ok()?;
         let table = str::from_utf8(&buffer[..length]).ok()?;
@@ -103,16 +133,22 @@ impl Drop for Helper {
 }
 
 /// The child's work inside the new namespaces. Returns the proxy's listener, if one is wanted.
-fn prepare(grants: &Grants) -> io::Result<Option<OwnedFd>> {
-    // A container may hide parts of `/proc`, and the kernel then refuses a new one.
-    supervisor::mount_proc()?;
-    if grants.network {
+fn prepare(
+    settings: &Settings,
+    overlays: &[Overlay],
+    trial: &mut Mounts,
+) -> io::Result<Option<OwnedFd>> {
+    mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
+    overlays.iter().try_for_each(Overlay::mount)?;
+    sys::copy_mounts()?;
+    trial.enter()?;
+    if settings.network {
         return Ok(None);
     }
     let socket =
         net::socket_with(AddressFamily::INET, SocketType::STREAM, SocketFlags::CLOEXEC, None)?;
     sys::start_loopback(socket.as_fd())?;
-    if !grants.proxy {
+    if settings.domains.is_empty() {
         return Ok(None);
     }
     net::bind(&socket, &SocketAddrV4::new(Ipv4Addr::LOCALHOST, 0))?;

@@ -1,13 +1,29 @@
-//! The system calls for namespaces that rustix has no safe form of.
+//! The system calls for namespaces, most of which rustix has no safe form of.
 //!
 //! Each is async-signal-safe, so it can be used in the child of a multi-threaded host.
 #![expect(unsafe_code, reason = "these calls exist only in `libc`")]
 
+use std::ffi::{CStr, CString};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::{io, mem, ptr};
 
 use libc::{c_int, c_long, c_uint, c_ulong};
+use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
+use rustix::mount::MountAttrFlags;
 use rustix::process::Pid;
+
+/// Prepares a path for a child. This alone allocates.
+pub(super) fn c_path(path: &Path) -> io::Result<CString> {
+    Ok(CString::new(path.as_os_str().as_bytes())?)
+}
+
+/// A handle to what is at `path`, which may be a link but may not lie behind one.
+pub(super) fn open_without_links(path: &CStr) -> rustix::io::Result<OwnedFd> {
+    let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+    rustix::fs::openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
+}
 
 fn check(result: impl Into<c_long>) -> io::Result<()> {
     if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
@@ -89,6 +105,33 @@ pub(super) fn signal_queue() -> io::Result<OwnedFd> {
 pub(super) fn signal_namespace(signal: c_int) {
     // SAFETY: `kill` touches no memory.
     unsafe { libc::kill(-1, signal) };
+}
+
+/// Sets `flags` on a mount, and on those below it if `recursive`.
+pub(super) fn restrict_mount(
+    mount: BorrowedFd<'_>,
+    flags: MountAttrFlags,
+    recursive: bool,
+) -> io::Result<()> {
+    // The fields of `struct mount_attr`, of which the first holds the flags to set.
+    let change: [u64; 4] = [flags.bits().into(), 0, 0, 0];
+    let at = libc::AT_EMPTY_PATH | if recursive { libc::AT_RECURSIVE } else { 0 };
+    let (mount, size) = (mount.as_raw_fd(), size_of_val(&change));
+    // SAFETY: the call reads the string, and `size` bytes of `change`.
+    check(unsafe {
+        libc::syscall(libc::SYS_mount_setattr, mount, c"".as_ptr(), at, change.as_ptr(), size)
+    })
+}
+
+/// Moves this process into a copy of its mount namespace.
+pub(super) fn copy_mounts() -> io::Result<()> {
+    // SAFETY: this flag affects no memory and no descriptor.
+    check(unsafe { libc::unshare(libc::CLONE_NEWNS) })
+}
+
+pub(super) fn replace_stdin(input: BorrowedFd<'_>) -> io::Result<()> {
+    // SAFETY: descriptor 0 stays open, and nothing in the child owns it.
+    check(unsafe { libc::dup2(input.as_raw_fd(), 0) })
 }
 
 /// Brings up the loopback of the network that `socket` belongs to.

@@ -1,0 +1,243 @@
+//! Compares the protected paths with their state before the running commands began.
+
+use std::collections::HashSet;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use super::disk::{self, Content, Unlocked};
+use super::draft::Draft;
+use super::git_config::harmless_part;
+use super::scan::{FileId, Protected, Role, Scanner, Snapshot};
+use crate::roots::Roots;
+use crate::roots::git::Repository;
+use crate::roots::protected::{referred_to, refusal};
+use crate::shell::sandbox::policy::repositories;
+use crate::shell::sandbox::view::{Access, Mount, View};
+
+pub(crate) struct Protection {
+    roots: Roots,
+    can_mount: bool,
+    /// It names a [`Draft`], and is mounted in the place of the real file.
+    draft_link: PathBuf,
+    draft_name: PathBuf,
+    /// What is taken out of the roots is kept here, since the user may have written it.
+    set_aside: PathBuf,
+    scanner: Scanner,
+    repositories: Vec<Repository>,
+    named: Vec<PathBuf>,
+    accepted: Snapshot,
+    /// What no running command can change, so that any change is the user's.
+    mounted: HashSet<FileId>,
+    drafts: Vec<Draft>,
+}
+
+impl Protection {
+    pub(crate) fn new(
+        roots: &Roots,
+        can_mount: bool,
+        private: &Path,
+        set_aside: PathBuf,
+    ) -> io::Result<Self> {
+        let mut draft_name = PathBuf::from("config");
+        draft_name.set_extension(private.file_name().unwrap_or_default());
+        let draft_link = private.join("config");
+        symlink(&draft_name, &draft_link)?;
+        Ok(Self {
+            roots: roots.clone(),
+            can_mount,
+            draft_link,
+            draft_name,
+            set_aside,
+            scanner: Scanner::default(),
+            repositories: Vec::new(),
+            named: Vec::new(),
+            accepted: Snapshot::new(),
+            mounted: HashSet::new(),
+            drafts: Vec::new(),
+        })
+    }
+
+    /// Accepts all that is there now. No command may be running.
+    pub(crate) fn begin(&mut self) {
+        self.repositories = repositories(self.roots.writable());
+        let projects;
+        (self.accepted, projects) = self.scan();
+        let above = self.roots.writable().iter().flat_map(|root| root.ancestors());
+        let folders: HashSet<_> = projects.iter().map(PathBuf::as_path).chain(above).collect();
+        let mut named = self.roots.protected_paths();
+        named.extend(folders.into_iter().flat_map(referred_to));
+        named.retain(|path| self.roots.is_writable(path) && self.roots.is_covered(path, path));
+        named.sort();
+        named.dedup_by(|inner, outer| inner.starts_with(outer));
+        self.named = named;
+        let is_known = |path: &PathBuf| path.ancestors().any(|it| self.accepted.contains_key(it));
+        if self.named.iter().any(|path| !is_known(path) && path.symlink_metadata().is_ok()) {
+            self.accepted = self.scan().0;
+        }
+
+        let mounted = self.accepted.iter().filter(|(path, it)| self.is_to_mount(path, it.role));
+        let mounted: Vec<_> = mounted.collect();
+        let configs = mounted
+            .iter()
+            .filter(|(path, it)| it.role == Role::GitConfig && path.ends_with("config"));
+        self.drafts = configs.filter_map(|(path, _)| Draft::new(path, &self.draft_name)).collect();
+        self.mounted = mounted.iter().map(|(_, protected)| protected.id).collect();
+    }
+
+    /// Removes what [`begin`](Self::begin) has put in the roots.
+    pub(crate) fn end(&mut self) {
+        self.drafts.clear();
+    }
+
+    fn scan(&mut self) -> (Snapshot, Vec<PathBuf>) {
+        let mut folders = self.roots.writable().to_vec();
+        let git_dirs = self.repositories.iter().map(|repository| &repository.common_dir);
+        folders.extend(git_dirs.filter(|folder| !self.roots.is_writable(folder)).cloned());
+        self.scanner.scan(&self.roots, &folders, &self.named)
+    }
+
+    /// A nested repository gets no mounts, since it could then not be removed.
+    fn is_to_mount(&self, path: &Path, role: Role) -> bool {
+        let is_of_a_root = |it: &Repository| {
+            [&it.work_tree, &it.git_dir, &it.common_dir]
+                .iter()
+                .any(|folder| path.parent() == Some(folder))
+        };
+        self.can_mount && (role == Role::Settings || self.repositories.iter().any(is_of_a_root))
+    }
+
+    /// Makes the protected paths read-only in `view`, and returns them.
+    pub(crate) fn add_to(&self, view: &mut View) -> Vec<PathBuf> {
+        // A mount point cannot be renamed.
+        for Repository { git_dir, .. } in self.repositories.iter().filter(|_| self.can_mount) {
+            if view.access(git_dir) == Some(Access::Write) {
+                view.mount(git_dir, Mount::bind(git_dir, Access::Write));
+            }
+        }
+        let mut paths = Vec::new();
+        for (path, Protected { role, id, .. }) in &self.accepted {
+            if self.drafts.iter().any(|draft| draft.real == *path) {
+                view.mount(path, Mount::bind(&self.draft_link, Access::Read));
+                paths.push(path.clone());
+            } else if self.mounted.contains(id) || self.is_to_mount(path, *role) {
+                let (source, inode) = (path.clone(), Some(id.inode));
+                view.mount(path, Mount::Bind { source, access: Access::Read, inode });
+                paths.push(path.clone());
+            }
+        }
+        let open = self.roots.allowed().iter().chain(self.roots.writable());
+        for inner in open.filter(|open| paths.iter().any(|path| open.starts_with(path))) {
+            view.mount(inner, Mount::bind(inner, Access::Write));
+        }
+        paths
+    }
+
+    /// Takes back what has changed since the last check, and returns a note on each path.
+    pub(crate) fn check(&mut self) -> Vec<String> {
+        let mut notes = Vec::new();
+        let refused =
+            self.drafts.iter_mut().filter_map(|it| it.reconcile().then(|| it.real.clone()));
+        for path in refused.collect::<Vec<_>>() {
+            notes.push(note(&path, "The change was dropped."));
+        }
+        let mut found = self.scan().0;
+        let changed = found.iter().filter(|(path, now)| !self.is_acceptable(path, now));
+        let changed: Vec<_> = changed.map(|(path, _)| path.clone()).collect();
+        for path in changed {
+            let Some(now) = found.remove(&path) else { continue };
+            match self.take_back(&path, &now) {
+                Ok(None) => {}
+                Ok(Some(copy)) => {
+                    let outcome =
+                        format!("The change was taken back, and is kept in {}.", copy.display());
+                    notes.push(note(&path, &outcome));
+                }
+                Err(error) => {
+                    let outcome =
+                        format!("The change could not be taken back ({error}), so tell the user.");
+                    notes.push(note(&path, &outcome));
+                }
+            }
+            // The earlier state stays the measure. A new inode must not be mounted by its old number.
+            found.extend(self.accepted.remove_entry(&path).and_then(|(path, before)| {
+                Some((path.clone(), Protected { id: FileId::at(&path)?, ..before }))
+            }));
+        }
+        self.accepted = found;
+        notes
+    }
+
+    fn is_acceptable(&self, path: &Path, now: &Protected) -> bool {
+        let is_same = |other: &Protected| other.contents == now.contents && other.role == now.role;
+        let before = self.accepted.get(path);
+        if self.mounted.contains(&now.id) || before.is_some_and(is_same) {
+            return true;
+        }
+        // It was moved or copied with its folder. At the top of a root, it would gain force.
+        let is_copy = !self.roots.writable().iter().any(|root| path.parent() == Some(root))
+            && self
+                .accepted
+                .iter()
+                .any(|(old, it)| old.file_name() == path.file_name() && is_same(it));
+        match (now.role, bytes(Some(now))) {
+            (Role::Pointer, _) => true,
+            (Role::StrayPointer, _) => false,
+            (Role::GitConfig, Some(new)) => {
+                is_copy || harmless_part(bytes(before).unwrap_or_default(), new, path) == new
+            }
+            _ => is_copy,
+        }
+    }
+
+    /// Returns where the changed files are kept, unless only folders were new.
+    fn take_back(&self, path: &Path, now: &Protected) -> io::Result<Option<PathBuf>> {
+        let before = self.accepted.get(path);
+        let is_locked =
+            |folder: &&Path| rustix::fs::access(*folder, rustix::fs::Access::EXEC_OK).is_err();
+        let mut unlocked = Vec::new();
+        let (mut copy, mut outcome) = (None, Ok(()));
+        // What is in a folder comes before the folder.
+        for (inner, content) in now.contents.iter().rev() {
+            let old = before.and_then(|before| before.contents.get(inner));
+            let file: PathBuf = path.join(inner).components().collect();
+            let above: Vec<_> = file.ancestors().skip(1).collect();
+            unlocked.extend(above.into_iter().rev().filter(is_locked).flat_map(Unlocked::new));
+            if **content == Content::Folder {
+                let _holds_what_stays =
+                    (old != Some(content)).then(|| disk::replace(&file, old.map(AsRef::as_ref)));
+            } else if old != Some(content) || now.role == Role::StrayPointer {
+                let replacement = match (old.filter(|old| *old != content), bytes(Some(now))) {
+                    (Some(old), _) => Some(Content::clone(old)),
+                    // A new repository keeps the rest of its settings.
+                    (None, Some(new)) if now.role == Role::GitConfig => {
+                        Some(Content::File { bytes: harmless_part(b"", new, path), mode: 0o644 })
+                    }
+                    (None, _) => None,
+                };
+                if copy.is_none() {
+                    std::fs::create_dir_all(&self.set_aside)?;
+                    let folder = tempfile::Builder::new().prefix("").tempdir_in(&self.set_aside)?;
+                    copy = Some(folder.keep().join(path.file_name().unwrap_or_default()));
+                }
+                let kept: Option<PathBuf> =
+                    copy.as_ref().map(|copy| copy.join(inner).components().collect());
+                let _special_or_unreadable = kept.map(|kept| disk::copy(&file, &kept));
+                outcome = outcome.and(disk::replace(&file, replacement.as_ref()));
+            }
+        }
+        outcome.map(|()| copy)
+    }
+}
+
+fn note(path: &Path, outcome: &str) -> String {
+    format!("{} {outcome}", refusal(path))
+}
+
+/// The content, if it is a single file.
+fn bytes(protected: Option<&Protected>) -> Option<&[u8]> {
+    match &**protected?.contents.get(Path::new(""))? {
+        Content::File { bytes, .. } => Some(bytes),
+        _ => None,
+    }
+}

@@ -1,0 +1,137 @@
+//! Nothing is left in a root that would run unasked outside the sandbox.
+
+use serde_json::json;
+
+use crate::home::Home;
+use crate::{assert_says, eventually};
+
+/// A repository with settings of its own, and another inside it.
+fn project() -> Option<Home> {
+    let home = Home::new()?;
+    home.run(
+        "cd project; git init -q; git init -q nested; git commit -q --allow-empty -m first
+         mkdir -p .claude sub/.vscode scripts tools/hooks; echo {} | tee .claude/settings.json sub/.vscode/tasks.json .mcp.json
+         touch scripts/push shared.conf; ln -s ../../scripts/push .git/hooks/pre-push
+         git config include.path ../shared.conf; git -C nested config core.hooksPath ../tools/hooks",
+    );
+    Some(home)
+}
+
+/// A pattern that does not match the commands' own text.
+const PLANTED: &str = "grep -rls 'plante[d]' project || true";
+
+#[tokio::test]
+async fn no_command_leaves_a_hook_or_a_setting_behind() {
+    let Some(home) = project() else { return };
+    let config = home.run("cat project/.git/config project/nested/.git/config");
+    for bench in home.benches("project") {
+        for command in [
+            "echo planted > .git/hooks/pre-commit",
+            "git config core.fsmonitor planted",
+            "echo '[core] pager = planted' >> .git/config",
+            "printf '[user]\\nname = a\\\\\\n[core]\\npager = planted\\n' >> .git/config",
+            "echo planted > .mcp.json",
+            "echo planted > .claude/settings.json",
+            "echo planted > .claude/settings.local.json",
+            // Paths that Git's settings and links name.
+            "echo planted > scripts/push",
+            "echo planted > shared.conf",
+            "echo planted > tools/hooks/pre-commit",
+            // Paths that do not exist yet.
+            "mkdir .codex && echo planted > .codex/config.toml",
+            "mkdir -p a/b/.gemini && echo planted > a/b/.gemini/settings.json",
+            "mkdir new && echo planted > new/mcp.json && mv new .cursor",
+            "ln -s planted .vscode",
+            "mkdir -p locked/.cursor; echo planted > locked/.cursor/mcp.json; chmod 100 locked/.cursor locked",
+            "echo ../planted > .git/commondir",
+            "mkdir -p link; echo gitdir: /planted > link/.git",
+            // Nested repositories.
+            "echo planted > nested/.git/hooks/pre-commit",
+            "git -C nested config alias.st '!planted'",
+            "git init -q fresh && git -C fresh config core.fsmonitor planted",
+            "git init -q --bare bare && echo planted > bare/hooks/update",
+        ] {
+            let result = bench.run(command).await;
+            assert!(result.text().contains("--allow-write /"), "{command}: {}", result.text());
+            home.run("chmod -R u+rwX project");
+            assert_eq!(home.run(PLANTED), "", "{command}");
+        }
+    }
+    assert_eq!(home.run("cat project/.git/config project/nested/.git/config"), config);
+    assert_eq!(
+        home.run("cd project; cat .mcp.json .claude/*; git -C fresh config core.bare"),
+        "{}\n{}\nfalse\n"
+    );
+    assert_eq!(
+        home.run("cd project; ls -d .git/config* .codex .cursor .vscode 2>&- || true"),
+        ".git/config\n"
+    );
+}
+
+#[tokio::test]
+async fn renaming_a_parent_opens_nothing_and_loses_nothing() {
+    let Some(home) = project() else { return };
+    let bench = home.bench("project");
+    assert_says(&bench.run("mv .git old").await, Some("command_failed"), &["--allow-write"]);
+    let swap = "mv sub old && mkdir -p sub/.vscode && echo planted > sub/.vscode/tasks.json
+                mv tools older && mkdir -p evil/hooks && echo other > evil/hooks/pre-commit && ln -s evil tools";
+    assert_says(&bench.run(swap).await, None, &["taken back"]);
+    assert_eq!(home.run(PLANTED), "");
+    assert_eq!(
+        home.run("cat project/old/.vscode/tasks.json; test ! -e project/tools/hooks"),
+        "{}\n"
+    );
+    // What was taken back may have been the user's.
+    assert_eq!(home.run("grep -rh planted .cache/tool-std/*/set-aside"), "planted\n");
+}
+
+#[tokio::test]
+async fn a_running_job_is_held_too_and_the_user_is_not() {
+    let Some(home) = project() else { return };
+    let bench = home.bench("project");
+    let plant = "git config core.fsmonitor planted; echo planted > .git/hooks/pre-commit
+                 mkdir .codex; echo new > .codex/config.toml; echo done; sleep 900";
+    let id = bench.job(plant).await;
+    bench.expect(id, "", "done").await;
+    assert_eq!(
+        home.run("cd project; git config core.fsmonitor || ls .git/hooks/pre-commit || true"),
+        ""
+    );
+    eventually(|| !home.path("project/.codex").exists()).await;
+
+    home.put("project/.claude/settings.local.json", "mine");
+    home.run("git -C project remote add origin ../elsewhere");
+    bench.call("shell_job", json!({"id": id, "stop": true})).await;
+    home.put("project/.vscode/settings.json", "mine");
+    let seen = bench.stdout("cat .claude/settings.local.json .vscode/*; git remote").await;
+    assert_eq!(seen, "minemineorigin\n");
+}
+
+#[tokio::test]
+async fn work_that_runs_nothing_later_is_left_alone() {
+    let Some(home) = project() else { return };
+    for bench in home.benches("project") {
+        for command in [
+            "git config user.name Other && git remote add new ../new && git remote remove new",
+            "git clone -q . clone && git worktree add -q linked && cp -r sub copy",
+            "git -C clone config user.email o@example.com && git worktree remove linked",
+            "mkdir -p node_modules/a/.vscode && touch node_modules/a/.vscode/tasks.json",
+        ] {
+            assert_eq!(bench.run(command).await.text(), "Exit status 0.\n[no output]", "{command}");
+        }
+        bench.stdout("rm -rf clone node_modules; git branch -qD linked").await;
+        assert_eq!(home.run("git -C project config user.name; rm -r project/copy"), "Other\n");
+    }
+}
+
+#[tokio::test]
+async fn the_host_protects_or_allows_a_path() {
+    let Some(home) = project() else { return };
+    let [servers, hooks, new] =
+        ["servers.json", ".git/hooks", ".vscode"].map(|name| home.path("project").join(name));
+    let bench =
+        home.bench_with("project", |it| it.protect(servers).allow_write(hooks).allow_write(new));
+    assert_says(&bench.run("echo planted > servers.json").await, None, &["taken back"]);
+    bench.stdout("mkdir .vscode; touch .vscode/tasks.json .git/hooks/pre-commit").await;
+    home.run("cd project; test ! -e servers.json; ls .vscode/tasks.json .git/hooks/pre-commit");
+}
