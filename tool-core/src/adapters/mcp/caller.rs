@@ -1,19 +1,19 @@
 //! Who sent a request.
 
+use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::Context;
 
-/// The owner of a session, and of a share of the budget. All who are not identified, as on stdio,
-/// are the same default caller.
+/// The owner of a session, a `requestState` or a share of the budget. All who are not identified,
+/// as on stdio, are the same default caller.
 ///
 /// It is a digest, so that no token is kept.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
 pub(super) struct Caller(Option<[u8; 32]>);
 
 impl Caller {
     /// The context's principal, or else whoever holds this `Authorization` header.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     pub fn new(cx: Option<&Context>, authorization: Option<&[u8]>) -> Self {
         let digest = |kind, id: &[u8]| Sha256::new_with_prefix(kind).chain_update(id).finalize();
         Self(match cx.and_then(Context::principal) {

@@ -15,6 +15,7 @@ use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use super::attached::{authorization, extension};
+use super::caller::Caller;
 use super::raw_arguments::RawArguments;
 use crate::{Context, ToolCall};
 
@@ -71,10 +72,7 @@ pub(super) fn binding(
     cx: &Context,
     request: &RequestContext<RoleServer>,
 ) -> String {
-    let caller = match cx.principal() {
-        Some(principal) => json!({"principal": principal}),
-        None => json!(authorization(request)),
-    };
+    let caller = json!(Caller::new(Some(cx), authorization(request)));
     let text = call.arguments();
     let mut arguments: Value = match extension::<RawArguments>(request) {
         Some(_) => text.into(),
