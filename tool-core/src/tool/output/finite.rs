@@ -102,6 +102,11 @@ impl Serializer for Search {
         }
     }
 
+    /// Some values, such as a formatted iterator, panic if they are displayed twice.
+    fn collect_str<T: fmt::Display + ?Sized>(self, _: &T) -> Result<(), Stop> {
+        Ok(())
+    }
+
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Stop> {
         value.serialize(self)
     }
