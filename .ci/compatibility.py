@@ -52,11 +52,12 @@ def upgrade_steps() -> list[set[str]]:
 
 
 def lost_names(manual: str) -> Iterator[Break]:
-    """Public items and aliases of parameters. The manual shows most only in prose."""
-    item = (
-        r'(?:pub (?:(?:async|const) )?(?:fn|struct|enum|trait|const) |alias = ")(\w+)'
+    """Public items, variants and aliases. The manual shows most only in prose."""
+    item = re.compile(
+        r"(?:pub (?:async |const )?(?:fn|struct|enum|trait|const) "
+        r'|alias = "|\n    (?=[A-Z]\w+[,(]))(\w+)'
     )
-    old, new = (set(re.findall(item, read(*SOURCE))) for read in (released, current))
+    old, new = (set(item.findall(read(*SOURCE))) for read in (released, current))
     for name in sorted((old - new) & quoted(manual)):
         yield f"`{name}` is gone", {name}
 
