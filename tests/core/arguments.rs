@@ -91,6 +91,30 @@ async fn what_a_model_puts_around_the_object_comes_off() {
 }
 
 #[tokio::test]
+async fn a_raw_line_break_in_a_string_is_repaired() {
+    let arguments = "{\n\"customer\": \"A \\\"B\\\"\r\n\tC\\\\\n\",\n\"items\": []}";
+    for arguments in [arguments.to_owned(), format!("```json\n{arguments}\n```")] {
+        let result = call(Order, arguments).await;
+        assert_eq!(result.data().unwrap()["customer"], "A \"B\"\r\n\tC\\\n");
+        assert!(!result.repairs().is_empty());
+    }
+    refusal(&call_in(registry_with(Order).set_repairs(false), arguments).await);
+    refusal(&call(Order, "{\"customer\": \"A\\\nB\", \"items\": []}").await);
+}
+
+#[tokio::test]
+async fn a_message_names_the_end_of_a_types_range_only_to_a_value_beyond_it() {
+    /// Reads.
+    #[tool]
+    async fn read(#[arg(range(min = 1))] offset: u64) -> u64 {
+        offset
+    }
+
+    let result = call(Read, r#"{"offset":-3}"#).await;
+    assert_eq!(refusal(&result), "offset: expected an integer of at least 1, got -3");
+}
+
+#[tokio::test]
 async fn a_parameter_named_like_a_wrapper_is_not_unwrapped() {
     /// Echoes.
     #[tool]

@@ -31,6 +31,7 @@ mod stored;
 mod threads;
 mod toolsets;
 mod traces;
+mod what_runs;
 
 use tool_core::{DynTool, IntoDynTool, Registry, ToolCall, ToolResult};
 

@@ -33,16 +33,16 @@ pub async fn refuses(tool: &DynTool, sent: Value, message: &str) {
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Stock {
-    #[serde(alias = "n", default)]
-    #[schemars(range(max = 10))]
+    #[serde(default)]
+    #[schemars(range(max = 10), extend("x-aliases" = ["n"]))]
     count: u8,
     colour: Option<Colour>,
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(extend("x-value-aliases" = {"gray": "grey"}))]
 enum Colour {
-    #[serde(alias = "gray")]
     Grey,
     Red,
 }
@@ -98,20 +98,13 @@ async fn a_tagged_enum_is_judged_by_the_variant_that_its_tag_names() {
     #[derive(Deserialize, Serialize, JsonSchema)]
     #[serde(tag = "kind", rename_all = "lowercase")]
     enum Shape {
-        #[serde(alias = "disc")]
-        Circle {
-            radius: u8,
-        },
-        Square {
-            side: u8,
-        },
+        Circle { radius: u8 },
+        Square { side: u8 },
         Pile(Stock),
     }
 
     let (tool, square) = (echo!(Shape), json!({"kind": "square", "side": 2}));
     accepts(&tool, json!({"kind": "Square", "side": "2"}), square).await;
-    accepts(&tool, json!({"kind": "disc", "radius": 1}), json!({"kind": "circle", "radius": 1}))
-        .await;
     refuses(
         &tool,
         json!({"kind": "pile", "count": 11}),

@@ -105,6 +105,19 @@ proptest! {
     }
 
     #[test]
+    fn text_is_read_as_serde_json_reads_it(
+        value in prop_oneof![
+            r#"[ \n]?-?[0-9]{0,21}(\.[0-9]{0,20})?([eE][+-]?[0-9]{0,3})?[ a]?"#,
+            r#""([a\té"]|\\[nu"x]|\\u(00e9|d83d|de00)|a{64}){0,4}""#,
+            r#"([\[\], 1]|null|tru|\{\}|\{"a":|\}|""){0,7}"#,
+        ],
+    ) {
+        let (text, mut registry) = (format!(r#"{{"v":{value}}}"#), registry_with(echo(json!({}))));
+        let expected = serde_json::from_str::<Value>(&text).ok();
+        prop_assert_eq!(run(registry.set_repairs(false), &text).data(), expected, "{}", text);
+    }
+
+    #[test]
     fn damaged_text_is_taken_or_refused_and_never_panics(
         arguments in valid_order(),
         place in any::<prop::sample::Index>(),

@@ -129,6 +129,8 @@ fn a_tool_lists_what_it_does_not_enforce() {
     for (schema, keywords) in [
         (json!({"type": "string", "maxLength": 3, "default": {"format": 1}}), &[][..]),
         (json!({"not": {"oneOf": [{"minimum": 1}, {"minimum": 2}]}}), &["not", "oneOf"]),
+        (json!({"type": ["string", "null"], "format": "email"}), &[]),
+        (json!({"type": "string", "format": "regex"}), &["format"]),
         (json!({"properties": {"format": {"type": "string"}}}), &[]),
         (
             json!({"items": {"oneOf": [{"format": "email"}, {"type": "string"}]}}),
@@ -140,5 +142,62 @@ fn a_tool_lists_what_it_does_not_enforce() {
         ),
     ] {
         assert_eq!(taking(&schema, &json!({})).unenforced_keywords(), keywords, "{schema}");
+    }
+}
+
+#[tokio::test]
+async fn the_common_formats_are_checked_and_admit_every_real_spelling() {
+    for (format, good, bad) in [
+        (
+            "email",
+            &["a@b", "o'neil+tag@example.co.uk", "\"a b\"@example.com", "é@例え.jp", "a@[::1]"][..],
+            &["the customer", "a@", "@b", "a b@c", ""][..],
+        ),
+        (
+            "uri",
+            &[
+                "https://example.com/a b?q=é#x",
+                "mailto:a@b",
+                "urn:isbn:1",
+                "file:///a",
+                "git+ssh://h/r",
+            ],
+            &["not a url", "example.com/page", "/page", "note: see above"],
+        ),
+        (
+            "date-time",
+            &[
+                "2026-01-31T09:30:00Z",
+                "2026-01-31 09:30:00.123+0100",
+                "2026-01-31t09:30",
+                "20260131T093000Z",
+            ],
+            &["tomorrow", "2026-13-01T00:00:00Z", "31/01/2026 09:30"],
+        ),
+        ("date", &["2026-01-31", "2026-1-5", "-0044-03-15"], &["soon", "2026-01-32", "2026"]),
+        ("time", &["09:30", "9:30:00.5Z", "23:59:60-08:00"], &["noon", "25:00"]),
+        ("duration", &["PT1H30M", "-P1W", "1h30m"], &["a while"]),
+        (
+            "uuid",
+            &["67E55044-10B1-426F-9247-BB680E5FE0C8", "67e5504410b1426f9247bb680e5fe0c8"],
+            &["67e55044", "the page"],
+        ),
+        ("hostname", &["localhost", "_dmarc.example.com.", "münchen.de"], &["my host", "http://a"]),
+        ("ipv4", &["192.0.2.1"], &["192.0.2", "::1"]),
+        ("ipv6", &["::1", "fe80::1%eth0"], &["192.0.2.1"]),
+    ] {
+        let tool = taking(&json!({"type": "string", "format": format}), &json!({}));
+        for text in good {
+            assert_eq!(
+                call(tool.clone(), json!({"v": text})).await.data(),
+                Some(json!({"v": text}))
+            );
+        }
+        for text in bad {
+            assert!(
+                refusal(&call(tool.clone(), json!({"v": text})).await).contains("such as"),
+                "{text}"
+            );
+        }
     }
 }

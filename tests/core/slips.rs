@@ -42,7 +42,7 @@ async fn a_range_holds_for_a_decimal_in_either_form() {
 
 #[derive(Deserialize, Serialize, JsonSchema)]
 struct Page {
-    #[serde(alias = "page")]
+    #[schemars(extend("x-aliases" = ["page"]))]
     number: u32,
     size: u32,
     cursor: Option<String>,
@@ -95,8 +95,9 @@ async fn a_flattened_option_is_given_whole_or_not_at_all() {
     .await;
     refuses(&echo!(Job), json!({"kind": "Search", "number": "2"}), &missing("v.size", "number"))
         .await;
+    assert!(refusal(&call(Whole, r#"{"from":"soon"}"#).await).starts_with("from: expected a date"));
     assert!(
-        refusal(&call(Whole, r#"{"from":"soon"}"#).await)
+        refusal(&call(Whole, r#"{"from":"2026-02-30"}"#).await)
             .contains("`from` or a key that goes with it is wrong")
     );
 
@@ -125,6 +126,26 @@ async fn half_an_option_is_found_among_many_that_are_whole() {
     let result =
         call(echo!(Many), json!({"v": {"body": "x".repeat(50_000), "queries": queries}})).await;
     assert!(refusal(&result).starts_with("v.queries[5000].size: required together with `number`"));
+}
+
+#[tokio::test]
+async fn a_wrong_value_in_an_option_is_refused_however_large_the_arguments() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Many {
+        body: String,
+        queries: Vec<Query>,
+    }
+
+    // Each of these makes serde swallow an error of its own.
+    let days =
+        (1..=28).flat_map(|day| (1..=12).map(move |month| format!("2026-{month:02}-{day:02}")));
+    let mut queries: Vec<_> = days.map(|day| json!({"from": day})).collect();
+    queries.extend([json!({"from": "2026-02-30"}), json!({"from": "2026-02-31"})]);
+    let arguments = json!({"v": {"body": "x".repeat(200_000), "queries": queries}});
+    let result = call(echo!(Many), arguments).await;
+    assert!(
+        refusal(&result).starts_with("v.queries[336]: `from` or a key that goes with it is wrong")
+    );
 }
 
 #[tokio::test]
@@ -176,7 +197,7 @@ fn split_on_commas<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Str
 }
 
 #[tokio::test]
-async fn a_repair_never_replaces_what_the_type_decodes() {
+async fn a_string_that_the_type_might_split_is_not_made_one_item() {
     #[derive(Deserialize, Serialize, JsonSchema)]
     struct Labels {
         #[serde(deserialize_with = "split_on_commas")]
@@ -184,32 +205,13 @@ async fn a_repair_never_replaces_what_the_type_decodes() {
         limit: u8,
     }
 
-    #[derive(Deserialize, Serialize, JsonSchema)]
-    struct Few {
-        #[serde(deserialize_with = "split_on_commas")]
-        #[schemars(length(max = 1))]
-        names: Vec<String>,
-    }
-
-    #[derive(Deserialize, Serialize, JsonSchema)]
-    struct Untyped {
-        #[schemars(with = "u8")]
-        limit: Value,
-    }
-
+    let tool = echo!(Labels);
+    let message = "v.names: expected an array, got a string; put each item in quotes";
+    refuses(&tool, json!({"names": "a, b", "limit": 1}), message).await;
     let meant = json!({"names": ["a", "b"], "limit": 1});
-    accepts(&echo!(Labels), json!({"names": "a, b", "limit": 1}), meant.clone()).await;
-    accepts(&echo!(Labels), json!({"names": r#"["a", "b"]"#, "limit": 1}), meant.clone()).await;
-    let beside_a_slip = call(echo!(Labels), json!({"v": {"names": "a, b", "limit": "1"}})).await;
-    assert_eq!(beside_a_slip.data(), Some(meant));
-    assert!(beside_a_slip.repairs().iter().map(tool_core::Repair::path).eq(["v.limit"]));
-
-    let message =
-        r#"v.names: expected an array of at most 1 item (each item a string), got "a, b""#;
-    refuses(&echo!(Few), json!({"names": "a, b"}), message).await;
-    accepts(&echo!(Few), json!({"names": "a"}), json!({"names": ["a"]})).await;
-    // A type that takes any JSON has decoded nothing, so it gets the repair.
-    accepts(&echo!(Untyped), json!({"limit": "1"}), json!({"limit": 1})).await;
+    accepts(&tool, json!({"names": r#"["a", "b"]"#, "limit": "1"}), meant).await;
+    accepts(&tool, json!({"names": "a", "limit": 1}), json!({"names": ["a"], "limit": 1})).await;
+    accepts(&echo!(Vec<String>), json!("a, b"), json!(["a, b"])).await;
 }
 
 #[derive(Deserialize, Serialize, JsonSchema)]

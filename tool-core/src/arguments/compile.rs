@@ -6,96 +6,61 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::explain::count_bounds;
+use super::json::JsonType;
 use super::number::Number;
-use super::rule::{ANY, Bound, Condition, Count, JsonType, Property, Rule, RuleId, Test};
-use super::streaming::FastBounds;
-use crate::schema::{ExactSchema, NULL_IS_A_VALUE, Node, Origin, list, type_of};
+use super::parse::from_value;
+use super::rule::{ANY, Bound, Condition, Count, Property, Rule, RuleId, Rules, Test};
+use crate::schema::{
+    ALIASES, ExactSchema, NULL_IS_A_VALUE, Node, Origin, StringFormat, VALUE_ALIASES, list, type_of,
+};
 
 const NEVER: RuleId = 1;
 
-/// The rules of a schema. Each id stands for the alternatives that a value may fit.
-#[derive(Debug)]
-pub(crate) struct Rules {
-    by_id: Vec<Rule>,
-    alternatives: Vec<Vec<RuleId>>,
-    fast_bounds: Vec<FastBounds>,
-    pub(super) root: RuleId,
+/// Fails, with the reason, for a schema that cannot be enforced.
+pub(super) fn compile(exact: &ExactSchema) -> Result<Rules, String> {
+    let origin = exact.origin();
+    let is_lenient = origin == Origin::Forwarded;
+    let mut compiler = Compiler { rules: Vec::new(), definitions: HashMap::new(), is_lenient };
+    compiler.add_rule(Rule { other_keys: Some(ANY), ..Rule::default() });
+    compiler.add_union(Vec::new());
+    for (name, _) in entries(&exact.root, "$defs") {
+        let id = compiler.add_union(Vec::new());
+        compiler.definitions.insert(format!("#/$defs/{name}"), id);
+    }
+    for (name, definition) in entries(&exact.root, "$defs") {
+        let id = compiler.definitions[&format!("#/$defs/{name}")];
+        compiler.rules[id].alternatives = vec![compiler.value(definition)?];
+    }
+    let root = compiler.node(&exact.root)?;
+    let mut by_id = compiler.rules;
+    let flat: Vec<_> = (0..by_id.len()).map(|id| flatten(&by_id, id)).collect();
+    for (rule, alternatives) in by_id.iter_mut().zip(flat) {
+        rule.alternatives = alternatives;
+    }
+    let mut properties = by_id.iter().flat_map(|rule| &rule.properties);
+    let has_defaults = properties.any(|property| property.default.is_some());
+    let has_flattened_map = origin == Origin::RustType && by_id.iter().any(Rule::has_flattened_map);
+    Ok(Rules { by_id, root, origin, has_defaults, has_flattened_map })
 }
 
-impl Rules {
-    /// Fails, with the reason, for a schema that cannot be enforced.
-    pub fn compile(exact: &ExactSchema) -> Result<Self, String> {
-        let rules = Self {
-            by_id: Vec::new(),
-            alternatives: Vec::new(),
-            fast_bounds: Vec::new(),
-            root: ANY,
-        };
-        let is_lenient = exact.origin() == Origin::Forwarded;
-        let (exact, mut compiler) =
-            (exact.root(), Compiler { rules, definitions: HashMap::new(), is_lenient });
-        compiler.add_rule(Rule { other_keys: Some(ANY), ..Rule::default() });
-        compiler.add_union(Vec::new());
-        let definitions = exact.get("$defs").and_then(Value::as_object);
-        for name in definitions.into_iter().flat_map(Node::keys) {
-            let id = compiler.add_union(Vec::new());
-            compiler.definitions.insert(format!("#/$defs/{name}"), id);
-        }
-        for (name, definition) in definitions.into_iter().flatten() {
-            let id = compiler.definitions[&format!("#/$defs/{name}")];
-            compiler.rules.alternatives[id] = vec![compiler.value(definition)?];
-        }
-        compiler.rules.root = compiler.node(exact)?;
-        let mut rules = compiler.rules;
-        rules.alternatives = (0..rules.by_id.len()).map(|id| rules.flatten(id)).collect();
-        rules.fast_bounds =
-            (0..rules.by_id.len()).map(|id| FastBounds::of(&rules.alternatives(id))).collect();
-        Ok(rules)
-    }
-
-    #[inline]
-    pub(super) fn rule(&self, id: RuleId) -> &Rule {
-        &self.by_id[id]
-    }
-
-    #[inline]
-    pub(super) fn fast_bounds(&self, id: RuleId) -> &FastBounds {
-        &self.fast_bounds[id]
-    }
-
-    /// The rules of which a value must fit one, each with its own id.
-    pub(super) fn alternatives(&self, id: RuleId) -> impl Iterator<Item = (RuleId, &Rule)> + Clone {
-        self.alternatives[id].iter().map(|&id| (id, &self.by_id[id]))
-    }
-
-    /// The alternatives that are about values of `kind`.
-    pub(super) fn taking(
-        &self,
-        id: RuleId,
-        kind: JsonType,
-    ) -> impl Iterator<Item = (RuleId, &Rule)> + Clone {
-        self.alternatives(id).filter(move |(_, rule)| rule.takes(kind))
-    }
-
-    /// The alternatives of `id` with unions of unions opened, even where they refer to themselves.
-    fn flatten(&self, id: RuleId) -> Vec<RuleId> {
-        let mut seen = vec![id];
-        let mut next = 0;
-        while let Some(&current) = seen.get(next) {
-            for alternative in &self.alternatives[current] {
-                if !seen.contains(alternative) {
-                    seen.push(*alternative);
-                }
+/// The alternatives of `id` with unions of unions opened, even where they refer to themselves.
+fn flatten(rules: &[Rule], id: RuleId) -> Vec<RuleId> {
+    let mut seen = vec![id];
+    let mut next = 0;
+    while let Some(&current) = seen.get(next) {
+        for alternative in &rules[current].alternatives {
+            if !seen.contains(alternative) {
+                seen.push(*alternative);
             }
-            next += 1;
         }
-        seen.retain(|&id| self.alternatives[id] == [id]);
-        seen
+        next += 1;
     }
+    seen.retain(|&id| rules[id].alternatives == [id]);
+    seen
 }
 
 struct Compiler {
-    rules: Rules,
+    rules: Vec<Rule>,
     definitions: HashMap<String, RuleId>,
     /// Whether to leave out what cannot be enforced, since the rules will only guide repairs.
     is_lenient: bool,
@@ -103,21 +68,25 @@ struct Compiler {
 
 impl Compiler {
     fn add_rule(&mut self, rule: Rule) -> RuleId {
-        let id = self.rules.by_id.len();
-        self.rules.by_id.push(rule);
-        self.rules.alternatives.push(vec![id]);
+        let id = self.rules.len();
+        self.rules.push(Rule { alternatives: vec![id], ..rule });
         id
     }
 
     fn add_union(&mut self, alternatives: Vec<RuleId>) -> RuleId {
-        let id = self.add_rule(Rule::default());
-        self.rules.alternatives[id] = alternatives;
-        id
+        self.rules.push(Rule { alternatives, ..Rule::default() });
+        self.rules.len() - 1
     }
 
     fn value(&mut self, schema: &Value) -> Result<RuleId, String> {
         match schema {
-            Value::Object(node) => self.node(node),
+            Value::Object(node) => {
+                let id = self.node(node)?;
+                self.rules[id].value_aliases = entries(node, VALUE_ALIASES)
+                    .filter_map(|(alias, real)| Some((alias.clone(), real.as_str()?.to_owned())))
+                    .collect();
+                Ok(id)
+            }
             Value::Bool(false) => Ok(NEVER),
             _ => Ok(ANY),
         }
@@ -148,14 +117,14 @@ impl Compiler {
         }
         let mut rule = Rule {
             kind: type_of(node).map(kind).transpose()?,
-            choices: node.get("enum").and_then(Value::as_array).cloned(),
+            choices: node.get("enum").map(|_| list(node, "enum").iter().map(from_value).collect()),
             lower: bound(node, "minimum", "exclusiveMinimum", Number::ge),
             upper: bound(node, "maximum", "exclusiveMaximum", Number::le),
             width: text(node, "format").and_then(width),
             multiple_of: node.get("multipleOf").and_then(Number::of),
             characters: count(node, "minLength", "maxLength"),
             pattern: text(node, "pattern").map_or(Ok(None), |pattern| self.regex(pattern))?,
-            format: text(node, "format").map(str::to_owned),
+            format: StringFormat::of(node).filter(|_| !self.is_lenient),
             item_count: count(node, "minItems", "maxItems"),
             unique_items: node.get("uniqueItems") == Some(&Value::Bool(true)),
             leading_items: self.each(node, "prefixItems")?,
@@ -181,6 +150,8 @@ impl Compiler {
                 rule: self.value(schema)?,
                 required,
                 null_is_a_value: schema[NULL_IS_A_VALUE] == true,
+                aliases: names(&schema[ALIASES]),
+                default: schema.get("default").filter(|default| !default.is_null()).map(from_value),
             });
         }
         for (pattern, schema) in entries(node, "patternProperties") {
@@ -196,7 +167,7 @@ impl Compiler {
                     key: key.to_owned(),
                     rule: id,
                     required: true,
-                    null_is_a_value: false,
+                    ..Property::default()
                 });
             }
         }
@@ -240,8 +211,7 @@ impl Compiler {
             add(Test::Keys(self.value(key)?), format!("every key must fit {key}"));
         }
         for (key, others) in entries(node, "dependentRequired") {
-            let names = others.as_array().into_iter().flatten().filter_map(Value::as_str);
-            let test = Test::Together(key.clone(), names.map(str::to_owned).collect());
+            let test = Test::Together(key.clone(), names(others));
             add(test, format!("with `{key}`, the keys {others} are required"));
         }
         Ok(conditions)
@@ -254,6 +224,10 @@ fn text<'a>(node: &'a Node, keyword: &str) -> Option<&'a str> {
 
 fn entries<'a>(node: &'a Node, keyword: &str) -> impl Iterator<Item = (&'a String, &'a Value)> {
     node.get(keyword).and_then(Value::as_object).into_iter().flatten()
+}
+
+fn names(list: &Value) -> Vec<String> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 fn kind(name: &str) -> Result<JsonType, String> {

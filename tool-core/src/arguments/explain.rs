@@ -2,14 +2,13 @@
 
 use std::fmt::{Display, Write};
 
-use serde_json::{Map, Value};
-
-use super::Rules;
-use super::formats::StringFormat;
+use super::json::{Json, JsonType};
 use super::number::Number;
-use super::path::{Place, Step};
-use super::rule::{Count, JsonType, Rule, RuleId, Scalar};
-use crate::tool::wording::{clip, head, listing, name_listing, nearest};
+use super::path::Place;
+use super::record::Cause;
+use super::rule::{Count, Rule, RuleId, Rules};
+use crate::schema::StringFormat;
+use crate::tool::wording::{clip, listing, name_listing, nearest};
 
 const MAX_LISTED: usize = 20;
 
@@ -33,37 +32,11 @@ impl Problems {
         self.listed.is_empty()
     }
 
-    /// Adds what the type itself refused, such as a date that does not exist, unless it is old news.
-    pub fn add_from_serde(
-        &mut self,
-        mut place: Place,
-        message: &str,
-        format: Option<&StringFormat>,
-        arguments: &Value,
-    ) {
-        let mut value = arguments;
-        for step in &mut place.0 {
-            match step {
-                Step::Key(key) => {
-                    value = &value[&*key];
-                    key.truncate(head(key).len());
-                }
-                Step::Item(index) | Step::Position(index) => value = &value[*index],
-            }
-        }
+    /// Adds a problem unless one is listed at its place, inside it or around it.
+    pub fn add_unless_known(&mut self, (place, wording): (Place, String)) {
         let overlaps =
             |(other, _): &(Place, String)| other.is_within(&place) || place.is_within(other);
         if self.unlisted == 0 && !self.listed.iter().any(overlaps) {
-            let wording = match format {
-                Some(StringFormat { noun, example, .. }) => {
-                    // This is how chrono says that a part is missing, which the example says better.
-                    let is_helpful = message != "premature end of input";
-                    let detail =
-                        if is_helpful { format!(" ({})", clip(message)) } else { String::new() };
-                    format!("expected {noun}, such as \"{example}\", got {}{detail}", shown(value))
-                }
-                None => refusal_of_type(message, value),
-            };
             self.add(|| (place, wording));
         }
     }
@@ -88,36 +61,53 @@ impl Problems {
     }
 }
 
-/// Serde's message about `value`, with no more of the value in it than may be quoted.
-fn refusal_of_type(message: &str, value: &Value) -> String {
+impl From<(Place, String)> for Problems {
+    fn from(problem: (Place, String)) -> Self {
+        Self { listed: vec![problem], unlisted: 0 }
+    }
+}
+
+/// Why a type refused `value`, with no more of the value than may be quoted.
+pub(super) fn refused_by_type(
+    cause: &Cause,
+    value: &Json<'_>,
+    format: Option<&StringFormat>,
+) -> String {
+    let (message, got) = (cause.to_string(), shown(value));
+    if let Some(format) = format {
+        // This is how chrono says that a part is missing, which the example says better.
+        let is_helpful = message != "premature end of input";
+        let detail = if is_helpful { format!(" ({})", clip(&message)) } else { String::new() };
+        return format!("expected {format}, got {got}{detail}");
+    }
     let quotes = |text: &str| {
         message.contains(&format!("`{text}`")) || message.contains(&format!("{text:?}"))
     };
-    match value {
-        Value::String(text) if clip(text) == *text && quotes(text) => message.to_owned(),
-        Value::String(text) if clip(text) == *text => format!("{message}; got {}", shown(value)),
-        Value::String(text) if message.contains(text) => message.replace(text, &clip(text)),
-        Value::String(text) if quotes(text) => message.replace(&format!("{text:?}"), &shown(value)),
-        Value::Number(_) if message.starts_with("invalid type: floating point") => {
+    match value.as_str() {
+        Some(text) if clip(text) == text && quotes(text) => message,
+        Some(text) if clip(text) == text => format!("{message}; got {got}"),
+        Some(text) if message.contains(text) => message.replace(text, &clip(text)),
+        Some(text) if quotes(text) => message.replace(&format!("{text:?}"), &got),
+        None if value.is_scalar() && message.starts_with("invalid type: floating point") => {
             "write an integer this large in plain digits, with no point or exponent".into()
         }
         // The message may quote any part of the value, in any form.
-        _ if message.len() > 160 => clip(message).into_owned(),
-        Value::Array(_) | Value::Object(_) => message.to_owned(),
-        _ => format!("{message}; got {}", shown(value)),
+        _ if message.len() > 160 => clip(&message).into_owned(),
+        _ if value.is_scalar() => format!("{message}; got {got}"),
+        _ => message,
     }
 }
 
 pub(super) fn missing(rules: &Rules, id: RuleId) -> String {
-    format!("required, but missing; expected {}", expectation(rules, id, &Value::Null))
+    format!("required, but missing; expected {}", expectation(rules, id, &Json::Null))
 }
 
-pub(super) fn mismatch(rules: &Rules, id: RuleId, value: &Value) -> String {
+pub(super) fn mismatch(rules: &Rules, id: RuleId, value: &Json<'_>) -> String {
     let counted = rules
         .alternatives(id)
         .any(|(_, rule)| rule.characters.min > 0 || rule.characters.max.is_some());
     let length = match value {
-        Value::String(text) if counted => {
+        Json::String(text) if counted => {
             format!(" ({})", plural(text.chars().count(), "character"))
         }
         _ => String::new(),
@@ -125,7 +115,7 @@ pub(super) fn mismatch(rules: &Rules, id: RuleId, value: &Value) -> String {
     format!("expected {}, got {}{length}", expectation(rules, id, value), shown(value))
 }
 
-pub(super) fn wrong_choice(choices: &[&Value], value: &Value) -> String {
+pub(super) fn wrong_choice(choices: &[&Json<'_>], value: &Json<'_>) -> String {
     format!(
         "expected one of {}, got {}",
         listing(choices.iter().map(ToString::to_string)),
@@ -133,12 +123,7 @@ pub(super) fn wrong_choice(choices: &[&Value], value: &Value) -> String {
     )
 }
 
-pub(super) fn unknown_key(
-    rules: &Rules,
-    rule: &Rule,
-    object: &Map<String, Value>,
-    key: &str,
-) -> String {
+pub(super) fn unknown_key(rules: &Rules, rule: &Rule, object: &Json<'_>, key: &str) -> String {
     let keys = || rule.properties.iter().map(|property| property.key.as_str());
     match (intended_key(rules, rule, object, key), rule.patterned_keys.first()) {
         (Some(real), _) => format!("unknown key; did you mean `{real}`?"),
@@ -155,18 +140,20 @@ pub(super) fn unknown_key(
 fn intended_key<'a>(
     rules: &Rules,
     rule: &'a Rule,
-    object: &Map<String, Value>,
+    object: &Json<'_>,
     key: &str,
 ) -> Option<&'a str> {
     let missing: Vec<_> = rule
         .properties
         .iter()
-        .filter(|property| property.required && !object.contains_key(&property.key))
+        .filter(|property| property.required && object.get(&property.key).is_none())
         .collect();
     let missing_keys = || missing.iter().map(|property| property.key.as_str());
     let all_keys = rule.properties.iter().map(|property| property.key.as_str());
     let only_missing = match missing.as_slice() {
-        [only] if rules.fits(only.rule, &object[key]) => Some(only.key.as_str()),
+        [only] if object.get(key).is_some_and(|value| rules.fits(only.rule, value)) => {
+            Some(only.key.as_str())
+        }
         _ => None,
     };
     (nearest(key, missing_keys()).first().copied())
@@ -182,19 +169,17 @@ fn abbreviates(short: &str, name: &str) -> bool {
         && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
-fn shown(value: &Value) -> String {
-    match value {
-        Value::String(text) => Value::from(clip(text)).to_string(),
-        Value::Array(items) => format!("an array of {}", plural(items.len(), "item")),
-        Value::Object(object) if object.len() == 1 => {
-            format!("an object with `{}`", object.keys().map(|key| clip(key)).collect::<String>())
-        }
-        Value::Object(object) => format!("an object of {}", plural(object.len(), "key")),
-        _ => clip(&value.to_string()).into_owned(),
+fn shown(value: &Json<'_>) -> String {
+    match (value, value.members()) {
+        (Json::String(text), _) => Json::String(clip(text)).to_string(),
+        (_, [(key, _)]) => format!("an object with `{}`", clip(key)),
+        (Json::Object(members), _) => format!("an object of {}", plural(members.len(), "key")),
+        _ if value.is_scalar() => clip(&value.to_string()).into_owned(),
+        _ => format!("an array of {}", plural(value.items().len(), "item")),
     }
 }
 
-pub(super) fn expectation(rules: &Rules, id: RuleId, value: &Value) -> String {
+pub(super) fn expectation(rules: &Rules, id: RuleId, value: &Json<'_>) -> String {
     let mut options: Vec<String> = Vec::new();
     for (_, rule) in rules.alternatives(id) {
         let option = describe(rules, rule, value);
@@ -205,16 +190,18 @@ pub(super) fn expectation(rules: &Rules, id: RuleId, value: &Value) -> String {
     if options.is_empty() { "no value here".into() } else { options.join(" or ") }
 }
 
-fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
+fn describe(rules: &Rules, rule: &Rule, value: &Json<'_>) -> String {
     if let Some(choices) = &rule.choices {
-        let admitted =
-            |choice: &&Value| Scalar::of(choice).is_none_or(|scalar| rule.admits(scalar));
-        let choices: Vec<String> = choices.iter().filter(admitted).map(Value::to_string).collect();
+        let admitted = |choice: &&Json<'_>| !choice.is_scalar() || rule.admits(choice);
+        let choices: Vec<String> = choices.iter().filter(admitted).map(Json::to_string).collect();
         let lead = if choices.len() == 1 { "" } else { "one of " };
         return format!("{lead}{}", listing(choices));
     }
-    let kind = rule.kind.unwrap_or_else(|| JsonType::of(value));
-    let mut text = rule.kind.map_or("a value", noun).to_owned();
+    let kind = rule.kind.unwrap_or_else(|| value.kind());
+    let mut text = match rule.format {
+        Some(format) => format.to_string(),
+        None => rule.kind.map_or("a value", noun).to_owned(),
+    };
     match kind {
         JsonType::Integer | JsonType::Number => text += &number_bounds(rule, value),
         JsonType::String => {
@@ -250,7 +237,7 @@ fn describe(rules: &Rules, rule: &Rule, value: &Value) -> String {
     text
 }
 
-pub(super) fn noun(kind: JsonType) -> &'static str {
+fn noun(kind: JsonType) -> &'static str {
     match kind {
         JsonType::Null => "null",
         JsonType::Boolean => "a boolean",
@@ -262,17 +249,18 @@ pub(super) fn noun(kind: JsonType) -> &'static str {
     }
 }
 
-fn number_bounds(rule: &Rule, value: &Value) -> String {
-    let overflow =
-        rule.width.filter(|_| Number::of(value).is_some_and(|number| !rule.has_room_for(number)));
-    let lower = rule
-        .lower
-        .map(|bound| (bound.limit, bound.inclusive))
-        .or(overflow.map(|(min, _)| (min, true)));
-    let upper = rule
-        .upper
-        .map(|bound| (bound.limit, bound.inclusive))
-        .or(overflow.map(|(_, max)| (max, true)));
+fn number_bounds(rule: &Rule, value: &Json<'_>) -> String {
+    let lower = rule.lower.map(|bound| (bound.limit, bound.inclusive));
+    let upper = rule.upper.map(|bound| (bound.limit, bound.inclusive));
+    // The Rust type's range is named only to a value that breaks no other bound.
+    let is_beyond = |&(min, max): &(Number, Number)| {
+        value.as_number().is_some_and(|number| {
+            (number < min && lower.is_none()) || (number > max && upper.is_none())
+        })
+    };
+    let width = rule.width.filter(is_beyond);
+    let lower = lower.or(width.map(|(min, _)| (min, true)));
+    let upper = upper.or(width.map(|(_, max)| (max, true)));
     let mut text = if let (Some((min, true)), Some((max, true))) = (lower, upper) {
         format!(" from {min} to {max}")
     } else {
@@ -298,6 +286,6 @@ pub(super) fn count_bounds(count: Count, unit: &str) -> String {
     }
 }
 
-pub(super) fn plural(count: usize, unit: impl Display) -> String {
+fn plural(count: usize, unit: impl Display) -> String {
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,141 +1,192 @@
-//! Finds a flattened `Option` that serde made `None` although some of its keys were given.
+//! Finds the two ways in which `#[serde(flatten)]` runs something other than what was checked.
 //!
-//! The schema does not say which keys belong together, so serde is shown each key a second time.
-//! Outside such an `Option`, that fails the decode. Inside one, the new error is swallowed too. If an
-//! error that was swallowed before is then gone, that error is what made the `Option` `None`.
+//! Serde makes a flattened `Option` `None` on any error, and reads a key beside a flattened map
+//! into a field if it is that field's alias. A schema shows neither, so the arguments are decoded
+//! again with keys repeated, which a field refuses and a map does not. One test covers all objects
+//! of a kind, so the number of tests depends on the schema and not on the arguments.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use serde_json::Value;
-
-use super::Rules;
-use super::explain::{self, Problems};
-use super::path::{Path, Place};
-use super::probe::{NONSENSE_VALUE, Probe, with_first};
-use super::rule::{JsonType, RuleId};
-use super::streaming::Swallowed;
+use super::explain;
+use super::json::{Json, Member};
+use super::path::{Place, Step};
+use super::record::{Cause, record};
+use super::rule::{Property, Rule, RuleId, Rules};
+use super::type_error::TypeError;
 use super::walk::walk;
 use crate::tool::wording::clip;
 
-/// A problem for each group of keys that would not reach the tool. `swallowed` are the errors of
-/// decoding all of `arguments`.
-pub(super) fn lost_keys(
-    rules: &Rules,
-    arguments: &Value,
-    swallowed: &[Swallowed],
-    probe: &Probe<'_>,
-) -> Problems {
-    // Whether a key is missing depends only on which keys came, so one object stands for its like.
-    let problems = check_objects(rules, arguments, probe, false);
-    let has_wrong_values =
-        swallowed.iter().any(|error| !matches!(error, Swallowed::MissingField(_)));
-    if problems.is_empty() && has_wrong_values {
-        check_objects(rules, arguments, probe, true)
-    } else {
-        problems
-    }
+/// Decodes a tree as the tool's input.
+type Decode<'a> = &'a dyn Fn(&Json<'_>) -> Result<(), TypeError>;
+
+/// Changes the members of an object.
+type Edit<'a> = &'a dyn Fn(&mut Vec<Member<'_>>);
+
+pub(super) struct Probe<'a> {
+    pub rules: &'a Rules,
+    pub arguments: &'a Json<'a>,
+    /// The errors that the type swallowed while it decoded `arguments`.
+    pub swallowed: Vec<Cause>,
+    pub decode: Decode<'a>,
 }
 
-fn check_objects(
-    rules: &Rules,
-    arguments: &Value,
-    probe: &Probe<'_>,
-    compares_errors: bool,
-) -> Problems {
-    let (mut problems, mut checked) = (Problems::default(), HashSet::new());
-    walk(rules, rules.root, arguments, &Path::Root, &mut |id, value, path| {
-        // An alternative that takes any object is there to take what the others refuse.
-        let has_named_keys = rules
-            .taking(id, JsonType::Object)
-            .all(|(_, rule)| rule.kind.is_some() && !rule.properties.is_empty());
-        let Some(object) = value.as_object().filter(|_| has_named_keys) else { return };
-        let is_named =
-            |key: &str| rules.alternatives(id).any(|(_, rule)| rule.property(key).is_some());
-        let keys: Vec<String> = object
-            .iter()
-            .filter(|(key, item)| !item.is_null() && is_named(key))
-            .map(|(key, _)| key.clone())
-            .collect();
-        let object = ProbedObject { arguments, place: path.place(), probe };
-        let as_sent = || object.errors_with(&Value::to_string).unwrap_or_default();
-        let errors = compares_errors.then(as_sent);
-        if !checked.insert((id, keys.clone(), errors.clone())) {
-            return;
-        }
-        let (errors, mut reported) = (errors.unwrap_or_else(as_sent), Vec::new());
-        for key in keys.iter().filter(|_| !errors.is_empty()) {
-            if let Some(cause) =
-                object.cause_of_loss(key, &errors).filter(|cause| !reported.contains(cause))
-            {
-                problems.add(|| describe(rules, id, path, key, cause));
-                reported.push(cause);
-            }
-        }
-    });
-    problems
-}
-
-struct ProbedObject<'a> {
-    arguments: &'a Value,
-    place: Place,
-    probe: &'a Probe<'a>,
-}
-
-impl ProbedObject<'_> {
-    /// The errors that are swallowed with the object written anew, if the decode succeeds.
-    fn errors_with(&self, replace: &dyn Fn(&Value) -> String) -> Option<Vec<Swallowed>> {
-        self.probe.with_replacement(self.arguments, &self.place, replace)?.ok()
-    }
-
-    /// Which of the errors swallowed for the object `as_sent` keeps `key` from the tool, if any does.
-    fn cause_of_loss<'e>(&self, key: &str, as_sent: &'e [Swallowed]) -> Option<&'e Swallowed> {
-        let mut errors = self.errors_with(&|object| with_last(object, key, &object[key]))?;
-        if !errors.iter().any(|error| matches!(error, Swallowed::DuplicateField(_))) {
-            // Serde stopped at a wrong value before it came to the second key.
-            errors = self.errors_with(&|object| with_first(object, key, NONSENSE_VALUE))?;
-        }
-        let mut counts = HashMap::<&Swallowed, isize>::new();
-        for (list, step) in [(as_sent, 1), (&errors, -1)] {
-            for error in list {
-                *counts.entry(error).or_default() += step;
-            }
-        }
-        as_sent.iter().rfind(|error| counts[error] > 0)
-    }
-}
-
-/// `object` as JSON that ends in `key` once more, so that serde decodes all the rest as before.
-fn with_last(object: &Value, key: &str, value: &Value) -> String {
-    let mut json = object.to_string();
-    json.pop();
-    format!("{json},{}:{value}}}", Value::from(key))
-}
-
-fn describe(
-    rules: &Rules,
+/// The first `count` objects that have the rule `id`.
+#[derive(Clone, Copy)]
+struct Objects {
     id: RuleId,
-    path: &Path<'_>,
-    key: &str,
-    reason: &Swallowed,
-) -> (Place, String) {
-    let key = clip(key);
-    match reason {
-        Swallowed::MissingField(field) => {
-            let rule = rules.alternatives(id).find_map(|(_, rule)| rule.entry(field));
-            let expected = rule
-                .map(|id| format!("; expected {}", explain::expectation(rules, id, &Value::Null)));
-            let wording = format!(
-                "required together with `{key}`, but missing{}",
-                expected.unwrap_or_default()
-            );
-            (Path::Key(path, field).short_place(), wording)
+    count: usize,
+}
+
+/// What decoding edited arguments gave.
+struct Trial {
+    has_failed: bool,
+    raised: Vec<Cause>,
+    /// How many objects the edit made longer.
+    edited: usize,
+    /// The place of the last object that it was given.
+    place: Place,
+}
+
+impl Probe<'_> {
+    #[cold]
+    pub fn run(&self) -> Result<(), (Place, String)> {
+        let (mut counts, mut given) = (HashMap::new(), BTreeSet::new());
+        walk(self.rules, &mut self.arguments.clone(), &mut |id, value, _| {
+            let (Json::Object(_), rule) = (&value, self.rules.rule(id)) else { return };
+            *counts.entry(id).or_default() += 1;
+            for (key, item) in value.members() {
+                let property = rule.properties.iter().position(|named| named.key == *key);
+                given.extend((property.is_none() || !item.is_null()).then_some((id, property)));
+            }
+        });
+        for (id, property) in given {
+            let (rule, all) = (self.rules.rule(id), Objects { id, count: counts[&id] });
+            match property.map(|index| &rule.properties[index]) {
+                None if rule.has_flattened_map() => first(all, |some| self.hidden_field(some))?,
+                Some(property) if !self.swallowed.is_empty() && !self.is_tag(property) => {
+                    first(all, |some| self.lost_key(some, &property.key))?;
+                }
+                _ => {}
+            }
         }
-        Swallowed::Other(message) => (
-            path.short_place(),
-            format!("`{key}` or a key that goes with it is wrong: {}", clip(message)),
-        ),
-        Swallowed::DuplicateField(field) => {
-            (path.short_place(), format!("`{field}` is given under two names; give it once"))
+        Ok(())
+    }
+
+    fn is_tag(&self, property: &Property) -> bool {
+        self.rules.rule(property.rule).choices.as_ref().is_some_and(|choices| choices.len() == 1)
+    }
+
+    /// Refuses a key that was checked as one of a map, and that serde reads into a field.
+    fn hidden_field(&self, objects: Objects) -> Result<(), (Place, String)> {
+        let rule = self.rules.rule(objects.id);
+        let trial = self
+            .trial(objects, &|members| repeat(members, |(key, _)| rule.property(key).is_none()));
+        let Some(field) = trial.raised.iter().find_map(repeated_field) else { return Ok(()) };
+        let wording = match rule.property(field) {
+            Some(_) => format!("a key is another name for `{field}`; write `{field}` instead"),
+            None => format!("`{field}` cannot be set, under any name; leave it out"),
+        };
+        Err((trial.place, wording))
+    }
+
+    /// Refuses `key` if it is part of an `Option` that an error made `None`.
+    ///
+    /// Outside such an `Option`, the repeated key fails the decode. Inside one, the new error is
+    /// swallowed too. If an earlier error is then gone, that error is what made it `None`.
+    fn lost_key(&self, objects: Objects, key: &str) -> Result<(), (Place, String)> {
+        let mut trial = self.trial(objects, &|members| {
+            repeat(members, |(other, item)| other == key && !item.is_null());
+        });
+        if !trial.has_failed
+            && trial.raised.iter().filter_map(repeated_field).count() < trial.edited
+        {
+            // Serde stopped at a wrong value before it came to the second key.
+            trial = self.trial(objects, &|members| spoil(members, key));
+        }
+        if trial.has_failed {
+            return Ok(());
+        }
+        let mut counts = HashMap::<&Cause, isize>::new();
+        for (causes, step) in [(&self.swallowed, 1), (&trial.raised, -1)] {
+            for cause in causes {
+                *counts.entry(cause).or_default() += step;
+            }
+        }
+        let rule = self.rules.rule(objects.id);
+        match self.swallowed.iter().rfind(|cause| counts[cause] > 0 && !is_expected(rule, cause)) {
+            None => Ok(()),
+            Some(Cause::MissingField(field)) => {
+                let expected =
+                    rule.entry(field).map(|id| explain::expectation(self.rules, id, &Json::Null));
+                let expected =
+                    expected.map(|words| format!("; expected {words}")).unwrap_or_default();
+                let wording = format!("required together with `{key}`, but missing{expected}");
+                Err((trial.place.join(Step::key(field)), wording))
+            }
+            Some(cause) => {
+                let cause = cause.to_string();
+                Err((
+                    trial.place,
+                    format!("`{key}` or a key that goes with it is wrong: {}", clip(&cause)),
+                ))
+            }
         }
     }
+
+    fn trial(&self, objects: Objects, edit: Edit<'_>) -> Trial {
+        let (mut arguments, mut seen, mut edited) = (self.arguments.clone(), 0, 0);
+        let mut place = Place::default();
+        walk(self.rules, &mut arguments, &mut |id, value, path| {
+            if let Json::Object(members) = value
+                && id == objects.id
+                && seen < objects.count
+            {
+                let before = members.len();
+                edit(members);
+                (seen, edited) = (seen + 1, edited + usize::from(members.len() > before));
+                if seen == objects.count {
+                    place = path.place();
+                }
+            }
+        });
+        let (outcome, record) = record(|| (self.decode)(&arguments));
+        Trial { has_failed: outcome.is_err(), raised: record.errors, edited, place }
+    }
+}
+
+/// Tests all of the objects. If that fails, it bisects them to name the first at fault.
+fn first<E>(all: Objects, test: impl Fn(Objects) -> Result<(), E>) -> Result<(), E> {
+    let Err(mut problem) = test(all) else { return Ok(()) };
+    let (mut passing, mut failing) = (0, all.count);
+    while failing - passing > 1 {
+        let count = passing.midpoint(failing);
+        match test(Objects { count, ..all }) {
+            Ok(()) => passing = count,
+            Err(earlier) => (failing, problem) = (count, earlier),
+        }
+    }
+    Err(problem)
+}
+
+/// Adds the chosen members once more, at the end, so that serde decodes all the rest as before.
+fn repeat(members: &mut Vec<Member<'_>>, is_chosen: impl Fn(&Member<'_>) -> bool) {
+    let chosen = members.iter().filter(|member| is_chosen(member));
+    members.extend(chosen.cloned().collect::<Vec<_>>());
+}
+
+/// Puts `key` first, with a value that next to no type takes.
+fn spoil(members: &mut [Member<'_>], key: &str) {
+    if let Some(index) = members.iter().position(|(other, item)| other == key && !item.is_null()) {
+        members[index].1 = Json::Array(vec![Json::Array(vec![Json::Null])]);
+        members.swap(0, index);
+    }
+}
+
+fn repeated_field(cause: &Cause) -> Option<&'static str> {
+    if let Cause::DuplicateField(field) = cause { Some(field) } else { None }
+}
+
+/// Whether this is the error by which a `Nullable` learns that it was left out.
+fn is_expected(rule: &Rule, cause: &Cause) -> bool {
+    matches!(cause, Cause::MissingField(field) if rule.property(field).is_some_and(|named| named.null_is_a_value))
 }

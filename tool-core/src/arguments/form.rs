@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::decoder::Decoder;
+use super::settings::Settings;
 use crate::ToolError;
-use crate::arguments::{Decoder, Settings};
 use crate::schema::{ExactSchema, Node, Origin, PortableSchema, raw_input, type_of};
 
 /// The only formats that MCP's forms have.
@@ -71,11 +72,11 @@ impl Form {
     pub fn read<T: DeserializeOwned>(&self, content: &Value) -> Result<T, String> {
         let json = if content.is_null() { "{}".into() } else { content.to_string() };
         let settings = Settings { repairs: true, ..Settings::STRICT };
-        let decoded = self.decoder.decode(&json, settings, &|json, validator| {
+        let decoded = self.decoder.decode(&json, settings, &|answer| {
             if self.is_single {
-                validator.decode::<Single<T>>(json).map(|single| single.value)
+                Single::deserialize(answer).map(|single| single.value)
             } else {
-                validator.decode(json)
+                T::deserialize(answer)
             }
         });
         Ok(decoded?.input)

@@ -19,6 +19,10 @@ impl Number {
         number.as_i128().map(Self::Whole).or_else(|| number.as_f64().map(Self::Float))
     }
 
+    pub fn parse(digits: &str) -> Option<Self> {
+        digits.parse().map(Self::Whole).or_else(|_| digits.parse().map(Self::Float)).ok()
+    }
+
     #[expect(clippy::cast_precision_loss, reason = "only used beside another float")]
     fn as_float(self) -> f64 {
         match self {
@@ -34,6 +38,13 @@ impl Number {
             Self::Float(float) => {
                 (float.fract() == 0.0 && float.abs() < 1e38).then_some(float as i128)
             }
+        }
+    }
+
+    fn compare_with_float(self, other: Self) -> Option<Ordering> {
+        match (self.as_whole(), other.as_whole()) {
+            (Some(ours), Some(theirs)) => ours.partial_cmp(&theirs),
+            _ => self.as_float().partial_cmp(&other.as_float()),
         }
     }
 
@@ -54,11 +65,12 @@ impl PartialEq for Number {
 }
 
 impl PartialOrd for Number {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        match (self.as_whole(), other.as_whole()) {
-            (Some(ours), Some(theirs)) => ours.partial_cmp(&theirs),
-            _ => self.as_float().partial_cmp(&other.as_float()),
+        if let (Self::Whole(ours), Self::Whole(theirs)) = (self, other) {
+            return ours.partial_cmp(theirs);
         }
+        self.compare_with_float(*other)
     }
 }
 

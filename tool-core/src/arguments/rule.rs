@@ -3,31 +3,69 @@
 use std::cmp::Ordering;
 
 use regex_lite::Regex;
-use serde_json::Value;
 
+use super::json::{Json, JsonType};
 use super::number::{Decimal, Number};
+use crate::schema::{Origin, StringFormat};
 
-/// The index of a rule in its [`Rules`](super::Rules).
+/// The index of a rule in its [`Rules`].
 pub(super) type RuleId = usize;
 
 /// The rule that admits everything.
 pub(super) const ANY: RuleId = 0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum JsonType {
-    Null,
-    Boolean,
-    Integer,
-    Number,
-    String,
-    Array,
-    Object,
+/// The rules of a schema. Each id stands for the alternatives that a value may fit.
+#[derive(Debug)]
+pub(super) struct Rules {
+    pub by_id: Vec<Rule>,
+    pub root: RuleId,
+    pub origin: Origin,
+    pub has_defaults: bool,
+    /// Whether some object of a Rust type has both named keys and others.
+    pub has_flattened_map: bool,
+}
+
+impl Rules {
+    #[inline]
+    pub fn rule(&self, id: RuleId) -> &Rule {
+        &self.by_id[id]
+    }
+
+    /// The rules of which a value must fit one, each with its own id.
+    #[inline]
+    pub fn alternatives(&self, id: RuleId) -> impl Iterator<Item = (RuleId, &Rule)> + Clone {
+        self.by_id[id].alternatives.iter().map(|&id| (id, &self.by_id[id]))
+    }
+
+    /// The alternatives that are about values of `kind`.
+    #[inline]
+    pub fn taking(
+        &self,
+        id: RuleId,
+        kind: JsonType,
+    ) -> impl Iterator<Item = (RuleId, &Rule)> + Clone {
+        self.alternatives(id).filter(move |(_, rule)| rule.takes(kind))
+    }
+
+    /// Whether a scalar is admitted, or an array or object is at least of the right kind.
+    pub fn fits(&self, id: RuleId, value: &Json<'_>) -> bool {
+        self.taking(id, value.kind()).any(|(_, rule)| !value.is_scalar() || rule.admits(value))
+    }
+
+    /// The format that `value` is meant to have.
+    pub fn format(&self, id: RuleId, value: &Json<'_>) -> Option<&'static StringFormat> {
+        self.taking(id, value.kind()).find_map(|(_, rule)| rule.format)
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Rule {
+    /// Only its own id, unless this is a union, which has nothing else but `value_aliases`.
+    pub alternatives: Vec<RuleId>,
+    /// Other names for some of the choices, each with the real one.
+    pub value_aliases: Vec<(String, String)>,
     pub kind: Option<JsonType>,
-    pub choices: Option<Vec<Value>>,
+    pub choices: Option<Vec<Json<'static>>>,
     pub lower: Option<Bound>,
     pub upper: Option<Bound>,
     /// The bounds of the Rust type, which only matter to a value beyond them.
@@ -35,8 +73,7 @@ pub(super) struct Rule {
     pub multiple_of: Option<Number>,
     pub characters: Count,
     pub pattern: Option<Regex>,
-    /// The format of a string. It is not checked, but says what the type wants.
-    pub format: Option<String>,
+    pub format: Option<&'static StringFormat>,
     pub item_count: Count,
     pub unique_items: bool,
     pub leading_items: Vec<RuleId>,
@@ -49,13 +86,15 @@ pub(super) struct Rule {
     pub conditions: Vec<Condition>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Property {
     pub key: String,
     pub rule: RuleId,
     pub required: bool,
     /// Whether `null` says something other than leaving the key out.
     pub null_is_a_value: bool,
+    pub aliases: Vec<String>,
+    pub default: Option<Json<'static>>,
 }
 
 /// The rarer keywords, each with its own words for a value that breaks it.
@@ -75,56 +114,63 @@ pub(super) enum Test {
 
 impl Rule {
     /// Whether this rule is about values of that kind, whatever else it asks.
+    #[inline]
     pub fn takes(&self, kind: JsonType) -> bool {
         self.kind
             .is_none_or(|own| own == kind || (own == JsonType::Number && kind == JsonType::Integer))
     }
 
     /// Whether a scalar meets everything but the conditions.
-    pub fn admits(&self, scalar: Scalar<'_>) -> bool {
-        self.takes(scalar.kind())
-            && self.choices.as_ref().is_none_or(|choices| {
-                choices.iter().any(|choice| Scalar::of(choice) == Some(scalar))
-            })
-            && match scalar {
-                Scalar::Number(number) => self.admits_number(number),
-                Scalar::String(text) => {
-                    self.characters.admits_text(text)
-                        && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
-                        && self.admits_decimal(text)
-                }
-                Scalar::Null | Scalar::Boolean(_) => true,
+    #[inline]
+    pub fn admits(&self, scalar: &Json<'_>) -> bool {
+        let is_valid = match scalar {
+            Json::String(text) => self.takes(JsonType::String) && self.admits_text(text),
+            Json::Integer(whole) => {
+                self.takes(JsonType::Integer) && self.admits_number(Number::Whole((*whole).into()))
             }
+            _ => {
+                self.takes(scalar.kind())
+                    && scalar.as_number().is_none_or(|it| self.admits_number(it))
+            }
+        };
+        is_valid
+            && self
+                .choices
+                .as_ref()
+                .is_none_or(|choices| choices.iter().any(|it| it.equals(scalar)))
     }
 
+    #[inline]
+    fn admits_text(&self, text: &str) -> bool {
+        self.characters.admits_text(text)
+            && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
+            && self.format.is_none_or(|format| format.admits(text))
+            && (!self.bounds_a_decimal() || self.admits_decimal(text))
+    }
+
+    #[expect(clippy::inline_always, reason = "most of it folds away for an integer")]
+    #[inline(always)]
     fn admits_number(&self, number: Number) -> bool {
-        self.is_within_bounds(|limit| number.partial_cmp(&limit))
+        self.lower
+            .is_none_or(|bound| bound.admits(number.partial_cmp(&bound.limit), Ordering::Greater))
+            && self
+                .upper
+                .is_none_or(|bound| bound.admits(number.partial_cmp(&bound.limit), Ordering::Less))
             && self.multiple_of.is_none_or(|step| number.is_multiple_of(step))
-            && self.has_room_for(number)
+            && self.width.is_none_or(|(min, max)| min <= number && number <= max)
     }
 
     /// A type that takes a number in a string too is held to the same bounds in both forms.
     fn admits_decimal(&self, text: &str) -> bool {
-        !self.bounds_a_decimal()
-            || Decimal::parse(text)
-                .is_none_or(|decimal| self.is_within_bounds(|limit| decimal.compare(limit)))
-    }
-
-    pub fn bounds_a_decimal(&self) -> bool {
-        self.kind == Some(JsonType::String) && (self.lower.is_some() || self.upper.is_some())
-    }
-
-    fn is_within_bounds(&self, compare: impl Fn(Number) -> Option<Ordering>) -> bool {
-        let holds = |bound: Bound, side| match compare(bound.limit) {
-            Some(Ordering::Equal) => bound.inclusive,
-            order => order == Some(side),
-        };
+        let Some(decimal) = Decimal::parse(text) else { return true };
+        let holds = |bound: Bound, side| bound.admits(decimal.compare(bound.limit), side);
         self.lower.is_none_or(|bound| holds(bound, Ordering::Greater))
             && self.upper.is_none_or(|bound| holds(bound, Ordering::Less))
     }
 
-    pub fn has_room_for(&self, number: Number) -> bool {
-        self.width.is_none_or(|(min, max)| min <= number && number <= max)
+    #[inline]
+    pub fn bounds_a_decimal(&self) -> bool {
+        self.kind == Some(JsonType::String) && (self.lower.is_some() || self.upper.is_some())
     }
 
     pub fn item(&self, index: usize) -> RuleId {
@@ -133,6 +179,11 @@ impl Rule {
 
     pub fn property(&self, key: &str) -> Option<&Property> {
         self.properties.iter().find(|property| property.key == key)
+    }
+
+    /// The property that `key` is another name for.
+    pub fn aliased(&self, key: &str) -> Option<&Property> {
+        self.properties.iter().find(|property| property.aliases.iter().any(|alias| alias == key))
     }
 
     /// The first rule for the value under `key`; `None` if the key does not belong.
@@ -148,9 +199,10 @@ impl Rule {
         named.next().or(self.other_keys).into_iter().chain(named)
     }
 
-    /// Whether a key can fall under more than one rule.
-    pub fn has_overlapping_keys(&self) -> bool {
-        self.patterned_keys.len() + usize::from(!self.properties.is_empty()) > 1
+    /// Whether an object has both named keys and others.
+    pub fn has_flattened_map(&self) -> bool {
+        !self.properties.is_empty()
+            && (self.other_keys.is_some() || !self.patterned_keys.is_empty())
     }
 }
 
@@ -158,6 +210,14 @@ impl Rule {
 pub(super) struct Bound {
     pub limit: Number,
     pub inclusive: bool,
+}
+
+impl Bound {
+    /// Whether a value that compares so with the limit is on the right `side` of it.
+    #[inline]
+    fn admits(self, order: Option<Ordering>, side: Ordering) -> bool {
+        order == Some(side) || (self.inclusive && order == Some(Ordering::Equal))
+    }
 }
 
 /// How many characters, items or keys there may be.
@@ -176,45 +236,5 @@ impl Count {
         // A character has one to four bytes, which mostly settles it without counting.
         (self.admits(text.len()) && self.admits(text.len().div_ceil(4)))
             || self.admits(text.chars().count())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Scalar<'a> {
-    Null,
-    Boolean(bool),
-    Number(Number),
-    String(&'a str),
-}
-
-impl<'a> Scalar<'a> {
-    pub fn of(value: &'a Value) -> Option<Self> {
-        match value {
-            Value::Null => Some(Self::Null),
-            Value::Bool(flag) => Some(Self::Boolean(*flag)),
-            Value::Number(_) => Number::of(value).map(Self::Number),
-            Value::String(text) => Some(Self::String(text)),
-            Value::Array(_) | Value::Object(_) => None,
-        }
-    }
-
-    fn kind(self) -> JsonType {
-        match self {
-            Self::Null => JsonType::Null,
-            Self::Boolean(_) => JsonType::Boolean,
-            Self::Number(Number::Float(float)) if float.fract() != 0.0 => JsonType::Number,
-            Self::Number(_) => JsonType::Integer,
-            Self::String(_) => JsonType::String,
-        }
-    }
-}
-
-impl JsonType {
-    pub fn of(value: &Value) -> Self {
-        match value {
-            Value::Array(_) => Self::Array,
-            Value::Object(_) => Self::Object,
-            _ => Scalar::of(value).map_or(Self::Number, Scalar::kind),
-        }
     }
 }

@@ -1,96 +1,109 @@
 //! Repairs of the arguments as a whole: takes off what a model put around the object.
 
-use serde_json::{Map, Value};
+use std::mem::take;
 
-use super::aliases::{Meaning, answer};
 use super::coerce::JSON_IN_STRING;
+use super::json::{Json, JsonType};
+use super::parse::Parser;
 use super::path::Path;
-use super::probe::Probe;
 use super::repair::Repairer;
-use super::rule::JsonType;
-use super::text;
+use super::rule::{Rule, Rules};
 
 const WRAPPER_KEYS: [&str; 4] = ["input", "arguments", "parameters", "properties"];
 const MAX_LAYERS: usize = 4;
 
-impl Repairer<'_> {
-    pub fn unwrap(&mut self, json: &str, probe: &Probe<'_>) -> Result<Value, String> {
-        if !self.settings.repairs {
-            let mut value = text::parse(json, self.settings.max_depth)?;
-            self.drop_ignored_keys(&mut value);
-            return Ok(value);
+/// Parses text that may be empty, be in a Markdown fence, or have raw line breaks in its strings.
+pub(super) fn parse_loosely(
+    repairer: &mut Repairer<'_>,
+    text: &str,
+) -> Result<Json<'static>, String> {
+    let fenced = unfence(text).inspect(|_| repairer.note(&Path::Root, "removed a Markdown fence"));
+    let text = fenced.unwrap_or(text);
+    if text.trim().is_empty() {
+        return Ok(Json::Null);
+    }
+    let escaped = escape_line_breaks(text)
+        .inspect(|_| repairer.note(&Path::Root, "escaped a line break or tab inside a string"));
+    repairer.parser = Parser::new(&repairer.settings);
+    Ok(repairer.parser.parse(escaped.as_deref().unwrap_or(text), 0)?.into_owned())
+}
+
+pub(super) fn unwrap(repairer: &mut Repairer<'_>, arguments: &mut Json<'_>) -> Result<(), String> {
+    let layers = if repairer.settings.repairs { MAX_LAYERS } else { 0 };
+    for _ in 0..layers {
+        drop_ignored_keys(repairer, arguments);
+        if let Json::Object(members) = arguments
+            && let [(key, inner)] = members.as_mut_slice()
+            && is_wrapper_key(repairer.rules, key)
+            && (inner.kind() == JsonType::Object || inner.as_str().is_some_and(holds_object))
+        {
+            *arguments = take(inner);
+            repairer.note(&Path::Root, "took the object out of a wrapper key");
         }
-        let mut value = self.parse_loosely(json)?;
-        for _ in 0..MAX_LAYERS {
-            self.drop_ignored_keys(&mut value);
-            if let Some(key) = self.wrapper_key(&value, probe) {
-                value = value[key].take();
-                self.note(&Path::Root, "took the object out of a wrapper key");
+        match arguments {
+            Json::Null => {
+                *arguments = Json::Object(Vec::new());
+                repairer.note(&Path::Root, "read nothing as an empty object");
             }
-            match &value {
-                Value::Null => {
-                    value = Map::new().into();
-                    self.note(&Path::Root, "read nothing as an empty object");
-                }
-                Value::String(inner)
-                    if holds_object(inner) || matches!(inner.trim(), "" | "null") =>
-                {
-                    value = self.parse_loosely(inner)?;
-                    self.note(&Path::Root, JSON_IN_STRING);
-                }
-                _ => {}
+            Json::String(inner) if holds_object(inner) || matches!(inner.trim(), "" | "null") => {
+                *arguments = parse_loosely(repairer, inner)?;
+                repairer.note(&Path::Root, JSON_IN_STRING);
             }
-        }
-        self.drop_ignored_keys(&mut value);
-        Ok(value)
-    }
-
-    fn drop_ignored_keys(&mut self, arguments: &mut Value) {
-        let Value::Object(object) = arguments else { return };
-        let is_parameter = |key| {
-            let mut forms = self.rules.alternatives(self.rules.root);
-            forms.any(|(id, rule)| {
-                rule.property(key).is_some()
-                    || matches!(self.aliases.meaning(id, key), Some(Meaning::Field(_)))
-            })
-        };
-        for key in self.settings.ignored_keys.iter().filter(|key| !is_parameter(key)) {
-            self.changed |= object.remove(key).is_some();
+            _ => {}
         }
     }
+    drop_ignored_keys(repairer, arguments);
+    Ok(())
+}
 
-    fn parse_loosely(&mut self, json: &str) -> Result<Value, String> {
-        let fenced =
-            text::unfence(json).inspect(|_| self.note(&Path::Root, "removed a Markdown fence"));
-        let json = fenced.unwrap_or(json);
-        if json.trim().is_empty() {
-            Ok(Value::Null)
-        } else {
-            text::parse(json, self.settings.max_depth)
-        }
-    }
+fn drop_ignored_keys(repairer: &mut Repairer<'_>, arguments: &mut Json<'_>) {
+    let Json::Object(members) = arguments else { return };
+    let (forms, before) = (repairer.rules.alternatives(repairer.rules.root), members.len());
+    members.retain(|(key, _)| {
+        repairer.settings.ignored_keys.iter().all(|ignored| ignored != key)
+            || forms.clone().any(|(_, form)| is_parameter(form, key))
+    });
+    repairer.changed |= members.len() < before;
+}
 
-    /// The object's only key, if it holds another object and is no parameter under any name.
-    fn wrapper_key(&self, value: &Value, probe: &Probe<'_>) -> Option<&'static str> {
-        let object = value.as_object().filter(|object| object.len() == 1)?;
-        let key = WRAPPER_KEYS.into_iter().find(|key| object.contains_key(*key))?;
-        let inner = &object[key];
-        let is_no_parameter =
-            self.rules.taking(self.rules.root, JsonType::Object).all(|(id, rule)| {
-                let ask =
-                    || answer(&self.key_question(id, rule, key, inner, &Path::Root), value, probe);
-                // An open object takes any key, but not without the keys that it requires.
-                let lacks_keys = rule.property(key).is_none()
-                    && rule.properties.iter().any(|property| property.required);
-                (rule.entry(key).is_none() || lacks_keys)
-                    && self.aliases.meaning(id, key).cloned().unwrap_or_else(ask)
-                        == Meaning::Unknown
-            });
-        (is_no_parameter && (inner.is_object() || inner.as_str().is_some_and(holds_object)))
-            .then_some(key)
-    }
+fn is_parameter(form: &Rule, key: &str) -> bool {
+    form.property(key).is_some() || form.aliased(key).is_some()
+}
+
+/// Whether an object of this one key cannot be the arguments themselves.
+fn is_wrapper_key(rules: &Rules, key: &str) -> bool {
+    WRAPPER_KEYS.contains(&key)
+        && rules.taking(rules.root, JsonType::Object).all(|(_, form)| {
+            // An open object takes any key, but not without the keys that it requires.
+            let requires_keys = form.properties.iter().any(|property| property.required);
+            !is_parameter(form, key) && (form.entry(key).is_none() || requires_keys)
+        })
 }
 
 fn holds_object(text: &str) -> bool {
-    text::unfence(text).unwrap_or(text).trim_start().starts_with(['{', '"']) && !text::is_huge(text)
+    unfence(text).unwrap_or(text).trim_start().starts_with(['{', '"'])
+}
+
+/// What stands inside a Markdown code fence, if the text is one and nothing else.
+fn unfence(text: &str) -> Option<&str> {
+    let inside = text.trim().strip_prefix("```")?.strip_suffix("```")?;
+    // A word with nothing after it is what the fence holds, and not the name of a language.
+    let code = inside.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    Some(if code.is_empty() { inside } else { code })
+}
+
+/// The text with the raw line breaks and tabs in its strings escaped, if it has any.
+fn escape_line_breaks(text: &str) -> Option<String> {
+    let (mut escaped, mut in_string, mut follows_backslash) = (String::new(), false, false);
+    for next in text.chars() {
+        // After a backslash, a line break could also be meant to continue the line.
+        if in_string && !follows_backslash && matches!(next, '\n' | '\r' | '\t') {
+            escaped.extend(next.escape_default());
+        } else {
+            escaped.push(next);
+        }
+        in_string ^= next == '"' && !follows_backslash;
+        follows_backslash = in_string && next == '\\' && !follows_backslash;
+    }
+    (escaped.len() > text.len()).then_some(escaped)
 }

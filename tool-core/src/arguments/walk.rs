@@ -1,35 +1,38 @@
 //! Visits parsed arguments together with their rules.
 
-use serde_json::Value;
-
-use super::Rules;
-use super::aliases::Aliases;
 use super::check::Check;
+use super::json::Json;
 use super::path::Path;
-use super::rule::{RuleId, Scalar};
+use super::rule::{RuleId, Rules};
 
-/// Shows `visit` each value that has a rule, outer ones first.
-pub(super) fn walk(
+type Visit<'v, 'a> = &'v mut dyn FnMut(RuleId, &mut Json<'a>, &Path<'_>);
+
+/// Shows `visit` each value that has a rule, inner ones first. An array or object comes with the
+/// id of the one alternative that it was meant for.
+pub(super) fn walk<'a>(rules: &Rules, arguments: &mut Json<'a>, visit: Visit<'_, 'a>) {
+    descend(rules, rules.root, arguments, &Path::Root, visit);
+}
+
+fn descend<'a>(
     rules: &Rules,
     id: RuleId,
-    value: &Value,
+    value: &mut Json<'a>,
     path: &Path<'_>,
-    visit: &mut dyn FnMut(RuleId, &Value, &Path<'_>),
+    visit: Visit<'_, 'a>,
 ) {
-    visit(id, value, path);
-    if Scalar::of(value).is_some() {
-        return;
+    if value.is_scalar() {
+        return visit(id, value, path);
     }
-    let Some((_, rule)) = Check::new(rules, &Aliases::default()).intended(id, value) else {
-        return;
-    };
-    let step = if rule.leading_items.is_empty() { Path::Item } else { Path::Position };
-    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
-        walk(rules, rule.item(index), item, &step(path, index), visit);
+    let Some((id, rule)) = Check::new(rules).intended(id, value) else { return };
+    for (index, item) in value.items_mut().iter_mut().enumerate() {
+        descend(rules, rule.item(index), item, &Path::Item(path, index), visit);
     }
-    for (key, item) in value.as_object().into_iter().flatten() {
-        if let Some(id) = rule.entry(key) {
-            walk(rules, id, item, &Path::Key(path, key), visit);
+    if let Json::Object(members) = value {
+        for (key, item) in members {
+            if let Some(id) = rule.entry(key) {
+                descend(rules, id, item, &Path::Key(path, key), visit);
+            }
         }
     }
+    visit(id, value, path);
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Of, to_json};
+use super::of::Of;
 use crate::schema::Node;
 
 /// Schema keywords. Those that do not suit the parameter's JSON type are dropped later.
@@ -34,7 +34,9 @@ impl Constraints {
 
     /// `keyword` is `minimum` or `maximum`.
     pub fn bound(&mut self, keyword: &str, limit: impl Limit) {
-        self.keywords.extend(to_json(&limit).map(|limit| (keyword.into(), limit)));
+        // By way of text, an `f32` keeps its short form.
+        let limit = serde_json::to_string(&limit).ok().and_then(|text| text.parse().ok());
+        self.keywords.extend(limit.map(|limit| (keyword.into(), limit)));
     }
 
     /// `side` is `min` or `max`.

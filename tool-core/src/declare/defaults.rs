@@ -1,12 +1,17 @@
 //! The values of `#[arg(default)]`.
 
 use std::marker::PhantomData;
+use std::mem::discriminant;
 use std::ops::Deref;
 
+use schemars::JsonSchema;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Of, to_json};
+use super::of::Of;
+use crate::arguments::note_default;
+use crate::schema::{ExactSchema, Origin, list, raw_input};
 
 #[diagnostic::on_unimplemented(
     message = "a string cannot be the default of a `{T}`",
@@ -108,8 +113,16 @@ impl<T> DefaultOf<T> {
 }
 
 impl<T: Serialize> DefaultOf<T> {
-    pub fn show(&self, value: &T) -> Option<Value> {
-        to_json(value)
+    pub fn show(&self, value: &T) -> Option<String> {
+        serde_json::to_string(value).ok()
+    }
+
+    /// Tells the registry which value a call got, for its hooks.
+    pub fn used(&self, key: &'static str, value: T) -> T {
+        if let Some(json) = self.show(&value) {
+            note_default(key, json);
+        }
+        value
     }
 }
 
@@ -122,7 +135,21 @@ impl<T> Deref for DefaultOf<T> {
 }
 
 impl UnseenDefault {
-    pub fn show<T>(&self, _: &T) -> Option<Value> {
+    pub fn show<T>(&self, _: &T) -> Option<String> {
         None
     }
+
+    pub fn used<T>(&self, _: &'static str, value: T) -> T {
+        value
+    }
+}
+
+/// The JSON of a variant without content, whose enum need not be `Serialize`.
+pub(super) fn variant_name<T: DeserializeOwned + JsonSchema>(value: &T) -> Option<String> {
+    let exact = ExactSchema::new(raw_input::<T>().as_value(), Origin::RustType);
+    let is_it = |name: &&Value| {
+        T::deserialize(*name).is_ok_and(|it| discriminant(&it) == discriminant(value))
+    };
+    let mut names = exact.forms().flat_map(|form| list(form, "enum")).filter(is_it);
+    names.next().filter(|_| names.next().is_none()).map(Value::to_string)
 }

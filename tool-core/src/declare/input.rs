@@ -3,12 +3,15 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::value::{self, MapAccessDeserializer};
+use serde::de::value::MapAccessDeserializer;
 use serde::de::{
     Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, Visitor,
 };
 
-use super::{Declared, Of, Parameter};
+use super::declaration::Declared;
+use super::of::Of;
+use super::parameter::Parameter;
+use super::reader::{Reader, when_absent};
 use crate::tool::wording::clip;
 
 /// The arguments of a `#[tool]` function. It can only be deserialized.
@@ -50,18 +53,6 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
             (_, error) => Err(error.unwrap_or_else(|| Error::custom("incomplete arguments"))),
         }
     }
-}
-
-/// A JSON object, key by key. It keeps its first error, so generated code need not pass one on.
-pub trait Reader {
-    /// The index of the parameter that the next key names. If keys are missing at the end, each
-    /// parameter comes round once more, to be told so.
-    fn next_key(&mut self) -> Option<usize>;
-
-    fn value<T: DeserializeOwned>(&mut self, slot: &mut Option<T>);
-
-    /// The whole object as one value.
-    fn whole<T: DeserializeOwned>(&mut self) -> Option<T>;
 }
 
 /// Not generic over the tool, so that all tools share its code. That shortens each rebuild.
@@ -146,35 +137,7 @@ impl Visitor<'_> for Key {
 
     #[inline]
     fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
-        for (index, parameter) in self.0.iter().enumerate() {
-            if parameter.key == key || parameter.aliases.contains(&key) {
-                return Ok(index);
-            }
-        }
-        Err(E::custom(format_args!("unknown key `{}`", clip(key))))
-    }
-}
-
-/// What serde makes of a missing `T`: something for an `Option` under any name, else nothing.
-pub(super) fn when_absent<T: DeserializeOwned>() -> Option<T> {
-    T::deserialize(Absent).ok()
-}
-
-struct Absent;
-
-impl<'de> Deserializer<'de> for Absent {
-    type Error = value::Error;
-
-    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, value::Error> {
-        Err(Error::custom("absent"))
-    }
-
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, value::Error> {
-        visitor.visit_none()
-    }
-
-    serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
-        unit_struct newtype_struct seq tuple tuple_struct map struct enum identifier ignored_any
+        let index = self.0.iter().position(|parameter| parameter.key == key);
+        index.ok_or_else(|| E::custom(format_args!("unknown key `{}`", clip(key))))
     }
 }

@@ -6,31 +6,34 @@
 mod about;
 mod constraints;
 mod context;
+mod declaration;
 mod defaults;
 mod docs;
 mod input;
 pub(crate) mod mcp_result;
+mod of;
 mod parameter;
+mod reader;
 mod returns;
 mod rmcp_types;
 mod state;
 
-use std::marker::PhantomData;
 use std::pin::Pin;
 
 pub use about::{About, icon, omitted};
 pub use constraints::{Constraints, KindOf};
 pub use context::FromContext;
+pub use declaration::{Declaration, Declared};
 pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
 // For the test in `tool-macros` that compares its doc parser with this one.
 pub use docs::{argument as argument_docs, description as description_docs};
-pub use input::{Input, Reader};
+pub use input::Input;
 pub use parameter::{Borrowed, Owned, Parameter};
+pub use reader::Reader;
 pub use returns::{ErrorOf, OutputOf, ShapeOf};
 pub use rmcp_types::is_rmcp_parameters;
+use schemars::JsonSchema;
 pub use schemars::Schema;
-use schemars::{JsonSchema, SchemaGenerator};
-use serde_json::Value;
 pub use serde_json::json;
 pub use state::{Shared, State, UnnamedToolset, WriteOnEachToolset, its_own_name};
 pub use std::option::Option::{None, Some};
@@ -43,38 +46,6 @@ use crate::{
     Context, ExecutableTool, NamedTool, ToolDefinition, ToolDescription, ToolError, ToolName,
     ToolOutput,
 };
-
-/// A function that `#[tool]` was put on.
-pub trait Declared: Send + Sync + 'static {
-    /// The arguments that the model gives.
-    type Values: Send + Sync;
-
-    const DECLARATION: &'static Declaration;
-
-    /// `None` if the reader has met an error, which it keeps.
-    fn read(reader: &mut impl Reader) -> Option<Self::Values>;
-
-    fn run<'a>(&'a self, values: Self::Values, cx: &'a Context) -> Running<'a>;
-}
-
-pub struct Declaration {
-    pub name: &'static str,
-    pub about: About,
-    pub parameters: &'static [Parameter],
-    pub output: fn(&mut SchemaGenerator) -> Option<Schema>,
-}
-
-impl Declaration {
-    fn definition(&self) -> ToolDefinition {
-        let mut generator = schema::output_generator();
-        let output_schema = (self.output)(&mut generator).map(|mut schema| {
-            schema.insert("$defs".into(), generator.take_definitions(true).into());
-            schema
-        });
-        let name = ToolName::from_static(self.name);
-        ToolDefinition { name, output_schema, ..self.about.definition(self.input_schema()) }
-    }
-}
 
 /// What `#[derive(ToolDescription)]` needs of its type.
 #[diagnostic::on_unimplemented(
@@ -91,11 +62,6 @@ impl<T: ExecutableTool<Input: JsonSchema>> HasInput for T {
     fn input_schema() -> Schema {
         schema::raw_input::<T::Input>()
     }
-}
-
-/// By way of text, an `f32` keeps its short form.
-fn to_json(value: &impl serde::Serialize) -> Option<Value> {
-    serde_json::from_str(&serde_json::to_string(value).ok()?).ok()
 }
 
 pub fn portable(raw: &Schema) -> Schema {
@@ -126,9 +92,6 @@ impl crate::IntoDynTool for NoTool {
         unreachable!("a program with a compile error does not run")
     }
 }
-
-/// A value of no size that names a type, for the compiler to choose a method by.
-type Of<T> = PhantomData<fn() -> T>;
 
 #[diagnostic::do_not_recommend]
 impl<T: Declared> ToolDescription for T {

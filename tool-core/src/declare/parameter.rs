@@ -2,11 +2,14 @@
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::input::when_absent;
-use super::{Constraints, Declaration, Reader, docs, is_rmcp_parameters};
-use crate::schema::{ALIASES, CONSTRAINTS, Node, UNUSABLE, generate_input};
+use super::constraints::Constraints;
+use super::defaults::variant_name;
+use super::docs;
+use super::reader::{Reader, when_absent};
+use super::rmcp_types::is_rmcp_parameters;
+use crate::schema::{ALIASES, CONSTRAINTS, Node, UNUSABLE};
 
 pub struct Parameter {
     pub key: &'static str,
@@ -15,7 +18,8 @@ pub struct Parameter {
     pub aliases: &'static [&'static str],
     pub docs: &'static [&'static str],
     pub describe: fn() -> TypeFacts,
-    pub default: Option<fn() -> Option<Value>>,
+    /// Gives the default as JSON text.
+    pub default: Option<fn() -> Option<String>>,
     pub constrain: Option<fn(&mut Constraints)>,
     pub is_flattened: fn() -> bool,
 }
@@ -53,6 +57,7 @@ macro_rules! parameter_trait {
         $(#[$diagnostic])*
         pub trait $name<T = Self> {
             fn describe() -> TypeFacts;
+            fn variant_name(default: &T) -> Option<String>;
             fn read(reader: &mut impl Reader, slot: &mut Option<T>);
             fn whole(reader: &mut impl Reader) -> Option<T>;
         }
@@ -65,6 +70,10 @@ macro_rules! parameter_trait {
                     optional: when_absent::<T>().is_some(),
                     is_rmcp_parameters: is_rmcp_parameters::<T>(),
                 }
+            }
+
+            fn variant_name(default: &T) -> Option<String> {
+                variant_name(default)
             }
 
             #[inline]
@@ -100,25 +109,23 @@ parameter_trait! {
     Borrowed
 }
 
-impl Declaration {
-    pub(super) fn input_schema(&self) -> Schema {
-        generate_input(&|generator| describe_all(self, generator))
-    }
-
-    /// The macro unwraps rmcp's `Parameters` only where it is alone, and is spelt so.
-    fn wrapper_error(&self) -> Option<String> {
-        let Parameter { key, .. } = self.parameters.iter().find(|parameter| {
-            (parameter.describe)().is_rmcp_parameters && !(parameter.is_flattened)()
-        })?;
-        Some(format!(
-            "`{key}` is rmcp's `Parameters`, whose fields would be nested under that key; write `#[arg(flatten)] {key}: Args` as the only argument"
-        ))
-    }
+/// The macro unwraps rmcp's `Parameters` only where it is alone, and is spelt so.
+fn wrapper_error(parameters: &[Parameter]) -> Option<String> {
+    let Parameter { key, .. } = parameters.iter().find(|parameter| {
+        (parameter.describe)().is_rmcp_parameters && !(parameter.is_flattened)()
+    })?;
+    Some(format!(
+        "`{key}` is rmcp's `Parameters`, whose fields would be nested under that key; write `#[arg(flatten)] {key}: Args` as the only argument"
+    ))
 }
 
-fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Schema {
+pub(super) fn describe_all(
+    parameters: &[Parameter],
+    function_docs: &[&str],
+    mut generator: SchemaGenerator,
+) -> Schema {
     let (mut properties, mut required, mut whole) = (Node::new(), Vec::new(), Vec::new());
-    for parameter in declaration.parameters {
+    for parameter in parameters {
         let TypeFacts { schema, optional, .. } = (parameter.describe)();
         let schema = schema(&mut generator);
         if (parameter.is_flattened)() {
@@ -128,10 +135,7 @@ fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Sc
         if !optional && parameter.default.is_none() {
             required.push(parameter.key);
         }
-        properties.insert(
-            parameter.key.into(),
-            property(parameter, &schema, declaration.about.docs).into(),
-        );
+        properties.insert(parameter.key.into(), property(parameter, &schema, function_docs).into());
     }
     let mut root = match whole.as_slice() {
         [] => {
@@ -140,7 +144,7 @@ fn describe_all(declaration: &Declaration, mut generator: SchemaGenerator) -> Sc
         _ => schemars::json_schema!({"allOf": whole}),
     };
     root.insert("$defs".into(), generator.take_definitions(true).into());
-    if let Some(reason) = declaration.wrapper_error() {
+    if let Some(reason) = wrapper_error(parameters) {
         root.insert(UNUSABLE.into(), reason.into());
     }
     root
@@ -163,8 +167,7 @@ fn property(parameter: &Parameter, schema: &Schema, function_docs: &[&str]) -> N
     property.extend(
         description.filter(|text| !text.is_empty()).map(|text| ("description".into(), text.into())),
     );
-    property.extend(
-        parameter.default.and_then(|default| default()).map(|value| ("default".into(), value)),
-    );
+    let default = parameter.default.and_then(|default| default()?.parse().ok());
+    property.extend(default.map(|value| ("default".into(), value)));
     property
 }

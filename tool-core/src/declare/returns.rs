@@ -13,7 +13,7 @@ use std::sync::Arc;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
-use super::Of;
+use super::of::Of;
 use super::rmcp_types::RmcpResult;
 use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput};
 

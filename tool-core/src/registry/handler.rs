@@ -2,9 +2,10 @@
 
 use std::any::Any;
 
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::arguments::StreamingValidator;
+use crate::arguments::{Json, TypeError};
 use crate::tool::Running;
 use crate::{Context, ExecutableTool, ToolError, ToolOutput};
 
@@ -13,15 +14,15 @@ pub(super) type Input = Box<dyn Any + Send + Sync>;
 
 /// The two things that only code that knows the tool's type can do.
 pub(super) trait Handler: Send + Sync {
-    fn decode(&self, json: &str, validator: &StreamingValidator<'_>) -> serde_json::Result<Input>;
+    fn decode(&self, arguments: &Json<'_>) -> Result<Input, TypeError>;
 
     /// Takes an `input` that this handler decoded.
     fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a>;
 }
 
 impl<T: ExecutableTool + 'static> Handler for T {
-    fn decode(&self, json: &str, validator: &StreamingValidator<'_>) -> serde_json::Result<Input> {
-        Ok(Box::new(validator.decode::<T::Input>(json)?))
+    fn decode(&self, arguments: &Json<'_>) -> Result<Input, TypeError> {
+        Ok(Box::new(T::Input::deserialize(arguments)?))
     }
 
     fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a> {
@@ -36,8 +37,8 @@ where
     F: Fn(Value, Context) -> R + Send + Sync,
     R: Future<Output = Result<ToolOutput, ToolError>> + Send,
 {
-    fn decode(&self, json: &str, validator: &StreamingValidator<'_>) -> serde_json::Result<Input> {
-        Ok(Box::new(validator.decode::<Value>(json)?))
+    fn decode(&self, arguments: &Json<'_>) -> Result<Input, TypeError> {
+        Ok(Box::new(Value::deserialize(arguments)?))
     }
 
     fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a> {

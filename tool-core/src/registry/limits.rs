@@ -11,7 +11,7 @@ pub struct Limits {
     /// How long a tool gets to wind up after its timeout, and a read-only one after a
     /// cancellation too. 2 s.
     pub grace: Duration,
-    /// The size of the arguments. 16 MiB.
+    /// The size of the arguments. 16 MiB. A sixteenth of it, and at least 2^20, limits their values.
     pub max_argument_bytes: usize,
     /// The levels of nesting in the arguments. 128, and never more than 256.
     pub max_argument_depth: usize,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::handler::Input;
 use super::report::Report;
 use super::{DynTool, Registry};
-use crate::arguments::{self, DEEPEST, Decoded, Settings};
+use crate::arguments::{DEEPEST, Decoded, Settings};
 use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
 
 /// A call that is checked and has not run. [`Registry::prepare`] makes it.
@@ -96,9 +96,21 @@ impl PreparedCall<'_> {
         self.tool
     }
 
-    /// The arguments as the tool will get them: repaired, and with real keys in place of aliases.
+    /// The arguments as the tool will get them: repaired, under their real names, with defaults.
     pub fn arguments(&self) -> Value {
-        arguments::parse_checked(&self.json)
+        self.tool.arguments_with_defaults(&self.json).to_value()
+    }
+
+    /// The arguments for a call that is decided and run later. Defaults are written out, unless the
+    /// type would not read them back.
+    pub(super) fn json_for_later(&self) -> String {
+        let json = self.tool.arguments_with_defaults(&self.json).to_string();
+        let is_valid = || self.tool.decode(&json, self.report.registry.settings()).is_ok();
+        if self.report.catch_panic(is_valid).unwrap_or(false) {
+            json
+        } else {
+            self.json.to_string()
+        }
     }
 
     /// The repairs that the arguments needed.

@@ -28,7 +28,9 @@ fn decoder(exact: &ExactSchema) -> Result<Decoder, String> {
             "providers refuse the key `{key}`; rename it to 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
         ));
     }
-    if let Some(Value::String(reason)) = exact.root().get(UNUSABLE) {
+    if let Some(Value::String(reason)) = exact.root.get(UNUSABLE)
+        && exact.origin() == Origin::RustType
+    {
         return Err(reason.clone());
     }
     Decoder::new(exact).map_err(|reason| format!("its schema is unusable: {reason}"))

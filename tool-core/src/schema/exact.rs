@@ -4,44 +4,16 @@ use std::borrow::Cow;
 
 use serde_json::{Value, json};
 
+use super::node::{Node, list, type_of};
 use super::normalize::{Normalized, normalize};
+use super::origin::Origin;
 use super::unenforced::unenforced_keywords;
-use super::{Node, list, type_of};
-
-/// Marks an optional property for which `null` says something other than leaving it out. JSON
-/// Schema has no keyword for that, and schemars writes an `Option` with a `null` too.
-pub(crate) const NULL_IS_A_VALUE: &str = "x-null-is-a-value";
-
-/// Lists other keys under which a property may be sent.
-pub(crate) const ALIASES: &str = "x-aliases";
-
-/// Lists the options of `#[arg(..)]` that narrow a property. Only its whole schema shows whether
-/// they suit it.
-pub(crate) const CONSTRAINTS: &str = "x-constraints";
-
-/// At the root, gives the reason why no registry may take the tool.
-pub(crate) const UNUSABLE: &str = "x-unusable";
 
 const MAX_KEY_LENGTH: usize = 64;
 
-/// Where a schema comes from, which decides what is read into it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// It describes an input type. An optional `null` means omitted, and a range also holds for a
-    /// number in a string.
-    RustType,
-    /// It was given at run time, and means what JSON Schema says, except that objects are closed.
-    RunTime,
-    /// It belongs to a server that checks the arguments itself. Objects stay open, and what cannot
-    /// be read is left out.
-    Forwarded,
-    /// It describes an output, and nothing is added to it.
-    Output,
-}
-
 #[derive(Clone)]
 pub(crate) struct ExactSchema {
-    pub(super) root: Node,
+    pub root: Node,
     origin: Origin,
     renamed_keys: Vec<(String, String)>,
     unenforced: Vec<String>,
@@ -61,10 +33,6 @@ impl ExactSchema {
             exact.rename_keys();
         }
         exact
-    }
-
-    pub fn root(&self) -> &Node {
-        &self.root
     }
 
     pub fn origin(&self) -> Origin {

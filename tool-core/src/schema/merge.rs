@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{NUMERIC_BOUNDS, Node, append_bullet, append_description, list, take, type_of};
+use super::node::{NUMERIC_BOUNDS, Node, append_bullet, append_description, list, take, type_of};
 
 /// One node for each type that `node` admits, or the node itself if it names none.
 pub(super) fn split_by_type(mut node: Node) -> Vec<Node> {

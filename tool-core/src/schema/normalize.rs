@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
+use super::keywords::NULL_IS_A_VALUE;
 use super::merge::{fold_string_enums, join, merge, split_by_type, weakened_by_merge};
+use super::node::{
+    NUMERIC_BOUNDS, Node, list, optional_properties, subschemas_mut, take, takes_null, type_of,
+};
+use super::origin::Origin;
 use super::references::References;
 use super::spelling::own_keywords;
 use super::unenforced::admits_more_than_written;
-use super::{
-    NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, list, optional_properties, subschemas_mut, take,
-    takes_null, type_of,
-};
 
 // A schema from a server can be built to explode when inlined. Past these bounds, references stay
 // references and combinations stay an `allOf`.

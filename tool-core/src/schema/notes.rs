@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Node, append_description};
+use super::node::{Node, append_description};
 
 /// Moves each keyword that is not `carried` into the description.
-pub(super) fn keep_only(node: &mut Node, carried: impl Fn(&str, &Value) -> bool) {
+pub(crate) fn keep_only(node: &mut Node, carried: impl Fn(&str, &Value) -> bool) {
     let mut moved = Node::new();
     node.retain(|keyword, value| {
         let kept = carried(keyword, value);

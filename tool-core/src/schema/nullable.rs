@@ -9,8 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::arguments::ErrorMark;
-use crate::schema::NULL_IS_A_VALUE;
+use super::keywords::NULL_IS_A_VALUE;
 
 /// A parameter or a field for which `null` and a missing key mean different things, as in an
 /// update that can keep, clear or set a value.
@@ -83,14 +82,11 @@ impl<T: Serialize> Serialize for Nullable<T> {
 /// newtype, it fails for a missing field alone, and does so without using the visitor.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Nullable<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (is_present, errors) = (Cell::new(false), ErrorMark::now());
+        let is_present = Cell::new(false);
         match deserializer.deserialize_newtype_struct("Nullable", Present(&is_present, PhantomData))
         {
             Ok(value) => Ok(value.map_or(Self::Null, Self::Value)),
-            Err(_) if !is_present.get() => {
-                errors.discard_later();
-                Ok(Self::Omitted)
-            }
+            Err(_) if !is_present.get() => Ok(Self::Omitted),
             Err(error) => Err(error),
         }
     }

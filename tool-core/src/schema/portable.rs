@@ -3,13 +3,16 @@
 use schemars::Schema;
 use serde_json::{Value, json};
 
+use super::exact::ExactSchema;
+use super::keywords::{NULL_IS_A_VALUE, PRIVATE};
 use super::merge::join;
-use super::normalize::normalize;
-use super::{
-    ALIASES, CONSTRAINTS, ExactSchema, NULL_IS_A_VALUE, NUMERIC_BOUNDS, Node, Origin, UNUSABLE,
-    append_bullet, append_description, list, notes, optional_properties, repeat_counts,
-    subschemas_mut, take, type_of,
+use super::node::{
+    NUMERIC_BOUNDS, Node, append_bullet, append_description, list, optional_properties,
+    repeat_counts, subschemas_mut, take, type_of,
 };
+use super::normalize::normalize;
+use super::notes;
+use super::origin::Origin;
 
 /// The formats of JSON Schema itself. A strict validator throws on any other.
 const FORMATS: &[&str] = &[
@@ -97,7 +100,7 @@ fn tidy(node: &mut Node) {
     if node.get("default").is_some_and(Value::is_null) {
         take(node, "default");
     }
-    for private in [NULL_IS_A_VALUE, ALIASES, CONSTRAINTS, UNUSABLE] {
+    for private in PRIVATE {
         take(node, private);
     }
     let is_string = type_of(node) == Some("string");

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{ALIASES, CONSTRAINTS, NULL_IS_A_VALUE, Node, Origin, UNUSABLE, take};
+use super::keywords::PRIVATE;
+use super::node::{Node, take};
+use super::origin::Origin;
 
 /// The annotations of `raw`, and its constraints apart from references and combinators.
 pub(super) fn own_keywords(raw: &Node, origin: Origin) -> (Node, Node) {
@@ -12,9 +14,8 @@ pub(super) fn own_keywords(raw: &Node, origin: Origin) -> (Node, Node) {
     for (keyword, value) in raw.iter().filter(|(keyword, value)| is_well_formed(keyword, value)) {
         let (target, keyword, value) = match keyword.as_str() {
             "description" | "title" | "default" | "examples" | "deprecated" | "readOnly"
-            | "writeOnly" | NULL_IS_A_VALUE | ALIASES | CONSTRAINTS | UNUSABLE => {
-                (&mut notes, keyword.as_str(), value.clone())
-            }
+            | "writeOnly" => (&mut notes, keyword.as_str(), value.clone()),
+            private if PRIVATE.contains(&private) => (&mut notes, private, value.clone()),
             "example" => (&mut notes, "examples", json!([value])),
             "const" => (&mut body, "enum", json!([value])),
             "items" if value.is_array() => (&mut body, "prefixItems", value.clone()),

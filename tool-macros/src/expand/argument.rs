@@ -46,12 +46,15 @@ impl<'a> Expansion<'a> {
         let Argument { name, docs, options, .. } = self.argument;
         let (key, name, trait_path, held) =
             (self.argument.key(), name.unraw().to_string(), self.trait_path(), &self.held);
-        let aliases = &options.alias;
+        let (aliases, default) = (&options.alias, local("default"));
         let rest = [
             (key != name).then(|| quote!(name: __tool::Some(#name),)),
             (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*],)),
             (!docs.is_empty()).then(|| quote!(docs: &[#(#docs),*],)),
-            self.default().map(|value| quote!(default: __tool::Some(|| __tool::DefaultOf::<#held>::TYPE.show(&#value)),)),
+            self.default().map(|value| quote!(default: __tool::Some(|| {
+                let #default = #value;
+                __tool::DefaultOf::<#held>::TYPE.show(&#default).or_else(|| #trait_path::variant_name(&#default))
+            }),)),
             self.constraints().map(|closure| quote!(constrain: __tool::Some(#closure),)),
             self.is_flattened().filter(|_| is_alone).map(|test| quote!(is_flattened: || #test,)),
         ];
@@ -167,6 +170,8 @@ pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
         arms.push(quote!(#position => #trait_path::read(#reader, &mut #slot),));
         if let Some(default) = argument.default() {
             patterns.push(quote!(#slot));
+            let (key, held) = (argument.argument.key(), &argument.held);
+            let default = quote!(__tool::DefaultOf::<#held>::TYPE.used(#key, #default));
             values.push(
                 quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default }),
             );

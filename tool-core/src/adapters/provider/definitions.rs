@@ -4,8 +4,8 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::Format;
+use super::dialect::{self, AnthropicBudget};
 use crate::adapters::search::{found_definitions, search_of};
-use crate::schema::dialect::{self, AnthropicBudget};
 use crate::{Context, DynTool, Registry};
 
 /// The tools of a request. It serializes as the `tools` array.

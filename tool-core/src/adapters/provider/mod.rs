@@ -3,6 +3,7 @@
 mod anthropic;
 mod calls;
 mod definitions;
+mod dialect;
 mod error;
 mod format;
 pub(super) mod gemini;

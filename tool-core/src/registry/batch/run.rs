@@ -165,7 +165,8 @@ impl Registry {
                     match prepared.review(&mut |hook| is_next && batch.is_allowed(hook)).await {
                         Ok(None) => Ok(prepared),
                         Ok(Some(hook)) => {
-                            let real = call.redirected(prepared.tool.name(), prepared.json);
+                            let real =
+                                call.redirected(prepared.tool.name(), prepared.json_for_later());
                             return (runs, Some((real, hook)));
                         }
                         Err(refusal) => Err(prepared.report.finish(Err(refusal))),

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use super::parts::{Arguments, DynTool, Hook, Middleware, Next, PendingCall};
-use crate::arguments::{Settings, parse_checked};
+use crate::arguments::Settings;
 use crate::registry::handler::Input;
 use crate::tool::{Context, Hints, Running, ToolError, ToolOutput};
 
@@ -38,9 +38,11 @@ impl PendingCall {
         self.tool.hints()
     }
 
-    /// The arguments as the tool will get them: repaired, and with real keys in place of aliases.
+    /// The arguments as the tool will get them: repaired, under their real names, with defaults.
     pub fn arguments(&self) -> &Value {
-        self.arguments.parsed.get_or_init(|| parse_checked(&self.arguments.json))
+        self.arguments
+            .parsed
+            .get_or_init(|| self.tool.arguments_with_defaults(&self.arguments.json).to_value())
     }
 
     /// The context that the tool will get.

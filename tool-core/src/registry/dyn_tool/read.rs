@@ -7,7 +7,7 @@ use schemars::Schema;
 use serde_json::{Map, Value};
 
 use super::parts::{DynTool, Hooks};
-use crate::arguments::{self, Decoded, Settings};
+use crate::arguments::{self, Decoded, Json, Settings};
 use crate::registry::handler::{Handler, Input};
 use crate::registry::schemas::InputSchema;
 use crate::schema::{self, PortableSchema};
@@ -129,9 +129,14 @@ impl DynTool {
         settings: Settings<'_>,
     ) -> Result<Decoded<'a, Input>, ToolError> {
         let decoder = self.input_schema().decoder.as_ref().map_err(String::as_str)?;
-        let outcome = decoder
-            .decode(json, settings, &|json, validator| self.handler().decode(json, validator));
+        let outcome = decoder.decode(json, settings, &|arguments| self.handler().decode(arguments));
         outcome.map_err(|message| ToolError::new(ToolError::INVALID_INPUT, message))
+    }
+
+    /// Arguments that this tool has decoded, with its defaults filled in.
+    pub(in crate::registry) fn arguments_with_defaults<'a>(&self, json: &'a str) -> Json<'a> {
+        let decoder = self.input_schema().decoder.as_ref();
+        decoder.map(|decoder| decoder.with_defaults(json)).unwrap_or_default()
     }
 
     /// The tool with its examples as the portable schema admits them, or what is wrong with one.

@@ -16,11 +16,12 @@ const MAX_EXCERPT_BYTES: usize = 4000;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Replacement {
-    #[serde(alias = "oldString", alias = "old_str", alias = "oldText", alias = "old_text")]
+    #[schemars(extend("x-aliases" = ["oldString", "old_str", "oldText", "old_text"]))]
     pub(super) old_string: String,
-    #[serde(alias = "newString", alias = "new_str", alias = "newText", alias = "new_text")]
+    #[schemars(extend("x-aliases" = ["newString", "new_str", "newText", "new_text"]))]
     pub(super) new_string: String,
-    #[serde(default, alias = "replaceAll")]
+    #[serde(default)]
+    #[schemars(extend("x-aliases" = ["replaceAll"]))]
     pub(super) replace_all: bool,
 }
 

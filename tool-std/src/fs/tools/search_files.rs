@@ -18,11 +18,10 @@ use crate::fs::store::{Entry, EntryKind, RootPath, Store};
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(extend("x-value-aliases" = {"content": "lines", "files_with_matches": "files"}))]
 pub(super) enum Mode {
     #[default]
-    #[serde(alias = "content")]
     Lines,
-    #[serde(alias = "files_with_matches")]
     Files,
     Count,
 }

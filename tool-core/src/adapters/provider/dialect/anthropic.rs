@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{FORMATS, is_plain_pattern, lower, walk};
+use super::lower::{FORMATS, is_plain_pattern, lower, walk};
 use crate::schema::{ExactSchema, Node, PortableSchema, optional_properties, repeat_counts};
 
 const MAX_TOOLS: usize = 20;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::walk;
+use super::lower::walk;
 use crate::schema::{Node, append_description, list, notes, take};
 
 /// The schema with a way out of every loop. What it no longer requires, it says in words.

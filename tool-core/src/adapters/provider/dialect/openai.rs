@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{FORMATS, is_plain_pattern, lower, walk};
+use super::lower::{FORMATS, is_plain_pattern, lower, walk};
 use crate::schema::{
     ExactSchema, NULL_IS_A_VALUE, Node, PortableSchema, append_description, list,
     optional_properties, take, takes_null, type_of,

@@ -1,28 +1,22 @@
-//! The portable form to each provider's dialect.
-//!
-//! A strict dialect may admit more than the tool takes, since arguments are checked on arrival.
-//! It must never admit less: where it would, lowering fails with the reason.
+//! What the strict dialects have in common.
 
-mod anthropic;
-mod gemini;
-mod openai;
-
-pub(crate) use anthropic::{AnthropicBudget, anthropic};
-pub(crate) use gemini::gemini;
-pub(crate) use openai::openai;
 use serde_json::Value;
 
-use super::{ExactSchema, Node, PortableSchema, list, notes, subschemas_mut, type_of};
+use crate::schema::{ExactSchema, Node, PortableSchema, list, notes, subschemas_mut, type_of};
 
 /// The string formats that both strict modes know.
-const FORMATS: &[&str] =
+pub(super) const FORMATS: &[&str] =
     &["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
 
 /// Whether a dialect takes a keyword with this value, beyond those that give a schema its shape.
 type Carries = fn(&str, &Value) -> bool;
 
 /// The portable form, with what the dialect cannot carry moved into descriptions.
-fn lower(exact: &ExactSchema, portable: PortableSchema, carries: Carries) -> Result<Node, String> {
+pub(super) fn lower(
+    exact: &ExactSchema,
+    portable: PortableSchema,
+    carries: Carries,
+) -> Result<Node, String> {
     if exact.root.contains_key("anyOf") {
         return Err("its arguments take one of several forms; make that enum a parameter".into());
     }
@@ -102,13 +96,13 @@ fn is_scalar(value: &Value) -> bool {
 }
 
 /// Whether a portable pattern does without word boundaries, which a grammar cannot express.
-fn is_plain_pattern(pattern: &str) -> bool {
+pub(super) fn is_plain_pattern(pattern: &str) -> bool {
     let pattern = pattern.replace(r"\\", "");
     !pattern.contains(r"\b") && !pattern.contains(r"\B")
 }
 
 /// Shows `visit` every node, inner ones first, with the number of objects and arrays around it.
-fn walk(node: &mut Node, depth: usize, visit: &mut impl FnMut(&mut Node, usize)) {
+pub(super) fn walk(node: &mut Node, depth: usize, visit: &mut impl FnMut(&mut Node, usize)) {
     for (keyword, subschema) in subschemas_mut(node) {
         if let Value::Object(subschema) = subschema {
             walk(subschema, depth + usize::from(keyword != "anyOf"), visit);
