@@ -7,7 +7,7 @@ use std::task::Poll;
 use super::consent::{confirm, needs_approval};
 use super::report::Report;
 use super::supervise::supervise;
-use super::{Approval, Next, PendingCall, PreparedCall, Registry};
+use super::{Approval, DynTool, Next, PendingCall, PreparedCall, Registry};
 use crate::tool::{Context, ToolCall, ToolError, ToolOutput, ToolResult};
 
 impl Registry {
@@ -54,11 +54,13 @@ impl PreparedCall<'_> {
         if hooks.is_empty() {
             return Ok(None);
         }
-        let (call, host) = (self.pending(), self.report.host);
+        let host = self.report.host;
         let (mut defers, mut confirms) = (None, None);
         for (position, hook) in hooks.iter().enumerate() {
             let answer =
-                pin!(host.unless_cancelled(async { (hook.run)(call.for_hook(hook)).await }));
+                pin!(host.unless_cancelled(async {
+                    (hook.run)(self.pending(hook.sees(self.tool))).await
+                }));
             match self.report.catch_panics(answer).await?.ok_or_else(ToolError::cancelled)? {
                 Approval::Deny(reason) => return Err(ToolError::new(ToolError::DENIED, reason)),
                 Approval::Defer if !is_allowed(position) => defers = defers.or(Some(position)),
@@ -87,7 +89,7 @@ impl PreparedCall<'_> {
             if tool.hooks().middleware.is_empty() {
                 tool.handler().call(input, cx)
             } else {
-                Next::new(self.pending(), input).start()
+                Next::new(self.pending(tool), input).start()
             }
         })?;
         // The timer starts when the tool first waits, so a tool that never does needs no runtime.
@@ -100,7 +102,7 @@ impl PreparedCall<'_> {
         report.catch_panics(rest.as_mut()).await?
     }
 
-    fn pending(&self) -> PendingCall {
-        PendingCall::new(self.tool, &self.json, &self.report.cx)
+    fn pending(&self, tool: &DynTool) -> PendingCall {
+        PendingCall::new(tool, &self.json, &self.report.cx)
     }
 }

@@ -1,20 +1,20 @@
 //! A model's request to run a tool.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use serde_json::Value;
+
+use super::key::Key;
 
 /// A request to run a tool, with the arguments as the model wrote them.
 ///
 /// It serializes as `{"id":..,"key":..,"name":..,"arguments":..}`, with the arguments as a string.
 /// Two calls are equal if all but their keys are.
-#[derive(Clone, Debug, Eq)]
+#[derive(Clone, Debug)]
 pub struct ToolCall {
     /// `None` where the provider gave none.
     pub(super) id: Option<Arc<str>>,
-    pub(super) key: Arc<str>,
+    pub(super) key: Key,
     name: String,
     arguments: String,
 }
@@ -22,7 +22,7 @@ pub struct ToolCall {
 impl ToolCall {
     /// A call whose arguments are text, which need not be valid JSON.
     pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self { id: None, key: unique_key(), name: name.into(), arguments: arguments.into() }
+        Self { id: None, key: Key::unique(), name: name.into(), arguments: arguments.into() }
     }
 
     /// A call whose arguments are already parsed.
@@ -39,7 +39,7 @@ impl ToolCall {
     /// Sets the [key](Self::key), for a host that can tell when a call is a repeat.
     #[must_use]
     pub fn with_key(self, key: impl Into<String>) -> Self {
-        Self { key: key.into().into(), ..self }
+        Self { key: Key::Given(key.into().into()), ..self }
     }
 
     /// The provider's id for the call; empty if it gave none.
@@ -50,7 +50,7 @@ impl ToolCall {
     /// What tells this call from every other. A clone or a stored copy has the same key, and the
     /// tool reads it as its [idempotency key](crate::Context::idempotency_key).
     pub fn key(&self) -> &str {
-        &self.key
+        self.key.as_str()
     }
 
     /// The name of the tool.
@@ -65,7 +65,7 @@ impl ToolCall {
 
     /// A call with this one's id and key, which is to run in its place.
     pub(crate) fn redirected(&self, name: &str, arguments: impl Into<String>) -> Self {
-        let (id, key) = (self.id.clone(), Arc::clone(&self.key));
+        let (id, key) = (self.id.clone(), self.key.clone());
         Self { id, key, name: name.into(), arguments: arguments.into() }
     }
 }
@@ -75,6 +75,8 @@ impl PartialEq for ToolCall {
         (&self.id, &self.name, &self.arguments) == (&other.id, &other.name, &other.arguments)
     }
 }
+
+impl Eq for ToolCall {}
 
 /// What names the call that a decision is for: the call, or its [key](ToolCall::key).
 pub trait CallKey {
@@ -92,11 +94,4 @@ impl<T: AsRef<str> + ?Sized> CallKey for T {
     fn call_key(&self) -> &str {
         self.as_ref()
     }
-}
-
-/// 128 bits as hex. Each `RandomState` has new keys, from a seed that the system gave. The time
-/// tells apart processes that were cloned from one snapshot.
-pub(super) fn unique_key() -> Arc<str> {
-    let (state, now) = (RandomState::new(), SystemTime::now());
-    format!("{:016x}{:016x}", state.hash_one((now, 0)), state.hash_one((now, 1))).into()
 }

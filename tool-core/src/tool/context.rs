@@ -2,15 +2,15 @@
 
 use std::any::Any;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::task::Poll;
-use std::{fmt, future, panic};
+use std::{fmt, future, iter, panic};
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::call::unique_key;
+use super::key::Key;
 use super::{Principal, Progress, ToolCall};
 
 /// A call's id, its cancellation signal, a way to report progress, and the host's values.
@@ -31,14 +31,52 @@ use super::{Principal, Progress, ToolCall};
 /// ```
 #[derive(Clone, Default)]
 pub struct Context {
-    call: Option<Arc<Call>>,
-    signal: CancellationToken,
+    scope: Arc<Scope>,
     attached: Option<Arc<Attached>>,
+}
+
+/// What is cancelled together.
+#[derive(Default)]
+struct Scope {
+    parent: Option<Arc<Scope>>,
+    /// Made when someone first waits or cancels. Each use of a token takes a lock, and making one
+    /// for every call would add a third to the time of a small one.
+    token: OnceLock<CancellationToken>,
+    call: Option<Call>,
+}
+
+impl Scope {
+    #[inline]
+    fn child(self: &Arc<Self>, call: Option<Call>) -> Arc<Self> {
+        Arc::new(Self { parent: Some(Arc::clone(self)), token: OnceLock::new(), call })
+    }
+
+    /// This scope and those around it, from the inside out.
+    #[inline]
+    fn outwards(&self) -> impl Iterator<Item = &Self> {
+        iter::successors(Some(self), |scope| scope.parent.as_deref())
+    }
+
+    fn token(&self) -> &CancellationToken {
+        let child = |parent: &Self| parent.token().child_token();
+        self.token.get_or_init(|| self.parent.as_deref().map(child).unwrap_or_default())
+    }
+
+    #[inline]
+    fn is_cancelled(&self) -> bool {
+        self.outwards()
+            .find_map(|scope| scope.token.get())
+            .is_some_and(CancellationToken::is_cancelled)
+    }
+
+    fn call(&self) -> Option<&Call> {
+        self.outwards().find_map(|scope| scope.call.as_ref())
+    }
 }
 
 struct Call {
     id: Option<Arc<str>>,
-    key: Arc<str>,
+    key: Key,
     /// Whether the tool has learnt that it is to stop.
     has_heard_signal: AtomicBool,
 }
@@ -88,19 +126,19 @@ impl Context {
     /// its own.
     #[must_use]
     pub fn with_call_id(self, id: impl Into<String>) -> Self {
-        self.for_id_and_key(Some(id.into().into()), unique_key())
+        self.for_id_and_key(Some(id.into().into()), Key::unique())
     }
 
     /// The id that the provider gave the call; empty if it gave none. It need not be unique.
     pub fn call_id(&self) -> &str {
-        self.call.as_ref().and_then(|call| call.id.as_deref()).unwrap_or_default()
+        self.scope.call().and_then(|call| call.id.as_deref()).unwrap_or_default()
     }
 
     /// What tells this call from every other, and stays the same if the call is made again: when a
     /// stored batch is resumed twice, say. Give it to a payment service, or store it with the change,
     /// so that the change is made once. It is empty outside a call.
     pub fn idempotency_key(&self) -> &str {
-        self.call.as_ref().map_or("", |call| &call.key)
+        self.scope.call().map_or("", |call| call.key.as_str())
     }
 
     /// The value of this type that the host attached, by itself or in an `Arc`.
@@ -119,14 +157,14 @@ impl Context {
     /// Asks every call that was given this context, or one made from it, to stop. It stays
     /// cancelled, for later calls too.
     pub fn cancel(&self) {
-        self.signal.cancel();
+        self.scope.token().cancel();
     }
 
     /// Whether the call was cancelled, ran out of time or was dropped.
     #[inline]
     pub fn is_cancelled(&self) -> bool {
-        let is_cancelled = self.signal.is_cancelled();
-        if is_cancelled && let Some(call) = &self.call {
+        let is_cancelled = self.scope.is_cancelled();
+        if is_cancelled && let Some(call) = self.scope.call() {
             call.has_heard_signal.store(true, Ordering::Relaxed);
         }
         is_cancelled
@@ -135,7 +173,7 @@ impl Context {
     /// Completes when the call is cancelled, runs out of time or is dropped.
     pub async fn cancelled(&self) {
         while !self.is_cancelled() {
-            self.signal.cancelled().await;
+            self.scope.token().cancelled().await;
         }
     }
 
@@ -170,17 +208,18 @@ impl Context {
     /// The context of one call. It is cancelled with this one, but its timeout leaves this one alone.
     #[inline]
     pub(crate) fn for_call(&self, call: &ToolCall) -> Self {
-        self.for_id_and_key(call.id.clone(), Arc::clone(&call.key))
+        self.for_id_and_key(call.id.clone(), call.key.clone())
     }
 
-    fn for_id_and_key(&self, id: Option<Arc<str>>, key: Arc<str>) -> Self {
-        let call = Some(Arc::new(Call { id, key, has_heard_signal: AtomicBool::new(false) }));
-        Self { call, signal: self.signal.child_token(), attached: self.attached.clone() }
+    #[inline]
+    fn for_id_and_key(&self, id: Option<Arc<str>>, key: Key) -> Self {
+        let call = Call { id, key, has_heard_signal: AtomicBool::new(false) };
+        Self { scope: self.scope.child(Some(call)), attached: self.attached.clone() }
     }
 
     /// Whether the call's tool has asked, and learnt that it is to stop.
     pub(crate) fn has_heard_signal(&self) -> bool {
-        self.call.as_ref().is_some_and(|call| call.has_heard_signal.load(Ordering::Relaxed))
+        self.scope.call().is_some_and(|call| call.has_heard_signal.load(Ordering::Relaxed))
     }
 
     pub(crate) fn progress_listener(&self) -> Option<&Listener> {
@@ -230,7 +269,9 @@ impl Context {
 
     fn attached_mut(&mut self) -> &mut Attached {
         // Contexts for several users may be made from one base, and must not stop one another.
-        self.signal = self.signal.child_token();
+        if Arc::get_mut(&mut self.scope).is_none() {
+            self.scope = self.scope.child(None);
+        }
         Arc::make_mut(self.attached.get_or_insert_default())
     }
 }
@@ -239,7 +280,7 @@ impl fmt::Debug for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")
             .field("call_id", &self.call_id())
-            .field("cancelled", &self.signal.is_cancelled())
+            .field("cancelled", &self.scope.is_cancelled())
             .finish_non_exhaustive()
     }
 }

@@ -8,6 +8,7 @@ mod error;
 mod hints;
 mod icon;
 mod json;
+mod key;
 mod name;
 mod output;
 mod principal;

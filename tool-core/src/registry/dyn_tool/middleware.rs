@@ -6,21 +6,25 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
-use super::parts::{Arguments, DynTool, Hook, Middleware, Next, PendingCall};
+use super::parts::{DynTool, Hook, Middleware, Next, PendingCall};
 use crate::arguments::Settings;
 use crate::registry::handler::Input;
 use crate::tool::{Context, Hints, Running, ToolError, ToolOutput};
 
 impl PendingCall {
+    #[inline]
     pub(in crate::registry) fn new(tool: &DynTool, json: &str, context: &Context) -> Self {
-        let arguments = Arc::new(Arguments { json: json.into(), parsed: OnceLock::new() });
-        Self { tool: tool.clone(), arguments, context: context.clone() }
+        Self {
+            tool: tool.clone(),
+            json: json.into(),
+            arguments: OnceLock::new(),
+            context: context.clone(),
+        }
     }
 
     /// The call as `hook` is to see it.
-    pub(in crate::registry) fn for_hook<F: ?Sized>(&self, hook: &Hook<F>) -> Self {
-        let (arguments, context) = (Arc::clone(&self.arguments), self.context.clone());
-        Self { tool: hook.sees(&self.tool).clone(), arguments, context }
+    fn for_hook<F: ?Sized>(&self, hook: &Hook<F>) -> Self {
+        Self { tool: hook.sees(&self.tool).clone(), ..self.clone() }
     }
 
     /// The tool that the call names.
@@ -41,8 +45,7 @@ impl PendingCall {
     /// The arguments as the tool will get them: repaired, under their real names, with defaults.
     pub fn arguments(&self) -> &Value {
         self.arguments
-            .parsed
-            .get_or_init(|| self.tool.arguments_with_defaults(&self.arguments.json).to_value())
+            .get_or_init(|| self.tool.arguments_with_defaults(&self.json).to_value().into())
     }
 
     /// The context that the tool will get.
@@ -95,11 +98,7 @@ impl Next {
         let input = match self.input {
             Some(input) => input,
             None => {
-                tool.decode(
-                    &self.call.arguments.json,
-                    Settings { repairs: true, ..Settings::STRICT },
-                )?
-                .input
+                tool.decode(&self.call.json, Settings { repairs: true, ..Settings::STRICT })?.input
             }
         };
         tool.handler().call(input, cx).await

@@ -107,15 +107,10 @@ impl Hooks {
 #[derive(Clone, Debug)]
 pub struct PendingCall {
     pub(super) tool: DynTool,
-    pub(super) arguments: Arc<Arguments>,
-    pub(super) context: Context,
-}
-
-#[derive(Debug)]
-pub(super) struct Arguments {
-    pub json: String,
+    pub(super) json: Arc<str>,
     /// Many hooks decide by the name or the hints alone.
-    pub parsed: OnceLock<Value>,
+    pub(super) arguments: OnceLock<Arc<Value>>,
+    pub(super) context: Context,
 }
 
 /// The rest of a call, which middleware runs: the inner middleware, and then the tool.
