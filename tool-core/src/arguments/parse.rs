@@ -1,7 +1,7 @@
 //! From the text of the arguments to a tree, or to the reason why it is not JSON.
 //!
-//! The brackets, plain strings and small integers are read here, in half the time that a serde
-//! visitor takes. Escapes, floats and the wording of errors are left to `serde_json`.
+//! The brackets, plain strings and small integers are read here, which is quicker than a serde
+//! visitor. Escapes, floats and the wording of errors are left to `serde_json`.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -15,6 +15,16 @@ use crate::tool::wording::clip;
 
 /// A `Value` would read an object with a key that starts so as something else.
 const RESERVED: &str = "$serde_json::private::";
+
+/// By byte: a quote, a backslash or a control character.
+const ENDS_PLAIN_TEXT: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = byte < 0x20 || byte == b'"' as usize || byte == b'\\' as usize;
+        byte += 1;
+    }
+    table
+};
 
 /// Reads JSON within the limits of one call, which all texts that it is given share.
 pub(super) struct Parser {
@@ -33,10 +43,9 @@ impl Parser {
     /// never completed.
     #[inline]
     pub fn parse<'a>(&mut self, text: &'a str, depth: usize) -> Result<Json<'a>, String> {
-        let (mut reader, mut value) =
-            (Reader { parser: self, text, at: 0, refusal: None }, Json::Null);
-        match reader.value(&mut value, depth) {
-            Some(()) if reader.peek().is_none() => Ok(value),
+        let mut reader = Reader { parser: self, text, at: 0, refusal: None };
+        match reader.value(depth) {
+            Some(value) if reader.peek().is_none() => Ok(value),
             _ => Err(reader.refusal.unwrap_or_else(|| explain(text))),
         }
     }
@@ -80,29 +89,29 @@ impl<'a> Reader<'a, '_> {
     }
 
     #[cold]
-    fn refuse<T>(&mut self, reason: String) -> Option<T> {
-        self.refusal = Some(reason);
+    #[inline(never)]
+    fn refuse<T>(&mut self, reason: impl FnOnce() -> String) -> Option<T> {
+        self.refusal = Some(reason());
         None
     }
 
-    /// Reads a value straight into its place in the tree, which saves copying it there.
-    fn value(&mut self, place: &mut Json<'a>, depth: usize) -> Option<()> {
+    #[expect(clippy::inline_always, reason = "a scalar is then built in its place in the tree")]
+    #[inline(always)]
+    fn value(&mut self, depth: usize) -> Option<Json<'a>> {
         let Parser { max_depth, max_values, values } = *self.parser;
         self.parser.values += 1;
-        *place = match self.peek()? {
-            _ if values >= max_values => self.refuse(format!(
-                "the arguments are over the limit of {max_values} values; send less in one call"
-            ))?,
-            b'"' => Json::String(self.string()?),
-            b'[' | b'{' if depth >= max_depth => self.refuse(too_deep(max_depth))?,
-            b'[' => Json::Array(self.items(depth + 1)?),
-            b'{' => Json::Object(self.members(depth + 1)?),
-            _ => match self.small_integer() {
-                Some(whole) => Json::Integer(whole),
-                None => self.word()?,
-            },
-        };
-        Some(())
+        match self.peek()? {
+            _ if values >= max_values => self.refuse(move || {
+                format!(
+                    "the arguments are over the limit of {max_values} values; send less in one call"
+                )
+            }),
+            b'"' => self.string().map(Json::String),
+            b'[' | b'{' if depth >= max_depth => self.refuse(move || too_deep(max_depth)),
+            b'[' => self.items(depth + 1).map(Json::Array),
+            b'{' => self.members(depth + 1).map(Json::Object),
+            _ => self.small_integer().map(Json::Integer).or_else(|| self.word()),
+        }
     }
 
     #[inline(never)]
@@ -113,7 +122,7 @@ impl<'a> Reader<'a, '_> {
         }
         let mut items = Vec::with_capacity(4);
         loop {
-            self.value(items.push_mut(Json::Null), depth)?;
+            items.push(self.value(depth)?);
             if !self.skip(b',') {
                 return self.skip(b']').then_some(items);
             }
@@ -131,34 +140,38 @@ impl<'a> Reader<'a, '_> {
             self.peek().filter(|&byte| byte == b'"')?;
             let key = self.string()?;
             if key.starts_with(RESERVED) {
-                return self.refuse(format!("the key `{}` is reserved; remove it", clip(&key)));
+                return self
+                    .refuse(move || format!("the key `{}` is reserved; remove it", clip(&key)));
             }
             self.skip(b':').then_some(())?;
-            self.value(&mut members.push_mut((key, Json::Null)).1, depth)?;
+            members.push((key, self.value(depth)?));
             if !self.skip(b',') {
                 break;
             }
         }
         if let Some(key) = repeated_key(&members).map(clip) {
-            return self.refuse(format!("an object has the key `{key}` twice; give each key once"));
+            return self
+                .refuse(|| format!("an object has the key `{key}` twice; give each key once"));
         }
         self.skip(b'}').then_some(members)
     }
 
-    #[inline]
+    #[expect(clippy::inline_always, reason = "the call would cost as much as a short key")]
+    #[inline(always)]
     fn string(&mut self) -> Option<Cow<'a, str>> {
-        let inside = self.text.get(self.at + 1..)?;
+        let (start, bytes) = (self.at + 1, self.text.as_bytes());
         // `serde_json` is quicker over a long string, which is also likely to have an escape.
-        let mut bytes = inside.bytes().take(64);
-        match bytes.position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')) {
-            Some(length) if inside.as_bytes()[length] == b'"' => {
+        let head = bytes.get(start..bytes.len().min(start + 64))?;
+        match head.iter().position(|&byte| ENDS_PLAIN_TEXT[usize::from(byte)]) {
+            Some(length) if head[length] == b'"' => {
                 self.at += length + 2;
-                inside.get(..length).map(Cow::Borrowed)
+                self.text.get(start..start + length).map(Cow::Borrowed)
             }
             _ => self.any_string(),
         }
     }
 
+    #[inline(never)]
     fn any_string(&mut self) -> Option<Cow<'a, str>> {
         #[derive(Deserialize)]
         struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
@@ -184,6 +197,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Reads `null`, a boolean or any number.
+    #[inline(never)]
     fn word(&mut self) -> Option<Json<'a>> {
         let rest = self.text.get(self.at..)?;
         let word = &rest[..rest.bytes().take_while(is_in_word).count()];
@@ -196,7 +210,7 @@ impl<'a> Reader<'a, '_> {
                 let number: serde_json::Number = word.parse().ok()?;
                 let Some(float) = number.as_f64() else {
                     // Only with `arbitrary_precision`, which any crate of a build can turn on.
-                    return self.refuse(format!("the number {} is out of range", clip(word)));
+                    return self.refuse(|| format!("the number {} is out of range", clip(word)));
                 };
                 match number.as_i64() {
                     Some(whole) => Json::Integer(whole),
@@ -226,7 +240,11 @@ fn repeated_key<'m>(members: &'m [Member<'_>]) -> Option<&'m str> {
     let mut keys = members.iter().map(|(key, _)| &**key);
     // For a few keys, comparing each pair is quicker than hashing.
     if members.len() <= 16 {
-        let came_before = |index, key| members[..index].iter().any(|(other, _)| other == key);
+        let came_before = |index, key: &str| {
+            members[..index]
+                .iter()
+                .any(|(other, _)| other.bytes().next() == key.bytes().next() && other == key)
+        };
         return keys.enumerate().find(|&(index, key)| came_before(index, key)).map(|(_, key)| key);
     }
     let mut seen = HashSet::new();
