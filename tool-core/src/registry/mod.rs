@@ -1,6 +1,7 @@
 //! Finds tools by name, and runs their calls under the host's hooks and limits.
 
 mod batch;
+mod call_span;
 mod consent;
 mod cut;
 mod dyn_tool;
@@ -10,7 +11,6 @@ mod hooks;
 mod limits;
 mod lookup;
 mod prepare;
-mod report;
 mod run;
 mod schemas;
 mod shorten;

@@ -5,8 +5,8 @@ use std::fmt;
 
 use serde_json::Value;
 
+use super::call_span::CallSpan;
 use super::handler::Input;
-use super::report::Report;
 use super::{DynTool, Registry};
 use crate::arguments::{DEEPEST, Decoded, Settings};
 use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
@@ -16,7 +16,7 @@ use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
 /// Dropping it runs nothing and asks no hook.
 #[must_use = "a prepared call does nothing until it is run"]
 pub struct PreparedCall<'a> {
-    pub(super) report: Report<'a>,
+    pub(super) span: CallSpan<'a>,
     pub(super) tool: &'a DynTool,
     pub(super) json: Cow<'a, str>,
     /// `None` once the call has started.
@@ -60,7 +60,7 @@ impl Registry {
         if cx.is_cancelled() {
             return Err(self.refuse(call, cx, ToolError::cancelled()));
         }
-        let mut report = Report::start(self, call, real.as_ref(), Some(tool), cx);
+        let mut span = CallSpan::start(self, call, real.as_ref(), Some(tool), cx);
         let decode = || match &real {
             None => tool.decode(call.arguments(), self.settings()),
             Some(real) => {
@@ -69,12 +69,12 @@ impl Registry {
                 Ok(Decoded { input, json: Cow::Owned(json.into_owned()), repairs })
             }
         };
-        match report.catch_panic(decode).flatten() {
+        match span.catch_panic(decode).flatten() {
             Ok(Decoded { input, json, repairs }) => {
-                report.repairs = repairs;
-                Ok(PreparedCall { report, tool, json, input: Some(input) })
+                span.repairs = repairs;
+                Ok(PreparedCall { span, tool, json, input: Some(input) })
             }
-            Err(error) => Err(report.finish(Err(error))),
+            Err(error) => Err(span.finish(Err(error))),
         }
     }
 
@@ -105,17 +105,13 @@ impl PreparedCall<'_> {
     /// type would not read them back.
     pub(super) fn json_for_later(&self) -> String {
         let json = self.tool.arguments_with_defaults(&self.json).to_string();
-        let is_valid = || self.tool.decode(&json, self.report.registry.settings()).is_ok();
-        if self.report.catch_panic(is_valid).unwrap_or(false) {
-            json
-        } else {
-            self.json.to_string()
-        }
+        let is_valid = || self.tool.decode(&json, self.span.registry.settings()).is_ok();
+        if self.span.catch_panic(is_valid).unwrap_or(false) { json } else { self.json.to_string() }
     }
 
     /// The repairs that the arguments needed.
     pub fn repairs(&self) -> &[Repair] {
-        &self.report.repairs
+        &self.span.repairs
     }
 }
 

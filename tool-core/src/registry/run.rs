@@ -4,8 +4,8 @@ use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
 
+use super::call_span::CallSpan;
 use super::consent::{confirm, needs_approval};
-use super::report::Report;
 use super::supervise::supervise;
 use super::{Approval, DynTool, Next, PendingCall, PreparedCall, Registry};
 use crate::tool::{Context, ToolCall, ToolError, ToolOutput, ToolResult};
@@ -41,7 +41,7 @@ impl PreparedCall<'_> {
             Ok(Some(_)) => Err(needs_approval()),
             Err(refusal) => Err(refusal),
         };
-        self.report.finish(outcome)
+        self.span.finish(outcome)
     }
 
     /// Asks each approval hook in turn, and gives the position of the first that waits for a
@@ -54,14 +54,14 @@ impl PreparedCall<'_> {
         if hooks.is_empty() {
             return Ok(None);
         }
-        let host = self.report.host;
+        let host = self.span.host;
         let (mut defers, mut confirms) = (None, None);
         for (position, hook) in hooks.iter().enumerate() {
             let answer =
                 pin!(host.unless_cancelled(async {
                     (hook.run)(self.pending(hook.sees(self.tool))).await
                 }));
-            match self.report.catch_panics(answer).await?.ok_or_else(ToolError::cancelled)? {
+            match self.span.catch_panics(answer).await?.ok_or_else(ToolError::cancelled)? {
                 Approval::Deny(reason) => return Err(ToolError::new(ToolError::DENIED, reason)),
                 Approval::Defer if !is_allowed(position) => defers = defers.or(Some(position)),
                 Approval::Confirm if !is_allowed(position) => {
@@ -73,19 +73,19 @@ impl PreparedCall<'_> {
         // The caller is asked last, so that their answer need not be stored.
         if defers.is_none() && confirms.is_some() {
             let mut asking = Box::pin(confirm(host, self.tool.name(), self.arguments()));
-            let is_confirmed = self.report.catch_panics(asking.as_mut()).await??;
+            let is_confirmed = self.span.catch_panics(asking.as_mut()).await??;
             return Ok(confirms.filter(|_| !is_confirmed));
         }
         Ok(defers)
     }
 
     pub(super) async fn run_tool(&mut self) -> Result<ToolOutput, ToolError> {
-        if self.report.host.is_cancelled() {
+        if self.span.host.is_cancelled() {
             return Err(ToolError::cancelled());
         }
         let input = self.input.take().expect("a prepared call runs once");
-        let (tool, report @ Report { registry, host, cx, .. }) = (self.tool, &self.report);
-        let mut running = report.catch_panic(|| {
+        let (tool, span @ CallSpan { registry, host, cx, .. }) = (self.tool, &self.span);
+        let mut running = span.catch_panic(|| {
             if tool.hooks().middleware.is_empty() {
                 tool.handler().call(input, cx)
             } else {
@@ -94,15 +94,15 @@ impl PreparedCall<'_> {
         })?;
         // The timer starts when the tool first waits, so a tool that never does needs no runtime.
         let first_poll =
-            poll_fn(|task| Poll::Ready(report.catch_panic(|| running.as_mut().poll(task))));
+            poll_fn(|task| Poll::Ready(span.catch_panic(|| running.as_mut().poll(task))));
         if let Poll::Ready(outcome) = first_poll.await? {
             return outcome;
         }
         let mut rest = Box::pin(supervise(running, tool, host, cx, &registry.limits));
-        report.catch_panics(rest.as_mut()).await?
+        span.catch_panics(rest.as_mut()).await?
     }
 
     fn pending(&self, tool: &DynTool) -> PendingCall {
-        PendingCall::new(tool, &self.json, &self.report.cx)
+        PendingCall::new(tool, &self.json, &self.span.cx)
     }
 }

@@ -169,7 +169,7 @@ impl Registry {
                                 call.redirected(prepared.tool.name(), prepared.json_for_later());
                             return (runs, Some((real, hook)));
                         }
-                        Err(refusal) => Err(prepared.report.finish(Err(refusal))),
+                        Err(refusal) => Err(prepared.span.finish(Err(refusal))),
                     }
                 }
             });
@@ -196,7 +196,7 @@ async fn run_reviewed(reviewed: Reviewed<'_>) -> ToolResult {
     match reviewed {
         Ok(mut prepared) => {
             let outcome = prepared.run_tool().await;
-            prepared.report.finish(outcome)
+            prepared.span.finish(outcome)
         }
         Err(refusal) => refusal,
     }

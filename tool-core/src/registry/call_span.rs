@@ -16,7 +16,7 @@ use crate::tool::{
     Context, Progress, Repair, ToolCall, ToolError, ToolName, ToolOutput, ToolResult,
 };
 
-pub(super) struct Report<'a> {
+pub(super) struct CallSpan<'a> {
     pub registry: &'a Registry,
     pub host: &'a Context,
     /// The call's own context, a child of the host's.
@@ -25,7 +25,7 @@ pub(super) struct Report<'a> {
     call: &'a ToolCall,
     /// `None` if the call names no tool that its caller has.
     tool: Option<&'a DynTool>,
-    span: Span,
+    tracing: Span,
 }
 
 impl Registry {
@@ -33,11 +33,11 @@ impl Registry {
     #[cold]
     pub(crate) fn refuse(&self, call: &ToolCall, host: &Context, error: ToolError) -> ToolResult {
         let (tool, real) = self.resolve(call, host).ok().unzip();
-        Report::start(self, call, real.flatten().as_ref(), tool, host).finish(Err(error))
+        CallSpan::start(self, call, real.flatten().as_ref(), tool, host).finish(Err(error))
     }
 }
 
-impl<'a> Report<'a> {
+impl<'a> CallSpan<'a> {
     /// The span is named and labelled after OpenTelemetry's `execute_tool` convention. It tells of
     /// the `real` call, where `call` only stands for one.
     #[inline]
@@ -70,13 +70,13 @@ impl<'a> Report<'a> {
                 cx = with_hooks_on_progress(cx, tool);
             }
         }
-        Self { registry, host, cx, repairs: Vec::new(), call, tool, span }
+        Self { registry, host, cx, repairs: Vec::new(), call, tool, tracing: span }
     }
 
     /// Runs an author's or a host's code inside the span, and turns its panic into an error.
     #[inline]
     pub fn catch_panic<T>(&self, step: impl FnOnce() -> T) -> Result<T, ToolError> {
-        let _entered = self.span.enter();
+        let _entered = self.tracing.enter();
         let message = "the call panicked. This is a bug in the tool or its host; try another way";
         catch_unwind(AssertUnwindSafe(step)).map_err(|payload| panic_error(message, &*payload))
     }
@@ -95,7 +95,7 @@ impl<'a> Report<'a> {
     /// The hooks come before the cut, which could otherwise split a secret that they look for.
     #[inline]
     pub fn finish(&mut self, outcome: Result<ToolOutput, ToolError>) -> ToolResult {
-        let _entered = self.span.enter();
+        let _entered = self.tracing.enter();
         let name = match self.tool {
             Some(tool) if tool.name() == self.call.name() => tool.tool_name().clone(),
             _ => ToolName::new(self.call.name()),
@@ -116,10 +116,10 @@ impl<'a> Report<'a> {
         }
         cut::to_limit(&mut result, self.tool, self.registry.limits.max_result_bytes);
         if let Some(error) = result.error() {
-            self.span.record("error.type", error.code()).record("otel.status_code", "ERROR");
+            self.tracing.record("error.type", error.code()).record("otel.status_code", "ERROR");
         }
         if self.registry.trace_content {
-            self.span.record("gen_ai.tool.call.result", result.text());
+            self.tracing.record("gen_ai.tool.call.result", result.text());
         }
         result
     }
