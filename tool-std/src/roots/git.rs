@@ -10,6 +10,7 @@ const MAX_CONFIG_FILES: usize = 64;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// The folders in which Git keeps a work tree's data.
+#[derive(PartialEq)]
 pub(crate) struct Repository {
     pub(crate) work_tree: PathBuf,
     pub(crate) git_dir: PathBuf,

@@ -34,7 +34,10 @@ async fn git_works_in_a_new_repository_a_worktree_and_a_subfolder() {
                 home.run(&format!("cd {root}; git status -s; git ls-files :/other | wc -l")),
                 "1\n"
             );
-            bench.run("git worktree prune").await;
+            bench.stdout("git gc -q").await;
+            if namespaces {
+                bench.stdout("git worktree prune").await;
+            }
             let plant = "cd $(git rev-parse --git-common-dir); echo > hooks/pre-commit";
             assert!(bench.run(plant).await.text().contains("--allow-write"));
             assert!(bench.run(&format!("touch ~/main{number}/other/new")).await.is_error());

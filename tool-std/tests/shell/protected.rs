@@ -135,3 +135,18 @@ async fn the_host_protects_or_allows_a_path() {
     bench.stdout("mkdir .vscode; touch .vscode/tasks.json .git/hooks/pre-commit").await;
     home.run("cd project; test ! -e servers.json; ls .vscode/tasks.json .git/hooks/pre-commit");
 }
+
+#[tokio::test]
+async fn a_repository_stays_protected_while_its_head_is_away() {
+    let Some(home) = project() else { return };
+    home.run("git -C project worktree add -q ../linked");
+    for bench in home.benches("linked") {
+        let each =
+            |step| format!("cd ~/project/.git; for d in . worktrees/linked; do mv {step}; done");
+        bench.stdout(&each("$d/HEAD $d/away")).await;
+        let result = bench.run("echo planted > ~/project/.git/hooks/pre-commit").await;
+        assert!(result.text().contains("is protected"), "{}", result.text());
+        assert_eq!(home.run(PLANTED), "");
+        bench.stdout(&each("$d/away $d/HEAD")).await;
+    }
+}

@@ -36,6 +36,8 @@ pub(crate) struct Sandbox {
     policy: Policy,
     kernel: Kernel,
     why_no_namespaces: Option<String>,
+    /// No flag shows these.
+    always_hidden: Vec<PathBuf>,
     running: Mutex<Running>,
     _caches: Caches,
 }
@@ -101,6 +103,7 @@ impl Sandbox {
             policy: Policy::new(roots, settings, &caches, private, can_mount).map_err(failed)?,
             kernel: Kernel::new(namespaces.ok(), landlock, settings.network).map_err(failed)?,
             why_no_namespaces,
+            always_hidden: [roots.hidden(), &["/proc".into()]].concat(),
             running: Running { protection: protection.map_err(failed)?, notes: Vec::new() }.into(),
             _caches: caches,
         }))
@@ -238,8 +241,8 @@ impl Confinement {
             return Some(Denied::Protected(protected.clone()));
         }
         let existing = path.ancestors().find(|path| path.symlink_metadata().is_ok())?;
-        (self.view.hides(existing) && !existing.starts_with("/proc"))
-            .then(|| Denied::Hidden(existing.to_owned()))
+        let can_be_shown = !self.sandbox.always_hidden.iter().any(|it| existing.starts_with(it));
+        (can_be_shown && self.view.hides(existing)).then(|| Denied::Hidden(existing.to_owned()))
     }
 }
 

@@ -142,16 +142,15 @@ impl Policy {
         Ok(())
     }
 
-    /// Git prunes its record of a worktree that it cannot see, so that record is read-only.
+    /// Git prunes its record of a worktree whose `.git` it cannot see, so that one file is shown.
     fn keep_other_worktrees(&mut self, repositories: &[Repository]) {
         let folders =
             repositories.iter().flat_map(|it| fs::read_dir(it.common_dir.join("worktrees")));
-        for record in folders.flatten().flatten().map(|entry| entry.path()) {
-            let worktree = git::pointer(&record.join("gitdir")).filter(|path| path.exists());
-            if worktree.is_some_and(|worktree| self.view.access(&worktree).is_none()) {
-                self.view.mount(&record, Mount::bind(&record, Access::Read));
-            }
-        }
+        let files = folders.flatten().flatten().filter_map(|record| {
+            let file = git::pointer(&record.path().join("gitdir"))?;
+            (git::pointer(&file)? == record.path()).then_some(file)
+        });
+        self.view.show(routes(&files.collect::<Vec<_>>()), Access::Read);
     }
 
     /// A folder of the real `/tmp` that holds a root is read-only, as it would be elsewhere.

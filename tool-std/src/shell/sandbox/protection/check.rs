@@ -50,7 +50,7 @@ impl Protection {
             draft_name,
             set_aside,
             scanner: Scanner::default(),
-            repositories: Vec::new(),
+            repositories: repositories(roots.writable()),
             named: Vec::new(),
             accepted: Snapshot::new(),
             mounted: HashSet::new(),
@@ -60,7 +60,12 @@ impl Protection {
 
     /// Accepts all that is there now. No command may be running.
     pub(crate) fn begin(&mut self) {
-        self.repositories = repositories(self.roots.writable());
+        // None is forgotten, since commands can still write in one that they have damaged.
+        for repository in repositories(self.roots.writable()) {
+            if !self.repositories.contains(&repository) {
+                self.repositories.push(repository);
+            }
+        }
         let projects;
         (self.accepted, projects) = self.scan();
         let above = self.roots.writable().iter().flat_map(|root| root.ancestors());
@@ -91,10 +96,7 @@ impl Protection {
     }
 
     fn scan(&mut self) -> (Snapshot, Vec<PathBuf>) {
-        let mut folders = self.roots.writable().to_vec();
-        let git_dirs = self.repositories.iter().map(|repository| &repository.common_dir);
-        folders.extend(git_dirs.filter(|folder| !self.roots.is_writable(folder)).cloned());
-        self.scanner.scan(&self.roots, &folders, &self.named)
+        self.scanner.scan(&self.roots, &self.repositories, &self.named)
     }
 
     /// A nested repository gets no mounts, since it could then not be removed.

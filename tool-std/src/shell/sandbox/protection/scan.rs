@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::disk::{self, Content, Unlocked};
+use crate::roots::git::Repository;
 use crate::roots::protected::{IN_GIT_DIR, is_settings};
 use crate::roots::{Roots, git};
 
@@ -69,22 +70,34 @@ struct Listing {
 }
 
 impl Scanner {
-    /// Returns what is protected in `folders` and at the paths `named`, and the folders whose
+    /// Returns what is protected in the roots, in their `repositories` and at the paths `named`, and the folders whose
     /// settings may name further paths.
     pub(super) fn scan(
         &mut self,
         roots: &Roots,
-        folders: &[PathBuf],
+        repositories: &[Repository],
         named: &[PathBuf],
     ) -> (Snapshot, Vec<PathBuf>) {
         let (mut found, mut git_dirs, mut projects) = (Vec::new(), HashSet::new(), Vec::new());
         let mut unlocked = Vec::new();
-        for top in folders {
+        let mut folders = roots.writable().to_vec();
+        let outside = repositories.iter().filter(|it| !roots.is_writable(&it.common_dir));
+        folders.extend(outside.map(|it| it.common_dir.clone()));
+        folders.sort();
+        folders.dedup();
+        // These count even while a command has taken their `HEAD` away.
+        let is_git_dir = |folder: &PathBuf| {
+            folder.ends_with(".git")
+                || repositories.iter().any(|it| [&it.git_dir, &it.common_dir].contains(&folder))
+        };
+        for top in &folders {
             let mut pending = vec![top.clone()];
             while let Some(folder) = pending.pop() {
                 let Some(metadata) = enter(&folder, &mut unlocked) else { continue };
                 let from_root = folder.strip_prefix(top).unwrap_or(&folder);
-                let listing = self.listings.get(&folder, &metadata, || list(&folder, from_root));
+                let listing = self
+                    .listings
+                    .get(&folder, &metadata, || list(&folder, from_root, is_git_dir(&folder)));
                 let subfolders = listing.subfolders.iter().map(|name| folder.join(name));
                 pending.extend(
                     subfolders.filter(|inner| {
@@ -168,13 +181,14 @@ fn enter(path: &Path, unlocked: &mut Vec<Unlocked>) -> Option<Metadata> {
     Some(metadata)
 }
 
-fn list(folder: &Path, from_root: &Path) -> Listing {
+fn list(folder: &Path, from_root: &Path, is_git_dir: bool) -> Listing {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let entries =
         entries.map(|it| (it.file_name(), it.file_type().is_ok_and(|kind| kind.is_dir())));
     let entries: Vec<_> = entries.collect();
     let has = |wanted: &str| entries.iter().any(|(name, _)| name.eq_ignore_ascii_case(wanted));
-    let is_git_dir = has("HEAD") && (has("commondir") || (has("objects") && has("refs")));
+    let is_git_dir =
+        is_git_dir || (has("HEAD") && (has("commondir") || (has("objects") && has("refs"))));
     let mut listing = Listing { is_git_dir, ..Listing::default() };
     for (name, is_folder) in entries {
         let part = IN_GIT_DIR.iter().find(|part| is_git_dir && name.eq_ignore_ascii_case(part));
