@@ -69,6 +69,11 @@ async fn a_rendered_formula_comes_out_once() {
     }
     check(&[
         (&format!("<span class=katex>{glyphs}</span>"), "[formula]"),
+        ("<span class=katex><span class=katex-html><span>1</span>+2</span></span>", "$1+2$"),
+        (
+            "<span class=katex><span class=katex-html><span class=vlist>21</span></span></span>",
+            "[formula]",
+        ),
         (&format!("{rendered} and {script}"), r"$\frac{1}{2}$ and $\frac{1} {2}$"),
         ("a <script type='math/tex; mode=display'>a_1 < 5\\%</script>", r"a $$a_1 < 5\%$$"),
         ("a <img alt='x_1/2' src='data:image/png;base64,AAAA'>", "a x_1/2"),

@@ -15,7 +15,8 @@ const INVISIBLE: [char; 3] = ['\u{2061}', '\u{2062}', '\u{2063}'];
 pub(super) fn to_text(formula: &Handle) -> String {
     let mathml = find(formula, &|node| (tag(node) == "math").then(|| node.clone()));
     let tex = find(formula, &source).or_else(|| mathml.as_ref().map(from_mathml));
-    let Some(tex) = tex.or_else(|| find(formula, &alt_text)) else {
+    let Some(tex) = tex.or_else(|| find(formula, &alt_text)).or_else(|| in_one_line(formula))
+    else {
         return UNREADABLE.into();
     };
     let is_display = mathml.and_then(|math| attribute(&math, "display")).as_deref()
@@ -34,6 +35,16 @@ fn source(node: &Handle) -> Option<String> {
     // The formula ends up on one line, where a comment would swallow the rest.
     let tex = tex.lines().map(without_comment).collect::<Vec<_>>().join(" ");
     Some(tex).filter(|tex| !tex.trim().is_empty())
+}
+
+/// The glyphs of a rendering that stacks none of them, and so reads from left to right.
+fn in_one_line(formula: &Handle) -> Option<String> {
+    let has = |name: &str| {
+        let class =
+            |node: &Handle| (tag(node) == "span").then(|| attribute(node, "class")).flatten();
+        find(formula, &|node| class(node).filter(|class| class == name)).is_some()
+    };
+    (has("katex-html") && !has("vlist")).then(|| text(formula))
 }
 
 fn without_comment(line: &str) -> &str {

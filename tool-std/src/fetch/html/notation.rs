@@ -48,7 +48,8 @@ pub(super) fn interpret_style(tag: &mut Tag) -> Option<Attribute> {
     let has_class =
         |name| value("class").is_some_and(|all| all.split_whitespace().any(|it| it == name));
     let is_span = &*tag.name == "span";
-    let meaning = if FORMULA_CLASSES.into_iter().any(has_class)
+    let meaning = if ((is_span || &*tag.name == "div")
+        && FORMULA_CLASSES.into_iter().any(has_class))
         || (&*tag.name == "script"
             && value("type").is_some_and(|kind| kind.starts_with("math/tex")))
     {
