@@ -60,7 +60,16 @@ impl Toolbox {
         let mut tools = self.naming_the_roots(tools);
 
         #[cfg(feature = "fetch")]
-        tools.extend(self.fetch.tools());
+        {
+            #[cfg(feature = "shell")]
+            let is_job_port = {
+                let shell = self.shell.clone();
+                move |port| shell.listens_on(port)
+            };
+            #[cfg(not(feature = "shell"))]
+            let is_job_port = |_| false;
+            tools.extend(self.fetch.tools(is_job_port));
+        }
         tools.push(crate::think::tool());
         tools.extend(events::tool(&self.subscribers));
 

@@ -11,7 +11,7 @@ use tool_core::__tls::Tls;
 use tool_core::{Context, ToolError};
 use url::{Host, Url};
 
-use super::error::{HTTP_ERROR, display_url, failure};
+use super::error::{BLOCKED_ADDRESS, HTTP_ERROR, display_url, failure};
 use super::settings::Settings;
 use crate::address::{AllowedHost, is_public};
 use crate::{BuildError, BuildErrorKind};
@@ -110,7 +110,7 @@ impl Connector {
                 "{host} is not a public address, so it was not contacted. The host can allow it \
                  with `--allow-host {host}` (`allow_host`)."
             );
-            return Err(ToolError::new("blocked_address", message));
+            return Err(ToolError::new(BLOCKED_ADDRESS, message));
         }
         Ok(addresses)
     }

@@ -8,6 +8,7 @@ use reqwest::header::RETRY_AFTER;
 use tool_core::ToolError;
 use url::{Position, Url};
 
+pub(super) const BLOCKED_ADDRESS: &str = "blocked_address";
 pub(super) const HTTP_ERROR: &str = "http_error";
 pub(super) const TOO_LARGE: &str = "too_large";
 

@@ -10,6 +10,7 @@ mod error;
 mod fetch_url;
 mod find;
 mod html;
+mod jobs;
 mod markdown;
 mod outline;
 mod page;

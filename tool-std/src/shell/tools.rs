@@ -84,7 +84,7 @@ impl Shell {
     }
 
     /// Whether a command listens on this TCP port of the sandbox's own network.
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "fetch"), allow(dead_code))]
     pub(crate) fn listens_on(&self, port: u16) -> bool {
         let sandbox = self.0.as_ref().and_then(|agent| agent.launcher.barriers.sandbox.as_ref());
         sandbox.is_some_and(|sandbox| sandbox.listens_on(port))

@@ -61,6 +61,44 @@ async fn a_redirect_to_a_server_that_is_not_allowed_makes_no_connection() {
     assert_says(&both.get(&first.url("/")).await, None, &["hello"]);
 }
 
+#[cfg(feature = "shell")]
+#[tokio::test]
+async fn a_jobs_port_gets_the_advice_that_works() {
+    use serde_json::json;
+    use tool_core::ToolCall;
+
+    let probe = std::process::Command::new("unshare").args(["-Urn", "perl", "-e1"]).output();
+    if !crate::skip::requires("user namespaces and perl", probe.is_ok_and(|it| it.status.success()))
+    {
+        return;
+    }
+    // The same port outside the sandbox is this test's own, and has no page.
+    let (outside, other, root) = (Server::of([]), hello(), tempfile::tempdir().unwrap());
+    let listen = "perl -MIO::Socket::INET -e '$s = IO::Socket::INET->new(LocalAddr => shift, \
+                  Listen => 1) or die; open F, q(>listening); sleep 300'";
+    for (builder, code) in [
+        (Toolbox::builder(root.path()), "blocked_address"),
+        (Toolbox::builder(root.path()).allow_host(outside.host()), "http_error"),
+    ] {
+        let fetcher = Fetcher::new(builder);
+        for arguments in [
+            json!({"command": format!("{listen} {}", outside.host()), "background": true}),
+            json!({"command": "until rm listening; do sleep 0.05; done 2>/dev/null"}),
+        ] {
+            let call = ToolCall::from_value("run_shell_command", &arguments);
+            assert_says(&fetcher.0.execute(&call).await, None, &[]);
+        }
+        let result = fetcher.get(&format!("http://localhost:{}/", outside.port)).await;
+        assert_says(&result, Some(code), &["A job listens", "curl"]);
+        assert!(!result.text().contains("--allow-host"));
+        assert_says(
+            &fetcher.get(&other.url("/")).await,
+            Some("blocked_address"),
+            &["--allow-host"],
+        );
+    }
+}
+
 #[tokio::test]
 async fn only_http_and_https_are_fetched() {
     let file = tempfile::NamedTempFile::new().unwrap();

@@ -12,6 +12,9 @@ mod lookup;
 mod notation;
 mod robots;
 mod server;
+#[cfg(feature = "shell")]
+#[path = "../support/skip.rs"]
+mod skip;
 mod tls;
 
 use serde_json::{Value, json};
