@@ -1,4 +1,4 @@
-//! The file tools: search beside ripgrep, the cost of covering a command, memory, and how edits grow.
+//! The file tools: search beside ripgrep, the scan for undo beside `git status`, memory, and how edits grow.
 
 use std::fmt::Write;
 use std::fs;
@@ -18,7 +18,7 @@ pub fn run() -> Result<()> {
     let tree = workplace("sources")?;
     cargo(&project(), &["vendor", "--locked", &tree.to_string_lossy()])?;
     search(&binary, &tree)?;
-    cover(&binary, &tree)?;
+    scan(&binary, &tree)?;
     read(&binary)?;
     patch(&binary)?;
     edit(&binary)
@@ -100,72 +100,45 @@ fn search(binary: &Path, tree: &Path) -> Result<()> {
     Ok(())
 }
 
-/// What a state directory adds to a command that changes nothing, beside a `find_files` of the tree.
-fn cover(binary: &Path, tree: &Path) -> Result<()> {
-    let state = workplace("state")?;
-    let tool_std = |is_covered: bool| {
+/// A command scans the tree twice, so a scan is half of what the tree adds to `true`.
+fn scan(binary: &Path, tree: &Path) -> Result<()> {
+    let (state, empty) = (workplace("state")?, workplace("files")?);
+    let git = |arguments: &[&str]| {
+        let author = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"];
+        output(Command::new("git").args(author).args(arguments).current_dir(tree))
+    };
+    for arguments in [&["init"][..], &["add", "--all"], &["commit", "--quiet", "--message", "All"]] {
+        git(arguments)?;
+    }
+    let tool_std = |root: &Path| {
         let mut command = Command::new(binary);
-        command.current_dir(tree).args(
-            is_covered.then_some(["--state-dir".as_ref(), state.as_os_str()]).into_iter().flatten(),
-        );
+        command.current_dir(root).args(["--shell", "host", "--state-dir"]).arg(&state);
         command
     };
-    let (nothing, by_name) = (json!({"command": "true"}), json!({"pattern": "**/build.rs"}));
-    let start = |is_covered| Client::start(tool_std(is_covered).arg("serve"));
-    let (mut finder, mut plain, mut covered) = (start(false)?, start(false)?, start(true)?);
-    let first = seconds(|| covered.call("run_shell_command", &nothing, false))?;
-    println!("\nThe first covered command copies the tree, and takes {}.", duration(first));
+    let nothing = json!({"command": "true"});
+    let call = |root| {
+        seconds(|| output(tool_std(root).args(["call", "run_shell_command", &nothing.to_string()])))
+    };
+    println!("\nThe first command copies the tree, and takes {}.", duration(call(tree)?));
 
-    table(&["`true`", "Plain", "Covered", "`find_files`", "Added, in `find_files`"]);
-    let row = |label: &str, times: Vec<f64>| {
-        let [find, plain, covered] = [0, 1, 2].map(|index| duration(times[index]));
-        println!(
-            "| {label} | {plain} | {covered} | {find} | {:.2}x |",
-            (times[2] - times[1]) / times[0]
-        );
-    };
-    let edited = tree.join("edited");
-    fs::create_dir_all(&edited)?;
-    // How many different files are written in turn, one before each command.
-    for (label, files, below) in [
-        ("`serve`", 0, ""),
-        ("`serve`, after an edit", 1, ".txt"),
-        ("`serve`, after a new file", usize::MAX, ".txt"),
-        ("`serve`, after a new folder", usize::MAX, "/file"),
-    ] {
-        let mut round = 0_usize;
-        let times = race(
-            21,
-            &mut [
-                Box::new(|| seconds(|| finder.call("find_files", &by_name, false)))
-                    as Contender<'_>,
-                Box::new(|| seconds(|| plain.call("run_shell_command", &nothing, false))),
-                Box::new(|| {
-                    round += 1;
-                    if let Some(name) = round.checked_rem(files) {
-                        let file = edited.join(format!("{name}{below}"));
-                        fs::create_dir_all(file.parent().unwrap_or(&edited))?;
-                        fs::write(file, round.to_string())?;
-                    }
-                    seconds(|| covered.call("run_shell_command", &nothing, false))
-                }),
-            ],
-        )?;
-        row(label, times);
-    }
-    fs::remove_dir_all(edited)?;
-    let call = |is_covered, tool, arguments: &Value| {
-        seconds(|| output(tool_std(is_covered).args(["call", tool, &arguments.to_string()])))
-    };
+    let start = |root| Client::start(tool_std(root).arg("serve"));
+    let (mut in_tree, mut in_empty) = (start(tree)?, start(&empty)?);
     let times = race(
         21,
         &mut [
-            Box::new(|| call(false, "find_files", &by_name)) as Contender<'_>,
-            Box::new(|| call(false, "run_shell_command", &nothing)),
-            Box::new(|| call(true, "run_shell_command", &nothing)),
+            Box::new(|| seconds(|| git(&["status", "--porcelain"]))) as Contender<'_>,
+            Box::new(|| seconds(|| in_tree.call("run_shell_command", &nothing, false))),
+            Box::new(|| seconds(|| in_empty.call("run_shell_command", &nothing, false))),
+            Box::new(|| call(tree)),
+            Box::new(|| call(&empty)),
         ],
     )?;
-    row("`call`", times);
+    table(&["", "One scan", "`git status`", "Ratio"]);
+    for (label, with_tree, without) in [("`serve`", 1, 2), ("`call`", 3, 4)] {
+        let scan = (times[with_tree] - times[without]) / 2.0;
+        println!("| {label} | {} | {} | {:.2}x |", duration(scan), duration(times[0]), scan / times[0]);
+    }
+    fs::remove_dir_all(tree.join(".git"))?;
     Ok(fs::remove_dir_all(state)?)
 }
 

@@ -51,8 +51,10 @@ impl Toolbox {
         #[cfg(feature = "shell")]
         for tool in self.shell.tools() {
             #[cfg(feature = "fs")]
-            let tool =
-                if tool.name() == "run_shell_command" { self.files.with_undo(tool) } else { tool };
+            let tool = {
+                let shell = self.shell.clone();
+                self.files.recorder().wrap(tool, move |job| shell.job_ended(job))
+            };
             tools.push(tool);
         }
 
@@ -112,20 +114,33 @@ impl Toolbox {
         Ok(tools)
     }
 
-    /// The same tools for another agent, with its own record of reads and the same locks.
+    /// The same tools for another agent, with its own record of reads and undo, and the same locks.
     ///
     /// It also has its own shell jobs, which end when it and its tools are dropped.
     #[must_use]
     pub fn for_agent(&self) -> Self {
+        let roots = self.roots.clone();
+        #[cfg(feature = "shell")]
+        let shell = self.shell.for_agent();
+        #[cfg(feature = "shell")]
+        let roots = shell.roots().unwrap_or(roots);
         Self {
             #[cfg(feature = "fs")]
-            files: self.files.for_agent(),
+            files: self.files.for_agent(&roots),
             #[cfg(feature = "shell")]
-            shell: self.shell.for_agent(),
+            shell,
             #[cfg(feature = "fetch")]
             fetch: self.fetch.for_agent(),
+            roots,
             ..self.clone()
         }
+    }
+
+    /// Makes the copy of the tree from which commands are undone. The first command would otherwise
+    /// wait for that, so a server can spawn this at its start. Other calls go on meanwhile.
+    #[cfg(all(feature = "fs", feature = "shell"))]
+    pub fn prepare_undo(&self) -> impl Future<Output = ()> + Send + use<> {
+        self.files.recorder().clone().copy_tree()
     }
 
     /// Ends every command and job, also those of the agents made from this toolbox, and waits until
@@ -167,6 +182,8 @@ impl ToolboxBuilder {
             .with_exceptions(&self.allowed, &self.protected);
         #[cfg_attr(not(any(feature = "fs", feature = "shell")), expect(unused_mut))]
         let mut warnings = Vec::new();
+        #[cfg(feature = "fs")]
+        let (roots, state) = fs::open_state(roots, &self.fs, &mut warnings)?;
         #[cfg(feature = "shell")]
         let shell = {
             let settings = shell::Settings {
@@ -183,7 +200,7 @@ impl ToolboxBuilder {
             #[cfg(feature = "fs")]
             files: {
                 let settings = fs::Settings { result_limit: self.result_limit, ..self.fs };
-                fs::Files::new(&roots, settings, &mut warnings)?
+                fs::Files::new(&roots, state, settings, &mut warnings)?
             },
             #[cfg(feature = "shell")]
             shell,

@@ -126,15 +126,10 @@ fn a_change_is_reported_as_text_unless_json_is_asked_for() {
 }
 
 #[test]
-fn call_says_that_it_has_no_undo_and_no_jobs() {
-    let root = TempDir::new().unwrap();
-    for (tool, arguments, word) in [
-        ("undo_change", r#"{"path":"a"}"#, "history"),
-        ("run_shell_command", r#"{"command":"true","background":true}"#, "jobs"),
-    ] {
-        let (code, text, _) = run(&root, &["--shell", "host", "call", tool, arguments]);
-        assert!(code == 1 && text.contains(word), "{text}");
-    }
+fn call_says_that_it_has_no_jobs() {
+    let (root, job) = (TempDir::new().unwrap(), r#"{"command":"true","background":true}"#);
+    let (code, text, _) = run(&root, &["--shell", "host", "call", "run_shell_command", job]);
+    assert!(code == 1 && text.contains("jobs"), "{text}");
 }
 
 #[test]

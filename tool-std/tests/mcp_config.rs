@@ -42,6 +42,8 @@ impl Project {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(PROGRAM);
+        // A server gets only a few variables, and keeps its state under this one.
+        command.env("HOME", env!("CARGO_TARGET_TMPDIR"));
         command.args(["--shell", "off", "--mcp-config", "mcp.json"]).args(arguments);
         command.current_dir(&self.0).env("SECRET", "hunter2 ${HOME}").env("PROGRAM", PROGRAM);
         command

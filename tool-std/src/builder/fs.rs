@@ -51,10 +51,9 @@ impl ToolboxBuilder {
         self
     }
 
-    /// The memory for earlier contents, which `undo_change` puts back. The default is 64 MiB.
+    /// The largest file whose content is kept for `undo_change`. The default is 256 MiB.
     ///
-    /// With 0, `undo_change` answers that no history is kept. Any other value counts only without a
-    /// [state directory](Self::state_dir).
+    /// With 0, no history is kept, and `undo_change` says so.
     #[must_use]
     pub fn max_undo_bytes(mut self, bytes: usize) -> Self {
         self.fs.max_undo_bytes = bytes;
@@ -62,19 +61,17 @@ impl ToolboxBuilder {
     }
 
     /// Keeps the undo history and the record of reads in this folder, so that they outlast the
-    /// process. `undo_change` then also takes back what a foreground shell command changed.
+    /// toolbox. By default they are in a private temporary folder, which goes with it.
     ///
-    /// The folder is created if need be, and must lie outside the writable roots. Several roots can
-    /// share one.
+    /// The folder is created if need be, and no tool can enter it. Several roots can share one.
     #[must_use]
     pub fn state_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.fs.state_dir = Some(folder.into());
         self
     }
 
-    /// The most space that this root may take in the state directory. The default is 2 GiB.
-    ///
-    /// About half is for the history, and half for the copy of the tree that commands are undone from.
+    /// The most space that the state directory takes, for all its roots together. The default is
+    /// 2 GiB. The copy of this root's tree, from which commands are undone, gets up to two fifths.
     #[must_use]
     pub fn max_state_bytes(mut self, bytes: u64) -> Self {
         self.fs.max_state_bytes = bytes;

@@ -46,7 +46,7 @@ enum Command {
     /// Run one tool and print its result
     ///
     /// Each call is a new process, so it has no background jobs. Without --state-dir it also has no
-    /// undo and no read-before-write check (`expected_version` still works).
+    /// read-before-write check (`expected_version` still works).
     Call(call::Call),
     /// Serve the tools to an MCP client, on standard input and output by default
     Serve(serve::Serve),
@@ -103,6 +103,7 @@ fn parse() -> Cli {
 async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
     let lifetime = match &command {
         Command::Call(call) => Lifetime::OneCall(&call.name),
+        Command::Serve(_) => Lifetime::Server,
         _ => Lifetime::ManyCalls,
     };
     let mut session = Session::open(&options, lifetime)?;

@@ -1,10 +1,12 @@
 //! The tools that the options ask for, from start to clean end.
 
+use std::env;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tool_core::scripts::RunScript;
 use tool_core::{Context, DynTool, Registry, anyhow};
-use tool_std::Toolbox;
+use tool_std::{BuildError, Toolbox, ToolboxBuilder};
 
 use crate::event_log::EventLog;
 use crate::mounts::{self, Listed, Mounts};
@@ -14,9 +16,10 @@ use crate::signals::cancel_on_signal;
 
 #[derive(Clone, Copy)]
 pub enum Lifetime<'a> {
-    /// The process ends with a call of this tool, so only a state directory remembers anything.
+    /// The process ends with a call of this tool.
     OneCall(&'a str),
     ManyCalls,
+    Server,
 }
 
 pub struct Session {
@@ -37,10 +40,8 @@ impl Session {
         let mut servers = mounts::read(&options.mcp_config)?;
         let mut builder = options.builder();
         if let Lifetime::OneCall(_) = lifetime {
-            if options.state_dir.is_none() {
-                builder = builder.read_before_write(false).max_undo_bytes(0);
-            }
-            builder = builder.max_jobs(0).max_kept_output_bytes(0);
+            builder = builder.read_before_write(options.state_dir.is_some());
+            builder = builder.max_jobs(0).max_kept_output_bytes(0).keep_tmp(true);
         }
         let mut tools = Registry::new();
         let event_log = options.events.as_deref().map(EventLog::open).transpose();
@@ -48,13 +49,24 @@ impl Session {
         if let Some(log) = &event_log {
             builder = builder.subscribe(log.subscriber(&mut tools));
         }
-        let toolbox = builder.build().map_err(wrong_usage)?;
+        let stop = Context::new();
+        cancel_on_signal(&stop)?;
+        let mut toolbox = build(builder, options).map_err(wrong_usage)?;
+        // The toolbox itself is the one agent that successive processes share.
+        match lifetime {
+            Lifetime::OneCall(_) => {}
+            Lifetime::ManyCalls if options.state_dir.is_some() => {}
+            Lifetime::ManyCalls | Lifetime::Server => toolbox = toolbox.for_agent(),
+        }
         for warning in toolbox.warnings() {
             note(format_args!("warning: {warning}"));
         }
-        let stop = Context::new();
-        cancel_on_signal(&stop)?;
         let mut offered = offered(&toolbox, &servers, options)?;
+        if matches!(lifetime, Lifetime::Server)
+            && offered.iter().any(|tool| tool.name() == "run_shell_command")
+        {
+            tokio::spawn(toolbox.prepare_undo());
+        }
         if let Lifetime::OneCall(name) = lifetime {
             let is_called = |tool: &DynTool| tool.name() == name;
             if offered.iter().any(is_called) {
@@ -92,6 +104,21 @@ impl Session {
         tokio::join!(self.toolbox.shutdown(), self.mounts.shutdown());
         self.event_log.map_or(Ok(()), EventLog::close)
     }
+}
+
+/// Builds the toolbox with the user's state directory, unless the options name one.
+fn build(builder: ToolboxBuilder, options: &Options) -> Result<Toolbox, BuildError> {
+    let stated = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let home = stated.or_else(|| Some(PathBuf::from(env::var_os("HOME")?).join(".local/state")));
+    let Some(home) = home.filter(|_| options.state_dir.is_none()) else { return builder.build() };
+    // A container may have no home that can be written.
+    builder.clone().state_dir(home.join("tool-std")).build().or_else(|error| {
+        let toolbox = builder.build()?;
+        note(format_args!(
+            "warning: {error} The undo history ends with this process; --state-dir keeps it."
+        ));
+        Ok(toolbox)
+    })
 }
 
 /// The standard tools that the options leave in.

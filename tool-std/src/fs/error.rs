@@ -87,7 +87,9 @@ fn advice(cause: &io::Error) -> &'static str {
             " Free some space and try again."
         }
         io::ErrorKind::FileTooLarge => " Write a smaller file.",
-        io::ErrorKind::DirectoryNotEmpty => " Remove what is in it first.",
+        io::ErrorKind::DirectoryNotEmpty => {
+            " Remove what is in it first, or give remove_file `recursive`."
+        }
         _ => "",
     }
 }
@@ -120,6 +122,11 @@ pub(super) fn excerpt(text: &str) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+/// The first few of `paths` in backticks, and how many more there are.
+pub(super) fn quoted(paths: impl IntoIterator<Item = impl Display>) -> String {
+    list(paths.into_iter().map(|path| format!("`{path}`")), ", ")
 }
 
 /// The first few of `items`, and how many more there are.

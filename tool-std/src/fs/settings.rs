@@ -31,7 +31,7 @@ impl Default for Settings {
             max_image_bytes: 32 * MIB,
             max_search_hits: 200,
             max_edit_bytes: 64 * MIB,
-            max_undo_bytes: 64 * MIB,
+            max_undo_bytes: 256 * MIB,
             state_dir: None,
             max_state_bytes: 2 << 30,
         }

@@ -10,7 +10,6 @@ mod real_path;
 mod resolve;
 
 pub(crate) use self::folders::Roots;
-#[cfg(feature = "shell")]
 pub(crate) use self::real_path::real_path;
 #[cfg(feature = "fs")]
 pub(crate) use self::resolve::LastLink;

@@ -8,7 +8,6 @@ use serde_json::json;
 use tool_core::{Context, ToolCall, ToolResult};
 use tool_std::{ShellMode, ToolboxBuilder};
 
-use crate::skip;
 use crate::support::{Outcome, Project, RUNTIME, assert_has, snapshot};
 
 fn unconfined(builder: ToolboxBuilder) -> ToolboxBuilder {
@@ -63,7 +62,7 @@ fn contents_modes_creations_and_removals_come_back_also_after_a_restart() {
 }
 
 #[test]
-fn commands_and_edits_are_steps_of_one_history_and_a_quiet_command_is_none() {
+fn commands_and_edits_are_steps_of_one_history_and_a_quiet_command_is_passed_over() {
     let project = project();
     let mut states = vec![project.snapshot()];
     project.read("a").ok();
@@ -140,40 +139,232 @@ fn a_later_change_is_refused_and_the_other_files_can_still_be_undone() {
 }
 
 #[test]
-fn ignored_files_and_git_are_left_alone_even_when_the_command_changes_the_rules() {
+fn ignored_files_are_covered_and_ignored_folders_are_not_even_if_the_command_changes_the_rules() {
     let project = project();
-    project.put(".gitignore", "*.env\ntarget\n");
-    for path in ["secret.env", "moved.env", "target/built", ".git/HEAD"] {
+    project.put(".gitignore", "*.env\ntarget\nbuild\n");
+    for path in ["secret.env", "moved.env", "target/built", "build/out", ".git/HEAD"] {
         project.put(path, "old");
     }
-    // A file this old is known not to be the command's own.
-    thread::sleep(Duration::from_millis(50));
-    let command = "echo a > .gitignore; echo new > .git/HEAD; mv moved.env config; mkdir -p new/.git; touch new/file";
+    let command = "echo a > .gitignore; echo new | tee secret.env .git/HEAD target/built; mv moved.env config; \
+                   mv build shown; mkdir -p new/.git; touch new/file";
     run(&project, command).ok();
-    assert_has(project.undo_last().json()["note"].to_string(), "stay: `new`");
-    assert_eq!(
-        [project.text("secret.env"), project.text("target/built"), project.text(".git/HEAD")],
-        ["old", "old", "new\n"]
+    assert_has(project.undo_last().ok(), "stay: `new`");
+    let texts = ["secret.env", "moved.env", "build/out", "target/built", ".git/HEAD"]
+        .map(|path| project.text(path));
+    assert_eq!(texts, ["old", "old", "old", "new\n", "new\n"]);
+    assert!(project.exists("new/.git") && !project.exists("new/file") && !project.exists("config"));
+}
+
+#[test]
+fn a_command_says_what_changed_and_its_undo_leaves_the_step_before_alone() {
+    let project = Project::with(unconfined);
+    for path in ["a", "b", "examples/one", "examples/deep/two"] {
+        project.put(path, path);
+    }
+    project.write("GOOD.md", "good").ok();
+    let before = project.snapshot();
+    assert_has(
+        run(&project, "rm -rf examples; echo > a; mv b c; touch d").ok(),
+        "[Step 2, while it ran: changed `a`; created `d`; moved `b` to `c`; removed `examples/`.]",
     );
-    assert_eq!(
-        [project.text(".gitignore"), project.text("a")],
-        ["*.env\ntarget\n", "uncommitted fix\n"]
-    );
-    assert!(project.exists("new/.git") && !project.exists("new/file"));
-    if project.path("a").metadata().unwrap().created().is_ok() {
-        assert_eq!(project.text("config"), "old");
+    assert!(!run(&project, "ls").ok().contains("Step"));
+    assert_has(project.undo_last().ok(), "changed nothing that undo covers (step 3)");
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_removal_that_is_not_covered_is_named_and_never_passed_over() {
+    let project = project();
+    project.put(".gitignore", "data\ntarget\n");
+    for path in ["data/only.csv", "data/other", "target/built", ".git/HEAD"] {
+        project.put(path, "");
+    }
+    project.write("GOOD.md", "good").ok();
+    for path in ["data/only.csv", "target", ".git"] {
+        assert_has(
+            run(&project, &format!("rm -r {path}")).ok(),
+            &format!("cannot bring it back: `{path}`"),
+        );
+        assert_has(project.undo_last().fails("not_found"), "1: write_file: created `GOOD.md`");
+    }
+    run(&project, "rm -r a data").ok();
+    assert_has(project.undo_last().ok(), "not restored: `data`");
+    assert!(project.exists("a") && project.exists("GOOD.md"));
+}
+
+/// Runs `meanwhile` between the two parts of a command.
+fn in_the_middle_of(
+    project: &Project,
+    [first, second]: [&str; 2],
+    meanwhile: impl FnOnce(),
+) -> ToolResult {
+    ["../reached", "../go"]
+        .iter()
+        .filter(|pipe| !project.exists(pipe))
+        .for_each(|pipe| project.pipe(pipe));
+    thread::scope(|scope| {
+        let call = scope
+            .spawn(|| run(project, &format!("{first}; echo > ../reached; read < ../go; {second}")));
+        project.bytes("../reached");
+        meanwhile();
+        project.put("../go", "\n");
+        call.join().unwrap()
+    })
+}
+
+#[test]
+fn overlapping_calls_never_lose_the_original() {
+    let overlaps: [fn(&Project) -> ToolResult; 3] = [
+        |project| run(project, "echo more >> d/a"),
+        |project| {
+            project.patch("*** Begin Patch\n*** Update File: d/a\n-junk\n+edited\n*** End Patch")
+        },
+        |project| project.rename("d", "e"),
+    ];
+    for overlap in overlaps {
+        let project = project();
+        project.put("d/a", "original");
+        let before = project.snapshot();
+        in_the_middle_of(&project, ["echo junk > d/a", "true"], || {
+            drop(overlap(&project).ok().to_owned());
+        })
+        .ok();
+        while !project.undo_last().is_error() {}
+        assert_eq!(project.snapshot(), before);
     }
 }
 
 #[test]
-fn a_new_file_counts_only_if_it_is_not_ignored() {
+fn commands_that_run_beside_another_take_no_more_space_than_their_changes() {
     let project = project();
-    project.put("was-covered/file", "");
-    fs::create_dir(project.path("logs")).unwrap();
+    project.put("large", "x".repeat(300_000));
+    in_the_middle_of(&project, ["true", "true"], || {
+        for number in 0..20 {
+            run(&project, &format!("touch large; echo {number} > small")).ok();
+        }
+    });
+    let used: usize =
+        snapshot(&project.path("../state")).values().map(|(_, bytes)| bytes.len()).sum();
+    assert!(used < 400_000, "{used} bytes");
+}
+
+#[test]
+fn a_save_during_a_command_shows_and_can_be_left_out() {
+    let project = project();
+    project.write("first", "").ok();
+    project.put("notes", "old");
+    let result = in_the_middle_of(&project, ["rm a", "true"], || project.put("notes", "saved"));
+    assert_has(result.ok(), "changed `notes`");
+    project.call("undo_change", json!({"except": ["nodes"]})).fails("invalid_input");
+    project.call("undo_change", json!({"except": ["notes"]})).ok();
+    assert_has(project.undo_last().ok(), "Removed first");
+    assert_eq!([project.text("a"), project.text("notes")], ["uncommitted fix\n", "saved"]);
+}
+
+#[test]
+fn what_a_person_replaces_between_commands_is_kept_and_is_nobodys_step() {
+    let project = project();
     run(&project, "true").ok();
-    project.put(".gitignore", "*.log\nwas-covered\n");
-    run(&project, "touch new top.log logs/only.log was-covered/new").ok();
-    assert_eq!(project.undo_last().json()["paths"], json!([{"removed": "new"}]));
+    project.put("a", "overwritten");
+    run(&project, "true").ok();
+    project.undo("a").fails("not_found");
+    assert_has(project.undo_last().fails("not_found"), "2: changes by other programs: changed `a`");
+    project.call("undo_change", json!({"step": 2})).ok();
+    assert_eq!(project.text("a"), "uncommitted fix\n");
+}
+
+#[test]
+fn a_step_that_may_be_another_agents_has_to_be_named() {
+    let project = project();
+    let other = project.other_agent();
+    in_the_middle_of(&project, ["true", "true"], || drop(run(&other, "touch theirs"))).ok();
+    assert_has(project.undo_last().fails("stale_read"), "another agent's command");
+    other.call("undo_change", json!({"step": 1})).ok();
+    assert!(!project.exists("theirs"));
+}
+
+#[test]
+fn the_step_of_a_command_that_was_killed_long_ago_has_to_be_named() {
+    let project = project();
+    run(&project, "true").ok();
+    let marker = project.state_folder().join("commands/7");
+    fs::write(
+        &marker,
+        json!({"id": 7, "agent": 0, "tool": "run_shell_command", "first_step": 2}).to_string(),
+    )
+    .unwrap();
+    fs::File::open(marker).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    project.put("a", "a day's work");
+    assert_has(project.undo_last().fails("stale_read"), "was killed");
+    assert_eq!(project.text("a"), "a day's work");
+}
+
+#[test]
+fn links_and_moves_of_every_shape_come_back() {
+    for command in [
+        "ln a b; echo new > b",
+        "mv p/a/b A; mv p q",
+        "mv d e; echo x >> e/f",
+        "mv d d.old; mv p d",
+        "mv d t; mv p d; mv t p",
+        "mv d/built t; rm -r p; mv t p",
+    ] {
+        let project = project();
+        project.put(".gitignore", "built\n*.env\n");
+        for path in ["p/a/b/c", "p/a/x", "d/f", "d/.env", "d/built/x", "d/.git/HEAD"] {
+            project.put(path, path);
+        }
+        if !command.contains("rm") {
+            project.put("p/.git/HEAD", "p");
+        }
+        let before = project.snapshot();
+        run(&project, command).ok();
+        let after = project.snapshot();
+        project.undo_last().ok();
+        assert_eq!(project.snapshot(), before, "{command}");
+        project.redo_last().ok();
+        assert_eq!(project.snapshot(), after, "{command}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_that_takes_away_its_own_permissions_is_undone() {
+    if crate::user::made_up_home(&[]).is_some() {
+        let project = project();
+        project.put("d/deep/file", "old");
+        let (before, mode) = (project.snapshot(), project.mode(""));
+        for locks in ["000 d/deep/file d/deep d", "-R a-w .", "000 a ."] {
+            run(&project, &format!("echo new | tee a d/deep/file d/new; chmod {locks}")).ok();
+            project.undo_last().ok();
+            project.redo_last().ok();
+            project.undo_last().ok();
+            assert_eq!((project.snapshot(), project.mode("")), (before.clone(), mode), "{locks}");
+        }
+    }
+}
+
+#[test]
+fn a_touch_of_a_file_that_is_too_large_to_keep_holds_up_nothing() {
+    let project = Project::with(|builder| unconfined(builder).max_undo_bytes(100));
+    project.put("large", "x".repeat(101));
+    let before = project.snapshot();
+    run(&project, "touch -d 2001-01-01 large; echo > new").ok();
+    project.undo_last().ok();
+    run(&project, "chmod +x large").ok();
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn the_copy_can_be_made_ahead_of_the_first_command() {
+    let project = project();
+    RUNTIME.block_on(project.toolbox.prepare_undo());
+    let copies = snapshot(&project.state_folder().join("objects"));
+    assert!(copies.values().any(|(_, bytes)| bytes == b"uncommitted fix\n"));
+    run(&project, "rm a").ok();
+    project.undo_last().ok();
+    assert_eq!(project.text("a"), "uncommitted fix\n");
 }
 
 #[test]
@@ -214,15 +405,13 @@ fn a_command_that_fails_times_out_or_is_cancelled_or_dropped_is_covered() {
 fn what_another_agent_edits_meanwhile_is_not_the_commands() {
     let project = project();
     let other = project.other_agent();
-    thread::scope(|scope| {
-        let command = "rm a; touch ../started; until test -e theirs; do sleep 0.01; done";
-        let call = scope.spawn(|| run(&project, command));
-        wait_for(&project, "../started");
-        other.write("theirs", "kept").ok();
-        call.join().unwrap().ok();
-    });
+    project.put("b", "");
+    let before = project.snapshot();
+    in_the_middle_of(&project, ["rm a", "rm b"], || drop(other.write("theirs", "kept"))).ok();
     project.undo_last().ok();
-    assert_eq!([project.text("a"), project.text("theirs")], ["uncommitted fix\n", "kept"]);
+    assert_eq!(project.text("theirs"), "kept");
+    other.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
 }
 
 #[test]
@@ -251,11 +440,8 @@ fn the_result_says_what_was_too_large_to_keep_and_the_directory_stays_in_its_bou
     let project = Project::with_state(|builder| unconfined(builder).max_state_bytes(BOUND as u64));
     project.put("small", "old");
     project.put("large", "x".repeat(BOUND));
-    assert_has(
-        run(&project, "rm small large").ok(),
-        "[The earlier content of `large` could not be kept",
-    );
-    assert_has(project.undo_last().fails("too_large"), "one at a time");
+    assert_has(run(&project, "rm small large").ok(), "cannot bring it back: `large`");
+    assert_has(project.undo_last().fails("too_large"), "`except`");
     project.undo("small").ok();
 
     for _ in 0..12 {
@@ -268,34 +454,32 @@ fn the_result_says_what_was_too_large_to_keep_and_the_directory_stays_in_its_bou
 }
 
 #[test]
-fn a_job_and_a_toolbox_without_a_state_directory_record_nothing() {
+fn a_job_is_a_step_and_is_not_undone_by_accident_while_it_runs() {
     let project = project();
-    project
-        .call("run_shell_command", json!({"command": "touch job", "run_in_background": true}))
-        .ok();
-    wait_for(&project, "job");
-    project.undo_last().fails("not_found");
+    project.pipe("../reached");
+    project.pipe("../go");
+    let command = "read < ../go; rm a; echo > ../reached; read < ../go";
+    project.call("run_shell_command", json!({"command": command, "background": true})).ok();
+    project.write("GOOD.md", "").ok();
+    project.put("../go", "\n");
+    project.bytes("../reached");
+    assert_has(project.undo_last().fails("stale_read"), "still running");
 
-    let project = Project::with(unconfined);
-    run(&project, "touch file").ok();
-    project.undo_last().fails("not_found");
+    project.put("../go", "\n");
+    assert_has(project.call("shell_job", json!({"id": 1, "wait_secs": 600})).ok(), "removed `a`");
+    project.undo_last().ok();
+    assert!(project.exists("a") && project.exists("GOOD.md"));
 }
 
 #[test]
 fn a_redo_brings_back_the_only_copy_that_an_undo_discarded() {
     let project = project();
-    project.put(".gitignore", "*.env\n");
-    project.put("secret.env", "only copy");
+    project.put("../outside", "only copy");
     project.put("notes", "old");
-    thread::scope(|scope| {
-        let command =
-            "mv secret.env a; touch ../started; until test -e ../saved; do sleep 0.01; done";
-        let call = scope.spawn(|| run(&project, command));
-        wait_for(&project, "../started");
+    in_the_middle_of(&project, ["mv ../outside a", "true"], || {
         project.put("notes", "saved in an editor");
-        project.put("../saved", "");
-        call.join().unwrap().ok();
-    });
+    })
+    .ok();
     project.undo_last().ok();
     assert_eq!([project.text("a"), project.text("notes")], ["uncommitted fix\n", "old"]);
 
@@ -327,11 +511,7 @@ fn a_file_that_the_command_ignores_or_replaces_with_a_pipe_comes_back() {
 
 #[test]
 fn a_rename_is_renamed_back_with_its_ignored_files_and_whatever_its_size() {
-    let project = Project::with_state(|builder| unconfined(builder).max_edit_bytes(100));
-    let created = project.path("").metadata().unwrap().created();
-    if !skip::requires("a disk that records creation times", created.is_ok()) {
-        return;
-    }
+    let project = Project::with_state(|builder| unconfined(builder).max_undo_bytes(100));
     project.put(".gitignore", "*.env\n");
     project.put("large", "x".repeat(101));
     for path in ["app/src/main", "app/secret.env", "app/.git/HEAD", "lib/one", "lib/two"] {
@@ -345,9 +525,7 @@ fn a_rename_is_renamed_back_with_its_ignored_files_and_whatever_its_size() {
         "mv lib moved; echo new > moved/one",
         "mv lib/one first; rm -r lib; ln -s app lib",
     ] {
-        // Only what is this old is known not to be new, with a reused inode.
-        thread::sleep(Duration::from_millis(50));
-        assert!(!run(&project, command).ok().contains("could not be kept"), "{command}");
+        assert!(!run(&project, command).ok().contains("cannot bring"), "{command}");
         let after = project.snapshot();
         project.undo_last().ok();
         assert_eq!(project.snapshot(), before, "{command}");
@@ -386,7 +564,6 @@ fn a_folder_that_was_made_anew_between_commands_is_still_seen_to_move() {
     run(&project, "true").ok();
     fs::rename(project.path("folder"), project.path("../away")).unwrap();
     fs::create_dir(project.path("folder")).unwrap();
-    thread::sleep(Duration::from_millis(50));
     let before = project.snapshot();
     run(&project, "mv folder moved").ok();
     project.undo_last().ok();

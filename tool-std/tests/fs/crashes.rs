@@ -78,6 +78,7 @@ impl Tree {
         let output = Command::new(INTERRUPT.as_ref().unwrap())
             .args([action, &at.to_string(), disk, env!("CARGO_BIN_EXE_tool-std"), "--shell", "off"])
             .args(arguments)
+            .env("XDG_STATE_HOME", self.0.path("../state-home"))
             .current_dir(self.0.toolbox.root())
             .output()
             .unwrap();
@@ -102,13 +103,15 @@ impl Tree {
         )
     }
 
+    /// A toolbox with the command's state directory.
+    fn reopen(&self) -> Project {
+        let state = self.0.path("../state-home/tool-std");
+        self.0.reopen(|builder| builder.shell(tool_std::ShellMode::Off).state_dir(state))
+    }
+
     /// Opens a toolbox on the root, and returns what that tells the host.
     fn recover(&self) -> String {
-        self.0
-            .reopen(|builder| builder.shell(tool_std::ShellMode::Off))
-            .toolbox
-            .warnings()
-            .join("\n")
+        self.reopen().toolbox.warnings().join("\n")
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -131,7 +134,11 @@ fn at_each_change(action: &str, disk: &str, mut check: impl FnMut(&Tree, &Run)) 
 /// The changes of the patch when nothing goes wrong, and the number of the journal's last line.
 fn undisturbed() -> (Vec<String>, usize) {
     let changes = Tree::new().patch("none", 0, "full").unwrap().changes;
-    let last_line = changes.iter().rposition(|change| change.starts_with("write ")).unwrap() + 1;
+    let last_line = changes
+        .iter()
+        .rposition(|change| change.starts_with("write ") && change.ends_with(".tool-journal"))
+        .unwrap()
+        + 1;
     (changes, last_line)
 }
 
@@ -191,8 +198,6 @@ fn a_failure_at_any_step_is_reported_as_it_is() {
     at_each_change("fail", "full", |tree, run| {
         if run.code == 0 {
             tree.recover();
-            // A folder that cannot be pruned stays, as with git.
-            let _pruned = fs::remove_dir(tree.0.path("emptied"));
             assert_eq!(tree.snapshot(), new);
         } else {
             assert_has(&run.stdout, "Nothing was changed");
@@ -271,13 +276,14 @@ fn everything_is_synced_before_what_depends_on_it() {
         .iter()
         .enumerate()
         .filter_map(|(index, change)| Some((index, change.strip_prefix("write ")?)))
+        .filter(|(_, written)| !written.contains("/state-home/"))
     {
         assert!(before[index..].iter().any(is("fsync", written)), "{written}");
     }
     assert!(before.last().unwrap().starts_with("fsync") && before.iter().any(is("linkat", "")));
     assert!(is("fsync", ".tool-journal")(&steps[0]) && is("fsync", ".tool-journal")(&after[0]));
     let last_rename = steps.iter().rposition(is("rename", "")).unwrap();
-    for folder in ["/root", "/emptied", "/new", "/new/deep", "/h"] {
+    for folder in ["/root", "/new", "/new/deep", "/h"] {
         assert!(steps[last_rename..].iter().any(is("fsync", folder)), "{folder}");
     }
 }
@@ -316,6 +322,41 @@ fn a_toolbox_that_is_running_recovers_before_its_next_change() {
 }
 
 #[test]
+fn after_a_kill_at_any_step_of_a_patch_the_history_agrees_with_the_tree() {
+    if !is_supported() {
+        return;
+    }
+    let [old, new] = Tree::old_and_new();
+    at_each_change("kill", "full", |tree, _| {
+        let next = tree.reopen();
+        assert_eq!(tree.snapshot() == new, !next.undo_last().is_error());
+        assert_eq!(tree.snapshot(), old);
+    });
+}
+
+#[test]
+fn a_kill_at_any_step_of_a_swap_leaves_it_made_or_not_and_the_history_knows_which() {
+    if !is_supported() {
+        return;
+    }
+    let moves = [("d", "t"), ("e", "d"), ("t", "e")]
+        .map(|(from, to)| format!("*** Update File: {from}\n*** Move to: {to}\n"));
+    let swap =
+        json!({"patch": format!("*** Begin Patch\n{}*** End Patch", moves.concat())}).to_string();
+    for at in 1.. {
+        let tree = Tree::new();
+        let old = tree.snapshot();
+        let run = tree.interrupt("kill", at, "full", &["call", "apply_patch", &swap]);
+        let next = tree.reopen();
+        assert_eq!(next.text("d") == "old e\n", !next.undo_last().is_error());
+        assert_eq!(tree.snapshot(), old);
+        if run.is_none() {
+            return assert!(at > 10);
+        }
+    }
+}
+
+#[test]
 fn a_kill_at_any_step_of_a_write_or_its_undo_leaves_the_file_and_the_history_usable() {
     if !is_supported() {
         return;
@@ -342,14 +383,10 @@ fn a_kill_at_any_step_of_a_write_or_its_undo_leaves_the_file_and_the_history_usa
             let next = open();
             let undone = next.undo_last();
             assert!(
-                undone
-                    .error()
-                    .is_none_or(|error| ["not_found", "stale_read"].contains(&error.code()))
+                undone.error().is_none_or(|error| error.code() == "not_found"),
+                "{}",
+                undone.text()
             );
-            // A kill between a change and its record leaves the change without an undo.
-            if undone.is_error() && next.text("a") == "new" {
-                next.put("a", "old a\n");
-            }
             assert_eq!(snapshot(next.toolbox.root()), old, "{} at {at}", killed[0]);
             if run.is_none() {
                 assert!(at > 8);

@@ -128,6 +128,30 @@ fn one_file_under_two_paths_gets_both_edits_of_a_patch() {
     run_child_after_mounting(&project, "--bind A a");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_is_a_mount_point_is_edited_in_place() {
+    if let Some(project) = as_child() {
+        project.read("mounted").ok();
+        project.edit("mounted", "a long old line", "new").ok();
+        assert_eq!(project.text("../source"), "new\n");
+        let patch = "*** Begin Patch\n*** Update File: mounted\n-new\n+newer\n*** Add File: other\n*** End Patch";
+        project.patch(patch).ok();
+        assert_eq!(project.text("../source"), "newer\n");
+        project.undo_last().ok();
+        project.undo_last().ok();
+        assert_eq!(
+            (project.text("../source").as_str(), project.snapshot().len()),
+            ("a long old line\n", 1)
+        );
+        return;
+    }
+    let project = Project::new();
+    project.put("../source", "a long old line\n");
+    project.put("mounted", "");
+    run_child_after_mounting(&project, "--bind ../source mounted");
+}
+
 #[test]
 fn a_patch_whose_last_step_fails_puts_the_earlier_files_back() {
     let project = Project::new();

@@ -293,3 +293,50 @@ fn outer_ignore_rules_end_at_a_nested_repository() {
         project.call("find_files", serde_json::json!({"pattern": "*.log", "path": "inner/deep"}));
     assert_eq!(below.ok(), "inner/deep/c.log");
 }
+
+#[test]
+fn a_walk_shows_the_files_that_git_does_from_any_root_and_for_any_index() {
+    let long = format!("top/{}.txt", "n".repeat(200));
+    for (format, index) in [("sha1", "2"), ("sha256", "3"), ("sha1", "4")] {
+        let project = Project::new();
+        git(&project, &["init", "--object-format", format]);
+        git(&project, &["config", "core.excludesFile", "../more-rules"]);
+        project.put("../more-rules", "*.swp\n");
+        project.put(".git/info/exclude", "private\n");
+        project.put(".gitignore", "node_modules\n*.log\n/top/vendor\n");
+        let tracked = ["top/kept.log", &long, "top/vendor/in/kept", "top/z.log"];
+        let others = [
+            "top/a",
+            "top/a.swp",
+            "top/x.log",
+            "top/private",
+            "top/node_modules/m",
+            "top/vendor/in/new",
+            "top/vendor/out/new",
+            "top/planned.log",
+        ];
+        for path in tracked.iter().chain(&others) {
+            project.put(path, "");
+        }
+        git(&project, &[&["add", "--force"][..], &tracked].concat());
+        if index != "2" {
+            git(&project, &["add", "--force", "--intent-to-add", "top/planned.log"]);
+        }
+        git(&project, &["update-index", "--index-version", index]);
+
+        for root in [
+            Project::at(&project.path("top")),
+            Project::at(&project.path("top/vendor")),
+            project.same_agent(),
+        ] {
+            let listed = git(&root, &["ls-files", "--cached", "--others", "--exclude-standard"]);
+            let mut listed: Vec<_> = listed.lines().collect();
+            listed.sort_unstable();
+            let found = root.call("find_files", serde_json::json!({"pattern": "*"}));
+            assert_eq!(found.ok().lines().collect::<Vec<_>>(), listed);
+        }
+        // Whoever makes an ignored folder the root wants to work in it.
+        let inside = Project::at(&project.path("top/node_modules"));
+        assert_eq!(inside.call("find_files", serde_json::json!({"pattern": "*"})).ok(), "m");
+    }
+}

@@ -1,6 +1,7 @@
 //! Journals that these tools did not just write: a stored one, a newer one, and a stranger's.
 
 use std::fs::File;
+use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
@@ -58,6 +59,34 @@ fn a_journal_of_version_1_that_has_its_end_is_completed() {
 }
 
 #[test]
+fn a_journal_of_version_2_puts_traded_names_and_a_write_in_place_back() {
+    let project = Project::new();
+    for (path, text) in [
+        ("a", "was b"),
+        (&temporary(1), "was a"),
+        ("mounted", "neld\n"),
+        (&temporary(3), "new"),
+        (&temporary(4), "oold\n"),
+    ] {
+        project.put(path, text);
+    }
+    project.put(JOURNAL, "");
+    let [journal, moved] = [JOURNAL, "a"].map(|path| project.path(path).metadata().unwrap());
+    let created =
+        journal.created().map(|time| time.duration_since(SystemTime::UNIX_EPOCH).unwrap());
+    let identity = format!("{}:{}", journal.ino(), created.unwrap_or_default().as_nanos());
+    let stored = include_str!("fixtures/journal-2.jsonl");
+    project.put(
+        JOURNAL,
+        stored.replace("1234:0", &identity).replace("1002", &moved.ino().to_string()),
+    );
+
+    assert_has(warnings(&project), "It is taken back,");
+    assert_eq!(paths(&project), ["a", "b", "mounted"]);
+    assert_eq!(["a", "b", "mounted"].map(|path| project.text(path)), ["was a", "was b", "oold\n"]);
+}
+
+#[test]
 fn files_whose_earlier_content_was_cleaned_away_are_named() {
     let project = after_the_steps(VERSION_1);
     for litter in [temporary(2), format!("emptied/{}", temporary(3))] {
@@ -80,7 +109,7 @@ fn a_call_that_recovers_a_change_and_then_fails_still_reports_the_recovery() {
 #[test]
 fn a_newer_or_damaged_journal_is_left_untouched_and_holds_up_only_changes_that_need_one() {
     for (journal, cause) in [
-        (VERSION_1.replacen(r#""version":1"#, r#""version":2"#, 1), "has version 2"),
+        (VERSION_1.replacen(r#""version":1"#, r#""version":3"#, 1), "has version 3"),
         (VERSION_1.replacen("make_folder", "explode", 1), "damaged"),
         ("my notes".to_owned(), "not a journal"),
     ] {
@@ -113,7 +142,9 @@ fn a_strangers_journal_does_nothing_that_a_patch_could_not() {
         ["../outside/file", "out/file", ".git/config", "git/config", "locked"].map(Value::from);
     let mut lines: Vec<_> = outside.into_iter().map(take).collect();
     lines.extend(
-        [".git/hook", ".GIT/hook", "git/hook", "out/new", "../new"].map(Value::from).map(plant),
+        [".git/hook", ".GIT/hook", "git/hook", ".mcp.json", "out/new", "../new"]
+            .map(Value::from)
+            .map(plant),
     );
     lines.extend([
         take(json!(absolute("../outside/file"))),

@@ -13,8 +13,12 @@ mod faults;
 mod git;
 mod journal;
 mod matching;
+#[cfg(all(feature = "shell", target_os = "linux"))]
+mod model;
 mod moves;
 mod patch;
+#[cfg(feature = "cli")]
+mod processes;
 mod properties;
 mod read;
 mod reads_before_writes;
@@ -28,6 +32,9 @@ mod state;
 mod support;
 mod turns;
 mod undo;
+#[cfg(all(feature = "shell", target_os = "linux"))]
+#[path = "../support/user.rs"]
+mod user;
 mod variants;
 mod walk;
 mod write;

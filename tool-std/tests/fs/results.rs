@@ -24,14 +24,17 @@ fn a_change_gives_plain_text_with_a_real_diff_and_data_beside_it() {
          --- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-say \"a\"\n+say \"b\"",
     );
     check(project.rename("a", "b"), "Moved a to b");
-    check(project.undo("b"), "Moved b back to a; version VERSION");
+    check(
+        project.undo("b"),
+        "Undid a call of move_file (step 4)\nMoved b back to a; version VERSION",
+    );
     check(
         project.patch("*** Begin Patch\n*** Delete File: a\n*** Add File: c\n*** End Patch"),
         "Added c\nDeleted a",
     );
     check(
         project.undo_last(),
-        "Undid a call of apply_patch\nRestored a; version VERSION\nRemoved c",
+        "Undid a call of apply_patch (step 6)\nRestored a; version VERSION\nRemoved c",
     );
     check(project.remove("a"), "Removed a");
 }

@@ -146,7 +146,7 @@ fn git_internals_can_be_read_but_changed_only_if_the_host_allows_it() {
         project.rename(".git", "b"),
         project.remove(".git/config"),
     ] {
-        assert_has(result.fails("write_error"), "`.git`");
+        assert_has(result.fails("write_error"), "is protected");
     }
     assert_eq!(project.snapshot(), before);
     project.write(".gitignore", "").ok();

@@ -1,17 +1,13 @@
 //! The state directory.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use tool_std::{BuildErrorKind, Toolbox};
 
 use crate::support::{Outcome, Project, assert_has, snapshot};
-
-/// The one root's folder in the state directory.
-fn folder(project: &Project) -> PathBuf {
-    fs::read_dir(project.path("../state")).unwrap().next().unwrap().unwrap().path()
-}
 
 #[test]
 fn the_history_and_the_reads_survive_a_restart_and_are_shared_with_a_running_toolbox() {
@@ -31,7 +27,7 @@ fn the_history_and_the_reads_survive_a_restart_and_are_shared_with_a_running_too
     first.put("a", "theirs");
     first.restart(|builder| builder).write("a", "x").fails("stale_read");
     assert_eq!(first.snapshot().len(), 2);
-    assert_eq!(first.mode(folder(&first).to_str().unwrap()), 0o700);
+    assert_eq!(first.mode(first.state_folder().to_str().unwrap()), 0o700);
 }
 
 #[test]
@@ -65,33 +61,74 @@ fn it_stays_within_its_bound_and_keeps_the_newest() {
 }
 
 #[test]
-fn a_directory_in_a_writable_root_is_refused_and_not_created() {
-    let project = Project::new();
-    project.link("../alias", "root");
-    for inside in ["state", "../alias/deep/state"] {
-        let error = Toolbox::builder(project.toolbox.root())
-            .state_dir(project.path(inside))
-            .build()
-            .unwrap_err();
-        assert_eq!(error.kind(), BuildErrorKind::InvalidPath);
-        assert_has(error.to_string(), "lies in a writable root");
+fn the_bound_holds_over_all_roots_and_the_root_that_was_idle_longest_gives_way() {
+    const BOUND: usize = 400_000;
+    let first = Project::with_state(|builder| builder.max_state_bytes(BOUND as u64));
+    let state = first.path("../state");
+    let mut projects = vec![first];
+    for _ in 0..8 {
+        let project = projects.last().unwrap();
+        for round in 0..4 {
+            project.write("file", &format!("{round:20000}")).ok();
+            let used: usize = snapshot(&state).values().map(|(_, bytes)| bytes.len()).sum();
+            assert!(used <= BOUND, "{used} bytes");
+        }
+        projects
+            .push(Project::with(|builder| builder.state_dir(&state).max_state_bytes(BOUND as u64)));
     }
-    assert!(project.snapshot().is_empty());
+    projects[0].undo_last().fails("too_large");
+    (0..4).for_each(|_| drop(projects[7].undo_last().ok().to_owned()));
+}
+
+#[test]
+fn a_root_expires_after_a_month_unless_a_toolbox_has_it_open() {
+    let old = Project::with_state(|builder| builder);
+    old.write("a", "").ok();
+    let (folder, keeps_scratch) = (old.state_folder(), old.reopen(|builder| builder));
+    let is_left_by_another_root = || {
+        let long_ago = SystemTime::now() - Duration::from_hours(31 * 24);
+        fs::File::open(&folder).unwrap().set_modified(long_ago).unwrap();
+        Project::with(|builder| builder.state_dir(keeps_scratch.path("../state")))
+            .write("a", "")
+            .ok();
+        folder.exists()
+    };
+    assert!(is_left_by_another_root());
+    drop(old);
+    assert!(!is_left_by_another_root());
+}
+
+#[test]
+fn a_root_may_hold_the_directory_and_no_tool_gets_into_it() {
+    let project = Project::new();
+    let project = project.reopen(|builder| builder.state_dir(project.path("local/state")));
+    project.write("a", "secret").ok();
+    project.write("a", "other").ok();
+    assert_has(project.search(json!({"pattern": "secret"})), "1 file searched");
+    project.call("list_directory", json!({"path": "local/state"})).fails("outside_root");
+    project.write("local/state/planted", "").fails("outside_root");
+    project.rename("local", "moved").fails("path_error");
+    project.call("remove_file", json!({"path": "local", "recursive": true})).fails("path_error");
+    project.undo_last().ok();
+    assert_eq!(project.text("a"), "secret");
 }
 
 #[test]
 fn a_newer_version_is_refused_and_left_untouched() {
     let project = Project::with_state(|builder| builder);
     project.write("a", "").ok();
-    fs::write(folder(&project).join("state.json"), json!({"version": 2, "more": []}).to_string())
-        .unwrap();
+    fs::write(
+        project.state_folder().join("state.json"),
+        json!({"version": 3, "more": []}).to_string(),
+    )
+    .unwrap();
     let before = snapshot(&project.path("../state"));
     let error = Toolbox::builder(project.toolbox.root())
         .state_dir(project.path("../state"))
         .build()
         .unwrap_err();
     assert_eq!(error.kind(), BuildErrorKind::Unsupported);
-    assert_has(error.to_string(), "has version 2");
+    assert_has(error.to_string(), "has version 3");
     assert_eq!(snapshot(&project.path("../state")), before);
 }
 
@@ -100,25 +137,28 @@ fn damaged_content_is_never_put_back() {
     let project = Project::with_state(|builder| builder);
     project.put_and_read("a", "old");
     project.write("a", "new").ok();
-    for file in
-        fs::read_dir(folder(&project).join("history")).unwrap().map(|file| file.unwrap().path())
-    {
-        if file.extension().unwrap() == "data" {
-            fs::write(file, "odd").unwrap();
-        }
+    for file in fs::read_dir(project.state_folder().join("objects")).unwrap() {
+        fs::write(file.unwrap().path(), "odd").unwrap();
     }
     assert_has(project.undo_last().fails("read_error"), "damaged");
     assert_eq!(project.text("a"), "new");
 }
 
 #[test]
-fn a_directory_of_version_1_opens_whole() {
+fn a_directory_of_each_version_opens_whole() {
+    for fixture in ["state-1", "state-2"] {
+        opens_whole(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fs/fixtures").join(fixture));
+    }
+}
+
+fn opens_whole(fixture: &Path) {
     let project = Project::with_state(|builder| builder);
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fs/fixtures/state-1");
     for (path, (_, bytes)) in
-        snapshot(&fixture).iter().filter(|(path, _)| fixture.join(path).is_file())
+        snapshot(fixture).iter().filter(|(path, _)| fixture.join(path).is_file())
     {
-        fs::write(folder(&project).join(path), bytes).unwrap();
+        let path = project.state_folder().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
     }
     for (path, text) in [("edited", "three\n"), ("folder/moved", "moved\n"), ("read", "read\n")] {
         project.put(path, text);
@@ -138,7 +178,6 @@ fn a_directory_of_version_1_opens_whole() {
 
 #[test]
 fn undos_are_redone_in_turn_and_never_over_a_later_change() {
-    Project::new().redo_last().fails("invalid_input");
     let project = Project::with_state(|builder| builder);
     project.redo_last().fails("not_found");
     let mut states = vec![project.snapshot()];

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use serde_json::{Value, json};
@@ -53,7 +54,19 @@ impl Project {
 
     /// Another toolbox on the same root, with the state directory `../state`.
     pub fn restart(&self, settings: impl FnOnce(ToolboxBuilder) -> ToolboxBuilder) -> Self {
-        self.reopen(|builder| settings(builder.state_dir(self.path("../state"))))
+        self.reopen(|builder| {
+            settings(builder.state_dir(self.toolbox.root().with_file_name("state")))
+        })
+    }
+
+    /// The one root's folder in the state directory `../state`.
+    pub fn state_folder(&self) -> PathBuf {
+        let state = self.toolbox.root().with_file_name("state");
+        fs::read_dir(state).unwrap().next().unwrap().unwrap().path()
+    }
+
+    pub fn same_agent(&self) -> Self {
+        Self::of(self.toolbox.clone(), self.scratch.clone())
     }
 
     pub fn other_agent(&self) -> Self {
@@ -137,9 +150,7 @@ impl Project {
     }
 
     pub fn pipe(&self, path: &str) {
-        assert!(
-            std::process::Command::new("mkfifo").arg(self.path(path)).status().unwrap().success()
-        );
+        assert!(Command::new("mkfifo").arg(self.path(path)).status().unwrap().success());
     }
 
     pub fn bytes(&self, path: &str) -> Vec<u8> {

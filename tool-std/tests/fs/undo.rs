@@ -16,12 +16,15 @@ fn each_call_goes_one_step_back() {
     project.undo("b").ok();
     assert_eq!(project.text("b"), "two");
     assert_eq!(
-        project.undo("b").json(),
+        project.undo("b").json()["paths"][0],
         json!({"restored": "a", "removed": "b", "version": version_in(project.read("a").ok())})
     );
     project.undo("a").ok();
     assert_eq!(project.text("a"), "one");
-    assert_eq!(project.undo("a").json(), json!({"removed": "a"}));
+    assert_eq!(
+        project.undo("a").json(),
+        json!({"step": 1, "tool": "write_file", "paths": [{"removed": "a"}]})
+    );
     assert!(!project.exists("a") && project.exists("other"));
     project.undo("a").fails("not_found");
 }
@@ -78,19 +81,68 @@ fn a_mode_set_since_stays_and_one_set_by_the_change_goes() {
 }
 
 #[test]
-fn the_oldest_contents_are_dropped_at_the_budget() {
+fn a_file_past_the_limit_is_neither_restored_nor_discarded() {
     let project = Project::with(|builder| builder.max_undo_bytes(25));
-    for letter in ["a", "b", "c", "d"] {
-        project.write("file", &letter.repeat(10)).ok();
-    }
-    project.undo("file").ok();
-    project.undo("file").ok();
-    project.undo("file").fails("not_found");
-    assert_eq!(project.text("file"), "b".repeat(10));
-
     project.write("file", &"x".repeat(26)).ok();
-    assert_has(project.write("file", "y").json()["note"].to_string(), "undo_change cannot");
-    project.undo("file").fails("too_large");
+    assert_has(project.undo_last().fails("too_large"), "could not be redone");
+    assert_has(project.write("file", "y").ok(), "undo_change cannot");
+    assert_has(project.undo("file").fails("too_large"), "was not kept");
+}
+
+#[test]
+fn a_step_that_cannot_be_undone_is_never_passed_over_and_blocks_no_other() {
+    let project = Project::with_state(|builder| builder);
+    for name in ["first", "second", "stale"] {
+        project.write(name, "").ok();
+    }
+    project.put("stale", "theirs");
+    let undo_step = |step: u64| project.call("undo_change", json!({"step": step}));
+    for _ in 0..2 {
+        let refusal = project.undo_last();
+        assert_has(refusal.fails("stale_read"), "\n2: write_file: created `second`\n1: write_file");
+    }
+    assert_has(undo_step(1).ok(), "Undid a call of write_file (step 1)\nRemoved first");
+    undo_step(1).fails("not_found");
+    undo_step(99).fails("not_found");
+
+    fs::write(project.state_folder().join("steps/3.json"), "{").unwrap();
+    assert_has(project.undo_last().fails("read_error"), "Step 3 is damaged");
+    undo_step(2).ok();
+    assert_has(undo_step(4).ok(), "Redid");
+    assert!(project.exists("first") && !project.exists("second"));
+}
+
+#[test]
+fn a_file_that_a_patch_turns_into_a_folder_comes_back() {
+    let project = Project::new();
+    project.put("b", "file");
+    let before = project.snapshot();
+    project.patch("*** Begin Patch\n*** Delete File: b\n*** Add File: b/z\n+z\n*** End Patch").ok();
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
+fn a_folder_is_removed_with_its_content_on_request_and_comes_back_whole_or_by_path() {
+    let project = Project::new();
+    project.put("tree/.gitignore", "built\n");
+    for path in ["tree/built/x", "tree/deep/a", "tree/deep/b", "kept", "repository/.git/HEAD"] {
+        project.put(path, path);
+    }
+    project.link("tree/link", "../kept");
+    project.set_mode("tree/deep", 0o750);
+    let before = project.snapshot();
+    let remove = |path| project.call("remove_file", json!({"path": path, "recursive": true}));
+    assert_has(project.remove("tree").fails("write_error"), "`recursive`");
+    remove("repository").fails("write_error");
+    remove(".").fails("path_error");
+    remove("tree").ok();
+    assert!(!project.exists("tree") && project.exists("kept"));
+
+    project.undo("tree/deep/a").ok();
+    assert_eq!((project.mode("tree/deep"), project.exists("tree/deep/b")), (0o750, false));
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
 }
 
 #[test]
@@ -111,7 +163,7 @@ fn a_move_by_a_patch_is_taken_back_whole_under_either_name() {
     let before = project.snapshot();
     for name in ["old", "new"] {
         project.patch(patch).ok();
-        assert_eq!(project.undo(name).json()["restored"], "old");
+        assert_eq!(project.undo(name).json()["paths"][0]["restored"], "old");
         assert_eq!(project.snapshot(), before);
     }
 
@@ -147,7 +199,7 @@ fn without_a_path_the_agents_last_call_is_taken_back_whole() {
         (&undone["tool"], undone["paths"].as_array().unwrap().len()),
         (&json!("apply_patch"), 6)
     );
-    assert_eq!(other.undo_last().json()["removed"], "theirs");
+    assert_eq!(other.undo_last().json()["paths"][0]["removed"], "theirs");
     other.undo_last().fails("not_found");
     assert_eq!(project.snapshot(), before);
     project.undo_last().ok();
@@ -172,15 +224,15 @@ fn deleting(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
 
 #[test]
 fn a_patch_past_the_budget_keeps_what_fits_and_names_the_rest() {
-    let project = Project::with(|builder| builder.max_undo_bytes(64));
+    let project = Project::with(|builder| builder.max_state_bytes(30_000));
     for name in ["a", "b", "c", "d"] {
-        project.put(name, name.repeat(50));
+        project.put(name, name.repeat(5000));
     }
     let note = project.patch(&deleting(["a", "b", "c", "d"])).json()["note"].to_string();
     assert_has(note, "of `b`, `c`, `d` could not be kept");
     project.undo_last().fails("too_large");
     project.undo("a").ok();
-    assert_eq!(project.text("a"), "a".repeat(50));
+    assert_eq!(project.text("a"), "a".repeat(5000));
 }
 
 #[test]

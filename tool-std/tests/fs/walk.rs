@@ -37,7 +37,7 @@ fn a_glob_without_a_slash_matches_at_any_depth_and_one_with_is_anchored() {
 }
 
 #[test]
-fn hidden_files_are_included_and_only_ignore_files_inside_the_root_count() {
+fn hidden_files_are_included_and_outside_a_repository_only_ignore_files_inside_the_root_count() {
     let project = tree(&[
         ".hidden/a",
         ".git/config",

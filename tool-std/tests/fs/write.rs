@@ -30,13 +30,12 @@ fn a_new_file_gets_the_mode_that_any_program_would_give_it() {
 }
 
 #[test]
-fn parents_are_made_only_on_request() {
+fn parents_are_made_unless_the_call_forbids_it() {
     let project = Project::new();
-    assert_has(project.write("x/y/a", "text").fails("path_error"), "create_parents");
+    let forbidding = json!({"path": "x/y/a", "content": "text", "create_parents": false});
+    assert_has(project.call("write_file", forbidding).fails("path_error"), "create_parents");
     assert!(!project.exists("x"));
-    project
-        .call("write_file", json!({"path": "x/y/a", "content": "text", "create_parents": true}))
-        .ok();
+    project.write("x/y/a", "text").ok();
     assert_eq!(project.text("x/y/a"), "text");
 }
 
@@ -160,5 +159,6 @@ fn the_size_limit_holds_for_what_is_there_and_what_would_be() {
         .fails("too_large");
     assert_eq!(project.text("new"), "x".repeat(10));
     project.rename("big", "moved").ok();
-    assert_has(project.remove("moved").json()["note"].to_string(), "undo_change cannot");
+    project.remove("moved").ok();
+    project.undo_last().ok();
 }

@@ -117,7 +117,9 @@ async fn work_that_runs_nothing_later_is_left_alone() {
             "git -C clone config user.email o@example.com && git worktree remove linked",
             "mkdir -p node_modules/a/.vscode && touch node_modules/a/.vscode/tasks.json",
         ] {
-            assert_eq!(bench.run(command).await.text(), "Exit status 0.\n[no output]", "{command}");
+            let result = bench.run(command).await;
+            let notes = result.text().lines().filter(|line| !line.starts_with("[Step "));
+            assert_eq!(notes.collect::<Vec<_>>(), ["Exit status 0.", "[no output]"], "{command}");
         }
         bench.stdout("rm -rf clone node_modules; git branch -qD linked").await;
         assert_eq!(home.run("git -C project config user.name; rm -r project/copy"), "Other\n");

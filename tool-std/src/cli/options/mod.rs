@@ -29,8 +29,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     read_root: Vec<PathBuf>,
 
-    /// Keep undo history and the record of reads in this folder, outside the roots. Undo then also
-    /// covers shell commands
+    /// Keep the undo history in this folder [default: $XDG_STATE_HOME/tool-std]
     #[arg(long, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 
@@ -107,6 +106,7 @@ impl Options {
         let builder = Toolbox::builder(self.root.clone().unwrap_or_else(|| ".".into()));
         let builder = self.add_root.iter().fold(builder, ToolboxBuilder::add_root);
         let builder = self.read_root.iter().fold(builder, ToolboxBuilder::read_root);
+        let builder = self.mcp_config.iter().fold(builder, ToolboxBuilder::protect);
         let builder = self.state_dir.iter().fold(builder, ToolboxBuilder::state_dir);
         self.fetch.apply(self.shell.apply(self.sizes.apply(builder)))
     }

@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use tool_core::Context;
 
-use super::locate::{Locator, Placed, side};
+use super::locate::{Locator, Placed};
+use super::model::{Hunk, Place, side};
 use super::view::IndexedFile;
 use super::warnings::placement_warnings;
-use super::{Hunk, Place};
 use crate::fs::error::{Result, check_cancelled, refuse};
 use crate::fs::text::{Line, Mismatch, Op, Tolerance, content, ending, rewrite};
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::model::{Action, Hunk, Place, Section};
 use super::reader::Reader;
-use super::{Action, Hunk, Place, Section, names, unified};
+use super::{names, unified};
 use crate::fs::error::{Result, refuse};
 use crate::fs::text::Op;
 

@@ -3,8 +3,8 @@
 use std::iter;
 use std::ops::Range;
 
+use super::model::{Hunk, Place, side};
 use super::view::{IndexedFile, Needle};
-use super::{Hunk, Place};
 use crate::fs::text::{Line, Mismatch, Op, Reindent, Tolerance, lines};
 
 const IN_ORDER: &str = "a chunk must lie below its `@@` line and below the whole of the chunk before. Put the chunks in the \
@@ -20,11 +20,6 @@ pub(super) struct Placed<'a> {
     pub(super) lines: Range<usize>,
     pub(super) tolerance: Tolerance,
     pub(super) reindent: Reindent,
-}
-
-/// The lines of the old side (without `Op::Add`) or of the new (without `Op::Remove`).
-pub(super) fn side<'a>(script: &'a [Line<'a>], without: Op) -> impl Iterator<Item = &'a [u8]> {
-    script.iter().filter(move |line| line.op != without).map(|line| line.text)
 }
 
 pub(super) struct Locator<'a, 'v> {

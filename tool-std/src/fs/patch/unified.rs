@@ -1,7 +1,8 @@
 //! Unified diffs, as `git diff`, `diff -u` and models write them.
 
+use super::model::{Action, Hunk, Mode, Place, Section};
+use super::names;
 use super::reader::Reader;
-use super::{Action, Hunk, Mode, Place, Section, names};
 use crate::fs::error::{Result, refuse};
 use crate::fs::text::Op;
 

@@ -10,8 +10,7 @@ use std::ops::Range;
 
 use memchr::memmem::Finder;
 
-use super::locate::side;
-use super::{Hunk, Place};
+use super::model::{Hunk, Place, side};
 use crate::fs::text::{Op, Tolerance, count_newlines, fold, fold_lines, lines};
 
 /// For each text, the indexes of the file's lines that have it, in rising order.

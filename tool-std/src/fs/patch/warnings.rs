@@ -4,8 +4,8 @@
 
 use std::fmt::Display;
 
-use super::Place;
-use super::locate::{Placed, side};
+use super::locate::Placed;
+use super::model::{Place, side};
 use super::view::{IndexedFile, Needle};
 use crate::fs::text::{Op, Tolerance};
 

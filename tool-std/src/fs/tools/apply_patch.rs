@@ -7,10 +7,12 @@ use tool_core::{Context, ToolOutput, tool};
 
 use super::move_file::Moved;
 use super::report;
+use crate::fs::disk::{Attributes, Node, RootPath};
 use crate::fs::error::{Result, already_exists, is_folder, refuse};
 use crate::fs::patch::{self, Action, Hunk, Mode, Section};
-use crate::fs::store::{Attributes, LastLink, Node, RootPath, Store, Transaction};
+use crate::fs::store::{Store, Transaction};
 use crate::fs::text::{Document, Op};
+use crate::roots::LastLink;
 
 #[derive(Default, Serialize, JsonSchema)]
 pub(super) struct Patched {

@@ -6,10 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tool_core::{Context, ToolError, ToolOutput};
 
-use super::{count, report};
+use super::count::count;
+use super::report;
+use crate::fs::disk::Version;
 use crate::fs::error::{Result, extend, refuse};
-use crate::fs::store::{LastLink, Store, Transaction, Version};
+use crate::fs::store::{Store, Transaction};
 use crate::fs::text::{Applied, Document, Edit, Tolerance, apply_edits, unified_diff};
+use crate::roots::LastLink;
 
 /// The most text that a refusal shows of a file.
 const MAX_EXCERPT_BYTES: usize = 4000;

@@ -1,10 +1,12 @@
 use tool_core::{Context, tool};
 
-use super::count;
+use super::count::count;
 use super::glob::Glob;
 use super::paging::{Paging, left_out};
+use crate::fs::disk::RootPath;
 use crate::fs::error::Result;
-use crate::fs::store::{EntryKind, RootPath, Store};
+use crate::fs::store::Store;
+use crate::fs::walk::EntryKind;
 
 /// Finds files by name, and returns their paths, sorted.
 ///

@@ -3,8 +3,10 @@
 use globset::{GlobBuilder, GlobSet};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::fs::disk::RootPath;
 use crate::fs::error::{Result, error, excerpt, refuse};
-use crate::fs::store::{MAX_GLOB_BYTES, RootPath, Store};
+use crate::fs::store::Store;
+use crate::fs::walk::MAX_GLOB_BYTES;
 
 pub(super) struct Glob {
     /// A set has faster strategies than a regex for common globs, such as `*.rs`.

@@ -3,8 +3,10 @@ use std::collections::BinaryHeap;
 use tool_core::{Context, tool};
 
 use super::paging::left_out;
+use crate::fs::disk::{RootPath, printable};
 use crate::fs::error::{Result, refuse};
-use crate::fs::store::{Entry, EntryKind, RootPath, Store, printable};
+use crate::fs::store::Store;
+use crate::fs::walk::{Entry, EntryKind};
 
 /// Lists a directory, sorted.
 ///

@@ -1,11 +1,11 @@
 //! The tools, one to a file, and the parts that several of them share.
 
 mod apply_patch;
+mod count;
 mod edit_file;
 mod editing;
 mod find_files;
 mod glob;
-mod hits;
 mod list_directory;
 mod move_file;
 mod multi_edit_file;
@@ -32,14 +32,9 @@ pub(super) fn all(store: &Store) -> Vec<DynTool> {
         reporting::<apply_patch::Patched>(DynTool::new(apply_patch::ApplyPatch::new(store()))),
         reporting::<move_file::Moved>(DynTool::new(move_file::MoveFile::new(store()))),
         reporting::<remove_file::Removed>(DynTool::new(remove_file::RemoveFile::new(store()))),
-        undo_change::tool(store()),
+        reporting::<undo_change::Undone>(DynTool::new(undo_change::UndoChange::new(store()))),
         DynTool::new(list_directory::ListDirectory::new(store())),
         DynTool::new(find_files::FindFiles::new(store())),
         DynTool::new(search_files::SearchFiles::new(store())),
     ]
-}
-
-/// `1 file`, `2 files`.
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

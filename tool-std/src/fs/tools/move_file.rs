@@ -5,8 +5,10 @@ use serde::Serialize;
 use tool_core::{Context, ToolOutput, tool};
 
 use super::report;
+use crate::fs::disk::{Node, RootPath};
 use crate::fs::error::{Result, refuse};
-use crate::fs::store::{LastLink, Node, RootPath, Store};
+use crate::fs::store::Store;
+use crate::roots::LastLink;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Moved {

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use super::count;
-use crate::fs::Settings;
-use crate::fs::store::Walk;
+use super::count::count;
+use crate::fs::settings::Settings;
+use crate::fs::walk::Walk;
 
 pub(super) struct Paging {
     text: String,
@@ -112,7 +112,7 @@ impl Paging {
 
 /// Names what a walk left out, for a result that may be missing something.
 pub(super) fn left_out(ignored: usize, walk: &Walk<'_>) -> [Option<String>; 3] {
-    let unreadable_folders = walk.unreadable_folders();
+    let unreadable_folders = walk.unreadable_folders().len();
     [
         (ignored > 0).then(|| {
             format!(

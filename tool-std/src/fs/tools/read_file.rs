@@ -3,9 +3,10 @@ use std::io::{BufReader, Read};
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use tool_core::{Context, ToolError, ToolOutput, tool};
 
-use super::count;
+use super::count::count;
+use crate::fs::disk::{RootPath, Version};
 use crate::fs::error::{Result, cannot_read, error, excerpt, refuse};
-use crate::fs::store::{RootPath, Store, Version};
+use crate::fs::store::Store;
 use crate::fs::text::{
     CrAsLf, HEAD_BYTES, Page, PageLimits, binary_format, ends_lines_with_cr, is_binary,
 };

@@ -6,7 +6,8 @@ use tool_core::{Context, ToolOutput, tool};
 
 use super::report;
 use crate::fs::error::Result;
-use crate::fs::store::{LastLink, Store};
+use crate::fs::store::Store;
+use crate::roots::LastLink;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Removed {
@@ -19,17 +20,20 @@ impl fmt::Display for Removed {
     }
 }
 
-/// Removes a file, a link (not its target) or an empty directory.
+/// Removes a file, a link (not its target) or a directory.
 #[tool(idempotent, open_world = false)]
 pub(super) async fn remove_file(
     #[state] store: &Store,
     #[context] cx: &Context,
     #[arg(alias = "file_path", alias = "filePath", alias = "target_file")] path: String,
+    /// Remove a directory with all that is in it. Otherwise it must be empty.
+    #[arg(default)]
+    recursive: bool,
 ) -> Result<ToolOutput> {
     report::change(store, cx, move |mut change| {
         let path = change.resolve(&path, LastLink::Keep)?;
         change.existing(&path)?;
-        change.remove(&path)?;
+        if recursive { change.remove_all(&path) } else { change.remove(&path) }?;
         Ok((Removed { path: path.to_string() }, change.commit("remove_file")?))
     })
     .await

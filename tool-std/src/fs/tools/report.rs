@@ -13,7 +13,7 @@ use crate::fs::store::{Store, Transaction};
 
 // A doc comment here would become the description of every output schema.
 #[derive(Serialize, JsonSchema)]
-struct Report<T> {
+struct WithNote<T> {
     #[serde(flatten)]
     result: T,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,7 +34,7 @@ pub(super) async fn change<T: Display + Serialize>(
                 Some(note) => format!("{result}\n[{note}]"),
                 None => result.to_string(),
             };
-            Ok(ToolOutput::new(text).with_data(json!(Report { result, note })))
+            Ok(ToolOutput::new(text).with_data(json!(WithNote { result, note })))
         })
         .await
 }
@@ -42,5 +42,5 @@ pub(super) async fn change<T: Display + Serialize>(
 /// Gives `tool` the schema of its data.
 pub(super) fn reporting<T: JsonSchema>(tool: DynTool) -> DynTool {
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
-    tool.with_output_schema(generator.into_root_schema_for::<Report<T>>())
+    tool.with_output_schema(generator.into_root_schema_for::<WithNote<T>>())
 }

@@ -1,20 +1,23 @@
 mod file_type;
-pub(super) mod pattern;
-pub(super) mod scanner;
+mod hits;
+mod pattern;
+mod scanner;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tool_core::{Context, tool};
 
 use self::file_type::FileType;
+use self::hits::Printer;
 use self::pattern::{Options, Pattern};
 use self::scanner::{ContextLines, Scanner};
-use super::count;
+use super::count::count;
 use super::glob::Glob;
-use super::hits::Printer;
 use super::paging::{Paging, left_out};
+use crate::fs::disk::RootPath;
 use crate::fs::error::{Result, check_cancelled, is_special};
-use crate::fs::store::{Entry, EntryKind, RootPath, Store};
+use crate::fs::store::Store;
+use crate::fs::walk::{Entry, EntryKind};
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]

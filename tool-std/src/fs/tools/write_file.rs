@@ -6,10 +6,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tool_core::{Context, ToolOutput, tool};
 
-use super::{count, report};
+use super::count::count;
+use super::report;
+use crate::fs::disk::{Attributes, RootPath};
 use crate::fs::error::{Result, advise_read, extend, refuse};
-use crate::fs::store::{Attributes, LastLink, RootPath, Store, Transaction};
+use crate::fs::store::{Store, Transaction};
 use crate::fs::text::is_binary;
+use crate::roots::LastLink;
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Written {
@@ -37,7 +40,7 @@ pub(super) async fn write_file(
     #[arg(alias = "file_path", alias = "filePath")] path: String,
     #[arg(alias = "contents", alias = "file_text")] content: String,
     /// Create missing parent directories.
-    #[arg(default)]
+    #[arg(default = true)]
     create_parents: bool,
     /// Write only if the file is at this version, as a read or a change reported it.
     expected_version: Option<String>,
@@ -86,7 +89,7 @@ fn check_creation(
     if !create_parents && !change.parent_exists(path)? {
         refuse!(
             PATH_ERROR,
-            "The parent directory of `{path}` does not exist. Check the path, or set `create_parents`."
+            "The parent directory of `{path}` does not exist. Check the path, or leave `create_parents` out."
         );
     }
     Ok(())

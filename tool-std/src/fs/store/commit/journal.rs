@@ -10,13 +10,24 @@ use std::time::UNIX_EPOCH;
 use cap_std::fs::{Metadata, OpenOptions};
 use serde::{Deserialize, Serialize};
 
-use super::step::Step;
-use crate::fs::store::root::Root;
-use crate::fs::store::{RootPath, os};
+use super::operation::Operation;
+use crate::fs::disk::{Root, RootPath, os};
 
-pub(in crate::fs::store) const NAME: &str = ".tool-journal";
-const VERSION: u64 = 1;
+pub(super) const NAME: &str = ".tool-journal";
+/// Version 2 adds two kinds of operation, so one reader serves both.
+const VERSION: u64 = 2;
 const MAX_BYTES: u64 = 256 << 20;
+
+/// Whether `path` would be the journal of a toolbox rooted in its folder.
+pub(crate) fn is_journal(path: &RootPath) -> bool {
+    path.0.file_name().is_some_and(|name| name.eq_ignore_ascii_case(NAME))
+}
+
+/// Whether `path` is a journal or a temporary file of any change.
+pub(crate) fn is_temporary(path: &RootPath) -> bool {
+    let name = path.0.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b".tool-") && (name.ends_with(b".tmp") || is_journal(path))
+}
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -30,14 +41,14 @@ struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Line<S = Step> {
+pub(super) enum Line<S = Operation> {
     /// A folder that may hold temporary files of this change.
     #[serde(rename = "litter")]
     TempFolder(RootPath),
     Step(S),
-    /// A folder to remove after the change, if that leaves it empty.
+    /// A folder to remove after the change, if that leaves it empty. Only version 1 has these.
     Prune(RootPath),
-    /// The steps are all taken or all reversed, and only tidying up is left.
+    /// The operations are all taken or all reversed, and only tidying up is left.
     End(Outcome),
 }
 
@@ -119,9 +130,9 @@ impl Journal {
             } else {
                 let version =
                     header.insert(serde_json::from_slice(&line).map_err(damaged)?).version;
-                if version != VERSION {
+                if version > VERSION {
                     return Err(invalid(format!(
-                        "it has version {version}, and this release reads version {VERSION}; a newer release can recover it"
+                        "it has version {version}, and this release reads up to version {VERSION}; a newer release can recover it"
                     )));
                 }
             }
@@ -141,7 +152,7 @@ impl Journal {
 
     pub(super) fn append<'a>(
         &mut self,
-        lines: impl IntoIterator<Item = Line<&'a Step>>,
+        lines: impl IntoIterator<Item = Line<&'a Operation>>,
     ) -> io::Result<()> {
         self.write(lines)
     }

@@ -2,24 +2,25 @@
 //!
 //! A journal can come with a cloned repository, so it is checked like any other input.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::Component;
 
-use super::journal::{Abandoned, Journal, Line, NAME, Outcome};
+use super::journal::{Abandoned, Journal, Line, NAME, Outcome, is_journal};
+use super::operation::Operation;
 use super::rollback::Rollback;
+use crate::fs::disk::{Root, RootPath};
 use crate::fs::error::list;
-use crate::fs::store::RootPath;
-use crate::fs::store::root::Root;
 
 /// Completes or rolls back an interrupted change. If there is one, returns what was done, or why it
-/// was left alone. The caller holds the lock.
-pub(in crate::fs::store) fn recover(
+/// was left alone. The history knows that the change was to `announced`. The caller holds the lock.
+pub(crate) fn recover(
     root: &Root,
     allow_git_changes: bool,
+    announced: &HashSet<&RootPath>,
 ) -> Option<Result<String, String>> {
     let outcome = Journal::find(root).transpose()?.and_then(|abandoned| {
-        check_paths(root, &abandoned, allow_git_changes)?;
+        check_paths(root, &abandoned, allow_git_changes, announced)?;
         finish_or_roll_back(root, abandoned)
     });
     let outcome = outcome.map_err(|cause| {
@@ -34,7 +35,12 @@ pub(in crate::fs::store) fn recover(
     Some(outcome)
 }
 
-fn check_paths(root: &Root, abandoned: &Abandoned, allow_git_changes: bool) -> io::Result<()> {
+fn check_paths(
+    root: &Root,
+    abandoned: &Abandoned,
+    allow_git_changes: bool,
+    announced: &HashSet<&RootPath>,
+) -> io::Result<()> {
     let check = |path: &RootPath, is_well_named: bool| {
         let is_plain = path
             .0
@@ -42,8 +48,7 @@ fn check_paths(root: &Root, abandoned: &Abandoned, allow_git_changes: bool) -> i
             .all(|part| !matches!(part, Component::ParentDir | Component::CurDir));
         // A copied journal may name only paths in the tree that it was copied with.
         let is_inside = !path.0.has_root() || (abandoned.is_original && root.is_writable(path));
-        let may_change = !root.is_in_git(&path.0) || (abandoned.is_original && allow_git_changes);
-        if is_well_named && is_plain && is_inside && may_change {
+        if is_well_named && is_plain && is_inside {
             return Ok(());
         }
         Err(io::Error::other(format!(
@@ -51,38 +56,46 @@ fn check_paths(root: &Root, abandoned: &Abandoned, allow_git_changes: bool) -> i
             path.to_string()
         )))
     };
+    let may_change = |path: &RootPath| {
+        let (absolute, allow_git) =
+            (root.absolute(path), abandoned.is_original && allow_git_changes);
+        announced.contains(path)
+            || (!root.is_hidden(&path.0)
+                && root.roots.check_unprotected(&absolute, allow_git).is_ok())
+    };
     abandoned.lines.iter().try_for_each(|line| match line {
-        Line::TempFolder(folder) | Line::Prune(folder) => check(folder, true),
-        Line::Step(step) => {
-            let is_users = |path: &RootPath| !root.holds_root(path) && !is_journal(path);
-            step.paths().try_for_each(|path| check(path, is_users(path)))?;
-            step.temporaries().try_for_each(|path| check(path, abandoned.id.owns(path)))
+        Line::TempFolder(folder) => check(folder, true),
+        Line::Prune(folder) => check(folder, may_change(folder)),
+        Line::Step(operation) => {
+            if matches!(operation, Operation::Place { .. }) && !abandoned.is_original {
+                // The temporary files are the only copies.
+                return Err(io::Error::other("it was copied from elsewhere while it moved files"));
+            }
+            let is_users =
+                |path: &RootPath| !root.holds_root(path) && !is_journal(path) && may_change(path);
+            operation.paths().try_for_each(|path| check(path, is_users(path)))?;
+            operation.temporaries().try_for_each(|path| check(path, abandoned.id.owns(path)))
         }
         Line::End(_) => Ok(()),
     })
 }
 
-/// Whether `path` would be the journal of a toolbox rooted in its folder.
-pub(in crate::fs::store) fn is_journal(path: &RootPath) -> bool {
-    path.0.file_name().is_some_and(|name| name.eq_ignore_ascii_case(NAME))
-}
-
 fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> {
     let Abandoned { mut journal, id, is_original, lines } = abandoned;
-    let (mut temp_folders, mut steps, mut to_prune, mut end) =
+    let (mut temp_folders, mut operations, mut to_prune, mut end) =
         (BTreeSet::new(), Vec::new(), Vec::new(), None);
     for line in lines {
         match line {
             Line::TempFolder(folder) => drop(temp_folders.insert(folder)),
-            Line::Step(step) => steps.push(step),
+            Line::Step(operation) => operations.push(operation),
             Line::Prune(folder) => to_prune.push(folder),
             Line::End(outcome) => end = Some(outcome),
         }
     }
 
     let mut conflicts = Vec::new();
-    if end.is_none() && !steps.is_empty() {
-        let rollback = Rollback::run(root, &steps, is_original);
+    if end.is_none() && !operations.is_empty() {
+        let rollback = Rollback::run(root, &operations, is_original);
         if let Some(failure) = rollback.failure {
             return Err(io::Error::other(failure));
         }
@@ -106,9 +119,11 @@ fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> 
     root.sync_folders(temp_folders.into_iter().chain(to_prune));
     journal.remove(root)?;
 
-    let paths = list(steps.iter().map(|step| format!("`{}`", step.path())), ", ");
+    let paths = list(operations.iter().map(|operation| format!("`{}`", operation.path())), ", ");
     let summary = match end {
-        _ if steps.is_empty() => "A change was interrupted. No file is half changed".to_owned(),
+        _ if operations.is_empty() => {
+            "A change was interrupted. No file is half changed".to_owned()
+        }
         Some(Outcome::New) => {
             format!("A change to {paths} was interrupted at its end. It is complete")
         }

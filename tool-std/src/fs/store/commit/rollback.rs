@@ -1,73 +1,75 @@
-//! Reversing the steps of a commit, after a failure or a crash.
+//! Reversing the operations of a commit, after a failure or a crash.
 //!
-//! Reversing a step that was never taken, or was reversed before, does nothing. So a rollback can
+//! Reversing an operation that was never taken, or was reversed before, does nothing. So a rollback can
 //! itself be cut short and start again.
 
 use std::io::{self, ErrorKind};
 
 use cap_std::fs::Metadata;
 
-use super::step::{PRIVATE, SHARED, Step};
-use crate::fs::store::root::Root;
-use crate::fs::store::{Node, RootPath, Version, os};
+use super::operation::{Operation, PRIVATE, SHARED};
+use crate::fs::disk::{Node, Root, RootPath, Version, os};
 
 pub(super) struct Rollback<'a> {
     root: &'a Root,
-    /// Whether these tools are known to have written the steps. Untrusted steps may do only what a
+    /// Whether these tools are known to have written the operations. Untrusted operations may do only what a
     /// patch could.
     trusted: bool,
-    /// A sentence about each path that someone has changed since its step.
+    /// A sentence about each path that someone has changed since its operation.
     pub(super) conflicts: Vec<String>,
     /// The path at which the rollback had to stop, with the cause.
     pub(super) failure: Option<String>,
 }
 
 impl<'a> Rollback<'a> {
-    pub(super) fn run(root: &'a Root, steps: &[Step], trusted: bool) -> Self {
+    pub(super) fn run(root: &'a Root, operations: &[Operation], trusted: bool) -> Self {
         let mut rollback = Self { root, trusted, conflicts: Vec::new(), failure: None };
-        for step in steps.iter().rev() {
-            // The steps before may need this one's name, so a failure ends the attempt.
-            if let Err(cause) = rollback.reverse(step) {
-                rollback.failure = Some(format!("`{}` cannot be put back: {cause}", step.path()));
+        for operation in operations.iter().rev() {
+            // The operations before may need this one's name, so a failure ends the attempt.
+            if let Err(cause) = rollback.reverse(operation) {
+                rollback.failure =
+                    Some(format!("`{}` cannot be put back: {cause}", operation.path()));
                 break;
             }
         }
-        root.sync_folders(steps.iter().flat_map(Step::folders));
+        root.sync_folders(operations.iter().flat_map(Operation::folders));
         rollback
     }
 
-    fn reverse(&mut self, step: &Step) -> io::Result<()> {
-        let path = step.path();
+    fn reverse(&mut self, operation: &Operation) -> io::Result<()> {
+        let path = operation.path();
         let found = self.metadata(path)?;
-        match step {
-            Step::Remove { old, .. } | Step::Replace { old, .. }
-                if !self.holds_file(old)? && self.is_still_taken(step, found.as_ref()) =>
+        match operation {
+            Operation::Remove { old, .. } | Operation::Replace { old, .. }
+                if !self.is_set_aside(old)? && self.is_still_taken(operation, found.as_ref()) =>
             {
                 self.conflicts.push(format!(
                     "`{path}` cannot be put back, since someone has removed its temporary file."
                 ));
                 Ok(())
             }
-            Step::Remove { old, .. } => self.put_back(old, path),
-            Step::MakeFolder { .. } if found.as_ref().is_some_and(Metadata::is_dir) => {
+            Operation::Remove { old, .. } => self.put_back(old, path),
+            Operation::MakeFolder { .. } if found.as_ref().is_some_and(Metadata::is_dir) => {
                 match self.root.remove_folder(path) {
                     Err(cause) if cause.kind() == ErrorKind::DirectoryNotEmpty => Ok(()),
                     removed => removed,
                 }
             }
-            Step::Move { from, stamp, .. } => self.rename_back(from, path, |rollback, moved| {
-                (rollback.trusted || !moved.is_dir()) && Version::of_metadata(moved) == *stamp
-            }),
-            Step::RemoveFolder { mode, .. } => self.recreate_folder(path, *mode),
-            Step::Create { new, version, .. } => {
+            Operation::Move { from, stamp, .. } => {
+                self.rename_back(from, path, |rollback, moved| {
+                    (rollback.trusted || !moved.is_dir()) && Version::of_metadata(moved) == *stamp
+                })
+            }
+            Operation::RemoveFolder { mode, .. } => self.recreate_folder(path, *mode),
+            Operation::Create { new, version, .. } => {
                 self.rename_back(new, path, |rollback, created| {
                     rollback.is_as_written(path, created, *version)
                 })
             }
-            Step::Replace { new, version, old, linked, .. } => {
+            Operation::Replace { new, version, old, linked, .. } => {
                 let is_taken = self.metadata(new)?.is_none();
                 match found {
-                    _ if !self.holds_file(old)? || (*linked && !is_taken) => Ok(()),
+                    _ if !self.is_set_aside(old)? || (*linked && !is_taken) => Ok(()),
                     _ if !is_taken => self.put_back(old, path),
                     Some(found) if self.is_as_written(path, &found, *version) => {
                         self.root.rename(old, path)
@@ -75,23 +77,35 @@ impl<'a> Rollback<'a> {
                     _ => self.keep_beside(old, path),
                 }
             }
-            Step::SetMode { from, to, .. }
+            Operation::Place { old, inode, .. }
                 if self.trusted
-                    && found.is_some_and(|found| found.is_dir() && os::mode(&found) == *to) =>
+                    && found
+                        .as_ref()
+                        .is_some_and(|found| os::file_id(found).unzip().1 == *inode) =>
+            {
+                self.rename_back(old, path, |_, _| true)
+            }
+            Operation::Overwrite { new, old, .. } if self.trusted => {
+                self.write_back(path, new, old)
+            }
+            Operation::SetMode { from, to, .. }
+                if self.trusted
+                    && found
+                        .is_some_and(|found| !found.is_symlink() && os::mode(&found) == *to) =>
             {
                 self.root.set_mode(path, *from)
             }
-            Step::MakeFolder { .. } | Step::SetMode { .. } => Ok(()),
+            _ => Ok(()),
         }
     }
 
     /// Whether the path is as a removal or a replacement leaves it.
-    fn is_still_taken(&self, step: &Step, found: Option<&Metadata>) -> bool {
-        match (step, found) {
-            (Step::Replace { path, version, .. }, Some(found)) => {
+    fn is_still_taken(&self, operation: &Operation, found: Option<&Metadata>) -> bool {
+        match (operation, found) {
+            (Operation::Replace { path, version, .. }, Some(found)) => {
                 self.is_as_written(path, found, *version)
             }
-            (step, found) => matches!(step, Step::Remove { .. }) && found.is_none(),
+            (operation, found) => matches!(operation, Operation::Remove { .. }) && found.is_none(),
         }
     }
 
@@ -119,6 +133,23 @@ impl<'a> Rollback<'a> {
         }
     }
 
+    /// Reverses a write in place, unless the file holds a byte that came from neither content.
+    fn write_back(&mut self, path: &RootPath, new: &RootPath, old: &RootPath) -> io::Result<()> {
+        if !self.is_set_aside(old)? || !self.is_set_aside(new)? {
+            return Ok(());
+        }
+        let (now, written, earlier) =
+            (self.root.read(path)?, self.root.read(new)?, self.root.read(old)?);
+        let is_ours = |(at, byte)| [written.get(at), earlier.get(at)].contains(&Some(byte));
+        if now == earlier {
+            Ok(())
+        } else if now.iter().enumerate().all(is_ours) {
+            self.root.overwrite(path, &earlier)
+        } else {
+            self.keep_beside(old, path)
+        }
+    }
+
     /// Recreates a removed folder. It stays private until it has its mode, which also tells a
     /// second attempt that the mode is still to be set.
     fn recreate_folder(&self, path: &RootPath, mode: u32) -> io::Result<()> {
@@ -136,7 +167,7 @@ impl<'a> Rollback<'a> {
     }
 
     fn put_back(&mut self, old: &RootPath, path: &RootPath) -> io::Result<()> {
-        if !self.holds_file(old)? {
+        if !self.is_set_aside(old)? {
             Ok(())
         } else if self.is_free(path)? {
             self.root.rename_new(old, path)
@@ -160,7 +191,7 @@ impl<'a> Rollback<'a> {
 
     fn is_as_written(&self, path: &RootPath, found: &Metadata, version: Version) -> bool {
         (self.trusted || !self.root.is_read_only(path, found))
-            && Node::at(self.root, path, found, u64::MAX)
+            && Node::at(self.root, path, found, || self.root.open_unlocking(path, |_| Ok(())))
                 .is_ok_and(|node| node.version() == Some(version))
     }
 
@@ -170,8 +201,8 @@ impl<'a> Rollback<'a> {
         if self.root.has_real_parent(path)? { self.root.metadata(&path.0) } else { Ok(None) }
     }
 
-    fn holds_file(&self, path: &RootPath) -> io::Result<bool> {
-        Ok(self.metadata(path)?.is_some_and(|found| !found.is_dir()))
+    fn is_set_aside(&self, path: &RootPath) -> io::Result<bool> {
+        Ok(self.metadata(path)?.is_some_and(|found| self.trusted || !found.is_dir()))
     }
 
     fn is_free(&self, path: &RootPath) -> io::Result<bool> {

@@ -1,45 +1,93 @@
 //! The end of a transaction: the last checks, the commit, and the updates to the history and the
 //! record of reads.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
-use super::{Change, Transaction};
+use super::plan::{Change, Transaction};
+use crate::fs::disk::{Node, Root, RootPath, file_version, os};
 use crate::fs::error::{
-    Result, already_exists, cannot_write, changed_meanwhile, check_cancelled, refuse,
+    Result, already_exists, cannot_write, changed_meanwhile, check_cancelled, quoted, refuse,
 };
-use crate::fs::store::commit::Step;
-use crate::fs::store::history::{Call, Draft, History, Record};
-use crate::fs::store::node::file_version;
-use crate::fs::store::root::Root;
-use crate::fs::store::{Node, RootPath, os};
+use crate::fs::store::commit::Operation;
+use crate::fs::store::history::{Log, PathChange, Record, Step};
 
 impl Transaction<'_> {
-    /// Makes the planned changes as one call of `tool`, and returns what the model should know.
-    pub(in crate::fs) fn commit(mut self, tool: &str) -> Result<Vec<String>> {
-        let steps = self.finish_plan()?;
-        let mut history = self.store.history();
-        let draft = self.draft(&history, Call::new(self.store.agent, tool, self.records()));
-        self.run(steps)?;
-        self.notes.extend(history.push(draft));
-        Ok(self.notes)
+    /// Makes the planned changes as one step of `tool`, and returns what the model should know.
+    pub(crate) fn commit(mut self, tool: &str) -> Result<Vec<String>> {
+        let operations = self.finish_plan()?;
+        let Some(log) = self.log.take().filter(|_| !operations.is_empty()) else {
+            return self.run(operations);
+        };
+        let root = self.root;
+        log.catch_up(root);
+        let (records, lost) = self.keep_contents(log);
+        let step =
+            Step { agent: Some(self.agent.id), tool: tool.to_owned(), records, ..Step::default() };
+        let pending = log.begin(step, None);
+        let mut notes = self.run(operations).inspect_err(|_| drop(log.abort(root)))?;
+        match pending.and_then(|pending| log.finish(root, &pending)) {
+            Err(cause) => notes.push(format!("This change could not be recorded ({cause}), so undo_change cannot take it back.")),
+            Ok(()) if lost.is_empty() => {}
+            Ok(()) => notes.push(format!("The earlier content of {lost} could not be kept, so undo_change cannot bring it back.")),
+        }
+        Ok(notes)
     }
 
-    /// Copies the contents that the plan is about to replace.
-    pub(super) fn draft(&self, history: &History, call: Call) -> Draft {
-        history.draft(call, |path, _| {
-            check_cancelled(self.cx).ok()?;
-            Some(self.root.open_file(path).ok()?.0)
-        })
+    /// Copies what the plan replaces, smallest first. Returns its records, and the paths that did
+    /// not fit.
+    pub(super) fn keep_contents(&self, log: &Log) -> (Vec<Record>, String) {
+        let changes =
+            self.plan.iter().filter(|(_, change)| change.has_effect()).map(|(path, change)| {
+                let Change { before, after, origin, .. } = change;
+                (
+                    path.clone(),
+                    PathChange {
+                        before: before.clone(),
+                        after: after.clone(),
+                        from: origin.clone(),
+                    },
+                )
+            });
+        let records = Record::all(&changes.collect());
+        let mut replaced: Vec<_> = records
+            .iter()
+            .filter_map(|record| Some((record.source(), record.replaced_file()?)))
+            .collect();
+        replaced.sort_by_key(|(_, file)| file.size);
+        let mut room = log.budget.share();
+        let mut keep = |path, file| {
+            !self.cx.is_cancelled() && log.keep(file, &mut room, || self.open(path, file.size))
+        };
+        replaced.retain(|&(path, file)| !keep(path, file));
+        // A running command may replace the new contents before any scan has seen them.
+        for change in self.plan.values() {
+            if let Some((staged, Node::File(file))) =
+                change.staged.as_ref().zip(change.after.as_ref())
+            {
+                keep(staged, file);
+            }
+        }
+        let lost = quoted(replaced.iter().map(|(path, _)| path));
+        (records, lost)
     }
 
-    /// Completes the plan, and gives its steps.
-    pub(super) fn finish_plan(&mut self) -> Result<Vec<Step>> {
+    /// Completes the plan, and gives its operations.
+    pub(super) fn finish_plan(&mut self) -> Result<Vec<Operation>> {
         self.plan_folders()?;
-        self.copy_what_cannot_be_renamed()?;
-        let steps = self.steps();
-        for step in &steps {
-            let (Step::Remove { path, .. } | Step::Replace { path, .. }) = step else { continue };
+        self.copy_across_mounts()?;
+        let operations = self.operations()?;
+        let moved: BTreeSet<_> = self
+            .plan
+            .values()
+            .filter(|change| change.staged.is_none())
+            .flat_map(|change| &change.origin)
+            .collect();
+        for path in operations
+            .iter()
+            .filter_map(Operation::replaced_path)
+            .filter(|path| !moved.contains(path))
+        {
             let change = &self.plan[path];
             let Some(metadata) = &change.metadata else { continue };
             if !change.overrides_read_only && self.root.is_read_only(path, metadata) {
@@ -49,56 +97,33 @@ impl Transaction<'_> {
                 );
             }
         }
-        Ok(steps)
+        Ok(operations)
     }
 
-    /// Takes the steps without recording them in the history.
-    pub(super) fn run(&mut self, steps: Vec<Step>) -> Result<()> {
+    /// Runs the operations, and returns the notes.
+    pub(super) fn run(mut self, operations: Vec<Operation>) -> Result<Vec<String>> {
         let (root, plan) = (self.root, &self.plan);
-        let check = |step: &Step| match step {
-            Step::Remove { path, .. } | Step::Replace { path, .. } => {
-                check_unmodified(root, path, &plan[path])
-            }
-            _ => Ok(()),
+        let check = |operation: &Operation| {
+            operation
+                .replaced_path()
+                .map_or(Ok(()), |path| check_unmodified(root, path, &plan[path]))
         };
-        steps.iter().try_for_each(check)?;
+        operations.iter().try_for_each(check)?;
         check_cancelled(self.cx)?;
 
-        let emptied = (plan.iter())
-            .filter(|(_, change)| {
-                self.prunes_folders && change.has_effect() && change.after.is_none()
-            })
-            .filter_map(|(path, _)| root.folders(path).next());
-        let to_prune = emptied.collect::<BTreeSet<_>>().into_iter().collect();
-        let explain = |step: &Step, cause: io::Error| match (step.path(), cause.kind()) {
-            (path, ErrorKind::DirectoryNotEmpty) if plan[path].after.is_some() => {
-                already_exists(path)
-            }
-            (path, _) => cannot_write(path, cause),
-        };
+        let explain =
+            |operation: &Operation, cause: io::Error| match (operation.path(), cause.kind()) {
+                (path, ErrorKind::DirectoryNotEmpty) if plan[path].after.is_some() => {
+                    already_exists(path)
+                }
+                (path, _) => cannot_write(path, cause),
+            };
         // From here on the call runs to its end, cancelled or not.
-        self.commit.run(steps, to_prune, check, explain)?;
+        self.commit.run(operations, check, explain)?;
 
         self.note_separated_hard_links();
         self.update_reads();
-        Ok(())
-    }
-
-    /// The changes as the history keeps them. A move is one record, so that no undo does only half.
-    pub(super) fn records(&self) -> Vec<Record> {
-        let moved: HashSet<_> =
-            self.plan.values().filter_map(|change| self.simple_move_origin(change)).collect();
-        (self.plan.iter())
-            .filter(|(path, change)| change.has_effect() && !moved.contains(path))
-            .map(|(path, change)| {
-                let from = self.simple_move_origin(change);
-                let before = self.plan[from.unwrap_or(path)].before.clone();
-                Record {
-                    from: from.cloned(),
-                    ..Record::new(path.clone(), before, change.after.clone())
-                }
-            })
-            .collect()
+        Ok(self.notes)
     }
 
     fn note_separated_hard_links(&mut self) {
@@ -110,7 +135,7 @@ impl Transaction<'_> {
                 .is_some_and(|old| old.is_file() && os::has_hard_links(old));
             let is_rewritten =
                 change.staged.is_some() && matches!(change.after, Some(Node::File(_)));
-            if was_linked && is_rewritten && change.has_effect() {
+            if was_linked && is_rewritten && !self.root.is_mount_point(path) {
                 self.notes.push(format!(
                     "`{source}` was a hard link. It is now a file of its own, and its other names keep the old content."
                 ));
@@ -120,32 +145,25 @@ impl Transaction<'_> {
 
     fn update_reads(&self) {
         let changes = || self.plan.iter().filter(|(_, change)| change.has_effect());
-        self.store.with_reads(|reads| {
-            for (path, change) in changes().filter(|(_, change)| change.is_unseen) {
-                let origin = change.origin.as_ref().unwrap_or(path);
-                if change.after.as_ref().is_some_and(Node::is_folder) {
-                    reads.moved_folder(origin, path);
-                } else {
-                    reads.moved(origin, path);
-                }
-            }
-            for (path, change) in changes().filter(|(_, change)| !change.is_unseen) {
-                // A patch needs no read, but it must not hide someone else's change from a later write.
-                let was = file_version(change.before.as_ref());
-                let missed = reads.get(path).zip(was).is_some_and(|(seen, was)| seen != was);
-                match file_version(change.after.as_ref()) {
-                    Some(_) if missed => {}
-                    Some(version) => reads.set(path, version),
-                    None => reads.forget(path),
-                }
-            }
-        });
+        let reads = &self.agent.reads;
+        for (path, change) in changes().filter(|(_, change)| change.is_unseen) {
+            let is_folder = change.after.as_ref().is_some_and(Node::is_folder);
+            reads.moved(change.origin.as_ref().unwrap_or(path), path, is_folder);
+        }
+        for (path, change) in changes().filter(|(_, change)| !change.is_unseen) {
+            // A patch needs no read, but it must not hide someone else's change from a later write.
+            let (was, now) =
+                (file_version(change.before.as_ref()), file_version(change.after.as_ref()));
+            reads.set_if(path, now, |seen| {
+                now.is_none() || seen.zip(was).is_none_or(|(seen, was)| seen == was)
+            });
+        }
     }
 }
 
 /// Other programs take no lock, so check the file again just before replacing it.
 fn check_unmodified(root: &Root, path: &RootPath, change: &Change) -> Result<()> {
-    let Some(then) = &change.metadata else { return Ok(()) };
+    let Some(then) = change.metadata.as_ref().filter(|then| !then.is_dir()) else { return Ok(()) };
     match root.stat(&path.0)? {
         Some(now) if os::is_untouched(then, &now) => Ok(()),
         _ => Err(changed_meanwhile(path)),

@@ -1,17 +1,17 @@
-//! From a plan to the steps that carry it out, in an order that works.
+//! From a plan to the operations that carry it out, in an order that works.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ops::Bound;
 
-use super::unlock::is_locked;
-use super::{Change, Transaction};
-use crate::fs::error::{Result, refuse};
-use crate::fs::store::commit::Step;
-use crate::fs::store::{Node, RootPath, Version};
+use super::plan::{Change, Transaction};
+use crate::fs::disk::{Node, RootPath, Version, os};
+use crate::fs::error::{Result, cannot_write, refuse, unchanged};
+use crate::fs::store::commit::Operation;
 
 impl Transaction<'_> {
     /// Adds the folders that new paths need, and removes those inside a folder that a file
-    /// replaces.
+    /// replaces. For a diff by git, it also removes those that become empty.
     pub(super) fn plan_folders(&mut self) -> Result<()> {
         let paths = |wanted: fn(&Change) -> bool| -> Vec<RootPath> {
             self.plan
@@ -33,51 +33,39 @@ impl Transaction<'_> {
                 }
             }
         }
-        for path in removed {
-            let folders: Vec<_> = self.root.folders(&path).collect();
-            let below = folders.iter().position(|folder| self.loses_folder(folder)).unwrap_or(0);
-            for folder in &folders[..below] {
+        let above: BTreeSet<_> = removed.iter().flat_map(|path| self.root.folders(path)).collect();
+        for folder in above.iter().rev() {
+            let is_pruned = self.prunes_folders
+                && self.root.may_remove_folder(folder)
+                && self.will_be_empty(folder);
+            let is_folder = self.get(folder)?.is_some_and(|node| node.is_folder());
+            if is_folder && (is_pruned || self.outermost_leaving(folder) != *folder) {
                 self.remove(folder)?;
             }
         }
         Ok(())
     }
 
-    fn loses_folder(&self, path: &RootPath) -> bool {
-        let is_folder = |node: &Option<Node>| node.as_ref().is_some_and(Node::is_folder);
-        self.plan
-            .get(path)
-            .is_some_and(|change| is_folder(&change.before) && !is_folder(&change.after))
+    /// Whether the plan takes away all that is in `folder`, and puts nothing there.
+    pub(super) fn will_be_empty(&self, folder: &RootPath) -> bool {
+        let is_leaving =
+            |child: &RootPath| self.plan.get(child).is_some_and(|change| change.after.is_none());
+        let below = self.plan.range::<RootPath, _>((Bound::Excluded(folder), Bound::Unbounded));
+        self.root.children(folder).is_ok_and(|children| children.iter().all(is_leaving))
+            && below
+                .take_while(|(child, _)| child.is_within(folder))
+                .all(|(child, _)| is_leaving(child))
     }
 
-    fn locks_folder(&self, path: &RootPath) -> bool {
-        self.plan.get(path).is_some_and(|change| {
-            change.has_effect()
-                && matches!(change.after, Some(Node::Folder(Some(mode))) if is_locked(mode))
-        })
-    }
-
-    /// Where `change` comes from, if it moves to a free name and leaves its own name free.
-    pub(super) fn simple_move_origin<'a>(&self, change: &'a Change) -> Option<&'a RootPath> {
-        let origin = change.origin.as_ref()?;
-        (change.before.is_none() && self.plan.get(origin)?.after.is_none()).then_some(origin)
-    }
-
-    /// Copies the moved files that cannot be renamed: those that cross mounts, and those that swap
-    /// names. A recovery could not tell from the disk whether a swap had happened.
-    pub(super) fn copy_what_cannot_be_renamed(&mut self) -> Result<()> {
+    /// Copies the files that cannot be renamed into place, since they are on another mount.
+    pub(super) fn copy_across_mounts(&mut self) -> Result<()> {
         let mut copies = Vec::new();
-        for (path, change) in self.plan.iter().filter(|(_, change)| change.has_effect()) {
+        for (path, change) in &self.plan {
             let location = change.location(path);
-            let swaps_names = change.staged.is_none() && self.simple_move_origin(change).is_none();
-            let may_cross = change.origin.is_some() || change.staged.is_some();
-            if (change.origin.is_some() && swaps_names)
-                || (may_cross
-                    && location.parent() != path.parent()
-                    && self.root.are_on_different_mounts(
-                        &location.parent(),
-                        &self.root.existing_parent(path),
-                    ))
+            if location.parent() != path.parent()
+                && self
+                    .root
+                    .are_on_different_mounts(&location.parent(), &self.root.existing_parent(path))
             {
                 copies.push((path.clone(), location.clone(), change.after.clone()));
             }
@@ -98,78 +86,101 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(super) fn steps(&mut self) -> Vec<Step> {
-        let renamed: HashSet<_> = (self.plan.values())
-            .filter(|change| change.staged.is_none())
-            .filter_map(|change| self.simple_move_origin(change).cloned())
-            .collect();
-        let mut steps = Vec::new();
-        for (path, change) in &self.plan {
-            if !change.has_effect() || renamed.contains(path) {
+    pub(super) fn operations(&mut self) -> Result<Vec<Operation>> {
+        let (mut operations, mut renamed) = (Vec::new(), HashSet::new());
+        for (path, change) in self.plan.iter().filter(|(_, change)| change.staged.is_none()) {
+            let Some((from, source)) =
+                change.origin.as_ref().and_then(|from| self.plan.get_key_value(from))
+            else {
                 continue;
+            };
+            let (path, found) = (path.clone(), source.metadata.as_ref());
+            renamed.insert(from.clone());
+            if change.before.is_none() && source.after.is_none() {
+                let stamp = found.map(Version::of_metadata);
+                operations.extend(stamp.map(|stamp| Operation::Move {
+                    from: from.clone(),
+                    path,
+                    stamp,
+                }));
+            } else {
+                // One of its two names is in use, so it waits under a third.
+                let old = self.commit.name_in(&self.outermost_leaving(from).parent());
+                operations.push(Operation::Remove { path: from.clone(), old: old.clone() });
+                operations.push(Operation::Place {
+                    path,
+                    old,
+                    inode: found.and_then(os::file_id).unzip().1,
+                });
             }
-            // The old file's backup goes in a folder that will still exist and be writable.
-            let cannot_hold_backup =
-                |folder: &RootPath| self.loses_folder(folder) || self.locks_folder(folder);
-            let outermost = self.root.folders(path).filter(cannot_hold_backup).last();
-            let folder = outermost.as_ref().unwrap_or(path).parent();
-            let (path, before, after) =
-                (path.clone(), change.before.as_ref(), change.after.as_ref());
-            let new = change.staged.clone().zip(after.and_then(Node::version));
+        }
 
-            match (before, after, &new) {
-                (Some(Node::Folder(_)), Some(Node::Folder(_)), _) | (None, ..) => {}
-                (Some(Node::Folder(mode)), ..) => {
-                    steps.push(Step::RemoveFolder {
-                        path: path.clone(),
-                        mode: mode.unwrap_or(0o755),
-                    });
+        for (path, change) in self.plan.iter().filter(|(_, change)| change.has_effect()) {
+            let before = change.before.as_ref().filter(|_| !renamed.contains(path));
+            let arrives = change.origin.is_some() && change.staged.is_none();
+            let after = change.after.as_ref().filter(|_| !arrives);
+            let mut new = change.staged.clone().zip(after.and_then(Node::version));
+            let (old, path) =
+                (self.commit.name_in(&self.outermost_leaving(path).parent()), || path.clone());
+            match (before, after, new.take_if(|_| before.is_some_and(|before| !before.is_folder())))
+            {
+                (None, ..)
+                | (Some(Node::Folder(_)), Some(Node::Folder(_)), _)
+                | (Some(Node::File(_)), Some(Node::File(_)), None) => {}
+                (Some(Node::Folder(_)), ..) => {
+                    let mode = change.metadata.as_ref().map_or(0o755, os::mode);
+                    operations.push(Operation::RemoveFolder { path: path(), mode });
+                }
+                (Some(Node::File(file)), Some(Node::File(_)), Some((new, _)))
+                    if self.root.is_mount_point(&path()) =>
+                {
+                    let (content, _) = self.root.open_file(&path())?;
+                    let copy =
+                        self.commit.stage_file(&path(), content, file.size, &file.attributes);
+                    let (old, _) = copy.map_err(|cause| unchanged(cannot_write(path(), cause)))?;
+                    operations.push(Operation::Overwrite { path: path(), new, old });
                 }
                 (Some(_), _, Some((new, version))) => {
-                    let (new, version, old) = (new.clone(), *version, self.commit.name_in(&folder));
-                    steps.push(Step::Replace { path, new, version, old, linked: false });
+                    operations.push(Operation::Replace {
+                        path: path(),
+                        new,
+                        version,
+                        old,
+                        linked: false,
+                    });
                     continue;
                 }
-                (Some(_), ..) => steps
-                    .push(Step::Remove { path: path.clone(), old: self.commit.name_in(&folder) }),
+                (Some(_), ..) => operations.push(Operation::Remove { path: path(), old }),
             }
-            let source = change
-                .origin
-                .as_ref()
-                .and_then(|from| Some((from, self.plan[from].metadata.as_ref()?)));
-            match (new, source, after) {
-                (Some((new, version)), ..) => steps.push(Step::Create { path, new, version }),
-                (None, Some((from, metadata)), _) => {
-                    steps.push(Step::Move {
-                        from: from.clone(),
-                        path,
-                        stamp: Version::of_metadata(metadata),
-                    });
-                }
-                (None, None, Some(Node::Folder(mode))) => {
-                    let was = before.filter(|before| before.is_folder()).and_then(Node::mode);
-                    steps.extend(was.is_none().then(|| Step::MakeFolder { path: path.clone() }));
-                    steps.extend(mode.map(|to| Step::SetMode {
-                        path,
-                        from: was.unwrap_or(0o700),
-                        to,
-                    }));
-                }
-                (None, None, _) => {}
+            if let Some((new, version)) = new {
+                operations.push(Operation::Create { path: path(), new, version });
+            } else if let Some(Node::File(file)) = &change.after {
+                // The file on the disk stays, or is only renamed.
+                let source = change
+                    .origin
+                    .as_ref()
+                    .filter(|_| arrives)
+                    .map_or(change, |from| &self.plan[from]);
+                let (from, to) =
+                    (source.before.as_ref().and_then(Node::mode), file.attributes.mode());
+                operations.extend(from.filter(|&from| from != to).map(|from| Operation::SetMode {
+                    path: path(),
+                    from,
+                    to,
+                }));
+            } else if after.is_some_and(Node::is_folder) && !before.is_some_and(Node::is_folder) {
+                operations.push(Operation::MakeFolder { path: path() });
             }
         }
         // The plan has each folder before its content, and the sort is stable.
-        steps.sort_by_key(|step| {
-            let deepest_first = || Reverse(step.path().0.iter().count());
-            match step {
-                Step::Remove { .. } => (0, Reverse(0)),
-                Step::MakeFolder { .. } => (1, Reverse(0)),
-                Step::Move { .. } => (2, Reverse(0)),
-                Step::RemoveFolder { .. } => (3, deepest_first()),
-                Step::Create { .. } | Step::Replace { .. } => (4, Reverse(0)),
-                Step::SetMode { .. } => (5, deepest_first()),
-            }
+        operations.sort_by_key(|operation| match operation {
+            Operation::Remove { .. } => (0, Reverse(0)),
+            Operation::MakeFolder { .. } => (1, Reverse(0)),
+            Operation::Move { .. } => (2, Reverse(0)),
+            Operation::RemoveFolder { path, .. } => (3, Reverse(path.0.iter().count())),
+            Operation::SetMode { .. } => (5, Reverse(0)),
+            _ => (4, Reverse(0)),
         });
-        steps
+        Ok(operations)
     }
 }

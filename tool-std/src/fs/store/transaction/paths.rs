@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
-use super::Transaction;
-use crate::fs::error::{Result, check_cancelled, excerpt, refuse};
+use super::plan::Transaction;
+use crate::fs::disk::{Node, RootPath, Version, os};
+use crate::fs::error::{Result, cannot_read, check_cancelled, excerpt, refuse};
 use crate::fs::store::commit::is_journal;
-use crate::fs::store::{LastLink, RootPath, Version, os};
+use crate::roots::LastLink;
 
 impl Transaction<'_> {
     /// Makes relative paths start from the folder `asked`.
-    pub(in crate::fs) fn start_in(&mut self, asked: &str) -> Result<()> {
-        let folder = self.store.resolve(asked)?;
+    pub(crate) fn start_in(&mut self, asked: &str) -> Result<()> {
+        let folder = self.resolve_unchecked(asked, LastLink::Follow)?;
         if !self.root.existing(&folder)?.is_dir() {
             refuse!(PATH_ERROR, "`{folder}` is not a directory. Name one, or leave `cwd` out.");
         }
@@ -19,24 +20,37 @@ impl Transaction<'_> {
     }
 
     /// Resolves a path that is to be changed.
-    pub(in crate::fs) fn resolve(&mut self, asked: &str, last: LastLink) -> Result<RootPath> {
-        check_cancelled(self.cx)?;
-        let path = self.root.resolve(&self.start, asked, last, &|path| self.is_replaced(path))?;
+    pub(crate) fn resolve(&mut self, asked: &str, last: LastLink) -> Result<RootPath> {
+        let path = self.resolve_unchecked(asked, last)?;
         self.check_may_change(&path, Path::new(asked))?;
         self.first_name(path)
     }
 
-    pub(in crate::fs) fn resolve_file(&mut self, asked: &str, last: LastLink) -> Result<RootPath> {
+    pub(super) fn resolve_unchecked(&self, asked: &str, last: LastLink) -> Result<RootPath> {
+        check_cancelled(self.cx)?;
+        self.root.resolve(&self.start, asked, last, &|path| self.is_replaced(path))
+    }
+
+    /// Plans to remove `path` and all that is in it, if each of those may be changed.
+    pub(crate) fn remove_all(&mut self, path: &RootPath) -> Result<()> {
+        let mut left = vec![path.clone()];
+        while let Some(path) = left.pop() {
+            self.check_may_change(&path, &path.0)?;
+            if matches!(self.existing(&path)?, Node::Folder(_)) {
+                left.extend(self.root.children(&path).map_err(|cause| cannot_read(&path, cause))?);
+            }
+            self.remove(&path)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn resolve_file(&mut self, asked: &str, last: LastLink) -> Result<RootPath> {
         check_names_file(asked)?;
         self.resolve(asked, last)
     }
 
     /// Resolves the new path of the file or link `moving`, as if it had been moved already.
-    pub(in crate::fs) fn resolve_new_name(
-        &self,
-        moving: &RootPath,
-        asked: &str,
-    ) -> Result<RootPath> {
+    pub(crate) fn resolve_new_name(&self, moving: &RootPath, asked: &str) -> Result<RootPath> {
         check_names_file(asked)?;
         let is_gone = |path: &Path| path == moving.0 || self.is_replaced(path);
         let path = self.root.resolve(&self.start, asked, LastLink::Keep, &is_gone)?;
@@ -52,14 +66,12 @@ impl Transaction<'_> {
                 self.root.path().display()
             );
         }
-        if (self.root.is_in_git(&path.0) || self.root.is_in_git(as_written))
-            && !self.settings().allow_git_changes
-        {
-            refuse!(
-                WRITE_ERROR,
-                "`{}` is part of `.git`, and the host does not allow changes there. Use git itself.",
-                asked()
-            );
+        let (resolved, written) =
+            (self.root.absolute(path), self.root.absolute(&self.start).join(as_written));
+        let allow_git = self.settings().allow_git_changes;
+        self.root.roots.check_unprotected(&resolved, allow_git)?;
+        if written != resolved && as_written != path.0 {
+            self.root.roots.check_unprotected(&written, allow_git)?;
         }
         if is_journal(path) {
             refuse!(

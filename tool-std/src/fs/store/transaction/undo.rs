@@ -1,296 +1,283 @@
-//! Undoes a call in the history, or its change to one path.
-//!
-//! With a state directory, an undo is recorded as a call too, and a redo takes that back. What an
-//! undo discards may be the only copy: a file saved while a command ran, or one that it moved in.
+//! Takes back the records of a step. That is a step too, which a redo takes back in turn.
 
-use std::io;
-use std::ops::Bound;
+use std::collections::BTreeSet;
 
-use tool_core::ToolError;
+use super::choose::{UndoRequest, cannot_read_history, with_earlier_steps};
+use super::plan::Transaction;
+use crate::fs::disk::{File, Node, RootPath, Version, file_version, os};
+use crate::fs::error::{Result, advise_read, error, extend, quoted, refuse};
+use crate::fs::store::history::{Log, Record, Step};
 
-use super::Transaction;
-use crate::fs::error::{Result, advise_read, already_exists, error, list, refuse};
-use crate::fs::store::history::{Call, CallId, History, Record};
-use crate::fs::store::node::file_version;
-use crate::fs::store::{File, LastLink, Node, RootPath, Version};
+const LEAVE_OUT: &str =
+    "Nothing was changed. To undo the rest of the step, give that path in `except`.";
 
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::fs) enum Direction {
-    Undo,
-    Redo,
-}
-
-pub(in crate::fs) struct Undone {
+pub(crate) struct Undone {
+    pub(crate) step: u64,
     /// The tool whose call it was.
-    pub(in crate::fs) tool: String,
-    pub(in crate::fs) paths: Vec<Reverted>,
-    pub(in crate::fs) notes: Vec<String>,
+    pub(crate) tool: String,
+    pub(crate) is_redo: bool,
+    pub(crate) paths: Vec<Reverted>,
+    pub(crate) notes: Vec<String>,
 }
 
 /// A move that is taken back restores one path and removes another.
-pub(in crate::fs) struct Reverted {
-    pub(in crate::fs) restored: Option<RootPath>,
-    pub(in crate::fs) removed: Option<RootPath>,
-    pub(in crate::fs) version: Option<Version>,
+pub(crate) struct Reverted {
+    pub(crate) restored: Option<RootPath>,
+    pub(crate) removed: Option<RootPath>,
+    pub(crate) version: Option<Version>,
 }
 
 impl Transaction<'_> {
-    /// Takes back the last change to `asked`, or else this agent's last call as a whole.
-    pub(in crate::fs) fn undo(
-        mut self,
-        asked: Option<&str>,
-        direction: Direction,
-    ) -> Result<Undone> {
-        let mut history = self.store.history();
-        if !history.is_kept() {
+    pub(crate) fn undo(mut self, request: &UndoRequest) -> Result<Undone> {
+        let Some(log) = self.log.take() else {
             refuse!(
                 NOT_FOUND,
                 "No history is kept here, so there is nothing to undo. Make the opposite change instead."
             );
-        }
-        let (id, mut call, mut records) = self.choose(&history, asked, direction)?;
-        check_kept(&records)?;
-        for record in &mut records {
-            self.check_may_change(&record.path, &record.path.0)?;
-            self.unlocked.unlock(record);
-        }
-        for record in &records {
-            self.plan_reversal(&history, id, record, call.agent)?;
-        }
-        let staying = self.keep_folders_in_use(&records, asked.is_some())?;
-        let steps = self.finish_plan()?;
-        // A redo is to bring back the modes from before the unlocking.
-        for (folder, mode) in &self.unlocked.modes {
-            if let Some(change) = self.plan.get_mut(folder).filter(|_| !staying.contains(folder)) {
-                change.before = Some(Node::Folder(Some(*mode)));
-            }
-        }
-        let reversal = self.store.can_redo().then(|| {
-            let reversal = Call::new(self.store.agent, &call.tool, self.records());
-            self.draft(&history, Call { is_undo: !call.is_undo, ..reversal })
-        });
-        self.run(steps)?;
-        self.unlocked.modes.retain(|(folder, _)| staying.contains(folder));
+        };
+        log.catch_up(self.root);
+        let (mut number, root, agent) = (u64::MAX, self.root, self.agent.id);
+        self.revert(log, request, &mut number).map_err(|error| {
+            let _done_again_next_time = log.abort(root);
+            with_earlier_steps(error, log, agent, number)
+        })
+    }
 
-        // Once the file is gone, the folders that were created for it are not worth an undo of
-        // their own.
-        if call.records.iter().all(Record::only_made_a_folder) {
-            call.records.clear();
+    fn revert(mut self, log: &mut Log, request: &UndoRequest, number: &mut u64) -> Result<Undone> {
+        let (step, reverts) = self.choose(log, request, number)?;
+        let is_missing =
+            |record: &&Record| record.replaced_file().is_some_and(|file| !log.objects.has(file));
+        if let Some(lost) = Some(quoted(step.records.iter().filter(is_missing).map(Record::source)))
+            .filter(|lost| !lost.is_empty())
+        {
+            refuse!(TOO_LARGE, "The earlier content of {lost} was not kept. {LEAVE_OUT}");
         }
-        let tool = call.tool.clone();
-        if let Err(error) = history.update(id, call) {
-            tracing::warn!(%error, "cannot take an undone change out of the history");
+        self.open_folders(log, &step.records)?;
+        // An agent that is handed a path must have seen what another has done to it meanwhile.
+        let must_have_read = request.step.is_none()
+            && !step.is_by(self.agent.id)
+            && *number >= self.agent.first_step;
+
+        // All leave their places before any comes back, so paths may have been traded in any way.
+        for record in step.records.iter().filter(|record| record.after.is_some()) {
+            self.vacate(record, must_have_read)?;
         }
-        self.notes.extend(reversal.and_then(|draft| history.push(draft)));
-        let undone = records.into_iter().filter(|record| !staying.contains(&record.path));
+        for record in step.records.iter().filter(|record| record.before.is_some()) {
+            self.put_back(log, record)?;
+        }
+        let staying = self.keep_folders_in_use(&step.records)?;
+        let operations = self.finish_plan()?;
+        let (records, lost) = self.keep_contents(log);
+        if !lost.is_empty() {
+            refuse!(
+                TOO_LARGE,
+                "The content of {lost} cannot be kept, so this undo could not be redone. {LEAVE_OUT}"
+            );
+        }
+        let (agent, tool) = (Some(self.agent.id), step.tool.clone());
+        let reversal = Step {
+            agent,
+            tool,
+            is_undo: !step.is_undo,
+            reverts: Some(reverts),
+            records,
+            ..Step::default()
+        };
+        let pending = log.begin(reversal, None).map_err(|cause| {
+            error!(WRITE_ERROR, "Cannot write to the undo history: {cause}. Nothing was changed. Free some space and try again.")
+        })?;
+        let root = self.root;
+        let mut notes = self.run(operations)?;
+        notes.extend(
+            log.finish(root, &pending)
+                .err()
+                .map(|cause| format!("The undo is not fully recorded: {cause}.")),
+        );
+
+        let undone = step.records.into_iter().filter(|record| !staying.contains(&record.path));
         let paths = undone.map(|record| Reverted {
             restored: record.before.is_some().then(|| record.source().clone()),
             version: file_version(record.before.as_ref()),
             removed: (record.before.is_none() || record.from.is_some()).then_some(record.path),
         });
-        Ok(Undone { tool, paths: paths.collect(), notes: self.notes })
+        Ok(Undone {
+            step: *number,
+            tool: step.tool,
+            is_redo: step.is_undo,
+            paths: paths.collect(),
+            notes,
+        })
     }
 
-    /// The call to undo, without the records to take back, and those records.
-    fn choose(
-        &mut self,
-        history: &History,
-        asked: Option<&str>,
-        direction: Direction,
-    ) -> Result<(CallId, Call, Vec<Record>)> {
-        let (wants_undo, noun, verb) = match direction {
-            Direction::Undo => (false, "change", "undo"),
-            Direction::Redo => (true, "undone change", "redo"),
-        };
-        let Some(asked) = asked else {
-            let found =
-                history.last(wants_undo, |call| (call.agent == self.store.agent).then_some(()));
-            let Some((id, mut call, ())) = found.map_err(cannot_read_history)? else {
-                refuse!(
-                    NOT_FOUND,
-                    "No {noun} of yours is on record, so there is nothing to {verb}."
-                );
-            };
-            let records = std::mem::take(&mut call.records);
-            return Ok((id, call, records));
-        };
-        // Through a link, the last change is the link's own or its target's, whichever is later.
-        let named = self.resolve(asked, LastLink::Keep)?;
-        let target = self.resolve(asked, LastLink::Follow).ok();
-        let found = history.last(wants_undo, |call| {
-            let position = |path| call.records.iter().position(|record| record.touches(path));
-            position(&named).or_else(|| position(target.as_ref()?))
-        });
-        let Some((id, mut call, index)) = found.map_err(cannot_read_history)? else {
-            refuse!(
-                NOT_FOUND,
-                "No {noun} to `{named}` by these tools is on record, so there is nothing to {verb}."
-            );
-        };
-        let record = call.records.remove(index);
-        Ok((id, call, vec![record]))
-    }
-
-    fn plan_reversal(
-        &mut self,
-        history: &History,
-        id: CallId,
-        record: &Record,
-        agent: u64,
-    ) -> Result<()> {
-        let (path, source) = (&record.path, record.source());
-        self.check_reachable(path)?;
-        self.check_unchanged_since(record)?;
-        let current = self.get(path)?;
-        if let Some(version) = file_version(current.as_ref()).filter(|_| agent != self.store.agent)
-        {
-            self.check_read(path, version, None).map_err(advise_read)?;
-        }
-        let left_mode = record.after.as_ref().and_then(Node::mode);
-        self.change(path)?.overrides_read_only = current.as_ref().and_then(Node::mode) == left_mode;
-
-        if source != path {
-            self.check_reachable(source)?;
-            if self.get(source)?.is_some() {
-                return Err(already_exists(source));
+    /// Checks that the paths may be changed, and gets past the modes that a command has left on them.
+    fn open_folders(&mut self, log: &Log, records: &[Record]) -> Result<()> {
+        let mut folders = BTreeSet::new();
+        for record in records {
+            let checked: Vec<_> =
+                record.paths().map(|path| self.check_may_change(path, &path.0)).collect();
+            // What is protected in both places has only gone along with its folder.
+            let went_along = record.from.is_some()
+                && record.replaced_file().is_none()
+                && checked.iter().all(Result::is_err)
+                && record.paths().all(|path| self.root.is_writable(path));
+            if !went_along && !record.keeps_folder() {
+                checked
+                    .into_iter()
+                    .collect::<Result<()>>()
+                    .map_err(|error| extend(error, LEAVE_OUT))?;
             }
-            self.rename(path, source)?;
-            if record.before == record.after {
-                self.change(source)?.is_unseen = true;
-                return Ok(());
+            let above = |path| self.root.folders(path).chain([self.root.top_of(path)]);
+            folders.extend(record.paths().flat_map(above));
+            folders.extend(record.from.is_none().then(|| record.path.clone()));
+        }
+        for folder in &folders {
+            if self.root.has_real_parent(folder).unwrap_or(false)
+                && let Ok(Some(metadata)) = self.root.metadata(&folder.0)
+            {
+                log.unlocked.open_folder(self.root, folder, &metadata, os::CHANGE);
             }
         }
-        match record.before.clone() {
-            None => self.remove(source),
-            Some(Node::Link(target)) => self.copy_link(source, target),
-            Some(folder @ Node::Folder(_)) => {
-                self.change(source)?.after = Some(folder);
-                Ok(())
-            }
-            Some(Node::File(mut old)) => {
-                // A file keeps its present attributes unless the change was to them.
-                if let (Some(Node::File(left)), Some(Node::File(now))) = (&record.after, current)
-                    && left.attributes == old.attributes
-                {
-                    old.attributes = now.attributes;
-                }
-                self.restore(history, id, record, &old)
-            }
-        }
-    }
-
-    fn restore(
-        &mut self,
-        history: &History,
-        id: CallId,
-        record: &Record,
-        old: &File,
-    ) -> Result<()> {
-        let source = record.source();
-        let Some(offset) = record.kept_at else {
-            // Only the attributes changed, so the content is the file's own.
-            let (content, _) = self.root.open_file(&record.path)?;
-            return self.stage_file(source, content, old.size, &old.attributes).map(drop);
-        };
-        let content = history.content(id, offset).map_err(cannot_read_history)?;
-        if self.stage_file(source, content, old.size, &old.attributes)? != old.version {
-            refuse!(
-                READ_ERROR,
-                "The kept content of `{source}` is damaged, so it is not put back. Nothing was changed."
-            );
-        }
+        self.unlocked = Some(log.unlocked.clone());
         Ok(())
     }
 
-    /// Refuses to overwrite a later change.
-    fn check_unchanged_since(&mut self, record: &Record) -> Result<()> {
-        let change = self.change(&record.path)?;
+    /// Plans to take away what the record left at its path, if that has not changed since.
+    fn vacate(&mut self, record: &Record, must_have_read: bool) -> Result<()> {
+        let path = &record.path;
+        self.check_no_link_above(path)?;
+        let change = self.change(path)?;
         let (left, now) = (record.after.as_ref(), change.before.as_ref());
-        let has_same_content = match (left, now) {
-            (Some(Node::File(left)), Some(Node::File(now))) => {
-                let unread = change.metadata.as_ref().map(Version::of_metadata);
-                left.version == now.version || Some(left.version) == unread
-            }
-            (Some(Node::Folder(_)), Some(Node::Folder(_))) => true,
-            _ => left == now,
-        };
+        let has_same_content = (left.zip(now).zip(change.metadata.as_ref()))
+            .is_some_and(|((left, now), metadata)| left.has_content_of(now, metadata));
         let [old_mode, left_mode, mode] =
             [record.before.as_ref(), left, now].map(|node| node?.mode());
-        let would_reset_mode = old_mode.is_some() && old_mode != left_mode && mode != left_mode;
-        if !has_same_content || would_reset_mode {
+        let would_reset_mode = left_mode.is_some()
+            && old_mode.is_some_and(|old| Some(old) != left_mode)
+            && mode != left_mode;
+        if now.is_none() {
             refuse!(
                 STALE_READ,
-                "`{}` has changed since, and an undo would lose that. Nothing was changed. Read it and edit it instead; \
-                 other files can be undone one at a time, with `path`.",
-                record.path
+                "`{path}` has been removed or moved since. Undo that first. {LEAVE_OUT}"
             );
+        } else if !has_same_content || would_reset_mode {
+            refuse!(
+                STALE_READ,
+                "`{path}` has changed since, and an undo would lose that. {LEAVE_OUT}"
+            );
+        }
+        let version = file_version(now);
+        change.after = None;
+        change.is_moved_away = record.from.is_some();
+        change.overrides_read_only = mode == left_mode;
+        match version.filter(|_| must_have_read) {
+            Some(version) => self.check_read(path, version, None).map_err(advise_read),
+            None => Ok(()),
+        }
+    }
+
+    /// Plans to put what the record found back where it was.
+    fn put_back(&mut self, log: &Log, record: &Record) -> Result<()> {
+        let (path, source) = (&record.path, record.source());
+        self.check_no_link_above(source)?;
+        let now = record.after.as_ref().and_then(|_| self.plan[path].before.clone());
+        let change = self.change(source)?;
+        match (&change.after, &record.before, &record.from) {
+            (None, ..) => {}
+            (Some(Node::Folder(_)), Some(Node::Folder(_)), None) => return Ok(()),
+            (Some(_), _, Some(_)) => refuse!(
+                ALREADY_EXISTS,
+                "`{path}` cannot move back, since `{source}` is taken. {LEAVE_OUT}"
+            ),
+            (Some(_), ..) => refuse!(
+                STALE_READ,
+                "`{source}` has been created again since, and an undo would lose that. {LEAVE_OUT}"
+            ),
+        }
+        change.after.clone_from(&now);
+        change.origin = record.from.as_ref().map(|_| path.clone());
+        change.is_unseen = record.from.is_some() && record.replaced_file().is_none();
+        match (record.before.clone(), now) {
+            (Some(Node::Folder(_)), _) if record.from.is_some() => Ok(()),
+            (Some(Node::Link(old)), Some(Node::Link(now))) if old == now => Ok(()),
+            (Some(Node::Link(old)), _) => self.copy_link(source, old),
+            (Some(Node::File(mut old)), now) => {
+                let now = now.as_ref().and_then(Node::as_file);
+                // A file keeps its present attributes unless the change was to them.
+                if let Some((left, now)) = record.after.as_ref().and_then(Node::as_file).zip(now)
+                    && left.attributes == old.attributes
+                {
+                    old.attributes = now.attributes.clone();
+                }
+                self.restore_file(log, record, &old, now)
+            }
+            (folder, _) => {
+                change.after = folder;
+                Ok(())
+            }
+        }
+    }
+
+    fn restore_file(
+        &mut self,
+        log: &Log,
+        record: &Record,
+        old: &File,
+        now: Option<&File>,
+    ) -> Result<()> {
+        let source = record.source();
+        if let Some(now) = now.filter(|_| record.replaced_file().is_none()) {
+            let attributes = now.attributes.with_mode(old.attributes.mode());
+            // A mode that is set in place would also be set on the file's other names.
+            let is_shared =
+                self.plan[&record.path].metadata.as_ref().is_some_and(os::has_hard_links);
+            if attributes == old.attributes && (attributes == now.attributes || !is_shared) {
+                // A move or a mode needs no copy, however large the file is.
+                self.change(source)?.after = Some(Node::File(File { attributes, ..now.clone() }));
+                return Ok(());
+            }
+            let content = log.unlocked.open_file(self.root, &record.path);
+            let content = content
+                .ok_or_else(|| error!(READ_ERROR, "Cannot read `{}`. {LEAVE_OUT}", record.path))?;
+            return self.stage_file(source, content, old.size, &old.attributes).map(drop);
+        }
+        let content = log.objects.read(old.version).map_err(cannot_read_history)?;
+        if self.stage_file(source, content, old.size, &old.attributes)? != old.version {
+            refuse!(READ_ERROR, "The kept content of `{source}` is damaged. {LEAVE_OUT}");
         }
         Ok(())
     }
 
-    /// Refuses a recorded path that may no longer be changed, or that a link now leads elsewhere.
-    fn check_reachable(&mut self, path: &RootPath) -> Result<()> {
-        self.check_may_change(path, &path.0)?;
+    /// Refuses a recorded path that a link now leads elsewhere.
+    fn check_no_link_above(&mut self, path: &RootPath) -> Result<()> {
         for folder in self.root.folders(path).collect::<Vec<_>>().iter().rev() {
-            let is_link = |node: &Option<Node>| matches!(node, Some(Node::Link(_)));
             let change = self.change(folder)?;
-            if is_link(&change.before) && !change.has_effect() {
+            if matches!(change.before, Some(Node::Link(_))) && !change.has_effect() {
                 refuse!(
                     STALE_READ,
-                    "`{folder}` has become a link since `{path}` was changed, so that change cannot be undone."
+                    "`{folder}` has become a link since `{path}` was changed. {LEAVE_OUT}"
                 );
             }
         }
         Ok(())
     }
 
-    /// Leaves in place, and returns, the folders that the call made and that now hold something else.
-    fn keep_folders_in_use(&mut self, records: &[Record], is_named: bool) -> Result<Vec<RootPath>> {
-        let mut staying = Vec::new();
+    /// Leaves in place, and returns, the folders that the step made and that now hold something else.
+    fn keep_folders_in_use(&mut self, records: &[Record]) -> Result<BTreeSet<RootPath>> {
+        let mut staying = BTreeSet::new();
         for Record { path, .. } in records.iter().rev().filter(|record| record.only_made_a_folder())
         {
-            let is_leaving = |child: &RootPath| {
-                self.plan.get(child).is_some_and(|change| change.after.is_none())
-            };
-            let below = self.plan.range::<RootPath, _>((Bound::Excluded(path), Bound::Unbounded));
-            let is_empty =
-                self.root.children(path).is_ok_and(|children| children.iter().all(is_leaving))
-                    && below
-                        .take_while(|(child, _)| child.0.starts_with(&path.0))
-                        .all(|(child, _)| is_leaving(child));
-            if !is_empty && !is_named {
+            if self.plan[path].after.is_none() && !self.will_be_empty(path) {
                 let change = self.change(path)?;
                 change.after.clone_from(&change.before);
-                staying.push(path.clone());
+                staying.insert(path.clone());
             }
         }
         if !staying.is_empty() {
-            let folders = list(staying.iter().rev().map(|folder| format!("`{folder}`")), ", ");
-            self.notes
-                .push(format!("These new directories hold other files, and stay: {folders}."));
+            self.notes.push(format!(
+                "These new directories hold other files, and stay: {}.",
+                quoted(&staying)
+            ));
         }
         Ok(staying)
     }
-}
-
-fn check_kept(records: &[Record]) -> Result<()> {
-    let lost: Vec<_> = records.iter().filter(|record| record.is_lost()).collect();
-    if lost.is_empty() {
-        return Ok(());
-    }
-    let paths = list(lost.iter().map(|record| format!("`{}`", record.source())), ", ");
-    let advice = if lost.len() < records.len() {
-        " The other files can be, one at a time, with `path`."
-    } else {
-        ""
-    };
-    refuse!(
-        TOO_LARGE,
-        "The earlier content of {paths} was not kept, so this change cannot be undone.{advice}"
-    )
-}
-
-fn cannot_read_history(cause: io::Error) -> ToolError {
-    error!(READ_ERROR, "Cannot read the undo history: {cause}. Make the opposite change instead.")
-        .with_original(cause)
 }

@@ -2,8 +2,8 @@
 
 use ignore::types::{Types, TypesBuilder};
 
+use crate::fs::disk::RootPath;
 use crate::fs::error::{Result, error, excerpt};
-use crate::fs::store::RootPath;
 
 /// The files of one of ripgrep's types, such as `rust`, or with one of their extensions, such as `tsx`.
 pub(super) struct FileType(Types);

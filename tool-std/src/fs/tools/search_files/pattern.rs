@@ -22,7 +22,7 @@ const MAX_PATTERN_BYTES: usize = 64 * 1024;
 const PIECE_BYTES: usize = 64 * 1024;
 
 #[derive(Clone)]
-pub(in crate::fs::tools) struct Pattern<'a> {
+pub(super) struct Pattern<'a> {
     text: &'a str,
     options: Options,
     regex: RegexMatcher,
@@ -66,17 +66,17 @@ impl<'a> Pattern<'a> {
         Ok(Self { text, options, regex })
     }
 
-    pub(in crate::fs::tools) fn is_multiline(&self) -> bool {
+    pub(super) fn is_multiline(&self) -> bool {
         self.options.multiline
     }
 
     /// Whether it spells out a CR, and so must see CRLF as it is.
-    pub(in crate::fs::tools) fn names_cr(&self) -> bool {
+    pub(super) fn names_cr(&self) -> bool {
         self.text.contains('\r') || (!self.options.literal && self.text.contains(r"\r"))
     }
 
     /// A matcher for one thread. Threads that share one contend for its scratch space.
-    pub(in crate::fs::tools) fn matcher(&self, cx: &'a Context) -> StoppableMatcher<'a> {
+    pub(super) fn matcher(&self, cx: &'a Context) -> StoppableMatcher<'a> {
         StoppableMatcher { pattern: self.clone(), automata: OnceCell::new(), cx }
     }
 
@@ -95,7 +95,7 @@ impl<'a> Pattern<'a> {
     }
 }
 
-pub(in crate::fs::tools) struct StoppableMatcher<'a> {
+pub(super) struct StoppableMatcher<'a> {
     pattern: Pattern<'a>,
     automata: OnceCell<Option<(Regex, RefCell<regex::Cache>)>>,
     cx: &'a Context,

@@ -20,29 +20,29 @@ const BUFFER_BYTES: usize = 64 * 1024;
 const MAX_HELD_BYTES: usize = 64 << 20;
 
 /// A line that matches; the lines of a match under `multiline`; or one match in an overlong line.
-pub(in crate::fs::tools) struct Hit<'a> {
+pub(super) struct Hit<'a> {
     /// The number of the first line.
-    pub(in crate::fs::tools) number: u64,
-    pub(in crate::fs::tools) lines: &'a [u8],
+    pub(super) number: u64,
+    pub(super) lines: &'a [u8],
     /// Where the match starts in the first line, if that is overlong.
-    pub(in crate::fs::tools) place: Option<Place>,
+    pub(super) place: Option<Place>,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(in crate::fs::tools) struct Place {
-    pub(in crate::fs::tools) byte: usize,
-    pub(in crate::fs::tools) chars_before: usize,
+pub(super) struct Place {
+    pub(super) byte: usize,
+    pub(super) chars_before: usize,
 }
 
 /// How many lines are shown on each side of a hit.
 #[derive(Clone, Copy)]
-pub(in crate::fs::tools) struct ContextLines {
-    pub(in crate::fs::tools) before: u8,
-    pub(in crate::fs::tools) after: u8,
+pub(super) struct ContextLines {
+    pub(super) before: u8,
+    pub(super) after: u8,
 }
 
 /// Receives what a scan finds. Each method returns whether to continue.
-pub(in crate::fs::tools) trait Report {
+pub(super) trait HitSink {
     fn hit(&mut self, hit: &Hit<'_>) -> bool;
 
     fn context(&mut self, _number: u64, _line: &[u8]) -> bool {
@@ -51,7 +51,7 @@ pub(in crate::fs::tools) trait Report {
 }
 
 /// One thread's searcher and buffer.
-pub(in crate::fs::tools) struct Scanner<'a> {
+pub(super) struct Scanner<'a> {
     pattern: &'a Pattern<'a>,
     matcher: StoppableMatcher<'a>,
     searcher: Searcher,
@@ -62,7 +62,7 @@ pub(in crate::fs::tools) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     /// With `context`, it numbers lines and reports those around each hit.
-    pub(in crate::fs::tools) fn new(
+    pub(super) fn new(
         pattern: &'a Pattern<'a>,
         context: Option<ContextLines>,
         max_line_chars: usize,
@@ -86,10 +86,10 @@ impl<'a> Scanner<'a> {
     }
 
     /// Scans `file`, and returns whether it was text.
-    pub(in crate::fs::tools) fn scan(
+    pub(super) fn scan(
         &mut self,
         mut file: impl Read,
-        report: &mut impl Report,
+        report: &mut impl HitSink,
     ) -> io::Result<bool> {
         let mut filled = 0;
         while filled < self.buffer.len() {
@@ -149,7 +149,7 @@ impl<R: Read> Read for InPieces<R> {
     }
 }
 
-pub(in crate::fs::tools) fn is_overlong(line: &[u8], max_chars: usize) -> bool {
+pub(super) fn is_overlong(line: &[u8], max_chars: usize) -> bool {
     line.len() > max_chars
         && (line.len() > max_chars.saturating_add(1).saturating_mul(char::MAX_LEN_UTF8)
             || count_chars(content(line)) > max_chars)
@@ -163,7 +163,7 @@ struct Splitter<'a, R> {
     max_line_chars: usize,
 }
 
-impl<R: Report> Sink for Splitter<'_, R> {
+impl<R: HitSink> Sink for Splitter<'_, R> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
@@ -212,7 +212,7 @@ struct Counter {
     first_only: bool,
 }
 
-impl Report for Counter {
+impl HitSink for Counter {
     fn hit(&mut self, _: &Hit<'_>) -> bool {
         self.hits += 1;
         !self.first_only
