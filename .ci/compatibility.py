@@ -58,6 +58,9 @@ def lost_names(manual: str) -> Iterator[Break]:
         r'|alias = "|\n    (?=[A-Z]\w+[,(]))(\w+)'
     )
     old, new = (set(item.findall(read(*SOURCE))) for read in (released, current))
+    # A word may live on as a tool's parameter, or as an alias that a schema lists.
+    new |= quoted(current("docs/tool-reference.md"))
+    new |= set(re.findall(r'"(\w+)": "', current("tool-std/src/*.rs")))
     for name in sorted((old - new) & quoted(manual)):
         yield f"`{name}` is gone", {name}
 
