@@ -171,6 +171,15 @@ async fn errors_that_a_type_expects_do_not_pass_for_a_lost_option() {
         owner: Option<Owner>,
     }
 
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Point {
+        Plane { x: u8, y: u8 },
+        Line { x: u8 },
+        Other(Value),
+    }
+
+    accepts(&echo!(Point), json!({"x": 1}), json!({"x": 1})).await;
     let tool = echo!(Task);
     accepts(
         &tool,

@@ -188,18 +188,18 @@ impl Decoder {
         let (cause, refused) = error.into_parts();
         let (mut wording, mut suspect) = (None, None);
         walk(&self.rules, arguments, &mut |id, value, path| {
-            let (place, format) = (path.place(), self.rules.format(id, value));
-            if place == refused {
+            let format = self.rules.format(id, value);
+            if path.has_steps(&refused.0) {
                 wording = Some(explain::refused_by_type(&cause, value, format));
             } else if suspect.is_none()
-                && place.is_within(&refused)
                 && matches!(cause, Cause::Other(_))
                 && format
                     .zip(value.as_str())
                     .is_some_and(|(format, text)| format.lacks_offset(text))
+                && path.place().is_within(&refused)
             {
                 // Serde does not say where it is inside a flattened struct or a tagged enum.
-                suspect = Some((place, explain::refused_by_type(&cause, value, format)));
+                suspect = Some((path.place(), explain::refused_by_type(&cause, value, format)));
             }
         });
         suspect.unwrap_or_else(|| {

@@ -30,6 +30,20 @@ impl Step {
 }
 
 impl Path<'_> {
+    /// Whether these are the steps to here. Unlike making the place, this mostly ends at once.
+    pub fn has_steps(&self, steps: &[Step]) -> bool {
+        match (*self, steps.split_last()) {
+            (Self::Root, None) => true,
+            (Self::Key(parent, key), Some((Step::Key(last), rest))) => {
+                head(key) == last && parent.has_steps(rest)
+            }
+            (Self::Item(parent, index), Some((Step::Item(last), rest))) => {
+                index == *last && parent.has_steps(rest)
+            }
+            _ => false,
+        }
+    }
+
     pub fn place(&self) -> Place {
         match *self {
             Self::Root => Place::default(),

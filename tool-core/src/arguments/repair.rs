@@ -65,6 +65,7 @@ impl<'a> Repairer<'a> {
             self.coerce(id, value, at);
         }
         if let Some(whole) = value.as_whole_float()
+            && rules.origin == Origin::RustType
             && rules.taking(id, JsonType::Number).next().is_none()
             && rules.taking(id, JsonType::Integer).next().is_some()
         {
