@@ -6,7 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use tool_std::Toolbox;
 
-use crate::home::{Home, shared_folder};
+use crate::home::{Home, link_or_copy, shared_folder};
 use crate::{Bench, assert_says, has};
 
 const GIT_WORK: &str = "set -e; echo a > a; git add -A; git commit -qm a
@@ -20,7 +20,7 @@ async fn git_works_in_a_new_repository_a_worktree_and_a_subfolder() {
     let Some(home) = Home::new() else { return };
     let new = home.bench("project");
     new.stdout("git init -q").await;
-    assert_eq!(new.run(GIT_WORK).await.text(), "Exit status 0.\n[no output]");
+    assert_says(&new.run(GIT_WORK).await, None, &["[no output]"]);
 
     for (number, namespaces) in [true, false].into_iter().enumerate() {
         home.run(&format!(
@@ -29,7 +29,7 @@ async fn git_works_in_a_new_repository_a_worktree_and_a_subfolder() {
         ));
         for root in [format!("linked{number}"), format!("main{number}/sub")] {
             let bench = home.bench_with(&root, |builder| builder.namespaces(namespaces));
-            assert_eq!(bench.run(GIT_WORK).await.text(), "Exit status 0.\n[no output]", "{root}");
+            assert_says(&bench.run(GIT_WORK).await, None, &["[no output]"]);
             assert_eq!(
                 home.run(&format!("cd {root}; git status -s; git ls-files :/other | wc -l")),
                 "1\n"
@@ -79,8 +79,7 @@ async fn go_uv_npm_and_pre_commit_work() {
     let programs = shared_folder();
     let path = env::var_os("PATH").unwrap();
     if let Some(uv) = env::split_paths(&path).map(|it| it.join("uv")).find(|uv| uv.is_file()) {
-        let copy = programs.path().join("uv");
-        fs::hard_link(&uv, &copy).or_else(|_| fs::copy(&uv, &copy).map(drop)).unwrap();
+        link_or_copy(&uv, &programs.path().join("uv"));
     }
     let path = format!("{}:/usr/local/bin:/usr/bin:/bin", programs.path().display());
     let Some(home) = Home::with(&[("PATH", &path)]) else { return };

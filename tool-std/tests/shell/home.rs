@@ -1,7 +1,7 @@
 //! An ordinary user's made-up home folder, with a project in it.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -91,4 +91,8 @@ pub fn shared_folder() -> TempDir {
     let folder = TempDir::new_in("/var/tmp").unwrap();
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o755)).unwrap();
     folder
+}
+
+pub fn link_or_copy(file: &Path, to: &Path) {
+    fs::hard_link(file, to).or_else(|_| fs::copy(file, to).map(drop)).unwrap();
 }

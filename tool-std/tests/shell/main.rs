@@ -8,6 +8,8 @@ mod commands;
 #[cfg(feature = "fetch")]
 mod domains;
 mod everyday;
+#[cfg(feature = "fs")]
+mod file_tools;
 mod home;
 mod jobs;
 mod namespaces;
