@@ -1,7 +1,10 @@
 //! The folders that the tools work in, and the paths in them that no tool may change.
 
 // The file tools and the shell each use a part.
-#![cfg_attr(not(all(feature = "fs", feature = "shell", target_os = "linux")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "fs", feature = "shell", target_os = "linux")),
+    allow(dead_code, unused_imports)
+)]
 
 mod folders;
 pub(crate) mod git;

@@ -12,8 +12,20 @@ use super::git::{self, Repository};
 use super::real_path::real_path;
 
 /// Protected in any folder of a root.
-const SETTINGS: &[&str] =
-    &[".claude", ".codex", ".cursor", ".gemini", ".husky", ".idea", ".mcp.json", ".vscode", ".zed"];
+const SETTINGS: &[&str] = &[
+    ".claude",
+    ".codex",
+    ".cursor",
+    ".gemini",
+    ".husky",
+    ".idea",
+    ".mcp.json",
+    ".opencode",
+    ".vscode",
+    ".zed",
+    "opencode.json",
+    "opencode.jsonc",
+];
 /// Packages ship their authors' settings, and nobody opens one as a project.
 const PACKAGE_FOLDERS: &[&str] = &["node_modules", "site-packages"];
 /// Protected in a folder that Git takes for a repository.

@@ -13,7 +13,8 @@ use serde_json::json;
 use tool_core::Context;
 
 use crate::skip;
-use crate::support::{Outcome, Project, assert_has, is_root};
+use crate::support::{Outcome, Project, assert_has};
+use crate::user::made_up_home;
 
 const CHILD_ROOT: &str = "FILE_TOOLS_TEST_ROOT";
 
@@ -172,7 +173,7 @@ fn a_patch_whose_last_step_fails_puts_the_earlier_files_back() {
 
 #[test]
 fn a_folder_that_cannot_be_written_is_a_write_error_that_changes_nothing() {
-    if !skip::requires("a user other than root", !is_root()) {
+    if made_up_home(&[]).is_none() {
         return;
     }
     let project = Project::new();

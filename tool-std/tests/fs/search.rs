@@ -4,8 +4,8 @@ use std::time::Duration;
 use serde_json::json;
 use tool_core::Context;
 
-use crate::skip;
-use crate::support::{Outcome, Project, assert_has, is_root, utf16};
+use crate::support::{Outcome, Project, assert_has, utf16};
+use crate::user::made_up_home;
 
 fn sample() -> Project {
     let project = Project::new();
@@ -65,6 +65,9 @@ fn a_search_that_could_find_nothing_says_why() {
 
 #[test]
 fn a_binary_or_unreadable_file_is_counted_as_skipped() {
+    if made_up_home(&[]).is_none() {
+        return;
+    }
     let project = Project::new();
     project.put("binary", b"hit\n\0");
     project.put("text", "hit\n");
@@ -72,15 +75,13 @@ fn a_binary_or_unreadable_file_is_counted_as_skipped() {
         project.search(json!({"pattern": "hit"})),
         "text:1:hit\n[1 hit in 1 file. 1 file searched, 1 skipped (1 binary)]"
     );
-    if skip::requires("a user other than root", !is_root()) {
-        project.put("locked/inner", "hit\n");
-        project.set_mode("locked", 0o000);
-        project.set_mode("text", 0o000);
-        let report = project.search(json!({"pattern": "hit"}));
-        project.set_mode("locked", 0o755);
-        assert_has(&report, "2 skipped (1 binary, 1 unreadable");
-        assert_has(&report, "1 folder could not be read");
-    }
+    project.put("locked/inner", "hit\n");
+    project.set_mode("locked", 0o000);
+    project.set_mode("text", 0o000);
+    let report = project.search(json!({"pattern": "hit"}));
+    project.set_mode("locked", 0o755);
+    assert_has(&report, "2 skipped (1 binary, 1 unreadable");
+    assert_has(&report, "1 folder could not be read");
 }
 
 #[test]

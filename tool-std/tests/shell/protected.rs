@@ -41,6 +41,7 @@ async fn no_command_leaves_a_hook_or_a_setting_behind() {
             "mkdir .codex && echo planted > .codex/config.toml",
             "mkdir -p a/b/.gemini && echo planted > a/b/.gemini/settings.json",
             "mkdir new && echo planted > new/mcp.json && mv new .cursor",
+            "echo planted > opencode.json",
             "ln -s planted .vscode",
             "mkdir -p locked/.cursor; echo planted > locked/.cursor/mcp.json; chmod 100 locked/.cursor locked",
             "echo ../planted > .git/commondir",
@@ -124,6 +125,18 @@ async fn work_that_runs_nothing_later_is_left_alone() {
         bench.stdout("rm -rf clone node_modules; git branch -qD linked").await;
         assert_eq!(home.run("git -C project config user.name; rm -r project/copy"), "Other\n");
     }
+}
+
+#[tokio::test]
+async fn a_refused_setting_takes_no_other_with_it() {
+    let Some(home) = project() else { return };
+    let bench = home.bench("project");
+    for refused in ["alias.st '!planted'", "include.path other"] {
+        let result = bench.run(&format!("git config user.name Kept; git config {refused}")).await;
+        assert_says(&result, None, &["were dropped"]);
+    }
+    let settings = home.run("cd project; git config user.name; git config include.path");
+    assert_eq!((settings.as_str(), home.run(PLANTED).as_str()), ("Kept\n../shared.conf\n", ""));
 }
 
 #[tokio::test]

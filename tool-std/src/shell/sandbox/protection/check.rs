@@ -141,7 +141,10 @@ impl Protection {
         let refused =
             self.drafts.iter_mut().filter_map(|it| it.reconcile().then(|| it.real.clone()));
         for path in refused.collect::<Vec<_>>() {
-            notes.push(note(&path, "The change was dropped."));
+            notes.push(note(
+                &path,
+                "Settings that may run a program, or that replace a URL, were dropped.",
+            ));
         }
         let mut found = self.scan().0;
         let changed = found.iter().filter(|(path, now)| !self.is_acceptable(path, now));
@@ -151,8 +154,13 @@ impl Protection {
             match self.take_back(&path, &now) {
                 Ok(None) => {}
                 Ok(Some(copy)) => {
-                    let outcome =
-                        format!("The change was taken back, and is kept in {}.", copy.display());
+                    tracing::warn!(path = %path.display(), copy = %copy.display(), "set aside a change to a protected path");
+                    let outcome = format!(
+                        "It changed while the command ran. That was taken back, and is kept in {}: \
+                         tell the user, who may have made the change. If Git now shows the path as \
+                         changed or deleted, leave it out of commits.",
+                        copy.display()
+                    );
                     notes.push(note(&path, &outcome));
                 }
                 Err(error) => {

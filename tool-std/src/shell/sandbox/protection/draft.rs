@@ -10,6 +10,7 @@ use rustix::fs::OFlags;
 
 use super::disk::{self, Content};
 use super::git_config::harmless_part;
+use crate::roots::git::{Line, lines};
 
 pub(super) struct Draft {
     pub(super) real: PathBuf,
@@ -30,27 +31,37 @@ impl Draft {
         disk::replace(&self.copy, Some(&Content::File { bytes: self.agreed.clone(), mode: 0o600 }))
     }
 
-    /// Passes a harmless change on to the real file. Returns whether another was dropped.
+    /// Passes the harmless part of a change on to the real file. Returns whether any was dropped.
     pub(super) fn reconcile(&mut self) -> bool {
         let Some(real) = disk::read(&self.real) else { return false };
         let copy = disk::read(&self.copy);
         let changed = copy.as_ref().filter(|copy| **copy != self.agreed);
-        if let Some(new) = changed
-            && real == self.agreed
-            && harmless_part(&real, new, &self.real) == *new
+        let may_pass = real == self.agreed;
+        self.agreed = real;
+        if let Some(new) = changed.filter(|_| may_pass)
+            && let harmless = harmless_part(&self.agreed, new, &self.real)
+            // A refused value must not take the old one with it.
+            && (harmless == *new || only_adds_settings(&self.agreed, &harmless))
             // A new file would not be covered by the mounts of running commands.
             && let Ok(mut file) = disk::open_file(&self.real, OFlags::WRONLY)
-            && file.write_all(new).and_then(|()| file.set_len(new.len() as u64)).is_ok()
+            && file.write_all(&harmless).and_then(|()| file.set_len(harmless.len() as u64)).is_ok()
         {
-            self.agreed.clone_from(new);
-            return false;
+            self.agreed = harmless;
         }
-        self.agreed = real;
         if copy.as_ref() != Some(&self.agreed) {
             let _git_will_complain = self.write_copy();
         }
-        changed.is_some()
+        changed.is_some_and(|new| *new != self.agreed)
     }
+}
+
+fn only_adds_settings(old: &[u8], new: &[u8]) -> bool {
+    let settings = |bytes: &[u8]| {
+        let text = String::from_utf8_lossy(bytes);
+        lines(&text).map(|(_, line)| line).filter(|line| *line != Line::Inert).collect::<Vec<_>>()
+    };
+    let (old, new) = (settings(old), settings(new));
+    new.len() > old.len() && old.iter().all(|line| new.contains(line))
 }
 
 impl Drop for Draft {
