@@ -76,6 +76,21 @@ fn credentials_in_urls_are_masked_and_the_rest_is_kept() {
             "see http://[::1]:80/@ada, https://example.org:8443/@ada or ada@example.org",
             "see http://[::1]:80/@ada, https://example.org:8443/@ada or ada@example.org",
         ),
+        ("postgres://app:12/ab@db/shop", "postgres://***@db/shop"),
+        (r#"postgres://app:a"b<c@db/shop"#, "postgres://***@db/shop"),
+        (
+            "postgres://db:5432/shop?password=p@s&s&a=1",
+            "postgres://db:5432/shop?password=***&***&a=1",
+        ),
+        ("https://a.example/?x=1#access_token=t", "https://a.example/?x=1#access_token=***"),
+        (
+            "https://a.example/keys/a=b?author=ada&keyword=x&X-Amz-Signature=s&apiKey=k",
+            "https://a.example/keys/a=b?author=ada&keyword=x&X-Amz-Signature=***&apiKey=***",
+        ),
+        (
+            r#"{"a":"https://a.example","b":"https://u:p@b.example?key=k","to":"ada@example.org"}"#,
+            r#"{"a":"https://a.example","b":"https://***@b.example?key=***","to":"ada@example.org"}"#,
+        ),
     ] {
         assert_eq!(ToolError::from(said).message(), shown);
         assert_eq!(ToolError::from(anyhow!(said)).message(), shown);
