@@ -1,5 +1,7 @@
 //! Results that are larger than the limit.
 
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use schemars::JsonSchema;
@@ -105,6 +107,64 @@ async fn what_is_sent_fits_the_schema_or_is_left_out() {
             jsonschema::is_valid(&schema, &bounded(&result)) && bounded(&result) != result.text(),
             is_sent
         );
+    }
+}
+
+#[tokio::test]
+async fn the_notice_is_in_the_data_wherever_the_schema_has_room_for_it() {
+    let (list, flag) = (json!({"type": "array"}), json!({"type": "boolean"}));
+    let with_flag = json!({"type": "object", "properties": {"rows": list, "truncated": flag}});
+    let with = |keyword: &str, rule: Value| json!({"type": "object", keyword: rule});
+    let items = vec!["a".repeat(LIMIT / 8); 9];
+    let rows = || json!({"rows": items});
+    for (data, schema, key) in [
+        (rows(), with("required", json!(["rows"])), Some("truncated")),
+        (rows(), with_flag.clone(), Some("truncated_notice")),
+        (json!({"rows": items, "truncated": false}), with_flag, Some("truncated_notice")),
+        (rows(), with("maxProperties", json!(1)), None),
+        (rows(), with("propertyNames", json!({"maxLength": 4})), None),
+    ] {
+        let tool = returning(ToolOutput::json(&data)).with_output_schema(schema);
+        let shown = bounded(&call(tool.clone(), "{}").await);
+        assert!(jsonschema::is_valid(tool.output_schema().unwrap().as_value(), &shown));
+        assert!(key.is_none_or(|key| shown[key].as_str().unwrap().contains("`rows` shows")));
+    }
+}
+
+#[tokio::test]
+async fn the_values_of_a_map_with_numbers_as_keys_still_fit_their_schema() {
+    #[derive(Serialize, JsonSchema)]
+    struct Page {
+        #[schemars(pattern("^a+$"))]
+        text: String,
+    }
+
+    /// Reads.
+    #[tool]
+    async fn read() -> BTreeMap<u32, Page> {
+        (0..9).map(|number| (number, Page { text: "a".repeat(LIMIT / 5) })).collect()
+    }
+
+    let shown = bounded(&call(Read, "{}").await);
+    assert!(jsonschema::is_valid(DynTool::new(Read).output_schema().unwrap().as_value(), &shown));
+    assert!(!shown.as_object().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn odd_json_is_cut_to_valid_json_that_says_what_is_missing() {
+    let long = "é\\u0001".repeat(LIMIT / 7);
+    for text in [
+        format!("[1,{}2]", " ".repeat(LIMIT)),
+        format!(r#"{{"a":"{long}","a":1}}"#),
+        format!(r#"{{"{long}":1,"b":2}}"#),
+        format!(r#"["\ud83d{long}"]"#),
+        format!("[{}]", "9".repeat(2 * LIMIT)),
+        format!(r#"{}"{long}"{}"#, "[".repeat(200), "]".repeat(200)),
+    ] {
+        let result = call(returning(Ok(text.into())), "{}").await;
+        bounded(&result);
+        let shown: Value = serde_json::from_str(result.text()).unwrap();
+        assert!(!shown["truncated"].as_str().unwrap().is_empty());
     }
 }
 

@@ -7,7 +7,7 @@ use axum::body::Body;
 use axum::http::{Method, Request};
 use serde_json::{Value, json};
 use tool_core::mcp::{Principal, Server};
-use tool_core::{Approval, Context, DynTool, ToolOutput};
+use tool_core::{Approval, Context, DynTool, Registry, ToolOutput, tool, tools};
 
 use crate::client::{NEW, OLD, call, request, text};
 use crate::http::{Client, messages, next_message};
@@ -167,4 +167,43 @@ async fn a_call_has_one_key_in_every_round_and_an_equal_call_has_another() {
     }
     let keys: Vec<_> = keys.try_iter().collect();
     assert_eq!(keys.chunk_by(String::eq).map(<[_]>::len).collect::<Vec<_>>(), [3, 3]);
+}
+
+#[tokio::test]
+async fn a_client_learns_that_structured_content_is_cut() {
+    #[derive(serde::Serialize, schemars::JsonSchema)]
+    struct Page {
+        rows: Vec<u32>,
+    }
+
+    /// Gives a record.
+    #[tool]
+    async fn record() -> Page {
+        Page { rows: (0..50_000).collect() }
+    }
+
+    /// Gives a list.
+    #[tool]
+    async fn list() -> Vec<u32> {
+        (0..50_000).collect()
+    }
+
+    /// Gives a list, and promises no schema.
+    #[tool]
+    async fn untyped() -> ToolOutput {
+        ToolOutput::new("Found.").with_data((0..50_000).collect())
+    }
+
+    let mut tools = Registry::new();
+    tools.register_all(tools![Record, List, Untyped]).unwrap();
+    let client = Client::connect(Server::new(tools).http_service(), NEW).await;
+    let result = async |name| {
+        let message = request(NEW, 1, "tools/call", call(name, json!({})));
+        client.answer(&message, |_| {}).await["result"].take()
+    };
+    let says_cut = |notice: &Value| notice.as_str().unwrap().ends_with("of 50000 items");
+    assert!(says_cut(&result("record").await["structuredContent"]["truncated"]));
+    assert!(says_cut(&result("list").await["_meta"]["tool-core/truncated"]));
+    let untyped = result("untyped").await;
+    assert!(untyped["structuredContent"].is_null() && text(&untyped).contains("of 50000 items"));
 }

@@ -9,10 +9,20 @@ use crate::tool::wording::clip;
 
 /// The key under which shortened JSON says what was left out.
 const NOTICE_KEY: &str = "truncated";
+/// The key to use in an object that has the first for a purpose of its own.
+const OTHER_NOTICE_KEY: &str = "truncated_notice";
 /// An object with more entries is taken for a map, and cut as a list is.
 const MAX_FIELDS: usize = 64;
 const MAX_DEPTH: usize = 64;
 const MAX_NOTES: usize = 5;
+/// The keywords that limit the keys which a schema does not name.
+const OTHER_KEYS: [&str; 5] = [
+    "additionalProperties",
+    "maxProperties",
+    "patternProperties",
+    "propertyNames",
+    "unevaluatedProperties",
+];
 
 pub(super) fn cut_middle(text: &str, room: usize) -> String {
     let notice = |bytes: usize| format!("\n[… {bytes} of {} bytes cut here …]\n", text.len());
@@ -48,13 +58,13 @@ pub(super) fn shorten(json: &str, schema: Option<&Value>, room: usize) -> Option
     let value: &RawValue = serde_json::from_str(json).ok()?;
     let schema = schema.unwrap_or(&Value::Null);
     let rules = Schemas::of([schema], schema);
-    let is_open = rules.values("additionalProperties").all(|rest| {
-        rest.as_bool() == Some(true) || rest.as_object().is_some_and(serde_json::Map::is_empty)
-    });
     let mut reserved = 0;
     loop {
         let mut notes = Vec::new();
         let mut json = fit(value, room.checked_sub(reserved)?, &rules, &[], &mut notes)?;
+        if notes.is_empty() {
+            notes.push("only spaces and repeated keys are left out".into());
+        }
         let more =
             notes.len().checked_sub(MAX_NOTES + 1).map(|more| format!("{} more cuts", more + 1));
         let notice = notes.into_iter().take(MAX_NOTES).chain(more).collect::<Vec<_>>().join("; ");
@@ -63,13 +73,13 @@ pub(super) fn shorten(json: &str, schema: Option<&Value>, room: usize) -> Option
             reserved = needed + 16;
             continue;
         }
-        let keys = serde_json::from_str::<BTreeMap<String, &RawValue>>(&json);
-        let holds_notice =
-            is_open && keys.is_ok_and(|keys| !keys.is_empty() && !keys.contains_key(NOTICE_KEY));
-        if holds_notice {
-            json.insert_str(1, &format!(r#""{NOTICE_KEY}":{},"#, json!(notice)));
+        let keys: BTreeMap<String, &RawValue> = serde_json::from_str(&json).unwrap_or_default();
+        let is_free = |key: &&str| !keys.is_empty() && !keys.contains_key(*key) && rules.admit(key);
+        let key = [NOTICE_KEY, OTHER_NOTICE_KEY].into_iter().find(is_free);
+        if let Some(key) = key {
+            json.insert_str(1, &format!(r#""{key}":{},"#, json!(notice)));
         }
-        return Some(Shortened { json, notice, holds_notice });
+        return Some(Shortened { json, notice, holds_notice: key.is_some() });
     }
 }
 
@@ -85,7 +95,8 @@ impl<'a> Schemas<'a> {
         while let Some(schema) = unseen.pop() {
             if !all.iter().any(|seen| std::ptr::eq(*seen, schema)) {
                 all.push(schema);
-                unseen.extend(schema["anyOf"].as_array().into_iter().flatten());
+                let parts = ["allOf", "anyOf", "oneOf"].map(|keyword| schema[keyword].as_array());
+                unseen.extend(parts.into_iter().flatten().flatten());
                 unseen.extend(
                     schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?)),
                 );
@@ -103,7 +114,15 @@ impl<'a> Schemas<'a> {
             Some(key) => schema["properties"].get(key).or(schema.get("additionalProperties")),
             None => schema["prefixItems"].get(member.index).or(schema.get("items")),
         });
-        Self::of(inner, self.root)
+        let by_pattern = self.values("patternProperties").filter_map(Value::as_object);
+        Self::of(inner.chain(by_pattern.flat_map(serde_json::Map::values)), self.root)
+    }
+
+    /// Whether an object can get this key for a notice.
+    fn admit(&self, key: &str) -> bool {
+        let mut rules = OTHER_KEYS.iter().flat_map(|keyword| self.values(keyword));
+        rules.all(|rule| *rule == true || *rule == json!({}))
+            && self.values("properties").all(|known| known.get(key).is_none())
     }
 
     fn require(&self, member: &Member<'_>) -> bool {

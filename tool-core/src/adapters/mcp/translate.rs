@@ -16,6 +16,8 @@ use crate::{Attachment, Content, DynTool, ResourceLink, ToolError, ToolOutput, T
 
 /// The key in `_meta` for the data of an error that cannot be structured content.
 const ERROR_DATA: &str = "tool-core/errorData";
+/// The key in `_meta` that says what was cut from the structured content.
+const TRUNCATED: &str = "tool-core/truncated";
 /// The key in a tool's `_meta` that, if `false`, keeps its data and output schema from clients.
 const STRUCTURED: &str = "tool-core/structuredContent";
 
@@ -71,7 +73,11 @@ pub(super) fn result(tool: &DynTool, result: &ToolResult, objects_only: bool) ->
     let mut success = CallToolResult::success(content(output));
     success.structured_content =
         data(tool, output).filter(|data| data.is_object() || !objects_only);
-    success.meta = (!output.meta().is_empty()).then(|| MetaObject(output.meta().clone()));
+    let mut meta = output.meta().clone();
+    // A list or a closed object has no place for the notice.
+    let notice = output.cut_notice().filter(|_| success.structured_content.is_some());
+    meta.extend(notice.map(|notice| (TRUNCATED.into(), notice.into())));
+    success.meta = (!meta.is_empty()).then_some(MetaObject(meta));
     success
 }
 
@@ -99,6 +105,9 @@ fn data(tool: &DynTool, output: &ToolOutput) -> Option<Value> {
     } else if output_schema(tool).is_some() {
         // Clients insist on the data, and a hand-written `call` can return only its JSON.
         output.shown_data().or_else(|| serde_json::from_str(output.text()).ok())
+    } else if output.cut_notice().is_some() {
+        // A client may show only the data, and only an object can say that it is cut.
+        output.shown_data().filter(Value::is_object)
     } else {
         output.shown_data().filter(|data| !data.is_string() && !data.is_null())
     }
