@@ -181,6 +181,7 @@ async fn a_cancelled_change_runs_on_until_its_time_limit() {
             62,
             "unknown_outcome: the call was cancelled, so its outcome is unknown; check before you repeat it",
         ),
+        (Hints::new().with_independent(true), 30, 30, "booked"),
         (reading, 30, 3, "cancelled: the call was cancelled"),
     ] {
         let (tools, cx, start) =

@@ -53,6 +53,8 @@ async fn failures_keep_their_words_and_data() {
 
     let result = host.call("raw__refuse", json!({"code": -32602, "message": "bad id"})).await;
     assert_fails(&result, ToolError::INVALID_INPUT, "bad id");
+    let error = json!({"code": -32603, "message": "no postgres://app:hunter2@db"});
+    assert_eq!(host.call("raw__refuse", error).await.text(), "tool_error: no postgres://***@db");
     let result = host.call("raw__reply", json!({"resultType": "riddle"})).await;
     assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "riddle");
 }
@@ -110,7 +112,8 @@ pub async fn assert_cancelling_reaches_the_tool(host: &Host) {
     let cx = Context::new();
     let canceller = cx.clone();
     let cx = cx.with_progress(move |_| canceller.cancel());
-    assert_fails(&host.call_with("fixture__wait", json!({}), &cx).await, ToolError::CANCELLED, "");
+    let result = host.call_with("fixture__wait", json!({}), &cx).await;
+    assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "may have had its effect");
     assert_eq!(host.call("fixture__await_wind_up", json!({})).await.error(), None);
 }
 
@@ -124,7 +127,8 @@ async fn cancelling_reaches_the_tool() {
 #[tokio::test]
 async fn a_timeout_cancels_the_request() {
     let host = Host::of([raw().with_call_timeout(Duration::from_millis(200))]).await;
-    assert_fails(&host.call("raw__hang", json!({})).await, ToolError::TIMEOUT, "200ms");
+    let result = host.call("raw__hang", json!({})).await;
+    assert_fails(&result, ToolError::TIMEOUT, "200ms and was stopped, so its outcome is unknown");
     let inspect = async || host.call("raw__inspect", json!({})).await;
     eventually(async || inspect().await.text().contains("notifications/cancelled")).await;
 }

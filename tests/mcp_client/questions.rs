@@ -2,11 +2,15 @@
 
 use std::future::ready;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, OnceLock};
 
+use axum::body::{Body, to_bytes};
+use axum::http::Request;
 use serde_json::{Value, json};
 use tool_core::mcp::Server;
 use tool_core::mcp_client::ServerConfig;
-use tool_core::{Answer, Context, ToolError};
+use tool_core::{Answer, Context, Registry, ToolError, tool};
+use tower::ServiceExt;
 
 use crate::http::{app, serve};
 use crate::{Host, assert_fails, data, raw};
@@ -71,4 +75,48 @@ async fn through_a_gateway_the_server_gets_the_call_once() {
         let received = gateway.inspect().await["received"].to_string();
         assert_eq!(received.matches(r#""name":"ask""#).count(), 1);
     }
+}
+
+#[tokio::test]
+async fn one_users_open_questions_do_not_end_anothers_call_at_a_gateway() {
+    /// Asks, and says whether this is still the first call that it got.
+    #[tool]
+    async fn order(#[context] cx: &Context, #[state] first: &OnceLock<String>) -> String {
+        let first = first.get_or_init(|| cx.idempotency_key().into());
+        cx.ask::<bool>("Sure?").await.unwrap();
+        format!("same call: {}", first == cx.idempotency_key())
+    }
+
+    let mut tools = Registry::new();
+    tools.register_tool(Order::new(Arc::<OnceLock<String>>::default())).unwrap();
+    let shop = Host::of([ServerConfig::http("shop", serve(app(&Server::new(tools))).await)]).await;
+    let gateway = Server::new(shop.registry()).http_service();
+    let round = async |user: &str, mut params: Value| {
+        params["name"] = "shop__order".into();
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
+        });
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
+        let request = Request::post("/")
+            .header("host", "localhost")
+            .header("accept", "application/json, text/event-stream")
+            .header("content-type", "application/json")
+            .header("mcp-protocol-version", "2026-07-28")
+            .header("mcp-method", "tools/call")
+            .header("mcp-name", "shop__order")
+            .extension(Context::new().with_principal(user));
+        let response = gateway.clone().oneshot(request.body(body.to_string()).unwrap()).await;
+        let body = to_bytes(Body::new(response.unwrap().into_body()), usize::MAX).await.unwrap();
+        serde_json::from_slice::<Value>(&body).unwrap()["result"].take()
+    };
+
+    let paused = round("ada", json!({})).await;
+    for _ in 0..1024 {
+        round("bob", json!({})).await;
+    }
+    let key = paused["inputRequests"].as_object().unwrap().keys().next().unwrap();
+    let answers = json!({key: {"action": "accept", "content": {"value": true}}});
+    let last = json!({"requestState": paused["requestState"], "inputResponses": answers});
+    assert_eq!(round("ada", last).await["content"][0]["text"], "same call: true");
 }

@@ -15,7 +15,7 @@ pub(super) async fn supervise(
     cx: &Context,
     limits: &Limits,
 ) -> Result<ToolOutput, ToolError> {
-    let (limit, changes) = (tool.timeout().unwrap_or(limits.timeout), !tool.hints().independent());
+    let (limit, changes) = (tool.timeout().unwrap_or(limits.timeout), !tool.hints().read_only());
     let mut signal = SignalOnDrop(Some(cx));
     let (mut error, last_outcome) = {
         let mut in_time = pin!(timeout(limit, &mut running));
@@ -42,23 +42,25 @@ pub(super) async fn supervise(
         returned => returned,
     };
     let is_timeout = error.code() == ToolError::TIMEOUT;
+    let is_unknown = last_outcome.as_ref().is_none_or(|outcome| {
+        outcome.as_ref().is_err_and(|failure| failure.code() == ToolError::UNKNOWN_OUTCOME)
+    });
     let (mut message, mut last_text) = (error.message().to_owned(), "");
-    match &last_outcome {
-        None if changes => {
-            let code = if is_timeout { ToolError::TIMEOUT } else { ToolError::UNKNOWN_OUTCOME };
-            let message =
-                format!("{message}, so its outcome is unknown; check before you repeat it");
-            return Err(ToolError::new(code, message));
+    if changes && is_unknown {
+        message.push_str(", so its outcome is unknown; check before you repeat it");
+        if !is_timeout {
+            error = ToolError::new(ToolError::UNKNOWN_OUTCOME, "");
         }
+    } else if is_timeout {
+        message.push_str("; check its effects, then try a smaller job");
+    }
+    match &last_outcome {
         Some(Ok(output)) => (last_text, *error.data_mut()) = (output.text(), output.data()),
         Some(Err(failure)) if *failure != ToolError::cancelled() => {
             error = error.with_causes(failure.causes());
             (last_text, *error.data_mut()) = (failure.message(), failure.data().cloned());
         }
         _ => {}
-    }
-    if is_timeout {
-        message.push_str("; check its effects, then try a smaller job");
     }
     if !last_text.is_empty() {
         message.extend([". As it stopped, the tool returned:\n", last_text]);

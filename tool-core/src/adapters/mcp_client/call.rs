@@ -8,6 +8,7 @@ use tokio_util::sync::DropGuard;
 
 use super::open_call::OpenCall;
 use super::paused::{Key, PausedCalls};
+use super::rounds::unknown_outcome;
 use super::status::Server;
 use crate::__private::mcp_result::{self, Reader};
 use crate::{Context, ToolError, ToolOutput};
@@ -37,7 +38,8 @@ impl RemoteTool {
         let finishing = guard.call.insert(call).finish(&self.server.name, &cx);
         let result = cx.unless_cancelled(finishing).await;
         guard.call = None;
-        mcp_result::outcome(result.ok_or_else(ToolError::cancelled)??, reader(&cx))
+        let result = result.ok_or_else(|| unknown_outcome(&self.server, "it was told to stop"));
+        mcp_result::outcome(result??, reader(&cx))
     }
 }
 
@@ -55,7 +57,7 @@ impl Drop for PauseOnDrop<'_> {
         if let Some((key, call)) = self.key.take().zip(self.call.take())
             && self.cx.restart().is_some_and(|restart| restart.is_pausing())
         {
-            self.tool.paused.keep(key, call);
+            self.tool.paused.keep(key, self.cx.principal().cloned(), call);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Calls that stay open on a server while their caller is away to get an answer.
 
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -10,10 +11,11 @@ use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep_until};
 
 use super::open_call::OpenCall;
+use crate::Principal;
 
 /// As long as the state that the caller comes back with is valid.
 const LIFETIME: Duration = Duration::from_mins(15);
-/// Beyond this number, the call that has waited longest is cancelled.
+/// Beyond this number, the oldest call of the principal who has the most is cancelled.
 const MAX_CALLS: usize = 1024;
 
 /// What the rounds of one call have in common. One script can make several calls in a chain.
@@ -33,6 +35,7 @@ impl Key {
 
 struct Paused {
     key: Key,
+    owner: Option<Principal>,
     call: OpenCall,
     expiry: Instant,
 }
@@ -42,13 +45,14 @@ struct Paused {
 pub(super) struct PausedCalls(Arc<Mutex<VecDeque<Paused>>>);
 
 impl PausedCalls {
-    pub fn keep(&self, key: Key, call: OpenCall) {
+    pub fn keep(&self, key: Key, owner: Option<Principal>, call: OpenCall) {
         let Ok(runtime) = Handle::try_current() else { return };
         let (mut calls, expiry) = (self.lock(), Instant::now() + LIFETIME);
         if calls.len() == MAX_CALLS {
-            calls.pop_front();
+            let position = giving_way(&calls);
+            calls.remove(position);
         }
-        calls.push_back(Paused { key, call, expiry });
+        calls.push_back(Paused { key, owner, call, expiry });
         let later = Arc::downgrade(&self.0);
         runtime.spawn(async move {
             sleep_until(expiry).await;
@@ -67,4 +71,12 @@ impl PausedCalls {
     fn lock(&self) -> MutexGuard<'_, VecDeque<Paused>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn giving_way(calls: &VecDeque<Paused>) -> usize {
+    let mut counts = HashMap::<_, usize>::new();
+    for paused in calls {
+        *counts.entry(&paused.owner).or_default() += 1;
+    }
+    (0..calls.len()).min_by_key(|&position| Reverse(counts[&calls[position].owner])).unwrap_or(0)
 }

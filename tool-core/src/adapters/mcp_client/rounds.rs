@@ -81,11 +81,14 @@ fn refusal(error: &ErrorData) -> ToolError {
         let (url, reason) = (elicit::web_page(page)?, page["message"].as_str().unwrap_or_default());
         Some(format!("\nAsk the user to open {url} before you call again. {reason}"))
     });
-    let failure = ToolError::new(code, error.message.to_string() + &visits.collect::<String>());
+    // The conversion masks credentials, as it does for the text of a failed result.
+    let message =
+        ToolError::from(&*error.message).message().to_owned() + &visits.collect::<String>();
+    let failure = ToolError::new(code, message);
     error.data.clone().into_iter().fold(failure, ToolError::with_data)
 }
 
-fn unknown_outcome(server: &Server, reason: &str) -> ToolError {
+pub(super) fn unknown_outcome(server: &Server, reason: &str) -> ToolError {
     let message = format!(
         "the MCP server `{}` gave no result: {reason}. The call may have had its effect, so check that before you repeat it",
         server.name
