@@ -94,3 +94,23 @@ async fn a_denial_skips_the_changing_calls_made_with_it() {
     assert_fails(&batch.results()[1], "skipped", &[]);
     assert!(saved.all().is_empty());
 }
+
+#[tokio::test]
+async fn one_users_unanswered_approvals_leave_room_for_anothers_script() {
+    let (mut tools, _) = registry();
+    defer_b(&mut tools);
+    let (asking, mut asked) = tokio::sync::mpsc::unbounded_channel();
+    let ada = Context::new().with_principal("ada").with_asker(move |_| {
+        asking.send(()).unwrap();
+        std::future::pending()
+    });
+    for _ in 0..16 {
+        let (tools, ada) = (tools.clone(), ada.clone());
+        tokio::spawn(async move { tools.execute_with(&script(THREE_SAVES), &ada).await });
+    }
+    for _ in 0..12 {
+        asked.recv().await;
+    }
+    let bob = Context::new().with_principal("bob");
+    assert_eq!(tools.execute_with(&script("return 1"), &bob).await.text(), "1");
+}

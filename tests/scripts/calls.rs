@@ -21,6 +21,7 @@ async fn only_the_log_and_the_returned_value_come_back() {
     let result = run(&tools, "await tools.add({a: 1, b: 2})").await;
     assert!(result.text().starts_with("The script made 1 call, and neither returned nor logged"));
     assert_eq!(run(&tools, "console.table([{a: 1}])").await.text(), r#"[{"a":1}]"#);
+    assert_eq!(run(&tools, "return [0 / 0, -1 / 0]").await.text(), r#"["NaN","-Infinity"]"#);
 }
 
 #[tokio::test]

@@ -7,6 +7,9 @@ pub(crate) mod environment;
 pub mod mcp;
 #[cfg(feature = "mcp-client")]
 pub mod mcp_client;
+#[cfg(any(feature = "mcp-stdio", feature = "scripts"))]
+#[cfg_attr(not(feature = "mcp-stdio"), expect(dead_code))]
+mod pool;
 #[cfg(feature = "providers")]
 pub(crate) mod provider;
 mod registry_methods;

@@ -6,7 +6,10 @@ use rmcp::ErrorData;
 use tokio::sync::Mutex;
 
 use super::caller::Caller;
-use super::pool::{Charge, Pool};
+use crate::adapters::pool;
+
+type Pool = pool::Pool<Caller>;
+pub(super) type Charge = pool::Charge<Caller>;
 
 /// A shorter request counts as this long, which bounds their number too.
 pub(super) const MIN_REQUEST_BYTES: usize = 32 << 10;
@@ -75,7 +78,7 @@ impl BudgetInUse {
 
     /// Room for a request of this size, if there is some now.
     pub fn try_reserve(&self, caller: Caller, bytes: usize) -> Option<Charge> {
-        self.requests.try_charge(caller, bytes.min(self.requests.limit / 2).max(MIN_REQUEST_BYTES))
+        self.requests.try_charge(&caller, bytes.min(self.requests.limit / 2).max(MIN_REQUEST_BYTES))
     }
 
     /// Waits for room. A large request that waits does not hold back small ones that fit.
@@ -88,7 +91,7 @@ impl BudgetInUse {
     pub async fn slot(&self, caller: Caller) -> Charge {
         loop {
             self.responses.wait_for(|| (!self.awaits_reading(caller)).then_some(())).await;
-            let slot = self.running.wait_for(|| self.running.try_charge(caller, 1)).await;
+            let slot = self.running.wait_for(|| self.running.try_charge(&caller, 1)).await;
             // A start can keep the thread busy for milliseconds, as spawning a process does. A
             // thousand in a row would hold up pings, cancellations and timers.
             if self.running.in_use() > BURST {
@@ -103,7 +106,7 @@ impl BudgetInUse {
 
     /// Whether the caller has to read responses before any more are made.
     pub fn awaits_reading(&self, caller: Caller) -> bool {
-        self.responses.is_overdrawn_by(caller)
+        self.responses.is_overdrawn_by(&caller)
     }
 
     /// The refusal of a request for which no room came in time.

@@ -21,8 +21,4 @@ impl Caller {
             None => authorization.map(|header| digest("header", header).into()),
         })
     }
-
-    pub fn is_identified(self) -> bool {
-        self.0.is_some()
-    }
 }

@@ -18,7 +18,6 @@ mod handler;
 mod http;
 mod lines;
 mod logging;
-mod pool;
 mod progress;
 mod raw_arguments;
 mod reservation;

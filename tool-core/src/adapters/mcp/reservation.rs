@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::budget::BudgetInUse;
-use super::pool::Charge;
+use super::budget::{BudgetInUse, Charge};
 use crate::Context;
 
 /// The handler has it while the call runs, and the transport until the response is written.
@@ -65,7 +64,7 @@ impl Reservation {
     /// Counts the response against the budget, whether or not it fits.
     pub fn charge_response(&self, response: &impl Serialize) {
         let bytes = serde_json::to_vec(response).map_or(0, |json| json.len());
-        let charge = Arc::new(self.budget.responses.charge(self.request.caller, bytes));
+        let charge = Arc::new(self.budget.responses.charge(&self.request.caller, bytes));
         self.response.get_or_init(|| Arc::clone(&charge));
         if !self.response_kept.is_zero() {
             let kept = tokio::time::sleep(self.response_kept);

@@ -45,7 +45,7 @@ impl Failure {
         let line = text("stack").as_deref().and_then(line_in);
         let [name, message] = ["name", "message"].map(|key| text(key).unwrap_or_default());
         let failure = if let (Some(tool), Some(code)) = (text("tool"), text("code")) {
-            // A batch skips its later changing calls after a denial, also one inside a script.
+            // A host can tell a denial by its code, also one inside a script.
             let own_code = if code == ToolError::DENIED { ToolError::DENIED } else { FAILED };
             Self::with_code(own_code, format!("`{tool}` failed with {code}: {message}"))
         } else if exception.is_null() || (name == "InternalError" && is_about_memory(&message)) {

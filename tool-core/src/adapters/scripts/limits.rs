@@ -14,7 +14,8 @@ pub struct Limits {
     pub max_memory_bytes: usize,
     /// How many calls it may make. 1,000.
     pub max_calls: usize,
-    /// How many scripts run at a time. Another waits for up to `max_compute_time`. 16.
+    /// How many scripts run at a time. A principal gets up to three quarters of what the others
+    /// leave. Another script waits for up to `max_compute_time`. 16.
     pub max_parallel_scripts: usize,
 }
 

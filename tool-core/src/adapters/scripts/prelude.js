@@ -21,9 +21,10 @@
     isRounded(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
   const fromJson = (json) => parse(json, /\d{16}/.test(json) ? keepDigits : undefined);
 
-  // JSON would write half a character as an escape that Rust refuses, and the others as `{}`.
+  // JSON would write half a character as an escape that Rust refuses, NaN as `null`, and the others as `{}`.
   const spellOut = (_, value) => {
     if (typeof value === "string") return value.toWellFormed();
+    if (typeof value === "number" && !Number.isFinite(value)) return String(value);
     if (value instanceof Error) return { message: value.message, ...value };
     if (value instanceof Map) return Object.fromEntries(value);
     if (value instanceof Set) return [...value];

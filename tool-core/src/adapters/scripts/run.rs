@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use super::Limits;
@@ -14,15 +13,16 @@ use super::interpreter::{Ending, Script};
 use super::log::Log;
 use super::source::without_fence;
 use super::thread::{ScriptThread, Step};
+use crate::adapters::pool::Pool;
 use crate::tool::wording::clip;
-use crate::{Context, Registry, ToolError, ToolOutput};
+use crate::{Context, Principal, Registry, ToolError, ToolOutput};
 
-/// `places` has a permit for each script that may run at a time.
+/// `places` has room for the scripts that may run at a time.
 pub(super) async fn run(
     code: &str,
     cx: &Context,
     limits: Limits,
-    places: Arc<Semaphore>,
+    places: Arc<Pool<Option<Principal>>>,
 ) -> Result<ToolOutput, ToolError> {
     if is_in_script(cx) {
         let message = "a script cannot start another; put that code in a function";
@@ -53,10 +53,12 @@ async fn run_to_end(
     script: Script,
     calls: &mut Calls,
     cx: &Context,
-    places: Arc<Semaphore>,
+    places: Arc<Pool<Option<Principal>>>,
 ) -> Ending {
-    let place = timeout(script.limits.max_compute_time, places.acquire_owned());
-    let Ok(Ok(place)) = cx.unless_cancelled(place).await.ok_or_else(Failure::cancelled)? else {
+    let caller = cx.principal().cloned();
+    let place = places.wait_for(|| places.try_charge(&caller, 1));
+    let place = timeout(script.limits.max_compute_time, place);
+    let Ok(place) = cx.unless_cancelled(place).await.ok_or_else(Failure::cancelled)? else {
         let cause = "too many others are running; try again later, or call the tools directly";
         return Err(Failure::with_code(ToolError::TIMEOUT, cause));
     };

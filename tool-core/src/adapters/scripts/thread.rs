@@ -3,7 +3,6 @@
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::time::timeout;
 
@@ -35,7 +34,7 @@ pub(super) struct ScriptThread {
 
 impl ScriptThread {
     /// The thread keeps `place` until it has ended, which may be after the call has.
-    pub fn start(script: Script, place: OwnedSemaphorePermit) -> Result<Self, Failure> {
+    pub fn start(script: Script, place: impl Send + 'static) -> Result<Self, Failure> {
         let ((send_step, steps), (envelopes, receive_envelopes)) =
             (unbounded_channel(), mpsc::channel());
         let (stop, max_compute_time) = (script.stop.clone(), script.limits.max_compute_time);

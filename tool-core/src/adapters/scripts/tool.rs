@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::sync::Semaphore;
 
 use super::calls::callable_tools;
 use super::declarations::declarations;
 use super::{Limits, failure, run};
+use crate::adapters::pool::Pool;
 use crate::registry::MetaTool;
 use crate::{Context, DynTool, Hints, IntoDynTool, Registry};
 
@@ -56,8 +56,7 @@ impl IntoDynTool for RunScript {
             "additionalProperties": false,
         });
         let limits = self.limits;
-        let places = limits.max_parallel_scripts.clamp(1, Semaphore::MAX_PERMITS);
-        let places = Arc::new(Semaphore::new(places));
+        let places = Pool::new(limits.max_parallel_scripts);
         let run = move |arguments: Value, cx: Context| {
             let places = Arc::clone(&places);
             async move {

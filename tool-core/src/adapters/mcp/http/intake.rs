@@ -13,10 +13,9 @@ use serde::Deserialize;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::refusal::Refusal;
-use crate::adapters::mcp::budget::{BudgetInUse, MIN_REQUEST_BYTES};
+use crate::adapters::mcp::budget::{BudgetInUse, Charge, MIN_REQUEST_BYTES};
 use crate::adapters::mcp::caller::Caller;
 use crate::adapters::mcp::lines::{find_id, oversized};
-use crate::adapters::mcp::pool::Charge;
 use crate::adapters::mcp::raw_arguments::RawArguments;
 
 /// How long a request waits for room in the budget.

@@ -1,33 +1,37 @@
 //! A limited amount of something, such as bytes, which callers share fairly.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
-use super::caller::Caller;
+/// Who holds a part of a pool. The default stands for all who are not identified.
+pub(super) trait Holder: Clone + Default + Eq + Hash {}
 
-pub(super) struct Pool {
+impl<T: Clone + Default + Eq + Hash> Holder for T {}
+
+pub(super) struct Pool<C> {
     pub limit: usize,
-    held: Mutex<Held>,
+    held: Mutex<Held<C>>,
     released: Notify,
 }
 
 #[derive(Default)]
-struct Held {
+struct Held<C> {
     total: usize,
-    by_caller: HashMap<Caller, usize>,
+    by_caller: HashMap<C, usize>,
     /// Until a caller is identified there is only one, who may take everything.
     is_shared: bool,
 }
 
-impl Held {
-    fn by(&self, caller: Caller) -> usize {
-        self.by_caller.get(&caller).copied().unwrap_or_default()
+impl<C: Holder> Held<C> {
+    fn by(&self, caller: &C) -> usize {
+        self.by_caller.get(caller).copied().unwrap_or_default()
     }
 }
 
-impl Pool {
+impl<C: Holder> Pool<C> {
     pub fn new(limit: usize) -> Arc<Self> {
         Arc::new(Self { limit, held: Mutex::default(), released: Notify::new() })
     }
@@ -40,9 +44,9 @@ impl Pool {
     ///
     /// A caller who holds some already must leave a quarter of what the others do not hold. So a
     /// newcomer finds room, and callers who all want more end up with equal shares.
-    pub fn try_charge(self: &Arc<Self>, caller: Caller, amount: usize) -> Option<Charge> {
+    pub fn try_charge(self: &Arc<Self>, caller: &C, amount: usize) -> Option<Charge<C>> {
         let mut held = self.held();
-        held.is_shared |= caller.is_identified();
+        held.is_shared |= *caller != C::default();
         let own = held.by(caller);
         let mut share = self.limit.saturating_sub(held.total - own);
         if held.is_shared && own > 0 {
@@ -53,12 +57,12 @@ impl Pool {
     }
 
     /// Takes `amount` even if it does not fit.
-    pub fn charge(self: &Arc<Self>, caller: Caller, amount: usize) -> Charge {
+    pub fn charge(self: &Arc<Self>, caller: &C, amount: usize) -> Charge<C> {
         self.add(&mut self.held(), caller, amount)
     }
 
     /// Whether the limit is passed, and `caller` holds more than an equal share of it.
-    pub fn is_overdrawn_by(&self, caller: Caller) -> bool {
+    pub fn is_overdrawn_by(&self, caller: &C) -> bool {
         let held = self.held();
         held.total > self.limit && held.by(caller) > self.limit / held.by_caller.len()
     }
@@ -74,41 +78,41 @@ impl Pool {
         }
     }
 
-    fn add(self: &Arc<Self>, held: &mut Held, caller: Caller, amount: usize) -> Charge {
+    fn add(self: &Arc<Self>, held: &mut Held<C>, caller: &C, amount: usize) -> Charge<C> {
         held.total += amount;
-        *held.by_caller.entry(caller).or_default() += amount;
-        Charge { pool: Arc::clone(self), caller, amount }
+        *held.by_caller.entry(caller.clone()).or_default() += amount;
+        Charge { pool: Arc::clone(self), caller: caller.clone(), amount }
     }
 
-    fn held(&self) -> MutexGuard<'_, Held> {
+    fn held(&self) -> MutexGuard<'_, Held<C>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// A part of a pool, which is given back when this is dropped.
-pub(super) struct Charge {
-    pool: Arc<Pool>,
-    pub caller: Caller,
+pub(super) struct Charge<C: Holder> {
+    pool: Arc<Pool<C>>,
+    pub caller: C,
     amount: usize,
 }
 
-impl Charge {
+impl<C: Holder> Charge<C> {
     /// Gives back all but `amount`.
     pub fn shrink_to(&mut self, amount: usize) {
         let surplus = self.amount.saturating_sub(amount);
         self.amount -= surplus;
         let mut held = self.pool.held();
         held.total -= surplus;
-        match held.by(self.caller) - surplus {
+        match held.by(&self.caller) - surplus {
             0 => held.by_caller.remove(&self.caller),
-            rest => held.by_caller.insert(self.caller, rest),
+            rest => held.by_caller.insert(self.caller.clone(), rest),
         };
         drop(held);
         self.pool.released.notify_waiters();
     }
 }
 
-impl Drop for Charge {
+impl<C: Holder> Drop for Charge<C> {
     fn drop(&mut self) {
         self.shrink_to(0);
     }
