@@ -79,6 +79,7 @@ async fn each_hook_that_defers_needs_its_own_decision() {
     batch = resume(&tools, &batch).await;
     let second = batch.deferred().cloned().unwrap();
     assert_eq!((batch.deferred_by(), paid().len()), (Some(2), 0));
+    assert!(second.key().chars().all(|it| it.is_ascii_alphanumeric() || it == '_'));
     batch = resume(&tools, &batch).await;
     batch.decide(&first, Approval::Allow).unwrap_err();
     batch.decide(&second, Approval::Allow).unwrap();

@@ -220,8 +220,8 @@ impl Batch {
         let key = match self.deferred() {
             Some(asked) if is_same_question => asked.key().to_owned(),
             _ if self.next == NextCall::NotStarted => real.key().to_owned(),
-            // The decision on an earlier question must not answer this one.
-            _ => format!("{}+", self.held.as_ref().unwrap_or(&real).key()),
+            // The decision on an earlier question must not answer this one. A URL keeps `_` as it is.
+            _ => format!("{}_", self.held.as_ref().unwrap_or(&real).key()),
         };
         (self.held, self.deferred_by) = (Some(real.with_key(key)), Some(hook));
         self.next = NextCall::Deferred;
