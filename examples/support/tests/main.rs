@@ -2,7 +2,14 @@
 
 mod backend;
 mod chat;
+mod embedded;
 mod mcp;
+#[expect(dead_code, reason = "only the server signs users in")]
+#[path = "../shop.rs"]
+mod shop;
+#[expect(dead_code, reason = "only the server takes decisions")]
+#[path = "../tools.rs"]
+mod tools;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
@@ -48,10 +55,7 @@ impl Site {
             .spawn()
             .unwrap();
         let url = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        #[allow(deprecated, reason = "the example's provider")]
-        let _already_set = rustls::crypto::ring::default_provider().install_default();
-        let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        Assistant { process, url, http }
+        Assistant { process, url, http: http_client() }
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -78,6 +82,12 @@ impl Site {
 }
 
 const PATIENCE: Duration = Duration::from_mins(2);
+
+fn http_client() -> reqwest::Client {
+    #[allow(deprecated, reason = "the example's provider")]
+    let _already_set = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap()
+}
 
 /// One process, which is killed when this is dropped.
 struct Assistant {
