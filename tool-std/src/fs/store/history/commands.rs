@@ -30,6 +30,7 @@ pub(crate) struct Running {
     pub(super) lock: io::Result<File>,
 }
 
+#[cfg(feature = "shell")]
 impl Running {
     /// Whether the command will run, or else has a file that must be removed.
     pub(crate) fn may_run(&self, cx: &tool_core::Context) -> bool {

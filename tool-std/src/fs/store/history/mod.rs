@@ -18,7 +18,7 @@ mod state;
 mod step;
 mod steps;
 mod table;
-#[cfg_attr(not(feature = "shell"), expect(dead_code))]
+#[cfg_attr(not(feature = "shell"), allow(dead_code))]
 mod tracking;
 mod unlock;
 

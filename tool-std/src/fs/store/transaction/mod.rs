@@ -9,7 +9,9 @@ mod paths;
 mod plan;
 mod undo;
 
-pub(crate) use self::choose::{UndoRequest, describe_changes};
+pub(crate) use self::choose::UndoRequest;
+#[cfg(feature = "shell")]
+pub(super) use self::choose::describe_changes;
 pub(super) use self::plan::Agent;
 pub(crate) use self::plan::Transaction;
 pub(crate) use self::undo::Reverted;
