@@ -300,6 +300,19 @@ fn the_step_of_a_command_that_was_killed_long_ago_has_to_be_named() {
 }
 
 #[test]
+fn the_only_copy_of_a_file_that_was_moved_in_stays_and_an_emptied_git_is_named() {
+    let project = project();
+    project.put(".gitignore", "data\n");
+    project.put("data/deep/db", "only copy");
+    project.put(".git/objects/x", "");
+    // Creation times advance in ticks.
+    run(&project, "sleep 0.02").ok();
+    assert_has(run(&project, "mv data/deep/db db; rm -r a .git/*").ok(), "`.git/objects`, `db`");
+    project.undo_last().ok();
+    assert!(project.exists("a") && project.exists("db"));
+}
+
+#[test]
 fn links_and_moves_of_every_shape_come_back() {
     for command in [
         "ln a b; echo new > b",

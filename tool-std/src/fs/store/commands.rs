@@ -164,7 +164,7 @@ fn summary(log: &Log, number: u64, step: &Step) -> Option<String> {
         (!step.records.is_empty())
             .then(|| format!("Step {number}, while it ran: {}.", describe_changes(&step.records))),
         (!lost.is_empty()).then(|| {
-            format!("Removed or overwritten, and undo_change cannot bring it back: {lost}.")
+            format!("Not covered as it was, so undo_change cannot bring it back: {lost}.")
         }),
         step.unknown.as_ref().map(|cause| {
             format!("undo_change cannot take back what this command changed: {cause}.")

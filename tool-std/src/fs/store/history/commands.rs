@@ -4,7 +4,7 @@
 
 use std::fs::File;
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,8 @@ pub(crate) struct Command {
     pub(crate) tool: String,
     /// The lowest number that one of its steps can have.
     pub(crate) first_step: u64,
+    #[serde(skip)]
+    pub(crate) started: Option<SystemTime>,
     /// If its process has died, the time since the command started.
     #[serde(skip)]
     pub(crate) abandoned_for: Option<Duration>,
@@ -65,9 +67,10 @@ impl Commands {
                 continue;
             };
             let file = self.0.open(name)?.into_std();
-            let age = file.metadata()?.modified()?.elapsed().unwrap_or_default();
-            commands
-                .push(Command { abandoned_for: file.try_lock().is_ok().then_some(age), ..command });
+            let started = file.metadata()?.modified()?;
+            let abandoned_for =
+                file.try_lock().is_ok().then(|| started.elapsed().unwrap_or_default());
+            commands.push(Command { started: Some(started), abandoned_for, ..command });
         }
         commands.sort_by_key(|command| (command.first_step, command.id));
         Ok(commands)

@@ -1,13 +1,21 @@
 //! From the entries that a scan has changed to the records of a step.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::SystemTime;
 
 use super::index::{Cover, Entry, Index};
 use super::step::{PathChange, Record, Step};
 use crate::fs::disk::{Root, RootPath};
 
 /// The step that leads from `index` to `index` with these changes. It has no author yet.
-pub(super) fn step(root: &Root, index: &Index, changes: &[(RootPath, Option<Entry>)]) -> Step {
+/// `started` is when the oldest running command began.
+pub(super) fn step(
+    root: &Root,
+    index: &Index,
+    changes: &[(RootPath, Option<Entry>)],
+    started: Option<SystemTime>,
+) -> Step {
     let changes: BTreeMap<_, _> = changes.iter().map(|(path, new)| (path, new.as_ref())).collect();
     let old = |path: &RootPath| index.get(path);
     let new = |path: &RootPath| changes.get(path).copied().unwrap_or_else(|| old(path));
@@ -39,13 +47,19 @@ pub(super) fn step(root: &Root, index: &Index, changes: &[(RootPath, Option<Entr
         .collect();
     let moved_to: HashMap<_, _> = moved_from.iter().map(|(to, from)| (*from, *to)).collect();
 
+    // What came from an ignored folder or from outside may be the only copy, so no undo removes it.
+    let known = LazyCell::new(|| index.iter().map(|(_, entry)| entry.id).collect::<HashSet<_>>());
+    let was_moved_in = |entry: &Entry| {
+        started.is_some_and(|time| entry.was_created_before(time)) && !known.contains(&entry.id)
+    };
+
     let (mut by_path, mut uncovered) = (BTreeMap::new(), Vec::new());
     for &path in &paths {
         let (from, to) = (moved_from.get(path), moved_to.get(path));
         let stayed = new(path).filter(|_| id(old(path)) == id(new(path)));
-        if let Some((was, now)) = old(path).zip(stayed)
-            && was.may_be_only_touched(now)
-        {
+        let is_touched =
+            old(path).zip(stayed).is_some_and(|(was, now)| was.may_be_only_touched(now));
+        if is_touched || (old(path).is_none() && new(path).is_some_and(was_moved_in)) {
             uncovered.push(path.clone());
             continue;
         }

@@ -53,6 +53,13 @@ impl Identity {
 }
 
 impl Entry {
+    /// False where the file system does not know, or keeps only whole seconds.
+    pub(super) fn was_created_before(&self, time: SystemTime) -> bool {
+        self.id.is_some_and(|Identity(_, _, created)| {
+            !created.is_multiple_of(1_000_000_000) && created < nanoseconds(time)
+        })
+    }
+
     /// `metadata` was read after `started`, and before `node` was.
     pub(super) fn new(node: Node, cover: Cover, metadata: &Metadata, started: SystemTime) -> Self {
         let time = os::change_time(metadata);

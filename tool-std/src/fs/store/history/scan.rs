@@ -234,10 +234,13 @@ impl<'a> Scan<'a> {
         Some(File { size, version, attributes })
     }
 
-    /// Git's own files come and go all the time.
     fn names_in(&self, folder: &RootPath) -> Option<Vec<String>> {
-        let children = (!folder.0.ends_with(".git")).then(|| self.root.children(folder).ok());
-        let children = children.flatten().filter(|all| all.len() <= MAX_NAMES_OF_IGNORED_FOLDER);
+        let mut children = self.root.children(folder).ok()?;
+        if folder.0.ends_with(".git") {
+            // Git's other files come and go all the time.
+            children.retain(|child| child.0.ends_with("objects") || child.0.ends_with("refs"));
+        }
+        let children = Some(children).filter(|all| all.len() <= MAX_NAMES_OF_IGNORED_FOLDER);
         let name = |child: &RootPath| Some(child.0.file_name()?.to_str()?.to_owned());
         Some(children?.iter().filter_map(name).collect())
     }

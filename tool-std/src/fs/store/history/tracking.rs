@@ -38,7 +38,8 @@ impl Log {
         self.unlocked.relock(root, BTreeMap::new())?;
         let changes = changes?;
 
-        let mut step = diff::step(root, &self.index, &changes);
+        let started = commands.iter().filter_map(|command| command.started).min();
+        let mut step = diff::step(root, &self.index, &changes, started);
         let mut replaces = None;
         if let Some(newest) = commands.last() {
             step = Step { records: step.records, uncovered: step.uncovered, ..step_of(&commands) };
