@@ -128,6 +128,14 @@ async fn work_that_runs_nothing_later_is_left_alone() {
 }
 
 #[tokio::test]
+async fn a_copy_of_the_repository_keeps_its_settings() {
+    let Some(home) = project() else { return };
+    let result = home.bench("project").run("mkdir backup; cp -a .git backup").await;
+    assert!(!result.text().contains("[note]"), "{}", result.text());
+    home.run("cd project; cmp .git/config backup/.git/config; test ! -L backup/.git/config");
+}
+
+#[tokio::test]
 async fn a_refused_setting_takes_no_other_with_it() {
     let Some(home) = project() else { return };
     let bench = home.bench("project");

@@ -147,6 +147,9 @@ impl Protection {
             ));
         }
         let mut found = self.scan().0;
+        if self.settle_copied_drafts(&found) {
+            found = self.scan().0;
+        }
         let changed = found.iter().filter(|(path, now)| !self.is_acceptable(path, now));
         let changed: Vec<_> = changed.map(|(path, _)| path.clone()).collect();
         for path in changed {
@@ -176,6 +179,23 @@ impl Protection {
         }
         self.accepted = found;
         notes
+    }
+
+    /// A copy of a repository has the link to its draft, which becomes a file like any other.
+    /// Returns whether there was one.
+    fn settle_copied_drafts(&self, found: &Snapshot) -> bool {
+        let link = Content::Link(self.draft_name.clone());
+        let copies = found.iter().filter(|(path, it)| {
+            it.contents.get(Path::new("")).is_some_and(|content| **content == link)
+                && !self.drafts.iter().any(|draft| draft.real == **path)
+        });
+        let settled = copies.filter_map(|(path, _)| {
+            let draft = path.with_file_name(&self.draft_name);
+            let file = Content::File { bytes: disk::read(&draft)?, mode: 0o644 };
+            disk::replace(path, Some(&file)).ok()?;
+            Some(disk::replace(&draft, None))
+        });
+        settled.count() > 0
     }
 
     fn is_acceptable(&self, path: &Path, now: &Protected) -> bool {
