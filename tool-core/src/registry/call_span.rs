@@ -22,7 +22,7 @@ pub(super) struct CallSpan<'a> {
     /// The call's own context, a child of the host's.
     pub cx: Context,
     pub repairs: Vec<Repair>,
-    call: &'a ToolCall,
+    pub call: &'a ToolCall,
     /// `None` if the call names no tool that its caller has.
     tool: Option<&'a DynTool>,
     tracing: Span,
@@ -90,6 +90,15 @@ impl<'a> CallSpan<'a> {
             Ok(progress) => progress.map(Ok),
             Err(panic) => Poll::Ready(Err(panic)),
         })
+    }
+
+    /// The same for one poll. Most hooks and many tools never wait, and so need no supervision.
+    #[inline]
+    pub fn poll_once<F: Future + ?Sized>(
+        &self,
+        mut work: Pin<&mut F>,
+    ) -> impl Future<Output = Result<Poll<F::Output>, ToolError>> {
+        poll_fn(move |task| Poll::Ready(self.catch_panic(|| work.as_mut().poll(task))))
     }
 
     /// The hooks come before the cut, which could otherwise split a secret that they look for.

@@ -18,6 +18,7 @@ use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
 pub struct PreparedCall<'a> {
     pub(super) span: CallSpan<'a>,
     pub(super) tool: &'a DynTool,
+    /// Borrowed if it is the call's own text.
     pub(super) json: Cow<'a, str>,
     /// `None` once the call has started.
     pub(super) input: Option<Input>,

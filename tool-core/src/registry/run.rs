@@ -1,7 +1,7 @@
 //! The second step of every call: ask the approval hooks, and run the middleware and the tool.
 
-use std::future::poll_fn;
-use std::pin::pin;
+use std::borrow::Cow;
+use std::sync::Arc;
 use std::task::Poll;
 
 use super::call_span::CallSpan;
@@ -57,11 +57,19 @@ impl PreparedCall<'_> {
         let host = self.span.host;
         let (mut defers, mut confirms) = (None, None);
         for (position, hook) in hooks.iter().enumerate() {
-            let answer =
-                pin!(host.unless_cancelled(async {
-                    (hook.run)(self.pending(hook.sees(self.tool))).await
-                }));
-            match self.span.catch_panics(answer).await?.ok_or_else(ToolError::cancelled)? {
+            if host.is_cancelled() {
+                return Err(ToolError::cancelled());
+            }
+            let mut asking =
+                self.span.catch_panic(|| (hook.run)(self.pending(hook.sees(self.tool))))?;
+            let answer = match self.span.poll_once(asking.as_mut()).await? {
+                Poll::Ready(answer) => answer,
+                Poll::Pending => {
+                    let mut rest = Box::pin(host.unless_cancelled(asking));
+                    self.span.catch_panics(rest.as_mut()).await?.ok_or_else(ToolError::cancelled)?
+                }
+            };
+            match answer {
                 Approval::Deny(reason) => return Err(ToolError::new(ToolError::DENIED, reason)),
                 Approval::Defer if !is_allowed(position) => defers = defers.or(Some(position)),
                 Approval::Confirm if !is_allowed(position) => {
@@ -93,9 +101,7 @@ impl PreparedCall<'_> {
             }
         })?;
         // The timer starts when the tool first waits, so a tool that never does needs no runtime.
-        let first_poll =
-            poll_fn(|task| Poll::Ready(span.catch_panic(|| running.as_mut().poll(task))));
-        if let Poll::Ready(outcome) = first_poll.await? {
+        if let Poll::Ready(outcome) = span.poll_once(running.as_mut()).await? {
             return outcome;
         }
         let mut rest = Box::pin(supervise(running, tool, host, cx, &registry.limits));
@@ -103,6 +109,10 @@ impl PreparedCall<'_> {
     }
 
     fn pending(&self, tool: &DynTool) -> PendingCall {
-        PendingCall::new(tool, &self.json, &self.span.cx)
+        let json = match &self.json {
+            Cow::Borrowed(_) => Arc::clone(&self.span.call.arguments),
+            Cow::Owned(repaired) => repaired.as_str().into(),
+        };
+        PendingCall::new(tool, json, &self.span.cx)
     }
 }

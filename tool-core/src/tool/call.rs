@@ -16,13 +16,20 @@ pub struct ToolCall {
     pub(super) id: Option<Arc<str>>,
     pub(super) key: Key,
     name: String,
-    arguments: String,
+    /// Shared with the hooks, since the text may be megabytes long.
+    pub(crate) arguments: Arc<str>,
 }
 
 impl ToolCall {
     /// A call whose arguments are text, which need not be valid JSON.
-    pub fn new(name: impl Into<String>, arguments: impl Into<String>) -> Self {
-        Self { id: None, key: Key::unique(), name: name.into(), arguments: arguments.into() }
+    #[inline]
+    pub fn new(name: impl Into<String>, arguments: impl AsRef<str>) -> Self {
+        Self {
+            id: None,
+            key: Key::unique(),
+            name: name.into(),
+            arguments: arguments.as_ref().into(),
+        }
     }
 
     /// A call whose arguments are already parsed.
@@ -64,7 +71,7 @@ impl ToolCall {
     }
 
     /// A call with this one's id and key, which is to run in its place.
-    pub(crate) fn redirected(&self, name: &str, arguments: impl Into<String>) -> Self {
+    pub(crate) fn redirected(&self, name: &str, arguments: impl Into<Arc<str>>) -> Self {
         let (id, key) = (self.id.clone(), self.key.clone());
         Self { id, key, name: name.into(), arguments: arguments.into() }
     }

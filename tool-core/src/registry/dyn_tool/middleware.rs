@@ -13,13 +13,8 @@ use crate::tool::{Context, Hints, Running, ToolError, ToolOutput};
 
 impl PendingCall {
     #[inline]
-    pub(in crate::registry) fn new(tool: &DynTool, json: &str, context: &Context) -> Self {
-        Self {
-            tool: tool.clone(),
-            json: json.into(),
-            arguments: OnceLock::new(),
-            context: context.clone(),
-        }
+    pub(in crate::registry) fn new(tool: &DynTool, json: Arc<str>, context: &Context) -> Self {
+        Self { tool: tool.clone(), json, arguments: OnceLock::new(), context: context.clone() }
     }
 
     /// The call as `hook` is to see it.
