@@ -95,6 +95,28 @@ async fn package_managers_keep_their_registries_and_lose_their_credentials() {
     assert!(trusted.stdout("cat ~/.npmrc").await.contains("secret"));
 }
 
+#[tokio::test]
+async fn each_programs_form_of_a_login_is_taken_out() {
+    let Some(home) = Home::new() else { return };
+    let files = [
+        (".bundle/config", "---\n", "BUNDLE_GITHUB__COM: \"me:hush\"\n", "BUNDLE_MIRROR__ALL: a\n"),
+        (".cargo/config.toml", "[env]\n", "OPENAI_API_KEY = \"hush\"\n", "BYPASS = \"1\"\n"),
+        (".condarc", "channels: [https://conda.test", "/t/ab-0123456789-hush", "/main]\n"),
+        (".config/git/config", "[credential]\n", "helper = \"!echo password=hush\"\n", ""),
+        (".gemrc", "", ":rubygems_api_key: hush\n", ""),
+        (".gitconfig", "[sendemail]\n", "smtpPass = hush\n", "[user]\nsigningKey = A1\n"),
+        (".m2/settings.xml", "<a>", "<httpHeaders>\n<value>hush</value></httpHeaders>", "</a>"),
+        (".npmrc", "", "key=\"hush\"\n", "fund=false\n"),
+    ];
+    for (name, before, login, after) in files {
+        home.put(name, &[before, login, after].concat());
+    }
+    let bench = home.bench_with("project", |builder| builder);
+    for (name, before, _, after) in files {
+        assert_eq!(bench.stdout(&format!("cat ~/{name}")).await, [before, after].concat());
+    }
+}
+
 /// Versions 1 to 4 are those of Linux 5.15, 6.1, 6.6 and 6.8.
 #[tokio::test]
 async fn older_kernels_get_the_same_sandbox() {
