@@ -217,6 +217,18 @@ fn with_a_state_directory_a_call_remembers_reads_and_can_be_undone() {
 }
 
 #[test]
+fn a_commands_output_is_in_order_for_a_model_and_apart_for_a_program() {
+    let root = TempDir::new().unwrap();
+    let call = ["call", "run_shell_command", r#"{"command": "echo a; echo b >&2; echo c"}"#];
+    let with = |flag: &[&str]| run(&root, &[&call[..], &["--shell", "host"], flag].concat()).1;
+    assert_eq!(with(&[]), "Exit status 0.\na\nb\nc\n");
+    assert!(with(&["--json"]).contains(r#""stderr":"b\n""#));
+    for flag in ["--scripts", "--results=json"] {
+        assert_eq!(with(&[flag]), "Exit status 0.\n[stdout]\na\nc\n[stderr]\nb\n");
+    }
+}
+
+#[test]
 fn further_roots_come_from_both_sides_of_the_subcommand() {
     let [root, one, two, docs] = [(); 4].map(|()| TempDir::new().unwrap());
     let [one, two, docs] = [&one, &two, &docs].map(|folder| folder.path().to_str().unwrap());

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::ToolboxBuilder;
-use crate::shell::ShellMode;
+use crate::shell::{ShellMode, Streams};
 
 impl ToolboxBuilder {
     /// Sets how far shell commands are confined.
@@ -76,6 +76,16 @@ impl ToolboxBuilder {
     #[must_use]
     pub fn keep_tmp(mut self, keep: bool) -> Self {
         self.shell.keeps_tmp = keep;
+        self
+    }
+
+    /// Sets whether a command's stdout and stderr are merged in the order in which they were
+    /// written, so that a model sees each error in its place. The data then has both in `stdout`.
+    ///
+    /// By default they are kept apart, for programs and scripts that read the data.
+    #[must_use]
+    pub fn merge_output(mut self, merge: bool) -> Self {
+        self.shell.streams = if merge { Streams::Merged } else { Streams::Separate };
         self
     }
 

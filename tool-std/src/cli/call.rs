@@ -21,7 +21,7 @@ pub struct Call {
 
     /// Print the JSON envelope instead of the text
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 }
 
 impl Call {

@@ -63,6 +63,15 @@ impl Command {
         if matches!(self, Self::Serve(_)) { Duration::from_secs(8) } else { Duration::MAX }
     }
 
+    /// Whether it passes on the data of results in place of their text.
+    fn gives_data(&self) -> bool {
+        match self {
+            Self::Call(call) => call.json,
+            Self::Exec(exec) => exec.envelope,
+            Self::List | Self::Schema(_) | Self::Serve(_) => false,
+        }
+    }
+
     async fn run(self, session: &Session) -> anyhow::Result<ExitCode> {
         match self {
             Self::List => list::names(&session.tools),
@@ -106,7 +115,7 @@ async fn run(Cli { options, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Serve(_) => Lifetime::Server,
         _ => Lifetime::ManyCalls,
     };
-    let mut session = Session::open(&options, lifetime)?;
+    let mut session = Session::open(&options, lifetime, command.gives_data())?;
     let outcome = match session.mount(command.patience()).await {
         Ok(()) => command.run(&session).await,
         Err(error) => Err(error),

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use tool_core::{DynTool, Registry, RegistryError, ToolOutput};
 
 /// Whom the standard tools' results are written for.
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Results {
     /// For a model
     #[default]

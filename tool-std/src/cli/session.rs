@@ -12,6 +12,7 @@ use crate::event_log::EventLog;
 use crate::mounts::{self, Listed, Mounts};
 use crate::options::Options;
 use crate::output::{note, wrong_usage};
+use crate::results::Results;
 use crate::signals::cancel_on_signal;
 
 #[derive(Clone, Copy)]
@@ -36,9 +37,16 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(options: &Options, lifetime: Lifetime<'_>) -> anyhow::Result<Self> {
+    pub fn open(
+        options: &Options,
+        lifetime: Lifetime<'_>,
+        gives_data: bool,
+    ) -> anyhow::Result<Self> {
         let mut servers = mounts::read(&options.mcp_config)?;
-        let mut builder = options.builder();
+        let results = options.results.unwrap_or_default();
+        // Only the data has a use for separate streams, and they lose their order.
+        let is_data_read = gives_data || options.scripts || results == Results::Json;
+        let mut builder = options.builder().merge_output(!is_data_read);
         if let Lifetime::OneCall(_) = lifetime {
             builder = builder.read_before_write(options.state_dir.is_some());
             builder = builder.max_jobs(0).max_kept_output_bytes(0).keep_tmp(true);
@@ -81,7 +89,7 @@ impl Session {
         }
         let limit = &mut tools.limits_mut().max_result_bytes;
         *limit = options.sizes.room_for_a_result().max(*limit);
-        options.results.unwrap_or_default().register(offered, &mut tools)?;
+        results.register(offered, &mut tools)?;
         if options.scripts {
             tools.register_tool(RunScript::new())?;
         }

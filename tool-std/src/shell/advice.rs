@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::denials::Denied;
 use super::limits::{Network, ShellLimits};
-use super::platform::signal_in_exit_code;
+use super::platform::{Streams, signal_in_exit_code};
 use super::process::Snapshot;
 use super::sandbox::Confinement;
 use super::settings::ShellMode;
@@ -60,6 +60,13 @@ const NOT_EXECUTABLE: i32 = 126;
 /// How many paths in the output are looked up.
 const MAX_PATHS: usize = 50;
 
+/// The endings that tell an error from other output in a merged stream.
+const CAUSES: &[&str] = &[
+    ": Network is unreachable",
+    ": No such file or directory",
+    ": Permission denied",
+    ": Read-only file system",
+];
 /// Phrases in which programs report a denied access, in lower case.
 const DENIED: &[&str] =
     &["permission denied", "permissiondenied", "accessdenied", "eacces", "not writable"];
@@ -83,14 +90,13 @@ const NETWORKING: &[&str] =
 const PROCESS_SEARCHES: &[&str] = &["pgrep", "pkill", "pidof", "killall", "lsof", "fuser"];
 
 /// What is known of a command besides its output.
-#[expect(clippy::struct_excessive_bools, reason = "these are independent facts")]
 pub(super) struct CommandFacts<'a> {
     pub(super) limits: &'a ShellLimits,
     pub(super) confinement: Option<&'a Confinement>,
     pub(super) script: &'a str,
     pub(super) folder: &'a Path,
     pub(super) is_job: bool,
-    pub(super) on_terminal: bool,
+    pub(super) streams: Streams,
     /// Whether the kernel has counted a failed outside connection since the last report.
     pub(super) tried_outside: bool,
     /// Whether there were connections to localhost, and all were refused.
@@ -109,7 +115,7 @@ struct ErrorOutput {
 }
 
 impl ErrorOutput {
-    fn new(snapshot: &Snapshot, script: &str, on_terminal: bool) -> Self {
+    fn new(snapshot: &Snapshot, script: &str, streams: Streams) -> Self {
         let status = match snapshot.ending {
             Some(Ending::Exited { status, .. }) => status.code(),
             Some(Ending::TimedOut(_)) => None,
@@ -118,9 +124,9 @@ impl ErrorOutput {
         // In `make 2>&1 | tail`, the errors are in stdout and the status is that of `tail`.
         let may_have_failed = status != Some(0) || script.contains("2>&1") || script.contains("|&");
         // Otherwise stdout is ordinary data, and warnings are about things that were not needed.
-        let causes = [": Permission denied", ": Read-only file system", ": Network is unreachable"];
-        let is_error =
-            |line: &&str| on_terminal && causes.iter().any(|cause| line.ends_with(cause));
+        let is_error = |line: &&str| {
+            streams != Streams::Separate && CAUSES.iter().any(|cause| line.ends_with(cause))
+        };
         let stdout =
             snapshot.output.stdout.lines().filter(|line| may_have_failed || is_error(line));
         let lines = stdout.chain(snapshot.output.stderr.lines()).filter(|line| {
@@ -155,7 +161,9 @@ impl CommandFacts<'_> {
         let ending = match snapshot.ending {
             Some(Ending::Exited { left_processes: true, .. }) if self.is_job => Some(JOB_LEFTOVER),
             Some(Ending::Exited { left_processes: true, .. }) => Some(LEFTOVER),
-            Some(Ending::TimedOut(_)) if !self.is_job && self.on_terminal => Some(PROMPT),
+            Some(Ending::TimedOut(_)) if !self.is_job && self.streams == Streams::Terminal => {
+                Some(PROMPT)
+            }
             Some(Ending::TimedOut(_)) if !self.is_job => Some(TIME_LIMIT),
             _ => None,
         };
@@ -166,7 +174,7 @@ impl CommandFacts<'_> {
             notes.push(format!("This status usually means that {signal} ended the last program."));
         }
         if let Some(confinement) = self.confinement {
-            let errors = ErrorOutput::new(snapshot, self.script, self.on_terminal);
+            let errors = ErrorOutput::new(snapshot, self.script, self.streams);
             let restricted =
                 self.limits.mode == ShellMode::Restricted && errors.mentions(&["restricted"]);
             notes.extend(restricted.then(|| RESTRICTED.to_owned()));

@@ -14,6 +14,7 @@ use tool_core::ToolError;
 use super::lifetime::Lease;
 use super::limits::{Network, ShellLimits};
 use super::output::{Capture, OutputFolder};
+use super::platform::Streams;
 use super::process::{Launch, Process};
 use super::proxy::{Guard, Proxy};
 use super::run::{Barriers, Run};
@@ -32,6 +33,7 @@ pub(super) struct Launcher {
     pub(super) barriers: Barriers,
     output: Option<Arc<OutputFolder>>,
     result_limit: ResultLimit,
+    streams: Streams,
     environment: Vec<(OsString, OsString)>,
     /// The folder that holds each agent's temporary files.
     tmps: PathBuf,
@@ -108,6 +110,7 @@ impl Launcher {
             barriers: Barriers { sandbox: sandbox.map(Arc::new), proxy },
             output,
             result_limit: settings.result_limit,
+            streams: settings.streams,
             environment,
             tmps,
             private: Arc::new(private),
@@ -166,7 +169,8 @@ impl Launcher {
         };
         let proxy = self.barriers.proxy.as_ref().map(Proxy::serve).transpose()?;
         let reported = Some(self.barriers.network_denials()).into();
-        let shell = platform::spawn(command, on_terminal, |command, terminal| {
+        let streams = if on_terminal { Streams::Terminal } else { self.streams };
+        let shell = platform::spawn(command, streams, |command, terminal| {
             confinement.as_ref().map_or(Ok(None), |it| it.confine(command, terminal))
         })?;
         let output = self.output.as_ref().map_or_else(Weak::new, Arc::downgrade);
@@ -187,7 +191,7 @@ impl Launcher {
             script: script.to_owned(),
             folder: folder.to_owned(),
             is_job,
-            on_terminal,
+            streams,
             confinement,
             reported,
         })

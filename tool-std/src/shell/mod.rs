@@ -30,6 +30,7 @@ mod shell_job;
 mod tools;
 mod watcher;
 
+pub(crate) use self::platform::Streams;
 pub(crate) use self::settings::Settings;
 pub use self::settings::ShellMode;
 pub(crate) use self::tools::Shell;

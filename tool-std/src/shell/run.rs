@@ -7,6 +7,7 @@ use super::advice::CommandFacts;
 use super::denials::ConnectionCounts;
 use super::limits::ShellLimits;
 use super::lock::lock;
+use super::platform::Streams;
 use super::process::Process;
 use super::proxy::Proxy;
 use super::report::CommandReport;
@@ -42,7 +43,7 @@ pub(super) struct Run {
     pub(super) script: String,
     pub(super) folder: PathBuf,
     pub(super) is_job: bool,
-    pub(super) on_terminal: bool,
+    pub(super) streams: Streams,
     pub(super) confinement: Option<Arc<Confinement>>,
     /// The counts at the last report. `None` once the ending has been reported.
     pub(super) reported: Mutex<Option<NetworkDenials>>,
@@ -61,7 +62,7 @@ impl Run {
                 script: &self.script,
                 folder: &self.folder,
                 is_job: self.is_job,
-                on_terminal: self.on_terminal,
+                streams: self.streams,
                 tried_outside: now.connections.outside > before.connections.outside,
                 // A client may fail to connect to `::1`, and then reach its server at `127.0.0.1`.
                 found_no_server: now.connections.refused > before.connections.refused
@@ -71,6 +72,6 @@ impl Run {
             facts.notes(&snapshot)
         });
         *reported = snapshot.ending.is_none().then_some(now);
-        CommandReport::new(snapshot, notes.unwrap_or_default(), !self.on_terminal)
+        CommandReport::new(snapshot, notes.unwrap_or_default(), self.streams == Streams::Separate)
     }
 }

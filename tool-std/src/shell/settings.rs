@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use super::platform::Streams;
 use crate::result_limit::ResultLimit;
 use crate::{BuildError, BuildErrorKind};
 
@@ -61,6 +62,8 @@ pub(crate) struct Settings {
     pub(crate) private_hosts: Vec<String>,
     pub(crate) passed_env: Vec<String>,
     pub(crate) keeps_tmp: bool,
+    /// Those of a command without a terminal.
+    pub(crate) streams: Streams,
     pub(crate) max_jobs: usize,
     pub(crate) result_limit: ResultLimit,
     pub(crate) max_kept_output_bytes: u64,
@@ -78,6 +81,7 @@ impl Default for Settings {
             private_hosts: Vec::new(),
             passed_env: Vec::new(),
             keeps_tmp: false,
+            streams: Streams::Separate,
             max_jobs: 16,
             result_limit: ResultLimit::default(),
             max_kept_output_bytes: 64 << 20,

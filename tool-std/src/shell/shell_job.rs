@@ -9,6 +9,7 @@ use tool_core::{Context, ToolError, ToolOutput, tool};
 
 use super::agent::Agent;
 use super::output::{self, Match};
+use super::platform::Streams;
 use super::run::Run;
 
 const WAIT_FOR_PATTERN_SECS: u64 = 30;
@@ -73,7 +74,7 @@ pub(super) async fn shell_job(
 
 /// Returns whether the job was still there to take the keys.
 fn type_in(job: &Run, keys: &str) -> Result<bool, ToolError> {
-    if !job.on_terminal {
+    if job.streams != Streams::Terminal {
         let message = "This job takes no input. Start it again with `tty: true`.";
         return Err(ToolError::new(ToolError::INVALID_INPUT, message));
     }

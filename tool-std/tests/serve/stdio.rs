@@ -98,7 +98,7 @@ fn an_event_that_cannot_be_written_is_reported_while_the_server_runs() {
 fn a_command_neither_reads_nor_writes_the_protocols_streams() {
     let mut server = Server::start(&[], None);
     let result = server.ask(&call(1, "run_shell_command", &json!({"command": "cat; echo noise"})));
-    assert_eq!(result["content"][0]["text"], "Exit status 0.\n[stdout]\nnoise");
+    assert_eq!(result["content"][0]["text"], "Exit status 0.\nnoise");
     server.process.stdin = None;
     assert_eq!(read_to_string(server.process.stdout.take().unwrap()).unwrap(), "");
 }

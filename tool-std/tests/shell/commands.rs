@@ -19,6 +19,15 @@ async fn returns_status_stdout_and_stderr() {
 }
 
 #[tokio::test]
+async fn merged_output_has_the_order_in_which_it_was_written() {
+    let bench = Bench::with(|builder| builder.merge_output(true));
+    let result = bench.run("for n in {1..200}; do echo $n >/dev/stdout; echo e$n >&2; done").await;
+    let lines: Vec<_> = (1..=200).map(|n| format!("{n}\ne{n}")).collect();
+    assert_eq!(result.text(), format!("Exit status 0.\n{}", lines.join("\n")));
+    assert_eq!(result.data().unwrap()["stderr"], "");
+}
+
+#[tokio::test]
 async fn a_failure_keeps_the_output() {
     let result = Bench::new().run("echo out; echo err >&2; exit 3").await;
     assert_eq!(result.text(), "command_failed: Exit status 3.\n[stdout]\nout\n[stderr]\nerr");

@@ -117,6 +117,14 @@ async fn each_programs_form_of_a_login_is_taken_out() {
     }
 }
 
+#[tokio::test]
+async fn a_hidden_file_is_named_in_merged_output_although_the_command_succeeds() {
+    let Some(home) = Home::new() else { return };
+    home.put("notes", "text");
+    let bench = home.bench_with("project", |builder| builder.merge_output(true));
+    assert_says(&bench.run("cat ~/notes; true").await, None, &["--allow-read"]);
+}
+
 /// Versions 1 to 4 are those of Linux 5.15, 6.1, 6.6 and 6.8.
 #[tokio::test]
 async fn older_kernels_get_the_same_sandbox() {

@@ -43,7 +43,7 @@ pub struct Exec {
 
     /// Send the model each result's JSON envelope instead of its text
     #[arg(long)]
-    pub(super) envelope: bool,
+    pub envelope: bool,
 
     /// Send a note in the place of each image, for a model that takes none
     #[arg(long)]

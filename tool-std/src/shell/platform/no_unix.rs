@@ -8,6 +8,8 @@ use std::{fs, io};
 
 use tokio::process::{Child, Command};
 
+use super::streams::Streams;
+
 /// A shell that was started.
 pub(crate) struct Spawned {
     pub(crate) child: Child,
@@ -22,7 +24,7 @@ pub(crate) struct Spawned {
 
 pub(crate) fn spawn(
     _: Command,
-    _: bool,
+    _: Streams,
     _: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
 ) -> io::Result<Spawned> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "the shell needs a Unix system"))

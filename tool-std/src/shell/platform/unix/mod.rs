@@ -17,6 +17,7 @@ use tokio::process::{Child, Command};
 pub(crate) use self::channel::Channel;
 pub(crate) use self::remove::remove_tree;
 use self::session::Session;
+use super::streams::Streams;
 
 /// A shell that was started.
 pub(crate) struct Spawned {
@@ -34,17 +35,22 @@ pub(crate) struct Spawned {
 /// gets one.
 pub(crate) fn spawn(
     mut command: Command,
-    on_terminal: bool,
+    streams: Streams,
     confine: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
 ) -> io::Result<Spawned> {
-    let (stdout, stderr, terminal) = if on_terminal {
+    let (stdout, stderr, terminal) = if streams == Streams::Terminal {
         let (host_end, device) = Channel::terminal()?;
         command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device.try_clone()?);
         (host_end, None, Some(File::from(device)))
     } else {
-        let ((stdout, child_stdout), (stderr, child_stderr)) = (Channel::pipe()?, Channel::pipe()?);
+        let (stdout, child_stdout) = Channel::pipe()?;
+        let (stderr, child_stderr) = if streams == Streams::Merged {
+            (None, child_stdout.try_clone()?)
+        } else {
+            Channel::pipe().map(|(stderr, child_stderr)| (Some(stderr), child_stderr))?
+        };
         command.stdin(Stdio::null()).stdout(child_stdout).stderr(child_stderr);
-        (stdout, Some(stderr), None)
+        (stdout, stderr, None)
     };
     let supervisor = confine(&mut command, terminal.as_ref())?;
     let supervisor = supervisor.map(|socket| Channel::new(socket.into())).transpose()?;
