@@ -118,6 +118,21 @@ async fn each_programs_form_of_a_login_is_taken_out() {
 }
 
 #[tokio::test]
+async fn logins_stay_hidden_without_namespaces() {
+    let Some(home) = Home::new() else { return };
+    home.put(".bundle/config", "BUNDLE_GITHUB__COM: \"me:hush\"\n");
+    home.put(".gitconfig", "[user]\nname = T\n[github]\ntoken = hush\n");
+    home.put(".pip/pip.conf", "[global]\nindex-url = https://me:hush@pip.test\n");
+    let [_, bench] = home.benches("project");
+    for name in [".bundle/config", ".gitconfig", ".pip/pip.conf"] {
+        let result = bench.run(&format!("cat ~/{name}")).await;
+        assert_says(&result, Some("command_failed"), &["Permission denied", "--allow-read"]);
+    }
+    let copies = bench.stdout("git config --global --list; cat $PIP_CONFIG_FILE").await;
+    assert_eq!(copies, "user.name=T\n[global]\nindex-url = https://pip.test\n");
+}
+
+#[tokio::test]
 async fn a_hidden_file_is_named_in_merged_output_although_the_command_succeeds() {
     let Some(home) = Home::new() else { return };
     home.put("notes", "text");

@@ -109,16 +109,17 @@ impl Policy {
         for (number, file) in files.into_iter().enumerate() {
             let Some(route) = Route::to(&file.path).filter(is_trusted) else { continue };
             let is_shown = self.view.access(&route.end).is_some();
-            if let Some(text) =
-                file.cleaned.filter(|_| !is_shown && (can_mount || file.variable.is_some()))
-            {
+            if let Some(text) = file.cleaned.filter(|_| !is_shown) {
                 let copy = private.join(format!("settings-{number}"));
                 fs::write(&copy, text)?;
-                self.view.mount(&route.end, Mount::bind(&copy, Access::Read));
                 self.cleaned.push(file.path.clone());
-                self.variables.extend(
-                    file.variable.filter(|_| !can_mount).map(|name| (name.into(), copy.into())),
-                );
+                if !can_mount {
+                    // The file is denied, and only a variable can lead its program to the copy.
+                    self.view.mount(&copy, Mount::bind(&copy, Access::Read));
+                    self.variables.extend(file.variable.map(|name| (name.into(), copy.into())));
+                    continue;
+                }
+                self.view.mount(&route.end, Mount::bind(&copy, Access::Read));
             }
             paths.push(file.path);
         }

@@ -26,10 +26,11 @@ const FILES: &[&str] = &[
     "~/.condarc",
     "~/.gemrc",
     "~/.m2/settings.xml",
-    "~/.pip/pip.conf",
     "~/.yarnrc",
     "~/.yarnrc.yml",
+    OLD_PIP,
 ];
+const OLD_PIP: &str = "~/.pip/pip.conf";
 /// Programs also look for these in each folder above their own.
 const ABOVE_THE_ROOT: &[&str] = &[".cargo/config.toml", ".npmrc", ".yarnrc", ".yarnrc.yml"];
 /// Git's settings that name a file or folder.
@@ -59,14 +60,24 @@ pub(super) fn find(root: &Path, repositories: &[Repository]) -> (Vec<ConfigFile>
     named.retain(|path| path.is_absolute());
     let of_git = of_git.into_iter().filter(|file| of_user.contains(file) || git::is_config(file));
 
-    let known = FILES.iter().filter_map(|pattern| {
-        Some((expand(pattern)?, pattern.strip_prefix('$').filter(|name| !name.contains('/'))))
+    // Git's variable names one file, in place of all the user's.
+    let is_alone = of_user.iter().filter(|file| file.is_file()).count() == 1;
+    let of_git = of_git.map(|file| {
+        let variable = (is_alone && of_user.contains(&file)).then_some("GIT_CONFIG_GLOBAL");
+        (file, variable)
+    });
+
+    let known = FILES.iter().filter_map(|&pattern| {
+        let variable = pattern.strip_prefix('$').filter(|name| !name.contains('/'));
+        // pip says nothing of a file that it cannot read.
+        let is_pips = pattern == OLD_PIP && !expand("$PIP_CONFIG_FILE")?.is_file();
+        Some((expand(pattern)?, variable.or(is_pips.then_some("PIP_CONFIG_FILE"))))
     });
     let above = root
         .ancestors()
         .skip(1)
         .flat_map(|folder| ABOVE_THE_ROOT.iter().map(|name| folder.join(name)));
-    let files = known.chain(above.chain(of_git).map(|path| (path, None)));
+    let files = known.chain(above.map(|path| (path, None))).chain(of_git);
     let files = files.filter(|(path, _)| path.is_file()).filter_map(|(path, variable)| {
         let text = String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned();
         let cleaned = Some(without_credentials(&text)).filter(|cleaned| *cleaned != text);
