@@ -269,8 +269,17 @@ fn what_a_person_replaces_between_commands_is_kept_and_is_nobodys_step() {
     run(&project, "true").ok();
     project.undo("a").fails("not_found");
     assert_has(project.undo_last().fails("not_found"), "2: changes by other programs: changed `a`");
-    project.call("undo_change", json!({"step": 2})).ok();
+    assert_has(project.call("undo_change", json!({"step": 2})).ok(), "changes by other programs");
     assert_eq!(project.text("a"), "uncommitted fix\n");
+}
+
+#[test]
+fn a_refusal_for_a_protected_path_names_it_as_except_takes_it() {
+    let project = project();
+    run(&project, "mkdir clone; touch clone/.mcp.json clone/file").ok();
+    assert_has(project.undo_last().fails("write_error"), "`clone/.mcp.json`");
+    project.call("undo_change", json!({"except": ["clone/.mcp.json"]})).ok();
+    assert!(!project.exists("clone/file"));
 }
 
 #[test]
@@ -482,6 +491,24 @@ fn a_job_is_a_step_and_is_not_undone_by_accident_while_it_runs() {
     assert_has(project.call("shell_job", json!({"id": 1, "wait_secs": 600})).ok(), "removed `a`");
     project.undo_last().ok();
     assert!(project.exists("a") && project.exists("GOOD.md"));
+}
+
+#[test]
+fn a_save_during_a_job_is_not_undone_before_a_result_has_listed_it() {
+    let project = project();
+    project.pipe("../go");
+    project.write("BAD.md", "").ok();
+    project.call("run_shell_command", json!({"command": "read < ../go", "background": true})).ok();
+    for save in 0..8 {
+        project.put("a", format!("save {save}"));
+        assert_has(project.undo_last().fails("stale_read"), "\n1: write_file");
+    }
+    project.put("../go", "\n");
+    while project.undo_last().fails("stale_read").contains("still running") {
+        thread::sleep(Duration::from_millis(10));
+    }
+    assert_has(project.undo_last().fails("stale_read"), "has now ended: changed `a`");
+    assert_eq!(project.text("a"), "save 7");
 }
 
 #[test]

@@ -133,6 +133,18 @@ fn a_newer_version_is_refused_and_left_untouched() {
 }
 
 #[test]
+fn a_damaged_or_removed_directory_is_reported_with_the_next_step() {
+    let project = Project::with_state(|builder| builder);
+    let folder = project.state_folder().canonicalize().unwrap();
+    fs::write(folder.join("state.json"), "").unwrap();
+    let builder = Toolbox::builder(project.toolbox.root()).state_dir(project.path("../state"));
+    assert_has(builder.build().unwrap_err().to_string(), &format!("Remove `{}`", folder.display()));
+
+    fs::remove_dir_all(folder).unwrap();
+    assert_has(project.write("a", "").ok(), "need a restart");
+}
+
+#[test]
 fn damaged_content_is_never_put_back() {
     let project = Project::with_state(|builder| builder);
     project.put_and_read("a", "old");

@@ -113,6 +113,20 @@ fn a_step_that_cannot_be_undone_is_never_passed_over_and_blocks_no_other() {
 }
 
 #[test]
+fn a_redo_by_number_redoes_that_step_and_never_undoes_it() {
+    let project = Project::new();
+    project.write("first", "").ok();
+    project.write("second", "").ok();
+    let redo_step = |step: u64| project.call("undo_change", json!({"step": step, "redo": true}));
+    assert_has(redo_step(1).fails("not_found"), "not undone");
+    project.undo_last().ok();
+    project.undo_last().ok();
+    redo_step(2).ok();
+    redo_step(2).fails("not_found");
+    assert!(!project.exists("first") && project.exists("second"));
+}
+
+#[test]
 fn a_file_that_a_patch_turns_into_a_folder_comes_back() {
     let project = Project::new();
     project.put("b", "file");

@@ -31,7 +31,7 @@ const WAITED_FOR_LOCK: &str = "It was waiting for another program's `flock` on t
 #[derive(Clone)]
 pub(crate) struct Store {
     shared: Arc<Shared>,
-    agent: Arc<Agent>,
+    pub(super) agent: Arc<Agent>,
     pub(super) tasks: Tasks,
     /// Cancelled once a shutdown has ended this agent's commands.
     pub(super) commands_ended: CancellationToken,
@@ -91,7 +91,7 @@ impl Store {
                 history,
                 heavy: HeavyWork::default(),
             }),
-            agent: Arc::new(Agent { id: FIRST_AGENT, root, reads, first_step }),
+            agent: Arc::new(Agent::new(FIRST_AGENT, root, reads, first_step)),
             tasks: Tasks::default(),
             commands_ended: CancellationToken::new(),
         };
@@ -112,7 +112,7 @@ impl Store {
         let (root, first_step) = (self.root().with_roots(roots), self.agent.first_step);
         Self {
             shared: Arc::clone(&self.shared),
-            agent: Arc::new(Agent { id: random_id(), root, reads: Reads::in_memory(), first_step }),
+            agent: Arc::new(Agent::new(random_id(), root, Reads::in_memory(), first_step)),
             tasks: self.tasks.for_agent(),
             commands_ended: self.commands_ended.child_token(),
         }
@@ -250,11 +250,6 @@ impl Store {
             work(&mut locked.log, store.root(), cx)
         };
         Some(cx.blocking(work).await)
-    }
-
-    #[cfg(feature = "shell")]
-    pub(super) fn agent_id(&self) -> u64 {
-        self.agent.id
     }
 
     async fn lock_log(&self) -> Option<LockedLog> {

@@ -23,8 +23,13 @@ type Ended = std::pin::Pin<Box<dyn Future<Output = ()> + Send>>;
 #[derive(Clone)]
 pub(crate) struct Recorder {
     store: Store,
-    /// What each job changed, until `shell_job` has said so.
-    jobs: Arc<Mutex<HashMap<u64, oneshot::Receiver<String>>>>,
+    /// The jobs whose changes `shell_job` has yet to list.
+    jobs: Arc<Mutex<HashMap<u64, Job>>>,
+}
+
+struct Job {
+    command: u64,
+    note: oneshot::Receiver<String>,
 }
 
 impl Recorder {
@@ -61,8 +66,9 @@ impl Recorder {
         job_ended: impl Fn(u64) -> Ended,
     ) -> Outcome {
         let (store, cx) = (self.store.clone(), call.context().clone());
-        let (agent, tool) = (store.agent_id(), call.name().to_owned());
-        let command = Command { id: random_id(), agent, tool, ..Command::default() };
+        let (agent, tool) = (store.agent.id, call.name().to_owned());
+        let command_id = random_id();
+        let command = Command { id: command_id, agent, tool, ..Command::default() };
         let ((started, has_started), (ending, has_ending)) =
             (oneshot::channel(), oneshot::channel::<Ended>());
         let (recorded, note) = oneshot::channel();
@@ -105,7 +111,8 @@ impl Recorder {
             data.filter(|_| call.arguments()["background"] == true).as_ref().and_then(job_id)
         {
             let _not_recorded = ending.send(job_ended(id));
-            locked(&self.jobs).insert(id, note);
+            locked(&self.store.agent.unreported_jobs).insert(command_id);
+            locked(&self.jobs).insert(id, Job { command: command_id, note });
             return outcome;
         }
         drop(ending);
@@ -121,15 +128,15 @@ impl Recorder {
     ) -> Outcome {
         let outcome = next.run().await;
         let Some(id) = job_id(call.arguments()) else { return outcome };
-        let note = tokio::select! {
+        let ended = tokio::select! {
             biased;
             () = job_ended(id) => locked(&self.jobs).remove(&id),
             () = std::future::ready(()) => None,
         };
-        match note {
-            Some(note) => with_note(outcome, &note.await.unwrap_or_default()),
-            None => outcome,
-        }
+        let Some(Job { command, note }) = ended else { return outcome };
+        let note = note.await.unwrap_or_default();
+        locked(&self.store.agent.unreported_jobs).remove(&command);
+        with_note(outcome, &note)
     }
 
     /// Copies the tree, so that the first command need not.

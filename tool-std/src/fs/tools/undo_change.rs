@@ -56,7 +56,10 @@ impl fmt::Display for Reverted {
 impl fmt::Display for Undone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verb = if self.is_redo { "Redid" } else { "Undid" };
-        write!(f, "{verb} a call of {} (step {})", self.tool, self.step)?;
+        match self.tool.as_str() {
+            "" => write!(f, "{verb} changes by other programs (step {})", self.step)?,
+            tool => write!(f, "{verb} a call of {tool} (step {})", self.step)?,
+        }
         self.paths.iter().try_for_each(|path| write!(f, "\n{path}"))
     }
 }

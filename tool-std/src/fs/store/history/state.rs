@@ -43,7 +43,11 @@ impl StateDir {
         };
         os::create_private_folder(&path)?;
         let folder = Dir::open_ambient_dir(&path, cap_std::ambient_authority())?;
-        if let Some(version) = version(&folder)?.filter(|&version| version > VERSION) {
+        let found = version(&folder).map_err(|cause| {
+            let next_step = format!("Remove `{}` to start a new history", path.display());
+            io::Error::new(cause.kind(), format!("{cause}. {next_step}"))
+        })?;
+        if let Some(version) = found.filter(|&version| version > VERSION) {
             let cause = format!(
                 "`{}` has version {version}, and this release reads up to version {VERSION}. It is left as it is; use a \
                  newer release, or another folder",
@@ -90,7 +94,8 @@ pub(super) fn subfolder(folder: &Dir, name: &str) -> io::Result<Dir> {
 pub(super) fn write_json(folder: &Dir, name: &str, value: &impl Serialize) -> io::Result<File> {
     let json = serde_json::to_vec(value)?;
     os::check_size_limit(json.len() as u64)?;
-    let mut file = folder.create(name)?.into_std();
+    let removed = "the state directory has been removed, and the tools need a restart";
+    let mut file = if_found(folder.create(name))?.ok_or(io::Error::other(removed))?.into_std();
     file.write_all(&json).map(|()| file)
 }
 

@@ -1,11 +1,11 @@
 //! Which step an undo means, and which of its records.
 
-use std::io;
+use std::{io, mem};
 
 use tool_core::ToolError;
 
 use super::plan::Transaction;
-use crate::fs::disk::{Node, RootPath};
+use crate::fs::disk::{Node, RootPath, locked};
 use crate::fs::error::{Result, error, extend, list, quoted, refuse};
 use crate::fs::store::history::{Log, Record, Remaining, Reverts, Step};
 use crate::roots::LastLink;
@@ -72,9 +72,10 @@ impl Transaction<'_> {
             );
         }
         match (step.records.is_empty(), quoted(&step.uncovered)) {
-            (true, lost) if lost.is_empty() => {
-                refuse!(NOT_FOUND, "Step {number} has no such change left to take back.")
-            }
+            (true, lost) if lost.is_empty() => refuse!(
+                NOT_FOUND,
+                "Step {number} has no such change left to take back. A redo has a new number, and `path` alone finds a file's last change."
+            ),
             (true, lost) => refuse!(
                 NOT_FOUND,
                 "Step {number} cannot be undone, since it only removed or overwrote what undo does not cover: {lost}."
@@ -95,6 +96,11 @@ impl Transaction<'_> {
         let mut quiet = Vec::new();
         for (number, remaining) in log.steps.newest_first().map_err(cannot_read_history)? {
             let is_meant = match (request.step, &remaining) {
+                // A result names the step that was undone, so a redo goes by that number too.
+                (Some(wanted), Ok(Remaining { step, is_closed, .. })) if request.is_redo => {
+                    let undid_it = step.reverts.as_ref().is_some_and(|it| it.step == wanted);
+                    step.is_undo && (number == wanted || (undid_it && !is_closed))
+                }
                 (Some(wanted), _) => number == wanted,
                 // A damaged step may be this agent's last. A path is checked against the disk.
                 (None, Err(_)) => named.is_empty(),
@@ -127,6 +133,9 @@ impl Transaction<'_> {
         let (noun, verb) =
             if request.is_redo { ("undone change", "redo") } else { ("change", "undo") };
         match (request.step, named.first()) {
+            (Some(number), _) if request.is_redo => {
+                refuse!(NOT_FOUND, "Step {number} is not undone, so there is nothing to redo.")
+            }
             (Some(number), _) => refuse!(NOT_FOUND, "There is no step {number}."),
             (None, Some(path)) => refuse!(
                 NOT_FOUND,
@@ -142,17 +151,18 @@ impl Transaction<'_> {
     /// A scan cannot tell who wrote a file, so an undo without arguments does not guess.
     fn check_is_clearly_own(&self, log: &Log, step: &Step, number: u64) -> Result<()> {
         let running = log.commands.all().map_err(cannot_read_history)?;
-        let runs_since_earlier = |id: &u64| {
-            running.iter().any(|command| command.id == *id && command.first_step < number)
-        };
+        let runs = |id: &u64| running.iter().any(|command| command.id == *id);
+        let is_unlisted = |id: &u64| runs(id) || locked(&self.agent.unreported_jobs).contains(id);
         let doubt = if step.agent != Some(self.agent.id) || !step.other_agents.is_empty() {
             "another agent's command was running too"
         } else if step.is_late {
             "its command was killed, and it has all that changed afterwards too"
-        } else if !step.commands.is_empty() && step.commands.iter().all(runs_since_earlier) {
+        } else if step.commands.is_empty() || !step.commands.iter().all(is_unlisted) {
+            return Ok(());
+        } else if step.commands.iter().any(runs) {
             "it comes from a command or job that is still running"
         } else {
-            return Ok(());
+            "it has all that anyone changed during a job that has now ended"
         };
         let changes = describe_changes(&step.records);
         refuse!(
@@ -171,9 +181,16 @@ pub(super) fn with_earlier_steps(
 ) -> ToolError {
     let earlier =
         log.steps.newest_first().into_iter().flatten().filter(|(earlier, _)| *earlier < number);
+    let mut last_commands = Vec::new();
     let lines = earlier.filter_map(|(number, remaining)| {
         let Remaining { step, .. } =
             remaining.ok().filter(|left| !left.is_closed && !left.step.records.is_empty())?;
+        // A job that keeps writing adds a step at each call, and those would fill the list.
+        if mem::replace(&mut last_commands, step.commands.clone()) == step.commands
+            && !step.commands.is_empty()
+        {
+            return None;
+        }
         let what = match (step.agent, step.is_undo) {
             (None, _) => "changes by other programs".to_owned(),
             (Some(_), true) => format!("an undo of {}", step.tool),

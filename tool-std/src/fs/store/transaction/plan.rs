@@ -1,9 +1,9 @@
 //! The plan of a transaction: what each path holds now, and what it is to hold.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cap_std::fs::Metadata;
 use tool_core::Context;
@@ -25,6 +25,14 @@ pub(crate) struct Agent {
     pub(crate) reads: Reads,
     /// The steps below this number were taken before its toolbox was built.
     pub(crate) first_step: u64,
+    /// The command ids of its jobs whose changes no result has listed yet.
+    pub(crate) unreported_jobs: Mutex<HashSet<u64>>,
+}
+
+impl Agent {
+    pub(crate) fn new(id: u64, root: Root, reads: Reads, first_step: u64) -> Self {
+        Self { id, root, reads, first_step, unreported_jobs: Mutex::default() }
+    }
 }
 
 pub(crate) struct Transaction<'a> {

@@ -121,10 +121,9 @@ impl Transaction<'_> {
                 && checked.iter().all(Result::is_err)
                 && record.paths().all(|path| self.root.is_writable(path));
             if !went_along && !record.keeps_folder() {
-                checked
-                    .into_iter()
-                    .collect::<Result<()>>()
-                    .map_err(|error| extend(error, LEAVE_OUT))?;
+                checked.into_iter().collect::<Result<()>>().map_err(|error| {
+                    extend(error, &format!("The step changed `{}`. {LEAVE_OUT}", record.path))
+                })?;
             }
             let above = |path| self.root.folders(path).chain([self.root.top_of(path)]);
             folders.extend(record.paths().flat_map(above));
