@@ -53,6 +53,8 @@ const UNIX_SOCKETS: &str = "Without namespaces, the sandbox refuses Unix sockets
                             host removes this limit with `--shell host`.";
 const SIGNING: &str = "The sandbox hides the user's keys, so Git cannot sign. Pass \
                        `--no-gpg-sign`, and tell the user.";
+const STALE_CHECKOUT: &str = "Git could not update a file, which now shows as changed. Leave it out \
+                              of commits, or they will revert it.";
 const JAVA: &str = "Java does not read $TMPDIR. Give it `-Djava.io.tmpdir=$TMPDIR`.";
 
 /// Bash's status for a file that cannot be run.
@@ -180,6 +182,8 @@ impl CommandFacts<'_> {
             notes.extend(restricted.then(|| RESTRICTED.to_owned()));
             notes.extend(confinement.take_notes());
             notes.extend(self.file_advice(&errors, confinement));
+            let is_stale = errors.mentions(&["error: unable to unlink old"]);
+            notes.extend(is_stale.then(|| STALE_CHECKOUT.to_owned()));
             notes.extend(self.credential_advice(&errors));
             notes.extend(self.network_advice(&errors));
             notes.extend(self.process_advice(&errors).map(str::to_owned));

@@ -173,3 +173,15 @@ async fn a_repository_stays_protected_while_its_head_is_away() {
         bench.stdout(&each("$d/away $d/HEAD")).await;
     }
 }
+
+#[tokio::test]
+async fn a_switch_that_leaves_a_protected_file_behind_warns_against_committing_it() {
+    let Some(home) = Home::new() else { return };
+    home.put("project/.vscode/settings.json", "{}");
+    home.run(
+        "cd project; git init -q; git add .; git commit -qm one; git branch old
+         echo >> .vscode/settings.json; git commit -qam two",
+    );
+    let result = home.bench("project").run("git switch old; true").await;
+    assert_says(&result, None, &["--allow-write", "Leave it out of commits"]);
+}
