@@ -379,3 +379,22 @@ async fn a_host_can_name_keys_to_drop() {
         r#"{"a":{"wait":1}}"#
     );
 }
+
+#[tokio::test]
+async fn each_variant_of_an_untagged_enum_is_reached_though_they_share_keys() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Source {
+        Branch { repo: String, branch: String, path: String },
+        Remote { repo: String, path: String },
+        Local { path: String },
+    }
+
+    let sources = json!([{"repo": "r", "branch": "b", "path": "p"}, {"repo": "r", "path": "p"}, {"path": "p"}]);
+    accepts(&echo!(Vec<Source>), sources.clone(), sources).await;
+}
+
+#[tokio::test]
+async fn a_raw_line_break_is_repaired_in_json_that_is_inside_a_string() {
+    accepts(&echo!(Vec<String>), json!("[\"a\nb\"]"), json!(["a\nb"])).await;
+}

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tool_core::{
-    Answer, Approval, Batch, Context, DynTool, IntoDynTool, ToolCall, ToolOutput, tool,
+    Answer, Approval, Batch, Context, DynTool, IntoDynTool, Registry, ToolCall, ToolOutput, tool,
 };
 
 use crate::own_decoding::{accepts, echo, refuses};
@@ -198,4 +198,109 @@ async fn a_key_of_a_flattened_map_never_reaches_a_field() {
     refuses(&tool, json!([{"bonus": 1}]), message).await;
     let closed = call_in(&registry_with(echo!(Limit)), json!({"v": {"amount": 1}})).await;
     assert!(refusal(&closed).starts_with("v.amount: unknown key"));
+}
+
+/// The arguments that a batch keeps for whoever decides the call.
+async fn deferred(tools: &mut Registry, arguments: Value) -> Value {
+    tools.add_approval_hook(|_| async { Approval::Defer });
+    let mut batch = Batch::new([ToolCall::new(tools.tools()[0].name(), arguments.to_string())]);
+    tools.run_batch(&mut batch, &Context::new()).await.unwrap();
+    batch.deferred().unwrap().arguments().parse().unwrap()
+}
+
+#[tokio::test]
+async fn a_fields_default_is_that_of_today_and_not_of_the_registration() {
+    static DAY: AtomicU32 = AtomicU32::new(1);
+
+    fn today() -> u32 {
+        DAY.load(Ordering::Relaxed)
+    }
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Booking {
+        #[serde(default = "today")]
+        day: u32,
+    }
+
+    let tool = echo!(Booking);
+    let mut tools = registry_with(tool.clone());
+    DAY.store(2, Ordering::Relaxed);
+    let booking = json!({"day": 2});
+    assert_eq!(deferred(&mut tools, json!({"v": {}})).await["v"], booking);
+    assert_eq!(seen_and_run(tool, json!({"v": {}})).await, (json!({"v": booking}), booking));
+}
+
+#[tokio::test]
+async fn a_default_that_no_call_could_send_hides_no_other_from_who_decides() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Payment {
+        #[serde(default)]
+        #[schemars(range(min = 1))]
+        instalments: u32,
+        #[serde(default = "much")]
+        cents: u32,
+    }
+
+    fn much() -> u32 {
+        9000
+    }
+
+    let stored = deferred(&mut registry_with(echo!(Payment)), json!({"v": {}})).await;
+    assert_eq!(stored, json!({"v": {"cents": 9000}}));
+}
+
+#[tokio::test]
+async fn a_hook_finds_an_integer_however_it_was_written() {
+    let integer = json!({"type": "integer"});
+    let closure = run_time_schemas::echo(json!({"properties": {"cents": integer}}));
+    assert_eq!(
+        seen_and_run(closure, json!({"cents": 9999.0})).await.0["cents"].as_u64(),
+        Some(9999)
+    );
+    let schema = json!({"properties": {"$top": integer, "$skip": {"default": 1}}});
+    let forwarding = DynTool::forwarding("echo", "Echoes.", schema, |arguments, _| async move {
+        ToolOutput::json(&arguments)
+    });
+    let (seen, _) = seen_and_run(forwarding, json!({"_top": 9999.0})).await;
+    assert_eq!(seen, json!({"$top": 9999, "$skip": 1}));
+}
+
+#[tokio::test]
+async fn the_person_who_approves_sees_characters_that_hide_or_reorder_text() {
+    let mut tools = registry_with(echo!(String));
+    tools.add_approval_hook(|_| async { Approval::Confirm });
+    let cx = Context::new().with_asker(|question| async move {
+        Ok(Answer::Accept(json!({"allow": question.message().contains(r"é\u{202e}txt.exe")})))
+    });
+    let call = ToolCall::new("echo", json!({"v": "é\u{202e}txt.exe"}).to_string());
+    assert!(!tools.execute_with(&call, &cx).await.is_error());
+}
+
+#[tokio::test]
+async fn a_flattened_enum_that_stands_alone_keeps_its_constraints() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(tag = "kind")]
+    enum Payment {
+        Card {
+            #[schemars(range(max = 500))]
+            cents: u32,
+        },
+        Invoice {
+            due: chrono::NaiveDate,
+        },
+    }
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Order {
+        #[serde(flatten)]
+        payment: Option<Payment>,
+    }
+
+    let (tool, card) = (echo!(Order), json!({"kind": "Card", "cents": 5}));
+    accepts(&tool, json!({}), json!({})).await;
+    accepts(&tool, card.clone(), card).await;
+    let message = "v.cents: expected an integer from 0 to 500, got 9999";
+    refuses(&tool, json!({"kind": "Card", "cents": 9999}), message).await;
+    let late = json!({"v": {"kind": "Invoice", "due": "2026-02-30"}});
+    assert!(refusal(&call_in(&registry_with(tool), late).await).contains("`due`"));
 }

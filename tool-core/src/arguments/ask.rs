@@ -89,9 +89,8 @@ impl Context {
         answer.unwrap_or_else(|| Err(ToolError::cancelled()))
     }
 
-    /// Sets the function that shows a tool's questions to the person. It is also used to approve a
-    /// [deferred](crate::Approval::Defer) call that is not in a [`Batch`](crate::Batch), and so
-    /// cannot pause.
+    /// Sets the function that shows a tool's questions to the person. It also asks them to
+    /// [confirm](crate::Approval::Confirm) a call.
     ///
     /// ```
     /// use tool_core::{Answer, Context, serde_json::json};

@@ -11,7 +11,8 @@ use super::number::Number;
 use super::parse::from_value;
 use super::rule::{ANY, Bound, Condition, Count, Property, Rule, RuleId, Rules, Test};
 use crate::schema::{
-    ALIASES, ExactSchema, NULL_IS_A_VALUE, Node, Origin, StringFormat, VALUE_ALIASES, list, type_of,
+    ALIASES, ExactSchema, NULL_IS_A_VALUE, Node, Origin, REPORTS_DEFAULT, StringFormat,
+    VALUE_ALIASES, list, type_of,
 };
 
 const NEVER: RuleId = 1;
@@ -152,6 +153,7 @@ impl Compiler {
                 null_is_a_value: schema[NULL_IS_A_VALUE] == true,
                 aliases: names(&schema[ALIASES]),
                 default: schema.get("default").filter(|default| !default.is_null()).map(from_value),
+                reports_default: schema[REPORTS_DEFAULT] == true,
             });
         }
         for (pattern, schema) in entries(node, "patternProperties") {

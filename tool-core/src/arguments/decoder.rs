@@ -12,7 +12,7 @@ use super::parse::{Parser, parse_trusted};
 use super::path::Place;
 use super::record::{Cause, record};
 use super::repair::Repairer;
-use super::rule::Rules;
+use super::rule::{Property, Rules};
 use super::settings::Settings;
 use super::type_error::TypeError;
 use super::unwrap::{parse_loosely, unwrap};
@@ -127,7 +127,7 @@ impl Decoder {
     ) -> Result<(T, bool), (Place, String)> {
         // A Rust type knows its own defaults, and so does another server.
         if self.rules.origin == Origin::RunTime {
-            self.fill_in_defaults(arguments);
+            self.fill_in_defaults(arguments, &|_| true);
         }
         let (outcome, record) = record(|| typed(arguments));
         let input = outcome.map_err(|error| self.explain(error, arguments))?;
@@ -155,28 +155,60 @@ impl Decoder {
         is_new
     }
 
+    /// Whether the type has defaults that only its schema tells of.
+    pub fn has_unreported_defaults(&self) -> bool {
+        self.rules.with_default().any(|property| !property.reports_default)
+    }
+
     /// Checked arguments as the tool will run with them, with the defaults that its schema shows.
     pub fn with_defaults<'a>(&self, json: &'a str) -> Json<'a> {
         let mut arguments = parse_trusted(json);
-        self.fill_in_defaults(&mut arguments);
+        // Other tools get `5.0` as it was sent, but a hook that asks for an integer must find one.
+        if self.rules.origin != Origin::RustType {
+            for (shown, real) in &self.renamed_keys {
+                arguments.rename(real, shown);
+            }
+            walk(&self.rules, &mut arguments, &mut |id, value, _| {
+                if let Some(whole) = self.rules.as_integer(id, value) {
+                    *value = Json::Integer(whole);
+                }
+            });
+        }
+        self.fill_in_defaults(&mut arguments, &|_| true);
+        self.restore_keys(&mut arguments);
         arguments
     }
 
-    fn fill_in_defaults(&self, arguments: &mut Json<'_>) {
+    /// The same without the defaults that a call could not send, such as 0 for "not set".
+    pub fn with_valid_defaults(&self, json: &str, is_valid: &dyn Fn(&str) -> bool) -> String {
+        let with_all = self.with_defaults(json).to_string();
+        if is_valid(&with_all) {
+            return with_all;
+        }
+        self.rules.with_default().fold(json.to_owned(), |json, property| {
+            let mut arguments = parse_trusted(&json);
+            self.fill_in_defaults(&mut arguments, &|other| std::ptr::eq(other, property));
+            let grown = arguments.to_string();
+            if is_valid(&grown) { grown } else { json }
+        })
+    }
+
+    fn fill_in_defaults(&self, arguments: &mut Json<'_>, is_chosen: &dyn Fn(&Property) -> bool) {
         if !self.rules.has_defaults {
             return;
         }
         walk(&self.rules, arguments, &mut |id, value, _| {
             let rule = self.rules.rule(id);
-            // One more key could break a rule about the object as a whole.
-            let takes_more = rule.conditions.is_empty() && rule.key_count.max.is_none();
+            // One more key could break a rule about the object as a whole. Serde adds it anyway.
+            let takes_more = self.rules.origin == Origin::RustType
+                || (rule.conditions.is_empty() && rule.key_count.max.is_none());
             let Json::Object(members) = value else { return };
-            for property in rule.properties.iter().filter(|_| takes_more) {
-                let key = self.real_key(&property.key);
+            for property in rule.properties.iter().filter(|it| takes_more && is_chosen(it)) {
+                let key = &property.key;
                 if let Some(default) = &property.default
                     && members.iter().all(|(given, _)| given != key)
                 {
-                    members.push((key.to_owned().into(), default.clone()));
+                    members.push((key.clone().into(), default.clone()));
                 }
             }
         });
@@ -205,10 +237,6 @@ impl Decoder {
         suspect.unwrap_or_else(|| {
             (refused, wording.unwrap_or_else(|| explain::refused_by_type(&cause, arguments, None)))
         })
-    }
-
-    fn real_key<'a>(&'a self, key: &'a str) -> &'a str {
-        self.renamed_keys.iter().find(|(shown, _)| shown == key).map_or(key, |(_, real)| real)
     }
 
     /// Gives renamed keys their real names back, and says whether there were any.

@@ -8,7 +8,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::explain;
-use super::json::{Json, JsonType, Member};
+use super::json::{Json, Member};
 use super::path::{Place, Step};
 use super::record::{Cause, record};
 use super::rule::{Property, Rule, RuleId, Rules};
@@ -63,11 +63,7 @@ impl Probe<'_> {
             let (rule, all) = (self.rules.rule(id), Objects { id, count: counts[&id] });
             match property.map(|index| &rule.properties[index]) {
                 None if rule.has_flattened_map() => first(all, |some| self.hidden_field(some))?,
-                Some(property)
-                    if !self.swallowed.is_empty()
-                        && !self.is_tag(property)
-                        && !self.has_catch_all(id) =>
-                {
+                Some(property) if !self.swallowed.is_empty() && !self.is_tag(property) => {
                     first(all, |some| self.lost_key(some, &property.key))?;
                 }
                 _ => {}
@@ -78,15 +74,6 @@ impl Probe<'_> {
 
     fn is_tag(&self, property: &Property) -> bool {
         self.rules.rule(property.rule).choices.as_ref().is_some_and(|choices| choices.len() == 1)
-    }
-
-    /// Whether an alternative to the rule `id` takes any object, and so would swallow every test.
-    fn has_catch_all(&self, id: RuleId) -> bool {
-        let unions = (0..self.rules.by_id.len())
-            .filter(|&union| self.rules.rule(union).alternatives.contains(&id));
-        unions
-            .flat_map(|union| self.rules.taking(union, JsonType::Object))
-            .any(|(_, form)| form.properties.is_empty())
     }
 
     /// Refuses a key that was checked as one of a map, and that serde reads into a field.
@@ -126,7 +113,15 @@ impl Probe<'_> {
             }
         }
         let rule = self.rules.rule(objects.id);
-        match self.swallowed.iter().rfind(|cause| counts[cause] > 0 && !is_expected(rule, cause)) {
+        let mut suspects = self.swallowed.iter().filter(|cause| !is_expected(rule, cause));
+        // In an untagged enum, the test adds an error and a later variant may take the object. An
+        // earlier variant then fails on the repeated key, and no longer on one that only it has.
+        let has_added_error = trial.raised.len() > suspects.clone().count();
+        let is_of_other_variant = |cause: &Cause| {
+            has_added_error
+                && matches!(cause, Cause::MissingField(field) if rule.property(field).is_none())
+        };
+        match suspects.rfind(|cause| counts[cause] > 0 && !is_of_other_variant(cause)) {
             None => Ok(()),
             Some(Cause::MissingField(field)) => {
                 let expected =

@@ -284,3 +284,19 @@ fn explain(text: &str) -> String {
         }
     }
 }
+
+/// The text with the raw line breaks and tabs in its strings escaped, if it has any.
+pub(super) fn escape_line_breaks(text: &str) -> Option<String> {
+    let (mut escaped, mut in_string, mut follows_backslash) = (String::new(), false, false);
+    for next in text.chars() {
+        // After a backslash, a line break could also be meant to continue the line.
+        if in_string && !follows_backslash && matches!(next, '\n' | '\r' | '\t') {
+            escaped.extend(next.escape_default());
+        } else {
+            escaped.push(next);
+        }
+        in_string ^= next == '"' && !follows_backslash;
+        follows_backslash = in_string && next == '\\' && !follows_backslash;
+    }
+    (escaped.len() > text.len()).then_some(escaped)
+}

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::check::Check;
 use super::coerce::{Fix, Misfit};
 use super::json::{Json, JsonType};
-use super::parse::{Parser, too_deep};
+use super::parse::{Parser, escape_line_breaks, too_deep};
 use super::path::Path;
 use super::rule::{Property, Rule, RuleId, Rules};
 use super::settings::Settings;
@@ -64,10 +64,8 @@ impl<'a> Repairer<'a> {
         if self.settings.repairs && !rules.fits(id, value) {
             self.coerce(id, value, at);
         }
-        if let Some(whole) = value.as_whole_float()
+        if let Some(whole) = rules.as_integer(id, value)
             && rules.origin == Origin::RustType
-            && rules.taking(id, JsonType::Number).next().is_none()
-            && rules.taking(id, JsonType::Integer).next().is_some()
         {
             *value = Json::Integer(whole);
             self.note(at.path, "read a whole number as an integer");
@@ -91,7 +89,9 @@ impl<'a> Repairer<'a> {
     }
 
     fn coerce(&mut self, id: RuleId, value: &mut Json<'_>, at: At<'_>) {
-        let parsed = value.as_str().and_then(|text| self.parser.parse(text, at.depth).ok());
+        let escaped = value.as_str().and_then(escape_line_breaks);
+        let text = escaped.as_deref().or(value.as_str());
+        let parsed = text.and_then(|text| self.parser.parse(text, at.depth).ok());
         let fix = Misfit { rules: self.rules, value, parsed }.fix(id);
         match fix {
             Some(Fix::Replace(fixed, change)) => {

@@ -52,6 +52,17 @@ impl Rules {
         self.taking(id, value.kind()).any(|(_, rule)| !value.is_scalar() || rule.admits(value))
     }
 
+    /// The integer that a float such as `5.0` stands for, where only integers are admitted.
+    pub fn as_integer(&self, id: RuleId, value: &Json<'_>) -> Option<i64> {
+        let takes = |kind| self.taking(id, kind).next().is_some();
+        value.as_whole_float().filter(|_| takes(JsonType::Integer) && !takes(JsonType::Number))
+    }
+
+    pub fn with_default(&self) -> impl Iterator<Item = &Property> {
+        let properties = self.by_id.iter().flat_map(|rule| &rule.properties);
+        properties.filter(|property| property.default.is_some())
+    }
+
     /// The format that `value` is meant to have.
     pub fn format(&self, id: RuleId, value: &Json<'_>) -> Option<&'static StringFormat> {
         self.taking(id, value.kind()).find_map(|(_, rule)| rule.format)
@@ -95,6 +106,7 @@ pub(super) struct Property {
     pub null_is_a_value: bool,
     pub aliases: Vec<String>,
     pub default: Option<Json<'static>>,
+    pub reports_default: bool,
 }
 
 /// The rarer keywords, each with its own words for a value that breaks it.

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use super::coerce::JSON_IN_STRING;
 use super::json::{Json, JsonType};
-use super::parse::Parser;
+use super::parse::{Parser, escape_line_breaks};
 use super::path::Path;
 use super::repair::Repairer;
 use super::rule::{Rule, Rules};
@@ -90,20 +90,4 @@ fn unfence(text: &str) -> Option<&str> {
     // A word with nothing after it is what the fence holds, and not the name of a language.
     let code = inside.trim_start_matches(|c: char| c.is_ascii_alphabetic());
     Some(if code.is_empty() { inside } else { code })
-}
-
-/// The text with the raw line breaks and tabs in its strings escaped, if it has any.
-fn escape_line_breaks(text: &str) -> Option<String> {
-    let (mut escaped, mut in_string, mut follows_backslash) = (String::new(), false, false);
-    for next in text.chars() {
-        // After a backslash, a line break could also be meant to continue the line.
-        if in_string && !follows_backslash && matches!(next, '\n' | '\r' | '\t') {
-            escaped.extend(next.escape_default());
-        } else {
-            escaped.push(next);
-        }
-        in_string ^= next == '"' && !follows_backslash;
-        follows_backslash = in_string && next == '\\' && !follows_backslash;
-    }
-    (escaped.len() > text.len()).then_some(escaped)
 }

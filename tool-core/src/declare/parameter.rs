@@ -9,7 +9,7 @@ use super::defaults::variant_name;
 use super::docs;
 use super::reader::{Reader, when_absent};
 use super::rmcp_types::is_rmcp_parameters;
-use crate::schema::{ALIASES, CONSTRAINTS, Node, UNUSABLE};
+use crate::schema::{ALIASES, CONSTRAINTS, Node, REPORTS_DEFAULT, UNUSABLE};
 
 pub struct Parameter {
     pub key: &'static str,
@@ -167,7 +167,8 @@ fn property(parameter: &Parameter, schema: &Schema, function_docs: &[&str]) -> N
     property.extend(
         description.filter(|text| !text.is_empty()).map(|text| ("description".into(), text.into())),
     );
-    let default = parameter.default.and_then(|default| default()?.parse().ok());
-    property.extend(default.map(|value| ("default".into(), value)));
+    if let Some(default) = parameter.default.and_then(|default| default()?.parse().ok()) {
+        property.extend([("default".into(), default), (REPORTS_DEFAULT.into(), true.into())]);
+    }
     property
 }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use schemars::Schema;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -12,12 +13,17 @@ use crate::{Context, ExecutableTool, ToolError, ToolOutput};
 /// A tool's decoded arguments.
 pub(super) type Input = Box<dyn Any + Send + Sync>;
 
-/// The two things that only code that knows the tool's type can do.
+/// The things that only code that knows the tool's type can do.
 pub(super) trait Handler: Send + Sync {
     fn decode(&self, arguments: &Json<'_>) -> Result<Input, TypeError>;
 
     /// Takes an `input` that this handler decoded.
     fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a>;
+
+    /// The schema of a Rust type, generated anew.
+    fn current_schema(&self) -> Option<Schema> {
+        None
+    }
 }
 
 impl<T: ExecutableTool + 'static> Handler for T {
@@ -27,6 +33,10 @@ impl<T: ExecutableTool + 'static> Handler for T {
 
     fn call<'a>(&'a self, input: Input, cx: &'a Context) -> Running<'a> {
         self.call_with(unbox(input), cx)
+    }
+
+    fn current_schema(&self) -> Option<Schema> {
+        Some(self.definition().input_schema)
     }
 }
 

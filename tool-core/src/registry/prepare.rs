@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::call_span::CallSpan;
 use super::handler::Input;
 use super::{DynTool, Registry};
-use crate::arguments::{DEEPEST, Decoded, Settings};
+use crate::arguments::{DEEPEST, Decoded, Decoder, Settings};
 use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
 
 /// A call that is checked and has not run. [`Registry::prepare`] makes it.
@@ -102,12 +102,13 @@ impl PreparedCall<'_> {
         self.tool.arguments_with_defaults(&self.json).to_value()
     }
 
-    /// The arguments for a call that is decided and run later. Defaults are written out, unless the
-    /// type would not read them back.
+    /// The arguments for a call that is decided and run later. Each default is written out, unless
+    /// the tool would not read it back.
     pub(super) fn json_for_later(&self) -> String {
-        let json = self.tool.arguments_with_defaults(&self.json).to_string();
-        let is_valid = || self.tool.decode(&json, self.span.registry.settings()).is_ok();
-        if self.span.catch_panic(is_valid).unwrap_or(false) { json } else { self.json.to_string() }
+        let is_valid = |json: &str| self.tool.decode(json, self.span.registry.settings()).is_ok();
+        let fill = |decoder: &Decoder| decoder.with_valid_defaults(&self.json, &is_valid);
+        let json = self.span.catch_panic(|| self.tool.with_current_decoder(fill));
+        json.unwrap_or_else(|_| self.json.to_string())
     }
 
     /// The repairs that the arguments needed.

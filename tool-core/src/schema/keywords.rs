@@ -1,7 +1,7 @@
 //! Our own keywords. The exact form carries them, and no model is shown them.
 
-pub(super) const PRIVATE: [&str; 5] =
-    [NULL_IS_A_VALUE, ALIASES, VALUE_ALIASES, CONSTRAINTS, UNUSABLE];
+pub(super) const PRIVATE: [&str; 6] =
+    [NULL_IS_A_VALUE, ALIASES, VALUE_ALIASES, CONSTRAINTS, REPORTS_DEFAULT, UNUSABLE];
 
 /// Marks an optional property for which `null` says something other than leaving it out. JSON
 /// Schema has no keyword for that, and schemars writes an `Option` with a `null` too.
@@ -16,6 +16,9 @@ pub(crate) const VALUE_ALIASES: &str = "x-value-aliases";
 /// Lists the options of `#[arg(..)]` that narrow a property. Only its whole schema shows whether
 /// they suit it.
 pub(crate) const CONSTRAINTS: &str = "x-constraints";
+
+/// Marks a parameter that says which default each call got. Serde does not, for a field.
+pub(crate) const REPORTS_DEFAULT: &str = "x-reports-default";
 
 /// At the root, gives the reason why no registry may take the tool.
 pub(crate) const UNUSABLE: &str = "x-unusable";

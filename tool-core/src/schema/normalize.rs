@@ -216,11 +216,15 @@ impl Normalizer<'_> {
 
     fn finish(&mut self, Shape { notes, mut options }: Shape) -> Node {
         self.depth += 1;
+        // Beside variants with keys, a bare object is the `None` of a flattened enum. Left open, it
+        // would admit every variant, whatever its constraints.
+        let are_variants = self.origin == Origin::RustType
+            && options.iter().any(|option| property_names(option).next().is_some());
         for option in &mut options {
             if let Some(Value::String(reference)) = option.get_mut("$ref") {
                 *reference = self.references.keep(reference);
             }
-            self.complete(option);
+            self.complete(option, are_variants);
             for (keyword, subschema) in subschemas_mut(option) {
                 // A condition names only some of an object's keys, so it must stay open.
                 let close = self.close;
@@ -239,7 +243,7 @@ impl Normalizer<'_> {
     }
 
     /// Adds what providers insist on, and closes an object whose keys are all named.
-    fn complete(&self, option: &mut Node) {
+    fn complete(&self, option: &mut Node, is_variant: bool) {
         if type_of(option) == Some("string")
             && (self.origin != Origin::RustType || option.contains_key("enum"))
         {
@@ -261,8 +265,9 @@ impl Normalizer<'_> {
             });
         }
         if self.close && type_of(option) == Some("object") {
-            let named =
-                property_names(option).next().is_some() || option.contains_key("patternProperties");
+            let named = is_variant
+                || property_names(option).next().is_some()
+                || option.contains_key("patternProperties");
             option.entry("properties").or_insert(json!({}));
             let is_left_open = self.origin == Origin::Forwarded && (named || self.depth == 1);
             if !is_left_open {

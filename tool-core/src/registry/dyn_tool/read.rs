@@ -7,7 +7,7 @@ use schemars::Schema;
 use serde_json::{Map, Value};
 
 use super::parts::{DynTool, Hooks};
-use crate::arguments::{self, Decoded, Json, Settings};
+use crate::arguments::{self, Decoded, Decoder, Json, Settings};
 use crate::registry::handler::{Handler, Input};
 use crate::registry::schemas::InputSchema;
 use crate::schema::{self, PortableSchema};
@@ -135,8 +135,22 @@ impl DynTool {
 
     /// Arguments that this tool has decoded, with its defaults filled in.
     pub(in crate::registry) fn arguments_with_defaults<'a>(&self, json: &'a str) -> Json<'a> {
-        let decoder = self.input_schema().decoder.as_ref();
-        decoder.map(|decoder| decoder.with_defaults(json)).unwrap_or_default()
+        self.with_current_decoder(|decoder| decoder.with_defaults(json))
+    }
+
+    /// A field's default, such as today's date, may have changed since the tool was registered.
+    pub(in crate::registry) fn with_current_decoder<T: Default>(
+        &self,
+        read: impl FnOnce(&Decoder) -> T,
+    ) -> T {
+        let Ok(registered) = &self.input_schema().decoder else { return T::default() };
+        let current = registered
+            .has_unreported_defaults()
+            .then(|| self.handler().current_schema())
+            .flatten()
+            .filter(|schema| *schema != self.0.definition.input_schema)
+            .and_then(|schema| InputSchema::new(schema.as_value(), self.0.origin).decoder.ok());
+        read(current.as_ref().unwrap_or(registered))
     }
 
     /// The tool with its examples as the portable schema admits them, or what is wrong with one.
