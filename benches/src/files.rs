@@ -107,7 +107,8 @@ fn scan(binary: &Path, tree: &Path) -> Result<()> {
         let author = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"];
         output(Command::new("git").args(author).args(arguments).current_dir(tree))
     };
-    for arguments in [&["init"][..], &["add", "--all"], &["commit", "--quiet", "--message", "All"]] {
+    for arguments in [&["init"][..], &["add", "--all"], &["commit", "--quiet", "--message", "All"]]
+    {
         git(arguments)?;
     }
     let tool_std = |root: &Path| {
@@ -136,7 +137,12 @@ fn scan(binary: &Path, tree: &Path) -> Result<()> {
     table(&["", "One scan", "`git status`", "Ratio"]);
     for (label, with_tree, without) in [("`serve`", 1, 2), ("`call`", 3, 4)] {
         let scan = (times[with_tree] - times[without]) / 2.0;
-        println!("| {label} | {} | {} | {:.2}x |", duration(scan), duration(times[0]), scan / times[0]);
+        println!(
+            "| {label} | {} | {} | {:.2}x |",
+            duration(scan),
+            duration(times[0]),
+            scan / times[0]
+        );
     }
     fs::remove_dir_all(tree.join(".git"))?;
     Ok(fs::remove_dir_all(state)?)

@@ -114,7 +114,7 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
                     ToolCall::new(call.name(), call.arguments()).with_id(call.id())
                 };
                 let batch = Batch::new(calls.iter().map(anew).collect::<Vec<_>>());
-                self.state = State::Calling(batch.with_skip(self.settings.skip));
+                self.state = State::Calling(batch.with_skip(self.settings.skip).into());
             }
         }
         Ok(())
@@ -133,7 +133,7 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         if !batch.pending().is_empty() {
             return;
         }
-        let results = std::mem::replace(batch, Batch::new([])).into_results();
+        let results = std::mem::replace(&mut **batch, Batch::new([])).into_results();
         // The results have to follow their calls, even if the user has said something since.
         let turn = self.history.iter().rposition(|entry| matches!(entry, Entry::Model(_)));
         let place = turn.map_or(0, |turn| turn + 1);

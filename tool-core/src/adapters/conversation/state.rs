@@ -115,7 +115,7 @@ pub(super) enum State {
         token: String,
         messages: Vec<Value>,
     },
-    Calling(Batch),
+    Calling(Box<Batch>),
     Answered(Value),
 }
 

@@ -1,4 +1,8 @@
 //! The providers' wire formats: JSON in and JSON out, with no I/O.
+#![cfg_attr(
+    not(feature = "conversation"),
+    expect(dead_code, reason = "only it writes whole requests")
+)]
 
 mod anthropic;
 mod calls;
