@@ -124,14 +124,16 @@ impl Toolbox {
         let shell = self.shell.for_agent();
         #[cfg(feature = "shell")]
         let roots = shell.roots().unwrap_or(roots);
+        #[cfg(feature = "fs")]
+        let files = self.files.for_agent(&roots);
         Self {
+            roots,
             #[cfg(feature = "fs")]
-            files: self.files.for_agent(&roots),
+            files,
             #[cfg(feature = "shell")]
             shell,
             #[cfg(feature = "fetch")]
             fetch: self.fetch.for_agent(),
-            roots,
             ..self.clone()
         }
     }
