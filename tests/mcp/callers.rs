@@ -103,6 +103,29 @@ async fn a_replica_with_the_key_takes_an_answer_from_the_same_caller_only() {
 }
 
 #[tokio::test]
+async fn a_default_that_changes_between_rounds_has_to_be_given_before_it_is_confirmed() {
+    static CLOCK: AtomicUsize = AtomicUsize::new(0);
+
+    /// Stamps.
+    #[tool]
+    async fn stamp(#[arg(default = CLOCK.fetch_add(1, Ordering::Relaxed))] time: usize) -> usize {
+        time
+    }
+
+    let mut tools = Registry::new();
+    tools.add_approval_hook(|_| async { Approval::Confirm }).register_tool(Stamp).unwrap();
+    let client = Client::connect(Server::new(tools).http_service(), NEW).await;
+    let refused = client.answer(&able(call("stamp", json!({}))), |_| {}).await;
+    let (_, arguments) = text(&refused["result"]).split_once("these arguments: ").unwrap();
+    let arguments: Value = serde_json::from_str(arguments).unwrap();
+
+    let params = call("stamp", arguments.clone());
+    let paused = client.answer(&able(params.clone()), |_| {}).await;
+    let retry = able(answering(params, &paused["result"], accept(json!({"allow": true}))));
+    assert_eq!(text(&client.answer(&retry, |_| {}).await["result"]), arguments["time"].to_string());
+}
+
+#[tokio::test]
 async fn the_key_that_gemini_cli_adds_is_dropped_unless_the_tool_declares_it() {
     let schema =
         json!({"type": "object", "properties": {"wait_for_previous": {"type": "boolean"}}});

@@ -25,6 +25,8 @@ pub(crate) struct Decoded<'a, T> {
     pub input: T,
     pub json: Cow<'a, str>,
     pub repairs: Vec<Repair>,
+    /// Whether `json` has gained a default that the schema does not show, such as the time.
+    pub has_grown: bool,
 }
 
 /// Decodes a tree as a tool's input.
@@ -68,7 +70,7 @@ impl Decoder {
             && let Ok((input, has_grown)) = self.decode_checked(arguments, typed)
         {
             let json = if has_grown { arguments.to_string().into() } else { json.into() };
-            return Ok(Decoded { input, json, repairs: Vec::new() });
+            return Ok(Decoded { input, json, repairs: Vec::new(), has_grown });
         }
         self.repair_and_decode(json, parsed, Repairer::new(&self.rules, settings, parser), typed)
     }
@@ -115,7 +117,7 @@ impl Decoder {
             .map_err(|problem| Problems::from(problem).into_message())?;
         let json =
             if repairer.changed || has_grown { arguments.to_string().into() } else { json.into() };
-        Ok(Decoded { input, json, repairs: repairer.repairs })
+        Ok(Decoded { input, json, repairs: repairer.repairs, has_grown })
     }
 
     /// The input, and whether the arguments gained a default that the schema does not show.

@@ -20,6 +20,7 @@ pub struct PreparedCall<'a> {
     pub(super) tool: &'a DynTool,
     /// Borrowed if it is the call's own text.
     pub(super) json: Cow<'a, str>,
+    has_grown: bool,
     /// `None` once the call has started.
     pub(super) input: Option<Input>,
 }
@@ -65,15 +66,15 @@ impl Registry {
         let decode = || match &real {
             None => tool.decode(call.arguments(), self.settings()),
             Some(real) => {
-                let Decoded { input, json, repairs } =
+                let Decoded { input, json, repairs, has_grown } =
                     tool.decode(real.arguments(), self.settings())?;
-                Ok(Decoded { input, json: Cow::Owned(json.into_owned()), repairs })
+                Ok(Decoded { input, json: Cow::Owned(json.into_owned()), repairs, has_grown })
             }
         };
         match span.catch_panic(decode).flatten() {
-            Ok(Decoded { input, json, repairs }) => {
+            Ok(Decoded { input, json, repairs, has_grown }) => {
                 span.repairs = repairs;
-                Ok(PreparedCall { span, tool, json, input: Some(input) })
+                Ok(PreparedCall { span, tool, json, has_grown, input: Some(input) })
             }
             Err(error) => Err(span.finish(Err(error))),
         }
@@ -109,6 +110,13 @@ impl PreparedCall<'_> {
         let fill = |decoder: &Decoder| decoder.with_valid_defaults(&self.json, &is_valid);
         let json = self.span.catch_panic(|| self.tool.with_current_decoder(fill));
         json.unwrap_or_else(|_| self.json.to_string())
+    }
+
+    /// Whether the call relies on a default that would be another if it were made again.
+    pub(super) fn has_changing_default(&self) -> bool {
+        let differs =
+            |at_first: &Decoder| at_first.with_defaults(&self.json).to_value() != self.arguments();
+        self.has_grown || self.tool.input_schema().decoder.as_ref().is_ok_and(differs)
     }
 
     /// The repairs that the arguments needed.

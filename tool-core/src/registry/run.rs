@@ -80,6 +80,16 @@ impl PreparedCall<'_> {
         }
         // The caller is asked last, so that their answer need not be stored.
         if defers.is_none() && confirms.is_some() {
+            // The call would come back with its answer and another value, and so be asked forever.
+            if host.restarts_on_question()
+                && self.span.catch_panic(|| self.has_changing_default())?
+            {
+                let message = format!(
+                    "the user has to confirm exactly what will run, and a default changes from call to call; call again with these arguments: {}",
+                    self.json_for_later()
+                );
+                return Err(ToolError::new(ToolError::INVALID_INPUT, message));
+            }
             let mut asking = Box::pin(confirm(host, self.tool.name(), self.arguments()));
             let is_confirmed = self.span.catch_panics(asking.as_mut()).await??;
             return Ok(confirms.filter(|_| !is_confirmed));
