@@ -29,6 +29,12 @@ impl FolderLocks {
         Some(locks)
     }
 
+    /// Waits for one lock, where there is no runtime.
+    pub(crate) fn exclusive_blocking(folder: &Dir) -> Self {
+        let folder = folder.open(".").map(cap_std::fs::File::into_std);
+        Self(folder.into_iter().filter(|folder| folder.lock().is_ok()).collect())
+    }
+
     /// Polls, since a blocking wait would hold a thread and could not be cancelled.
     pub(crate) async fn exclusive(folders: &[&Dir]) -> Self {
         loop {
@@ -47,6 +53,11 @@ impl Drop for FolderLocks {
             let _released_on_close = folder.unlock();
         }
     }
+}
+
+/// Whether nobody holds a lock on `file`. It leaves none, not even in a child that is being forked.
+pub(crate) fn is_unlocked(file: &File) -> bool {
+    file.try_lock().is_ok() && file.unlock().is_ok()
 }
 
 /// No state here is left half-changed by a panic, so one failed call need not fail the rest.

@@ -10,7 +10,7 @@ pub(super) mod stored_name;
 mod suggest;
 mod version;
 
-pub(super) use self::lock::{FolderLocks, locked};
+pub(super) use self::lock::{FolderLocks, is_unlocked, locked};
 pub(super) use self::node::{File, Node, file_version};
 pub(super) use self::os::Attributes;
 pub(super) use self::path::{RootPath, printable};

@@ -119,9 +119,10 @@ impl Journal {
         if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             return Ok(None);
         }
+        let mut journal = Self { file, length: 0, is_durable: true };
 
         let (mut header, mut lines, mut length) = (None::<Header>, Vec::new(), 0);
-        let (mut reader, mut line) = (BufReader::new((&file).take(MAX_BYTES)), Vec::new());
+        let (mut reader, mut line) = (BufReader::new((&journal.file).take(MAX_BYTES)), Vec::new());
         // An incomplete last line was never relied on, so it is ignored.
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             let damaged = |_| invalid(format!("it is damaged at byte {length}"));
@@ -145,8 +146,8 @@ impl Journal {
         }
         let (id, stated) =
             header.map_or_else(|| (Id::random(), None), |header| (Id(header.id), header.file));
-        let is_original = stated.is_some() && stated == identity(&file);
-        let journal = Self { file, length, is_durable: true };
+        let is_original = stated.is_some() && stated == identity(&journal.file);
+        journal.length = length;
         Ok(Some(Abandoned { journal, id, is_original, lines }))
     }
 

@@ -14,7 +14,7 @@ use super::index;
 use super::objects::Objects;
 use super::state::{self, StateDir, if_found, size_on_disk};
 use super::steps::{self, Steps};
-use crate::fs::disk::{FolderLocks, Version};
+use crate::fs::disk::{FolderLocks, Version, is_unlocked};
 
 pub(super) const MAX_STEPS: usize = 2000;
 const USAGE: &str = "usage";
@@ -101,7 +101,7 @@ fn other_roots(own: &StateDir) -> io::Result<Vec<(SystemTime, Dir)>> {
         {
             // A toolbox holds a shared lock on the marker for as long as it lives.
             let is_closed =
-                || folder.open(state::MARKER).is_ok_and(|file| file.into_std().try_lock().is_ok());
+                || folder.open(state::MARKER).is_ok_and(|file| is_unlocked(&file.into_std()));
             if used.elapsed().is_ok_and(|idle| idle > max_idle) && is_closed() {
                 if_found(std::fs::remove_dir_all(entry.path()))?;
             } else if !own.is_temporary() {

@@ -10,6 +10,7 @@ use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
 
 use super::state::{self, if_found};
+use crate::fs::disk::is_unlocked;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Command {
@@ -68,8 +69,7 @@ impl Commands {
             };
             let file = self.0.open(name)?.into_std();
             let started = file.metadata()?.modified()?;
-            let abandoned_for =
-                file.try_lock().is_ok().then(|| started.elapsed().unwrap_or_default());
+            let abandoned_for = is_unlocked(&file).then(|| started.elapsed().unwrap_or_default());
             commands.push(Command { started: Some(started), abandoned_for, ..command });
         }
         commands.sort_by_key(|command| (command.first_step, command.id));

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::objects::Objects;
 use super::state::{self, StateDir, if_found};
-use crate::fs::disk::Node;
+use crate::fs::disk::{FolderLocks, Node};
 
 #[derive(Default, Deserialize)]
 struct Call {
@@ -30,8 +30,7 @@ pub(super) fn upgrade(state: &StateDir, root: &Path) -> io::Result<()> {
     if is_current()? {
         return Ok(());
     }
-    let lock = state.folder.open(".").map(cap_std::fs::File::into_std);
-    let _unsupported = lock.as_ref().map(std::fs::File::lock);
+    let _lock = FolderLocks::exclusive_blocking(&state.folder);
     if is_current()? {
         return Ok(());
     }
