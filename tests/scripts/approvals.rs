@@ -7,7 +7,7 @@ use serde_json::json;
 use tool_core::scripts::{is_in_script, is_script};
 use tool_core::{Answer, Approval, Batch, Context, Registry, ToolCall};
 
-use crate::{assert_fails, registry, registry_with, run, script};
+use crate::{assert_fails, let_pass, registry, run, script};
 
 pub fn defer_b(tools: &mut Registry) {
     tools.add_approval_hook(|call| async move {
@@ -21,11 +21,7 @@ await tools.save({note: 'c'})";
 
 #[tokio::test]
 async fn a_person_is_asked_once_and_their_time_is_not_the_scripts() {
-    let (mut tools, saved) = registry_with(|limits| {
-        limits.max_compute_time = Duration::from_millis(500);
-        limits.max_tool_time = Duration::from_millis(500);
-    });
-    tools.limits_mut().timeout = Duration::from_millis(500);
+    let (mut tools, saved) = registry();
     let asked = Arc::new(Mutex::new(Vec::new()));
     let record = Arc::clone(&asked);
     tools.add_approval_hook(move |call| {
@@ -33,7 +29,7 @@ async fn a_person_is_asked_once_and_their_time_is_not_the_scripts() {
         async move {
             if !call.hints().read_only() && !is_script(call.tool()) {
                 record.lock().unwrap().push((call.name().to_owned(), is_in_script(call.context())));
-                tokio::time::sleep(Duration::from_millis(600)).await;
+                let_pass(Duration::from_hours(1)).await;
             }
             Approval::Allow
         }

@@ -3,10 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::json;
-use tokio::sync::Barrier;
-use tool_core::{Context, DynTool, Hints, Image, ToolOutput};
+use tool_core::{Context, Image, ToolOutput};
 
-use crate::{assert_fails, giving, registry, run, script};
+use crate::{assert_fails, giving, registry, run, script, with_meeting};
 
 #[tokio::test]
 async fn only_the_log_and_the_returned_value_come_back() {
@@ -125,6 +124,8 @@ These calls ran before the failure, and their changes are not undone:
         ("const f = x =>\n  x.y.z\nf({})", ["line 2", "TypeError"]),
         ("if (true) {\n  return 1", ["line 2", "SyntaxError"]),
         ("throw {why: 1}", ["it threw {\"why\":1}", "No call that changes"]),
+        ("throw null", ["it threw null", "No call that changes"]),
+        ("\nthrow new InternalError('out of memory')", ["line 2", "InternalError: out of memory"]),
         ("\nreturn [tools.add({a: 1, b: 2})]", ["TypeError", "await it"]),
     ] {
         assert_fails(&run(&tools, code).await, "script_failed", &words);
@@ -133,13 +134,8 @@ These calls ran before the failure, and their changes are not undone:
 
 #[tokio::test]
 async fn changing_calls_keep_their_order_and_others_run_side_by_side() {
-    let (mut tools, saved) = registry();
-    let both = Arc::new(Barrier::new(2));
-    let meet = DynTool::from_fn("meet", "Waits.", json!({"type": "object"}), move |_, _| {
-        let both = Arc::clone(&both);
-        async move { ToolOutput::json(&both.wait().await.is_leader()) }
-    });
-    tools.register_tool(meet.with_hints(Hints::new().with_read_only(true))).unwrap();
+    let (tools, saved) = registry();
+    let (tools, _) = with_meeting(tools, 2);
     let code = "await Promise.all([
         tools.save({note: 'slow', wait_ms: 30}), tools.save({note: 'quick'}), tools.meet(), tools.meet()
     ])";

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tool_core::{Context, DynTool, ToolOutput};
+use tool_core::{Context, DynTool, ToolError};
 
 use crate::{assert_fails, giving, registry, registry_with, run, script};
 
 const SHORT: Duration = Duration::from_millis(100);
 
-const ENDLESS_LOOPS: [&str; 9] = [
+const ENDLESS_LOOPS: [&str; 11] = [
     "while (true) {}",
     "while (true) try { while (true) {} } catch {} finally { continue }",
     "while (true) await 0",
@@ -19,6 +19,8 @@ const ENDLESS_LOOPS: [&str; 9] = [
     "return {toJSON() { while (true) {} }}",
     "throw {get message() { while (true) {} }}",
     "while (true) try { /(a+)+b/.test('a'.repeat(60)) } catch {}",
+    "while (true) (async function* () { while (true) {} })().next()",
+    "while (true) console.log('x'.repeat(1000))",
 ];
 
 #[tokio::test]
@@ -31,34 +33,6 @@ async fn endless_loops_end() {
 }
 
 #[tokio::test]
-async fn the_thread_of_a_dropped_script_ends() {
-    let (tools, _) = registry_with(|limits| limits.max_parallel_scripts = 1);
-    for code in ENDLESS_LOOPS {
-        // The runtime has one thread, so this timer fires only if the script leaves that free.
-        assert!(tokio::time::timeout(SHORT, run(&tools, code)).await.is_err(), "{code}");
-        assert_eq!(run(&tools, "return 1").await.text(), "1", "{code}");
-    }
-}
-
-#[tokio::test]
-async fn the_host_does_not_wait_for_a_slow_built_in() {
-    let (tools, _) = registry_with(|limits| {
-        limits.max_compute_time = SHORT;
-        limits.max_parallel_scripts = 1;
-    });
-    let code = "'a'.repeat(4e6).indexOf('a'.repeat(2e6) + 'b')";
-    assert_fails(&run(&tools, code).await, "timeout", &["computed for more"]);
-    assert_fails(&run(&tools, "return 1").await, "timeout", &["too many others"]);
-}
-
-#[tokio::test]
-async fn the_host_does_not_wait_for_a_script_that_survives_interruptions() {
-    let (tools, _) = registry_with(|limits| limits.max_compute_time = SHORT);
-    let code = "while (true) (async function* () { while (true) {} })().next()";
-    assert_fails(&run(&tools, code).await, "timeout", &["computed for more"]);
-}
-
-#[tokio::test]
 async fn endless_allocation_ends() {
     let (tools, _) = registry_with(|limits| limits.max_memory_bytes = 2 << 20);
     for code in [
@@ -66,12 +40,23 @@ async fn endless_allocation_ends() {
         "let list; while (true) list = {list}",
         "const all = new Map(); for (let i = 0; ; i++) all.set(i, await [i])",
         "new ArrayBuffer(1e9)",
+        "try { new ArrayBuffer(1e9) } catch {} return 1",
+        "const all = []; while (true) (async function* () { while (true) all.push([1]) })().next()",
         "while (true) Promise.reject(1)",
         "const note = 'x'.repeat(1e5); while (true) tools.save({note})",
     ] {
         assert_fails(&run(&tools, code).await, "script_failed", &["2097152 bytes of memory"]);
     }
-    assert_eq!(run(&tools, "return 1").await.text(), "1");
+    let code = "for (let i = 0; i < 100; i++) [new ArrayBuffer(1e6), 'x'.repeat(1e5)]; return 1";
+    assert_eq!(run(&tools, code).await.text(), "1");
+}
+
+#[tokio::test]
+async fn a_heap_too_small_for_the_engine_is_named() {
+    for bytes in [0, 1000, 50_000] {
+        let (tools, _) = registry_with(|limits| limits.max_memory_bytes = bytes);
+        assert_fails(&run(&tools, "return 1").await, "script_failed", &["bytes of memory"]);
+    }
 }
 
 #[tokio::test]
@@ -116,9 +101,9 @@ async fn calls_are_counted_and_timed() {
     assert_fails(&result, "script_failed", &["line 1", "limit of 3 calls"]);
     assert_eq!(saved.all().len(), 3);
 
-    let (tools, saved) = registry_with(|limits| limits.max_tool_time = Duration::from_millis(10));
-    let result = run(&tools, "for (const note of 'abc') tools.save({note, wait_ms: 20})").await;
-    assert_fails(&result, "timeout", &["calls took more than 10ms", "- save("]);
+    let (tools, saved) = registry_with(|limits| limits.max_tool_time = Duration::from_mins(1));
+    let result = run(&tools, "for (const note of 'abc') tools.save({note, wait_ms: 61e3})").await;
+    assert_fails(&result, "timeout", &["calls took more than 60s", "- save("]);
     assert_eq!(saved.all(), ["a"]);
 }
 
@@ -135,30 +120,21 @@ async fn output_is_cut() {
 
 #[tokio::test]
 async fn cancellation_stops_a_script_and_its_call() {
-    for (rest, word) in [("while (true) {}", "cancelled"), ("", "- stop({}): cancelled")] {
-        let (mut tools, saved) = registry();
-        let cx = Context::new();
-        let host = cx.clone();
-        let stop = DynTool::from_fn("stop", "Cancels.", json!({"type": "object"}), move |_, cx| {
-            let host = host.clone();
-            tokio::spawn(async move {
-                tokio::time::sleep(SHORT).await;
-                host.cancel();
-            });
-            async move {
-                if rest.is_empty() {
-                    cx.cancelled().await;
-                }
-                Ok(ToolOutput::from(()))
-            }
-        });
-        tools.register_tool(stop).unwrap();
-        let code =
-            format!("await tools.stop().catch(() => {{}})\n{rest}\ntools.save({{note: 'a'}})");
-        let result = tools.execute_with(&script(&code), &cx).await;
-        assert_fails(&result, "cancelled", &["- stop({})", word]);
-        assert!(saved.all().is_empty());
-    }
+    let (mut tools, saved) = registry();
+    let cx = Context::new();
+    let host = cx.clone();
+    let stop = DynTool::from_fn("stop", "Cancels.", json!({"type": "object"}), move |_, cx| {
+        host.cancel();
+        async move {
+            cx.cancelled().await;
+            Err(ToolError::new(ToolError::CANCELLED, "it was cancelled"))
+        }
+    });
+    tools.register_tool(stop).unwrap();
+    let code = "await tools.stop().catch(() => {}); tools.save({note: 'a'})";
+    let result = tools.execute_with(&script(code), &cx).await;
+    assert_fails(&result, "cancelled", &["- stop({}): cancelled"]);
+    assert!(saved.all().is_empty());
 }
 
 #[tokio::test]

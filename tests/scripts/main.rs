@@ -6,11 +6,14 @@ mod declarations;
 mod limits;
 #[cfg(feature = "mcp")]
 mod mcp;
+#[cfg(target_os = "linux")]
+mod processes;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tokio::sync::Barrier;
 use tool_core::scripts::{Limits, RunScript};
 use tool_core::{Context, DynTool, Registry, ToolCall, ToolError, ToolResult, tool, tools};
 
@@ -24,10 +27,12 @@ impl Saved {
     }
 }
 
-/// Saves a note, after a wait.
+/// Saves a note, which may take a while.
 #[tool]
 async fn save(#[state] saved: &Saved, note: String, wait_ms: Option<u64>) {
-    tokio::time::sleep(Duration::from_millis(wait_ms.unwrap_or(0))).await;
+    if let Some(wait_ms) = wait_ms {
+        let_pass(Duration::from_millis(wait_ms)).await;
+    }
     saved.0.lock().unwrap().push(note);
 }
 
@@ -60,6 +65,25 @@ fn giving(name: &str, output: impl Into<tool_core::ToolOutput>) -> DynTool {
     let run = move |_: Value, _| std::future::ready(Ok(output.clone()));
     DynTool::from_fn(name, "Gives a fixed output.", json!({"type": "object"}), run)
         .with_hints(tool_core::Hints::new().with_read_only(true))
+}
+
+/// Adds the tool `meet`, which returns once `count` calls or tasks wait at the barrier.
+fn with_meeting(mut tools: Registry, count: usize) -> (Registry, Arc<Barrier>) {
+    let barrier = Arc::new(Barrier::new(count));
+    let shared = Arc::clone(&barrier);
+    let meet = DynTool::from_fn("meet", "Waits.", json!({"type": "object"}), move |_, _| {
+        let barrier = Arc::clone(&shared);
+        async move { tool_core::ToolOutput::json(&barrier.wait().await.is_leader()) }
+    });
+    tools.register_tool(meet.with_hints(tool_core::Hints::new().with_read_only(true))).unwrap();
+    (tools, barrier)
+}
+
+/// Moves the clock on, without a wait.
+async fn let_pass(time: Duration) {
+    tokio::time::pause();
+    tokio::time::advance(time).await;
+    tokio::time::resume();
 }
 
 fn script(code: &str) -> ToolCall {

@@ -37,7 +37,7 @@
 //! only declares and calls tools needs none of them. The feature `preserve_order` shows parameters
 //! in the order of declaration. It changes `serde_json` for the whole build, so it is for an
 //! application to turn on.
-#![forbid(unsafe_code)]
+#![cfg_attr(not(feature = "scripts"), forbid(unsafe_code))]
 
 // Lets the macros' output name this crate from inside it.
 extern crate self as tool_core;

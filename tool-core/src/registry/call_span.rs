@@ -123,6 +123,9 @@ impl<'a> CallSpan<'a> {
         if let Some(causes) = result.error().and_then(ToolError::causes).or(causes.as_deref()) {
             tracing::error!(tool = self.call.name(), key = self.call.key(), "{causes}");
         }
+        if let Some(meter) = &self.registry.result_meter {
+            meter(&mut result);
+        }
         cut::to_limit(&mut result, self.tool, self.registry.limits.max_result_bytes);
         if let Some(error) = result.error() {
             self.tracing.record("error.type", error.code()).record("otel.status_code", "ERROR");

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::dyn_tool::Hooks;
 use super::{DynTool, IntoDynTool, Limits, RegistryError, RegistryErrorKind};
+use crate::tool::ToolResult;
 use crate::tool::wording::{clip, name_listing, nearest};
 
 /// A set of tools, and the one way to call them. Clones share the tools.
@@ -26,7 +27,12 @@ pub struct Registry {
     pub(super) trace_content: bool,
     pub(super) error_causes: bool,
     pub(super) ignored_keys: Vec<String>,
+    /// Sees each result after the hooks. A script sets one for each run, which a hook would make
+    /// costly, since a hook is bound to every tool.
+    pub(crate) result_meter: Option<Arc<ResultMeter>>,
 }
+
+type ResultMeter = dyn Fn(&mut ToolResult) + Send + Sync;
 
 #[derive(Clone, Default)]
 struct Table {
@@ -54,6 +60,7 @@ impl Registry {
             trace_content: false,
             error_causes: false,
             ignored_keys: Vec::new(),
+            result_meter: None,
         }
     }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 use super::Limits;
 use super::failure::Failure;
@@ -23,17 +25,14 @@ impl Budget {
     pub fn new(limits: Limits, tools: &mut Registry) -> Self {
         let result_bytes = Arc::new(AtomicUsize::new(0));
         let total = Arc::clone(&result_bytes);
-        tools.add_result_hook(move |result, _| {
-            if result.is_progress() {
-                return;
-            }
+        tools.result_meter = Some(Arc::new(move |result| {
             let bytes = result.text().len() + result.outcome().map_or(0, media_bytes);
             if total.fetch_add(bytes, Ordering::Relaxed) + bytes > limits.max_memory_bytes {
                 let code = result.error().map(|error| error.code().to_owned());
                 let failure = code.map(|code| ToolError::new(code, ""));
                 result.set_outcome(failure.map_or(Ok(ToolOutput::default()), Err));
             }
-        });
+        }));
         Self { limits, tool_time: Duration::ZERO, started: None, result_bytes }
     }
 

@@ -8,8 +8,8 @@ use super::Limits;
 use super::budget::Budget;
 use super::changes::Changes;
 use super::failure::Failure;
-use super::guard::Request;
 use super::media::Media;
+use super::protocol::Request;
 use crate::{Batch, Context, DynTool, Registry, ToolCall, ToolError, ToolResult};
 
 /// Whether a script made the call that has this context.

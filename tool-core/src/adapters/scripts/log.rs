@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// Clones share the lines, so the host has them even if the script never stops.
+/// Clones share the lines: one thread reads them from the engine, and another reports them.
 #[derive(Clone)]
 pub(super) struct Log(Arc<Mutex<Lines>>);
 

@@ -22,22 +22,24 @@
 //! # }
 //! ```
 //!
-//! The engine is QuickJS, which is C and runs in the host's process, on a thread for each script.
+//! The engine is QuickJS. Each script runs in a process of its own, which is the host's executable,
+//! started again and taken over before `main`.
 #![expect(clippy::doc_markdown, reason = "QuickJS is a name")]
 
 mod budget;
 mod calls;
 mod changes;
 mod declarations;
+mod engine;
 mod failure;
-mod guard;
-mod interpreter;
 mod limits;
 mod log;
 mod media;
+mod process;
+mod protocol;
 mod run;
 mod source;
-mod thread;
+mod steps;
 mod tool;
 
 pub use calls::is_in_script;

@@ -1,5 +1,6 @@
 //! One call of `run_script`, from the code to the result.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -9,11 +10,12 @@ use super::Limits;
 use super::calls::{Calls, callable_tools, is_in_script};
 use super::changes::Changes;
 use super::failure::{FAILED, Failure};
-use super::interpreter::{Ending, Script};
 use super::log::Log;
+use super::process::ScriptProcess;
+use super::protocol::{Ending, Script};
 use super::source::without_fence;
-use super::thread::{ScriptThread, Step};
-use crate::adapters::pool::Pool;
+use super::steps::Step;
+use crate::adapters::pool::{Charge, Pool};
 use crate::tool::wording::clip;
 use crate::{Context, Principal, Registry, ToolError, ToolOutput};
 
@@ -35,12 +37,16 @@ pub(super) async fn run(
     let script = Script {
         code: code.to_owned(),
         names: callable_tools(tools, cx).map(|tool| tool.name().to_owned()).collect(),
-        limits,
-        log: log.clone(),
-        stop: Context::new(),
+        max_compute_time: limits.max_compute_time,
+        max_memory_bytes: limits.max_memory_bytes,
     };
     let mut calls = Calls::new(tools, cx, &limits);
-    match run_to_end(script, &mut calls, cx, places).await {
+    let ending = async {
+        let place = wait_for_place(&places, cx, &limits).await?;
+        let process = ScriptProcess::start(script, limits, log.clone(), place);
+        run_to_end(process.map_err(Failure::cannot_start)?, &mut calls, cx).await
+    };
+    match ending.await {
         Ok(returned) => Ok(match output(returned, log.text()) {
             Some(output) => calls.media.attach_to(output),
             None => no_output(calls.count),
@@ -49,23 +55,33 @@ pub(super) async fn run(
     }
 }
 
-async fn run_to_end(
-    script: Script,
-    calls: &mut Calls,
+async fn wait_for_place(
+    places: &Arc<Pool<Option<Principal>>>,
     cx: &Context,
-    places: Arc<Pool<Option<Principal>>>,
-) -> Ending {
+    limits: &Limits,
+) -> Result<Charge<Option<Principal>>, Failure> {
     let caller = cx.principal().cloned();
-    let place = places.wait_for(|| places.try_charge(&caller, 1));
-    let place = timeout(script.limits.max_compute_time, place);
-    let Ok(place) = cx.unless_cancelled(place).await.ok_or_else(Failure::cancelled)? else {
+    let place = timeout(limits.max_compute_time, places.wait_for(|| places.try_charge(&caller, 1)));
+    cx.unless_cancelled(place).await.ok_or_else(Failure::cancelled)?.map_err(|_elapsed| {
         let cause = "too many others are running; try again later, or call the tools directly";
-        return Err(Failure::with_code(ToolError::TIMEOUT, cause));
-    };
-    let mut thread = ScriptThread::start(script, place)?;
+        Failure::with_code(ToolError::TIMEOUT, cause)
+    })
+}
+
+async fn run_to_end(mut process: ScriptProcess, calls: &mut Calls, cx: &Context) -> Ending {
     loop {
-        match thread.step(cx).await {
-            Step::Calls(requests) => thread.resume(calls.run(requests).await?),
+        match process.step(cx).await {
+            Step::Started => {}
+            Step::Calls(requests) => {
+                let mut results = pin!(calls.run(requests));
+                let Some(envelopes) = cx.unless_cancelled(&mut results).await else {
+                    // A changing call may run on for long, and the report must wait for it.
+                    drop(process);
+                    return results.await.and(Err(Failure::cancelled()));
+                };
+                process.resume(envelopes?);
+            }
+            Step::Interrupt(failure) => return Err(failure.at(process.interrupt().await)),
             Step::End(ending) => return ending,
         }
     }
@@ -102,5 +118,5 @@ fn error(failure: &Failure, code: &str, changes: &Changes, log: Option<String>) 
     parts.extend(log.map(|log| format!("It logged:\n{log}")));
     // This comes last, where a cut in the middle spares it.
     parts.push(changes.report());
-    ToolError::new(failure.code, parts.join("\n"))
+    ToolError::new(failure.code.clone(), parts.join("\n"))
 }

@@ -1,16 +1,6 @@
 // Gives a script `tools` and `console`. Nothing here is a guard: the limits are kept in Rust.
-(names, queueCall, log, mustStop) => {
+(names, queueCall, log) => {
   const { parse, stringify, rawJSON } = JSON;
-
-  // The constructor swallows an interruption of its executor, so this waits for the next one.
-  const NativePromise = Promise;
-  globalThis.Promise = new Proxy(NativePromise, {
-    construct(...args) {
-      const promise = Reflect.construct(...args);
-      while (mustStop());
-      return promise;
-    },
-  });
 
   // Integers past 2^53 travel as BigInts, so that an id keeps its digits.
   BigInt.prototype.toJSON = function () {
@@ -44,7 +34,7 @@
   };
 
   const waiting = [];
-  const nextAnswer = () => new NativePromise((resolve) => waiting.push(resolve));
+  const nextAnswer = () => new Promise((resolve) => waiting.push(resolve));
   const caller = (tool) => async (args) => {
     // Made now, while the stack still has the line of the call.
     const failure = new Error();
