@@ -33,7 +33,9 @@ impl Project {
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), contents).unwrap();
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
 
     fn read(&self, name: &str) -> Option<String> {
@@ -50,15 +52,50 @@ impl Project {
     }
 
     fn run(&self, arguments: &[&str]) -> Outcome {
-        let output = self.command(arguments).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Outcome { code: output.status.code().unwrap(), stdout, stderr }
+        Outcome::of(&mut self.command(arguments))
     }
 
     /// The mounted tools that `list` prints, and its standard error.
     fn list(&self, flags: &[&str]) -> (Vec<String>, String) {
-        let Outcome { code, stdout, stderr } = self.run(&[&["list"], flags].concat());
+        self.run(&[&["list"], flags].concat()).mounted()
+    }
+
+    /// Writes each JSON file. The folder `home` is the user's.
+    fn with_files(files: &Value) -> Self {
+        let project = Self(TempDir::new().unwrap());
+        fs::create_dir(project.0.path().join("home")).unwrap();
+        for (name, contents) in files.as_object().unwrap() {
+            project.write(name, contents.to_string().replace("ROOT", &project.root()));
+        }
+        project
+    }
+
+    fn root(&self) -> String {
+        self.0.path().canonicalize().unwrap().display().to_string()
+    }
+
+    /// Runs the command in `folder`, with a client's `file`.
+    fn borrow(&self, file: &str, folder: &str, arguments: &[&str]) -> Outcome {
+        let (root, mut command) = (self.root(), Command::new(PROGRAM));
+        fs::create_dir_all(format!("{root}/{folder}")).unwrap();
+        command.args(["--shell", "off", "--mcp-config", &format!("{root}/{file}")]).args(arguments);
+        command.env_clear().env("PATH", "/usr/bin:/bin").env("HOME", format!("{root}/home"));
+        Outcome::of(
+            command.env("WORD", "w").env("TZ", "UTC").current_dir(format!("{root}/{folder}")),
+        )
+    }
+}
+
+impl Outcome {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { code: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    fn mounted(self) -> (Vec<String>, String) {
+        let Self { code, stdout, stderr } = self;
         assert_eq!(code, 0, "{stderr}");
         let names = stdout.lines().filter_map(|line| line.split(' ').next());
         (names.filter(|name| name.contains("__")).map(str::to_owned).collect(), stderr)
@@ -311,4 +348,282 @@ fn serve_with_search_tools_offers_the_pair_for_the_mounted_tools() {
 
     drop(input);
     assert!(gateway.wait().unwrap().success());
+}
+
+/// A server with the one tool `think`, which leaves the file `NAME.started`.
+fn thinker(name: &str) -> Value {
+    let script = format!("touch $0/{name}.started; exec $1 serve --shell off --tools think");
+    json!({"command": "sh", "args": ["-c", script, "ROOT", PROGRAM]})
+}
+
+fn two_thinkers() -> Value {
+    json!({"mcpServers": {"a": thinker("a"), "b": thinker("b")}})
+}
+
+#[test]
+fn a_server_that_its_client_bars_does_not_start() {
+    let (gemini, shared) = ("app/.gemini/settings.json", "app/.mcp.json");
+    let named = json!([{"serverName": "b"}]);
+    let project_has = |key: &str| json!({"projects": {"ROOT/app": {key: ["b"]}}});
+    for (file, settings_file, settings, key) in [
+        (gemini, gemini, json!({"mcp": {"excluded": ["b"]}}), "mcp.excluded"),
+        (
+            gemini,
+            gemini,
+            json!({"mcp": {"allowed": ["a", "b"], "excluded": ["B"]}}),
+            "mcp.excluded",
+        ),
+        ("copy.json", "copy.json", json!({"mcp": {"allowed": ["a"]}}), "mcp.allowed"),
+        (gemini, "home/.gemini/settings.json", json!({"mcp": {"allowed": ["a"]}}), "mcp.allowed"),
+        ("home/.gemini/settings.json", gemini, json!({"mcp": {"excluded": ["b"]}}), "mcp.excluded"),
+        (
+            gemini,
+            "home/.gemini/mcp-server-enablement.json",
+            json!({"b": {"enabled": false}}),
+            "enabled",
+        ),
+        (
+            "home/.claude.json",
+            "home/.claude.json",
+            project_has("disabledMcpServers"),
+            "disabledMcpServers",
+        ),
+        (shared, "home/.claude.json", project_has("disabledMcpServers"), "disabledMcpServers"),
+        (
+            shared,
+            "home/.claude.json",
+            project_has("disabledMcpjsonServers"),
+            "disabledMcpjsonServers",
+        ),
+        (
+            shared,
+            "app/.claude/settings.local.json",
+            json!({"disabledMcpjsonServers": ["b"]}),
+            "disabledMcpjsonServers",
+        ),
+        (
+            shared,
+            "home/.claude/settings.json",
+            json!({"deniedMcpServers": named}),
+            "deniedMcpServers",
+        ),
+        (
+            shared,
+            "app/.claude/settings.json",
+            json!({"allowedMcpServers": [{"serverName": "a"}]}),
+            "allowedMcpServers",
+        ),
+    ] {
+        let mut files = json!({settings_file: settings});
+        files[file]["mcpServers"] = two_thinkers()["mcpServers"].take();
+        let project = Project::with_files(&files);
+        let (names, stderr) = project.borrow(file, "app", &["list"]).mounted();
+        assert_eq!((names, project.read("b.started")), (vec!["a__think".into()], None), "{files}");
+        assert_has(
+            &stderr,
+            &format!("`b` is left out: `{key}` in {}/{settings_file}", project.root()),
+        );
+    }
+}
+
+#[test]
+fn a_restriction_that_cannot_be_applied_leaves_the_server_out() {
+    let local = |key: &str, value: Value| json!({"mcpServers": {"a": thinker("a")}, key: value});
+    let remote = |key: &str, value: Value| json!({"mcpServers": {"a": {"type": "http", "url": "never reached", key: value}}});
+    let sandboxed = with(thinker("a"), "sandboxEnabled", true);
+    let by_url = with(remote("x", Value::Null), "deniedMcpServers", json!([{"serverUrl": "*"}]));
+    for (file, contents, key) in [
+        (".vscode/mcp.json", json!({"servers": {"a": sandboxed}}), "sandboxEnabled"),
+        ("copy.json", json!({"mcpServers": {"a": sandboxed}}), "sandboxEnabled"),
+        (".vscode/settings.json", local("chat.mcp.access", json!("none")), "chat.mcp.access"),
+        (".gemini/settings.json", local("tools", json!({"sandbox": "docker"})), "tools.sandbox"),
+        ("copy.json", local("tools", json!({"sandbox": true})), "tools.sandbox"),
+        ("settings.json", local("admin", json!({"mcp": {"enabled": false}})), "admin.mcp.enabled"),
+        (
+            ".mcp.json",
+            local("deniedMcpServers", json!([{"serverCommand": ["x"]}])),
+            "deniedMcpServers",
+        ),
+        (".mcp.json", local("allowedMcpServers", json!([])), "allowedMcpServers"),
+        (".mcp.json", by_url, "deniedMcpServers"),
+        (".mcp.json", remote("headersHelper", json!("get-token")), "headersHelper"),
+        (".vscode/mcp.json", remote("oauth", json!({"clientId": "x"})), "oauth"),
+        (".cursor/mcp.json", remote("auth", json!({"CLIENT_ID": "x"})), "auth"),
+    ] {
+        let project = Project::with_files(&json!({file: contents}));
+        let (names, stderr) = project.borrow(file, "app", &["list"]).mounted();
+        assert_eq!((names, project.read("a.started")), (vec![], None), "{contents}");
+        assert_has(&stderr, "`a` is left out");
+        assert_has(&stderr, &format!("`{key}`"));
+    }
+}
+
+#[test]
+fn settings_that_bar_nothing_or_are_another_clients_leave_the_servers_in() {
+    let open = with(
+        with(two_thinkers(), "mcp", json!({"allowed": []})),
+        "tools",
+        json!({"sandbox": false}),
+    );
+    let project = Project::with_files(&json!({
+        "app/.gemini/settings.json": open,
+        "home/.claude.json": with(two_thinkers(), "projects", json!({
+            "ROOT/app": {"disabledMcpjsonServers": ["a"]},
+            "ROOT/other": {"disabledMcpServers": ["a"]},
+        })),
+        "app/.vscode/settings.json": {"chat.mcp.access": "none"},
+    }));
+    for file in ["app/.gemini/settings.json", "home/.claude.json"] {
+        let (names, stderr) = project.borrow(file, "app", &["list"]).mounted();
+        assert_eq!((names.len(), stderr.as_str()), (2, ""), "{file}");
+    }
+}
+
+#[test]
+fn a_restriction_that_cannot_be_read_is_wrong_usage() {
+    let project = Project::with_files(&json!({"app/.gemini/settings.json": two_thinkers()}));
+    for (contents, cause) in
+        [("{", "not JSON"), (r#"{"mcp": {"excluded": "b"}}"#, "must be a list")]
+    {
+        project.write("home/.gemini/settings.json", contents);
+        let outcome = project.borrow("app/.gemini/settings.json", "app", &["list"]);
+        assert_eq!((outcome.code, project.read("b.started")), (2, None));
+        assert_has(&outcome.stderr, "home/.gemini/settings.json may restrict");
+        assert_has(&outcome.stderr, cause);
+    }
+}
+
+#[test]
+fn a_tool_that_its_client_denies_is_left_out() {
+    let servers = |entry| json!({"mcpServers": {"my.files": entry}});
+    let deny = |rule| {
+        with(servers(files()), "permissions", json!({"deny": ["Bash(*)", "Read(**/.env)", rule]}))
+    };
+    let exclude = |rule| with(servers(files()), "tools", json!({"exclude": [rule]}));
+    for (file, contents, count) in [
+        (".mcp.json", deny("mcp__my_files__write_file"), 1),
+        (".mcp.json", deny("mcp__*__write_*"), 1),
+        (".mcp.json", deny("mcp__my_files"), 0),
+        (".mcp.json", deny("write_file"), 2),
+        (".gemini/settings.json", exclude("write_file"), 1),
+        (".gemini/settings.json", exclude("mcp_my.files_write_file"), 1),
+        (".gemini/settings.json", servers(with(files(), "includeTools", ["read_file(a)"])), 1),
+        ("mcp-config.json", servers(with(files(), "tools", ["read_file"])), 1),
+        ("mcp-config.json", servers(with(files(), "tools", ["*"])), 2),
+    ] {
+        let project = Project::with_files(&json!({"app/".to_owned() + file: contents}));
+        let (names, _) = project.borrow(&format!("app/{file}"), "app", &["list"]).mounted();
+        assert_eq!(names, ["my_files__read_file", "my_files__write_file"][..count], "{contents}");
+    }
+}
+
+#[test]
+fn claude_codes_file_gives_the_servers_of_the_current_project() {
+    let project = Project::with_files(&json!({"home/.claude.json": {
+        "mcpServers": {"user": thinker("user"), "both": thinker("replaced")},
+        "projects": {
+            "ROOT/app": {"mcpServers": {"own": thinker("own"), "both": thinker("both")}},
+            "ROOT/other": {"mcpServers": {"other": thinker("other")}},
+        },
+    }}));
+    project.write("app/.git/worktrees/tree/HEAD", "");
+    project.write("tree/.git", format!("gitdir: {}/app/.git/worktrees/tree\n", project.root()));
+    for folder in ["app", "app/src", "tree"] {
+        let (mut names, stderr) = project.borrow("home/.claude.json", folder, &["list"]).mounted();
+        names.sort();
+        assert_eq!(names, ["both__think", "own__think", "user__think"], "{folder}: {stderr}");
+    }
+    assert_eq!([project.read("replaced.started"), project.read("other.started")], [None, None]);
+    let (names, stderr) = project.borrow("home/.claude.json", "elsewhere", &["list"]).mounted();
+    assert_eq!(names.len(), 2);
+    assert_has(&stderr, "has servers for other projects");
+}
+
+#[test]
+fn a_link_to_a_clients_file_and_half_a_character_in_it_change_nothing() {
+    let mut contents = two_thinkers();
+    contents["history"] = json!(["HALF", "\\ud83d"]);
+    let project = Project::with_files(&json!({
+        "app/.mcp.json": contents,
+        "app/.claude/settings.json": {"disabledMcpjsonServers": ["b"]},
+    }));
+    let text = project.read("app/.mcp.json").unwrap();
+    project.write("app/.mcp.json", text.replace("HALF", r"\ud83d\ude00 \ude00 \ud83d"));
+    std::os::unix::fs::symlink("app/.mcp.json", project.0.path().join("link.json")).unwrap();
+    assert_eq!(project.borrow("link.json", "app", &["list"]).mounted().0, ["a__think"]);
+}
+
+#[test]
+fn a_timeout_has_the_unit_of_its_client() {
+    let slow = |timeout: f64| {
+        let arguments = ["serve", "--shell", "host", "--tools", "run_shell_command"];
+        json!({"mcpServers": {"far": {"command": PROGRAM, "args": arguments, "timeout": timeout}}})
+    };
+    let call = ["call", "far__run_shell_command", r#"{"command": "sleep 100"}"#];
+    for (file, timeout, words) in [
+        (".gemini/settings.json", 3000.0, "within 3s"),
+        (".gemini/settings.json", 500.0, "within 500ms"),
+        ("copy.json", 1000.0, "within 1s"),
+        ("cline_mcp_settings.json", 1.0, "within 1s"),
+    ] {
+        let outcome = Project::with_files(&json!({file: slow(timeout)})).borrow(file, "app", &call);
+        assert_has(&outcome.stdout, "timeout");
+        assert_has(&outcome.stdout, words);
+    }
+    let (names, stderr) =
+        Project::with(&json!({"far": with(files(), "startupTimeout", 1)})).list(&[]);
+    assert_eq!(names.len(), 2);
+    assert_has(&stderr, "`startupTimeout` is under 1000 milliseconds, and is ignored");
+}
+
+/// What a server sees that has these `fields` in `file`, when the command runs in `folder`.
+fn seen_by_server(file: &str, folder: &str, fields: &Value) -> String {
+    let mut entry = fields.clone();
+    entry["command"] = "ROOT/record".into();
+    let project = Project::with_files(&json!({file: {"mcpServers": {"far": entry}}}));
+    let root = project.root();
+    let line = r#"$(pwd -P)|$*|$A|${B-none}|$TZ|$PATH"#;
+    project.write("record", format!("#!/bin/sh\necho \"{line}\" > {root}/seen\n"));
+    Command::new("chmod").args(["+x", &format!("{root}/record")]).status().unwrap();
+    project.write("app/sub/.env", "A=file\nB=file");
+    let stderr = project.borrow(file, folder, &["list"]).stderr;
+    project.read("seen").unwrap_or(stderr).replace(&root, "")
+}
+
+#[test]
+fn a_server_starts_in_the_folder_that_its_client_would_use() {
+    for (file, folder, cwd, expected) in [
+        ("app/.vscode/mcp.json", "other", None, "/app|"),
+        ("app/.vscode/mcp.json", "other", Some("sub"), "/app/sub|"),
+        ("app/.cursor/mcp.json", "other", None, "/app|"),
+        ("app/.gemini/settings.json", "other", Some("sub"), "/app/sub|"),
+        ("app/.mcp.json", "other", None, "/app|"),
+        ("app/.mcp.json", "app/sub", None, "/app/sub|"),
+        ("home/.cursor/mcp.json", "other", None, "/other|"),
+        ("app/copy.json", "other", None, "/other|"),
+    ] {
+        let seen = seen_by_server(file, folder, &json!({"cwd": cwd}));
+        assert!(seen.starts_with(expected), "{file}: {seen}");
+    }
+}
+
+#[test]
+fn variables_are_expanded_as_the_files_client_does() {
+    let fields = json!({"args": ["$HOME", "${WORD}", "$UNSET", "~/x"], "env": {"A": "$WORD"}});
+    for (file, expected) in [
+        (".gemini/settings.json", "|/home w $UNSET ~/x|w|"),
+        (".mcp.json", "|$HOME w $UNSET ~/x|$WORD|"),
+        (".cursor/mcp.json", "|$HOME w $UNSET ~/x|$WORD|"),
+        (".vscode/mcp.json", "|$HOME w $UNSET /home/x|$WORD|"),
+        ("claude_desktop_config.json", "|$HOME ${WORD} $UNSET ~/x|$WORD|"),
+        ("copy.json", "|$HOME w $UNSET ~/x|w|"),
+    ] {
+        assert_has(&seen_by_server(file, "app", &fields), expected);
+    }
+    let unset = seen_by_server(".gemini/settings.json", "app", &json!({"env": {"A": "a$hunter2"}}));
+    assert!(unset.contains("is not set") && !unset.contains("hunter2"), "{unset}");
+
+    let fields = json!({"envFile": "sub/.env", "env": {"B": null, "TZ": null, "PATH": "/more"}});
+    let seen = seen_by_server("app/.vscode/mcp.json", "other", &fields);
+    assert_has(&seen, "|file|none||/usr/bin:/bin:/more\n");
 }

@@ -3,72 +3,146 @@
 //! No error quotes a value, since any may be a secret.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{PathBuf, is_separator};
 use std::time::Duration;
 
 use serde_json::Value;
-use tool_core::anyhow::{self, Context, bail, ensure};
+use tool_core::anyhow::{self, Context, ensure};
 use tool_core::mcp_client::ServerConfig;
 
+use super::client::Client;
+use super::restrictions::{self, Restriction};
 use super::text;
 use super::variables::Variables;
+use crate::output::{note, printable};
 
 /// `None` if the entry is turned off.
 pub fn server(
     name: &str,
     fields: &Value,
-    variables: &Variables,
+    variables: &Variables<'_>,
+    restrictions: &[Restriction],
 ) -> anyhow::Result<Option<ServerConfig>> {
-    let entry = Entry { fields, variables };
+    let entry = Entry { name, fields, variables, client: variables.client };
     if entry.flag("disabled")? == Some(true) || entry.flag("enabled")? == Some(false) {
         return Ok(None);
     }
-    ensure!(
-        fields["type"] != "sse",
-        "the old SSE transport is not offered; give it the type `http` and its Streamable HTTP URL"
-    );
-    let url = ["httpUrl", "url", "serverUrl"].into_iter().find(|key| !fields[key].is_null());
-    let mut server = match (entry.path("command")?, url) {
-        (Some(command), _) => entry.stdio(name, command)?,
-        (None, Some(key)) => entry.http(name, entry.text(key)?.unwrap_or_default())?,
-        (None, None) => bail!("give it a `command` or a `url`"),
+    let url_key = entry.url_key()?;
+    restrictions::admit(restrictions, name, url_key.is_none())?;
+    let mut server = match url_key {
+        Some(key) => entry.http(entry.text(key)?.unwrap_or_default())?,
+        None => entry.stdio()?,
     };
-    server = entry.duration("timeout")?.into_iter().fold(server, ServerConfig::with_call_timeout);
-    if let Some(limit) = entry.duration("startupTimeout")? {
+
+    let timeout = entry.duration("timeout")?;
+    server = timeout.into_iter().fold(server, ServerConfig::with_call_timeout);
+    // Gemini CLI has one key for both, and people raise it for a server that starts slowly.
+    let slow_start =
+        timeout.filter(|time| entry.client == Client::GeminiCli && time.as_secs() > 30);
+    if let Some(limit) = entry.duration("startupTimeout")?.or(slow_start) {
         server = server.with_startup_timeout(limit);
     }
-    let included = entry.list("includeTools")?;
-    let excluded = [entry.list("excludeTools")?, entry.list("disabledTools")?];
-    let keep = move |tool: &str| {
-        let has_tool = |list: &Vec<String>| list.iter().any(|name| name == tool);
-        included.as_ref().is_none_or(has_tool) && !excluded.iter().flatten().any(has_tool)
-    };
-    let server = server.with_filter(keep).with_trust(entry.flag("trust")?.unwrap_or(false));
+    let is_listed = entry.filter()?;
+    let is_denied = restrictions::denied_tools(restrictions, entry.client, name);
+    let server = server.with_filter(move |tool| is_listed(tool) && !is_denied(tool));
+    let server = server.with_trust(entry.flag("trust")?.unwrap_or(false));
     Ok(Some(server.with_legacy(entry.flag("legacy")?.unwrap_or(false))))
 }
 
 struct Entry<'a> {
+    name: &'a str,
     fields: &'a Value,
-    variables: &'a Variables,
+    variables: &'a Variables<'a>,
+    client: Client,
 }
 
 impl Entry<'_> {
-    fn stdio(&self, name: &str, command: PathBuf) -> anyhow::Result<ServerConfig> {
-        let mut server = ServerConfig::stdio(name, command, self.list("args")?.unwrap_or_default());
-        server = self.path("cwd")?.into_iter().fold(server, ServerConfig::with_current_dir);
-        if let Some(path) = self.path("envFile")? {
-            let text = text::read(&path).context("cannot read its `envFile`")?;
-            for (name, value) in text.lines().filter_map(assignment) {
-                server = server.with_env(name, value);
-            }
-        }
-        let variables = self.pairs("env")?.into_iter();
-        Ok(variables.fold(server, |server, (name, value)| server.with_env(name, value)))
+    /// The key of its URL, or `None` if it is a local server.
+    fn url_key(&self) -> anyhow::Result<Option<&'static str>> {
+        let kind = self.fields["type"].as_str().unwrap_or_default();
+        ensure!(
+            kind != "sse",
+            "the old SSE transport is not offered; give it the type `http` and its Streamable HTTP URL"
+        );
+        let has = |key: &&str| self.fields[key].as_str() != Some("") && !self.fields[key].is_null();
+        let prefers_url = self.client == Client::GeminiCli || kind.to_lowercase().ends_with("http");
+        let key = ["httpUrl", "url", "serverUrl"].into_iter().find(has);
+        Ok(key.filter(|_| prefers_url || !has(&"command")))
     }
 
-    fn http(&self, name: &str, url: String) -> anyhow::Result<ServerConfig> {
-        let (server, headers) = (ServerConfig::http(name, url), self.pairs("headers")?.into_iter());
-        Ok(headers.fold(server, |server, (name, value)| server.with_header(name, value)))
+    fn stdio(&self) -> anyhow::Result<ServerConfig> {
+        let command = self.path("command")?.context("give it a `command` or a `url`")?;
+        ensure!(
+            self.flag("sandboxEnabled")? != Some(true),
+            "it has `sandboxEnabled`, and only VS Code has that sandbox; to run it unconfined, list it without that key"
+        );
+        let is_vs_code = self.client == Client::VsCode;
+        let arguments = self.list("args")?.into_iter().flatten();
+        let arguments =
+            arguments.map(|text| if is_vs_code { from_home(text) } else { text.into() });
+        let workspace = self.variables.workspace;
+        let folder = self.path("cwd")?.map_or(workspace.into(), |folder| workspace.join(folder));
+        let mut server = ServerConfig::stdio(self.name, command, arguments);
+        // A process may be in a folder that it cannot reach by its path.
+        if folder != env::current_dir()? {
+            server = server.with_current_dir(folder);
+        }
+
+        let is_removed = |name: &str| self.fields["env"].get(name).is_some_and(Value::is_null);
+        if let Some(path) = self.path("envFile")? {
+            let text = text::read(&workspace.join(path)).context("cannot read its `envFile`")?;
+            for (name, value) in text.lines().filter_map(assignment) {
+                if !is_removed(name) {
+                    server = server.with_env(name, value);
+                }
+            }
+        }
+        // The server may inherit it, and an empty value is the nearest to none.
+        for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_removed)) {
+            server = server.with_env(name, "");
+        }
+        for (name, value) in self.pairs("env")? {
+            server = match env::var("PATH") {
+                Ok(own) if is_vs_code && name == "PATH" => server.with_env(
+                    name,
+                    format!("{own}{}{value}", if cfg!(windows) { ';' } else { ':' }),
+                ),
+                _ => server.with_env(name, value),
+            };
+        }
+        Ok(server)
+    }
+
+    fn http(&self, url: String) -> anyhow::Result<ServerConfig> {
+        let headers = self.pairs("headers")?;
+        let has_token = headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"));
+        // Without its sign-in, the server might run the calls as someone else.
+        for key in ["auth", "authProviderType", "headersHelper", "oauth"] {
+            let value = &self.fields[key];
+            let is_off = value.is_null() || value == false || value["enabled"] == false;
+            ensure!(
+                is_off || has_token,
+                "only its client can sign in with `{key}`; give it an `Authorization` header"
+            );
+        }
+        let server = ServerConfig::http(self.name, url);
+        Ok(headers
+            .into_iter()
+            .fold(server, |server, (name, value)| server.with_header(name, value)))
+    }
+
+    /// Says which tools the entry's own lists leave in.
+    fn filter(&self) -> anyhow::Result<impl Fn(&str) -> bool + use<>> {
+        // GitHub Copilot's list, where `*` stands for all.
+        let tools = self.list("tools")?.filter(|list| !list.iter().any(|item| item == "*"));
+        let included = [self.list("includeTools")?, tools];
+        let excluded = [self.list("excludeTools")?, self.list("disabledTools")?];
+        Ok(move |tool: &str| {
+            // Gemini CLI takes `name(anything)` for `name`.
+            let names_tool = |item: &String| item.split('(').next() == Some(tool);
+            let has_tool = |list: &Vec<String>| list.iter().any(names_tool);
+            included.iter().flatten().all(has_tool) && !excluded.iter().flatten().any(has_tool)
+        })
     }
 
     /// The value of `key`, which `read` must take if there is one.
@@ -88,12 +162,24 @@ impl Entry<'_> {
         self.get(key, "true or false", Value::as_bool)
     }
 
-    /// Cline counts seconds, up to 3,600. The other clients count milliseconds.
+    /// Cline counts seconds. The other clients count milliseconds.
     fn duration(&self, key: &str) -> anyhow::Result<Option<Duration>> {
-        self.get(key, "a number above 0", |value| {
-            let count = value.as_f64().filter(|count| *count > 0.0)?;
-            Duration::try_from_secs_f64(if count <= 3600.0 { count } else { count / 1000.0 }).ok()
-        })
+        let per_second = if self.client == Client::Cline { 1.0 } else { 1000.0 };
+        let time = self.get(key, "a number above 0", |value| {
+            let count = scalar(value)?.parse::<f64>().ok().filter(|count| *count > 0.0)?;
+            Duration::try_from_secs_f64(count / per_second).ok()
+        })?;
+        // As Claude Code does. Entries that were written for Cline are pasted into every file.
+        if time.is_some_and(|time| time.as_secs() == 0)
+            && !matches!(self.client, Client::Cline | Client::GeminiCli)
+        {
+            note(printable(&format!(
+                "warning: MCP server `{}`: its `{key}` is under 1000 milliseconds, and is ignored",
+                self.name
+            )));
+            return Ok(None);
+        }
+        Ok(time)
     }
 
     fn text(&self, key: &str) -> anyhow::Result<Option<String>> {
@@ -103,11 +189,7 @@ impl Entry<'_> {
 
     /// An empty one counts as none, since forms save it for a field that was left blank.
     fn path(&self, key: &str) -> anyhow::Result<Option<PathBuf>> {
-        let path = self.text(key)?.filter(|text| !text.is_empty()).map(PathBuf::from);
-        Ok(path.map(|path| match (path.strip_prefix("~"), env::home_dir()) {
-            (Ok(below), Some(home)) => home.join(below),
-            _ => path,
-        }))
+        Ok(self.text(key)?.filter(|text| !text.is_empty()).map(from_home))
     }
 
     fn list(&self, key: &str) -> anyhow::Result<Option<Vec<String>>> {
@@ -125,9 +207,17 @@ impl Entry<'_> {
             given.map(|(name, value)| Some((name, scalar(value)?))).collect()
         })?;
         let pairs = pairs.into_iter().flatten();
-        pairs
-            .map(|(name, value)| Ok((name, self.variables.expand_with_bare_names(&value)?)))
-            .collect()
+        pairs.map(|(name, value)| Ok((name, self.variables.expand_pair(&value)?))).collect()
+    }
+}
+
+fn from_home(text: String) -> PathBuf {
+    match (text.strip_prefix('~'), env::home_dir()) {
+        (Some(below), Some(mut home)) if below.is_empty() || below.starts_with(is_separator) => {
+            home.as_mut_os_string().push(below);
+            home
+        }
+        _ => text.into(),
     }
 }
 

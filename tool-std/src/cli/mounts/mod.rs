@@ -1,7 +1,9 @@
 //! `--mcp-config`: the tools of other MCP servers, beside the standard ones.
 
+mod client;
 mod entry;
 mod file;
+mod restrictions;
 mod text;
 mod variables;
 

@@ -1,40 +1,64 @@
 //! `${NAME}` in the values of an entry.
 
 use std::env;
-use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use tool_core::anyhow::{self, Context, bail};
 
-pub struct Variables {
-    workspace: PathBuf,
+use super::client::Client;
+
+pub struct Variables<'a> {
+    pub client: Client,
+    pub workspace: &'a Path,
 }
 
-impl Variables {
-    pub fn new(workspace: PathBuf) -> Self {
-        Self { workspace }
-    }
+/// What becomes of `$NAME`, without braces.
+#[derive(Clone, Copy)]
+enum BareName {
+    Kept,
+    /// One that is not set may be meant for a shell, or be part of a password.
+    ReplacedIfSet,
+    Required,
+}
 
-    /// `$NAME` stays, since in an argument it may be meant for a shell.
+impl Variables<'_> {
     pub fn expand(&self, text: &str) -> anyhow::Result<String> {
-        self.replace(text, |_| None)
+        match self.client {
+            Client::GeminiCli => self.replace(text, BareName::ReplacedIfSet),
+            _ => self.replace(text, BareName::Kept),
+        }
     }
 
-    /// Also replaces `$NAME`, as Gemini CLI does. One that is not set may be part of a password.
-    pub fn expand_with_bare_names(&self, text: &str) -> anyhow::Result<String> {
-        self.replace(text, |name| env::var(name).ok())
+    /// For a value of `env` or `headers`.
+    pub fn expand_pair(&self, text: &str) -> anyhow::Result<String> {
+        match self.client {
+            // Gemini CLI would find it in a `.env` file, or put in nothing.
+            Client::GeminiCli => self.replace(text, BareName::Required),
+            Client::Other => self.replace(text, BareName::ReplacedIfSet),
+            _ => self.replace(text, BareName::Kept),
+        }
     }
 
     /// What is put in is not read again.
-    fn replace(&self, text: &str, bare: fn(&str) -> Option<String>) -> anyhow::Result<String> {
+    fn replace(&self, text: &str, bare: BareName) -> anyhow::Result<String> {
+        if self.client == Client::ClaudeDesktop {
+            return Ok(text.into());
+        }
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('$') {
             let braced = after.strip_prefix('{').and_then(|inner| inner.split_once('}'));
             let name = after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
             let name = name.unwrap_or_default();
-            let (value, remainder) = match (braced, bare(name)) {
-                (Some((reference, remainder)), _) => (self.value(reference)?, remainder),
-                (None, Some(value)) => (value, &after[name.len()..]),
-                (None, None) => ("$".into(), after),
+            let (value, remainder) = match (braced, bare, env::var(name)) {
+                (Some((reference, remainder)), ..) => (self.value(reference)?, remainder),
+                (None, BareName::ReplacedIfSet | BareName::Required, Ok(value)) => {
+                    (value, &after[name.len()..])
+                }
+                // The name is not quoted, since it may be the end of a password.
+                (None, BareName::Required, Err(_)) if name.starts_with(char::is_alphabetic) => {
+                    bail!("a `$NAME` in its `env` or `headers` is not set; set that variable")
+                }
+                _ => ("$".into(), after),
             };
             expanded.extend([before, &value]);
             rest = remainder;
@@ -45,7 +69,7 @@ impl Variables {
     fn value(&self, reference: &str) -> anyhow::Result<String> {
         let text = |path: &Path| path.display().to_string();
         match reference {
-            "workspaceFolder" | "workspaceRoot" => return Ok(text(&self.workspace)),
+            "workspaceFolder" | "workspaceRoot" => return Ok(text(self.workspace)),
             "workspaceFolderBasename" => {
                 return Ok(text(self.workspace.file_name().unwrap_or_default().as_ref()));
             }
