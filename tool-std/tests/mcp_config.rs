@@ -363,7 +363,7 @@ fn two_thinkers() -> Value {
 #[test]
 fn a_server_that_its_client_bars_does_not_start() {
     let (gemini, shared) = ("app/.gemini/settings.json", "app/.mcp.json");
-    let named = json!([{"serverName": "b"}]);
+    let only_b = json!([{"serverName": "b"}]);
     let project_has = |key: &str| json!({"projects": {"ROOT/app": {key: ["b"]}}});
     for (file, settings_file, settings, key) in [
         (gemini, gemini, json!({"mcp": {"excluded": ["b"]}}), "mcp.excluded"),
@@ -404,7 +404,7 @@ fn a_server_that_its_client_bars_does_not_start() {
         (
             shared,
             "home/.claude/settings.json",
-            json!({"deniedMcpServers": named}),
+            json!({"deniedMcpServers": only_b}),
             "deniedMcpServers",
         ),
         (
@@ -582,7 +582,7 @@ fn seen_by_server(file: &str, folder: &str, fields: &Value) -> String {
     entry["command"] = "ROOT/record".into();
     let project = Project::with_files(&json!({file: {"mcpServers": {"far": entry}}}));
     let root = project.root();
-    let line = r#"$(pwd -P)|$*|$A|${B-none}|$TZ|$PATH"#;
+    let line = "$(pwd -P)|$*|$A|${B-none}|$TZ|$PATH";
     project.write("record", format!("#!/bin/sh\necho \"{line}\" > {root}/seen\n"));
     Command::new("chmod").args(["+x", &format!("{root}/record")]).status().unwrap();
     project.write("app/sub/.env", "A=file\nB=file");
