@@ -1,6 +1,7 @@
 //! The tower service.
 
 mod budget;
+mod heartbeat;
 mod leaving;
 mod users;
 

@@ -1,6 +1,7 @@
 //! The transport over Streamable HTTP, as a tower service.
 
 mod body;
+mod heartbeat;
 mod intake;
 mod refusal;
 mod service;

@@ -11,11 +11,12 @@ use bytes::Bytes;
 use http::header::{AUTHORIZATION, HeaderValue};
 use http::{Method, Request, Response, StatusCode, Uri};
 use http_body::Body;
-use http_body_util::Full;
+use http_body_util::{BodyExt, Full};
 use rmcp::ErrorData;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
 use super::body::HttpBody;
+use super::heartbeat;
 use super::intake::Message;
 use super::refusal::Refusal;
 use super::sessions::{RESUME_WINDOW, Sessions};
@@ -124,7 +125,7 @@ impl HttpService {
         let new_handler = move || Ok(Handler::new(Arc::clone(&server), from_layer.clone()));
         let rmcp = StreamableHttpService::new(new_handler, Arc::clone(&sessions.manager), config);
         let request = Request::from_parts(head, Full::new(Bytes::from(message.json)));
-        let handling = async move { rmcp.handle(request).await };
+        let handling = async move { rmcp.handle(request).await.map(BodyExt::boxed_unsync) };
         let mut response = if opens_session {
             // In a task, so that a disconnect leaves no session without an owner.
             let opening =
@@ -134,6 +135,8 @@ impl HttpService {
                 .map_err(|_| ErrorData::internal_error("the server is stopping; try again", None));
             let refusal = |error| Refusal::new(StatusCode::SERVICE_UNAVAILABLE, error, id);
             opened.flatten().map_err(refusal)?
+        } else if is_call {
+            heartbeat::until(handling).await
         } else {
             handling.await
         };
