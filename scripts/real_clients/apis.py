@@ -1,4 +1,4 @@
-"""The three wire formats, as far as a scripted provider needs them."""
+"""The four wire formats, as far as a scripted provider needs them."""
 
 import json
 from typing import Any, Protocol
@@ -27,6 +27,53 @@ def find(api: Api, request: Json, name: str) -> Json | None:
         if full_name.endswith(name) and "tool_std" in full_name.replace("-", "_"):
             return tool
     return None
+
+
+class Messages:
+    def offered(self, request: Json) -> list[Json]:
+        return list(request.get("tools", []))
+
+    def results(self, request: Json) -> list[Any]:
+        contents = [message["content"] for message in request["messages"]]
+        return [
+            block["content"]
+            for content in contents
+            if isinstance(content, list)
+            for block in content
+            if block["type"] == "tool_result"
+        ]
+
+    def call(self, request: Json, name: str, arguments: Json) -> list[Json]:
+        tool = find(self, request, name)
+        if tool is None:
+            return self.answer()
+        call_id = f"toolu_{len(request['messages'])}"
+        block = {"type": "tool_use", "id": call_id, "name": tool["name"], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        return self.reply(block, delta, "tool_use")
+
+    def answer(self) -> list[Json]:
+        delta = {"type": "text_delta", "text": "done"}
+        return self.reply({"type": "text", "text": ""}, delta, "end_turn")
+
+    def reply(self, block: Json, delta: Json, reason: str) -> list[Json]:
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {
+            "id": f"msg_{block.get('id')}",
+            "type": "message",
+            "role": "assistant",
+            "model": "scripted",
+            "content": [],
+            "usage": usage,
+        }
+        return [
+            {"type": "message_start", "message": message},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+            {"type": "message_stop"},
+        ]
 
 
 class Responses:

@@ -28,7 +28,7 @@ CALLS: dict[str, tuple[str, Json]] = {
     "output of many bytes": ("run_shell_command", {"command": "cat long-lines.txt"}),
     "a failure": ("read_file", {"path": "missing.txt"}),
     "a change": ("write_file", {"path": "new.txt", "content": "written"}),
-    "a command of 70 s": ("run_shell_command", {"command": "sleep 70; echo awake"}),
+    "a command of 75 s": ("run_shell_command", {"command": "sleep 75; echo awake"}),
     "an image": ("read_file", {"path": "dot.png"}),
 }
 
@@ -57,6 +57,7 @@ def png() -> bytes:
 
 def run(client: Client, tool_std: Path, work: Path, scratch: Path) -> Run:
     home, root, sent = scratch / "home", scratch / "root", scratch / "sent.jsonl"
+    home.mkdir()
     root.mkdir()
     (root / "short-lines.txt").write_text("x\n" * 5000)
     (root / "long-lines.txt").write_text(
@@ -65,14 +66,17 @@ def run(client: Client, tool_std: Path, work: Path, scratch: Path) -> Run:
     (root / "dot.png").write_bytes(png())
     sent.touch()
     serve = [str(tool_std), "serve", "--root", str(root)]
-    recorded = ["sh", "-c", '"$@" | tee -a "$0"', str(sent), *serve]
 
-    with provide(client.api, list(CALLS.values())) as (url, requests):
-        launch = client.set_up(home, url, recorded)
+    with (
+        client.serve(serve, sent) as server,
+        provide(client.api, list(CALLS.values())) as (url, requests),
+        (work / f"{client.name}.log").open("w") as log,
+    ):
+        launch = client.set_up(home, url, server)
         path = f"{work}/node_modules/.bin:{os.environ['PATH']}"
-        with (work / f"{client.name}.log").open("w") as log:
+        for command in [*launch.first, launch.command]:
             subprocess.run(
-                launch.command,
+                command,
                 env={"HOME": str(home), "PATH": path, **launch.environment},
                 cwd=root,
                 stdin=subprocess.DEVNULL,
@@ -129,14 +133,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tool-std", type=Path, required=True)
     parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("names", nargs="*", help="the clients to run; all by default")
     args = parser.parse_args()
+    clients = {client.name: client for client in CLIENTS}
+    if unknown := set(args.names) - set(clients):
+        parser.error(f"no client {min(unknown)}; choose from {', '.join(clients)}")
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit(
             "The clients could reach the network. Start this with scripts/real-clients."
         )
 
     passed = True
-    for client in CLIENTS:
+    for client in (clients[name] for name in args.names or clients):
         with tempfile.TemporaryDirectory() as scratch:
             outcome = run(client, args.tool_std, args.work, Path(scratch))
         for name, holds in checks(client, outcome):

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from apis import Api, Chat, Gemini, Responses
+from apis import Api, Chat, Gemini, Messages, Responses
+from recording import over_http, over_stdio
 
 PROMPT = "Use the tools."
 
@@ -14,11 +16,36 @@ PROMPT = "Use the tools."
 class Launch:
     command: list[str]
     environment: dict[str, str]
+    first: list[list[str]] = field(default_factory=list)
+    """Commands that set the client up."""
 
 
 def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
+
+
+def claude(url: str, entry: list[str]) -> Launch:
+    environment = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "none",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "ENABLE_TOOL_SEARCH": "false",
+    }
+    command = ["claude", "-p", PROMPT, "--allowedTools", "mcp__tool-std"]
+    return Launch(command, environment, [["claude", "mcp", "add", *entry]])
+
+
+def claude_stdio(home: Path, url: str, server: list[str]) -> Launch:
+    return claude(url, ["tool-std", "--", *server])
+
+
+def claude_http(home: Path, url: str, server: list[str]) -> Launch:
+    endpoint, header = server
+    return claude(
+        url, ["--transport", "http", "tool-std", endpoint, "--header", header]
+    )
 
 
 def codex(home: Path, url: str, server: list[str]) -> Launch:
@@ -95,9 +122,12 @@ class Client:
     name: str
     api: Api
     set_up: Callable[[Path, str, list[str]], Launch]
+    serve: Callable[[list[str], Path], AbstractContextManager[list[str]]] = over_stdio
 
 
 CLIENTS = [
+    Client("claude", Messages(), claude_stdio),
+    Client("claude-http", Messages(), claude_http, over_http),
     Client("codex", Responses(), codex),
     Client("gemini", Gemini(), gemini),
     Client("opencode", Chat(), opencode),

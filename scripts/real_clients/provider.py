@@ -12,6 +12,11 @@ from apis import Api, Json
 MAX_REQUESTS = 30
 
 
+def encode(event: Json) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 @contextmanager
 def provide(
     api: Api, calls: list[tuple[str, Json]]
@@ -32,7 +37,7 @@ def provide(
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            body = "".join(f"data: {json.dumps(event)}\n\n" for event in reply(request))
+            body = "".join(map(encode, reply(request)))
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
