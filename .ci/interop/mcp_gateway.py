@@ -126,6 +126,20 @@ async def check(program: str, config: Path, servers: list[str], revision: str) -
             print(f"ok: {server} through the gateway, for a client of {revision}")
 
 
+def check_slow_start(program: str, config: Path) -> None:
+    """The client gives up its first probe after 10 s, and the SDK then refuses `initialize`."""
+    with tempfile.TemporaryDirectory() as folder:
+        script = 'echo started >> starts; sleep 16; exec "$@"'
+        server = [sys.executable, str(SERVERS.absolute() / "python_server.py")]
+        entry = {"command": "sh", "args": ["-c", script, "sh", *server], "cwd": folder}
+        config.write_text(json.dumps({"mcpServers": {"slow": entry}}))
+        call = ["call", "slow__math_add", '{"a": 1, "b": 2}']
+        shown = subprocess.check_output([program, "--mcp-config", config, *call])
+        assert json.loads(shown) == {"total": 3}, shown
+        assert Path(folder, "starts").read_text() == "started\n"
+    print("ok: a server that takes 16 s to start is started once")
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
@@ -135,6 +149,7 @@ def main() -> None:
         config.write_text(json.dumps({"mcpServers": servers}))
         for revision in MODES:
             asyncio.run(check(program, config, list(servers), revision))
+    check_slow_start(program, config)
 
 
 if __name__ == "__main__":

@@ -3,11 +3,17 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio::time::Instant;
+use tool_core::mcp::Server;
 use tool_core::mcp_client::{EventKind, McpClient};
 use tool_core::{Context, ToolError};
 
-use crate::{Host, assert_fails, assert_has, data, eventually, fixture, raw, raw_with};
+use crate::{
+    Host, assert_fails, assert_has, data, eventually, fixture, hurried, modern, raw, raw_with,
+    skip, stateless,
+};
 
 #[tokio::test]
 async fn arguments_are_repaired_on_their_way() {
@@ -40,6 +46,95 @@ async fn every_kind_of_content_arrives_and_an_unknown_one_spoils_nothing() {
     assert_eq!(types, ["image/svg+xml", "audio/wav", "text/plain"]);
     assert_eq!(output.links()[0].uri(), "file:///a");
     assert_eq!((data(&result), &output.meta()["took"]), (json!({"n": 1}), &json!(3)));
+}
+
+fn texts(texts: &[&str]) -> Value {
+    texts.iter().map(|text| json!({"type": "text", "text": text})).collect()
+}
+
+#[tokio::test]
+async fn the_model_sees_structured_content_once() {
+    let host = Host::of([raw()]).await;
+    let cases: [(&[&str], _, _); 6] = [
+        (&["2 rows"], json!({"rows": ["a", "b"]}), "2 rows\n{\"rows\":[\"a\",\"b\"]}"),
+        (&[], json!({"rows": []}), r#"{"rows":[]}"#),
+        (
+            &["Found:", r#"{ "b": 2, "a": 1 }"#],
+            json!({"a": 1, "b": 2}),
+            "Found:\n{ \"b\": 2, \"a\": 1 }",
+        ),
+        (&["plain"], json!({"result": "plain"}), "plain"),
+        (&["a", "2"], json!({"result": ["a", 2]}), "a\n2"),
+        (&["a"], json!({"result": ["a", 2]}), "a\n{\"result\":[\"a\",2]}"),
+    ];
+    for (content, structured, shown) in cases {
+        let reply = json!({"content": texts(content), "structuredContent": structured});
+        let result = host.call("raw__reply", reply).await;
+        assert_eq!((result.text(), data(&result)), (shown, structured));
+    }
+    let failure =
+        json!({"content": texts(&["refused"]), "structuredContent": {"free": 0}, "isError": true});
+    assert_eq!(host.call("raw__reply", failure).await.text(), "tool_error: refused\n{\"free\":0}");
+}
+
+#[tokio::test]
+async fn blocks_for_the_user_alone_reach_the_host_and_a_gateways_client_but_no_model() {
+    let for_user = json!({"audience": ["user"]});
+    let content = json!([
+        {"type": "text", "text": "both", "annotations": {"audience": ["user", "assistant"]}},
+        {"type": "text", "text": "private", "annotations": for_user},
+        {"type": "image", "mimeType": "image/png", "data": "AQI=", "annotations": for_user},
+    ]);
+    let (host, private) = (Host::of([raw()]).await, &content.as_array().unwrap()[1..]);
+    let result = host.call("raw__reply", json!({"content": content})).await;
+    let output = result.outcome().unwrap();
+    assert_eq!((output.text(), output.images().len()), ("both", 0));
+    assert_eq!(output.meta()["tool-core/userContent"], json!(private));
+    let result = host.call("raw__reply", json!({"content": private})).await;
+    assert_eq!(result.text(), "(output for the user only)");
+
+    let call = json!({"name": "raw__reply", "arguments": {"content": content}});
+    let result = stateless::round(&Server::new(host.registry()), call, Context::new()).await;
+    assert_eq!(result["content"].as_array().unwrap()[1..], *private);
+}
+
+#[tokio::test]
+async fn a_round_without_a_question_is_followed_by_a_growing_pause() {
+    let host = Host::of([modern().with_call_timeout(Duration::from_hours(1))]).await;
+    let not_ready = json!({"resultType": "input_required", "requestState": "wait"});
+    let calling = host.call("raw__reply", not_ready.clone());
+    tokio::time::timeout(Duration::from_millis(300), calling).await.unwrap_err();
+    // Rounds start at 0, 50, 150 and 350 ms at the earliest.
+    let received = host.inspect().await["received"].to_string();
+    assert!(received.matches(r#""name":"reply""#).count() <= 4, "{received}");
+    let result = hurried(host.call("raw__reply", not_ready)).await;
+    assert_fails(&result, ToolError::TOOL_ERROR, "after 20 rounds");
+}
+
+#[tokio::test]
+async fn progress_puts_off_the_timeout_up_to_ten_times_its_length() {
+    // A report comes each minute, and the registry allows two.
+    for (reports, minutes) in [(5, 6), (30, 20)] {
+        let host = Host::of([raw_with(&json!([{"name": "report"}]))]).await;
+        let (reported, start) = (Arc::new(Notify::new()), Instant::now());
+        let listener = Arc::clone(&reported);
+        let cx = Context::new().with_progress(move |_| listener.notify_one());
+        let reporting = async {
+            eventually(async || host.inspect().await.to_string().contains("hang")).await;
+            for _ in 0..reports {
+                host.call("raw__report", json!({})).await;
+                reported.notified().await;
+                skip(Duration::from_mins(1)).await;
+            }
+            hurried(std::future::pending()).await
+        };
+        let result = tokio::select! {
+            result = host.call_with("raw__hang", json!({}), &cx) => result,
+            result = reporting => result,
+        };
+        assert_fails(&result, ToolError::TIMEOUT, "did not finish");
+        assert_eq!(start.elapsed().as_secs() / 60, minutes, "{}", result.text());
+    }
 }
 
 #[tokio::test]

@@ -6,14 +6,16 @@ use axum::Router;
 use axum::extract::Request;
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn};
-use axum::response::{IntoResponse, Redirect};
+use axum::response::IntoResponse;
 use axum::routing::{any, post};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
+use tokio::sync::Barrier;
+use tokio::task::JoinSet;
 use tool_core::mcp::Server;
 use tool_core::mcp_client::{EventKind, McpClient, ServerConfig};
-use tool_core::{Registry, ToolError, tool};
+use tool_core::{DynTool, Registry, ToolCall, ToolError, ToolOutput, tool};
 
 use crate::calls::assert_cancelling_reaches_the_tool;
 use crate::{FIXTURE, Host, assert_fails, assert_has, eventually};
@@ -69,16 +71,79 @@ async fn headers_are_sent_and_no_refusal_quotes_them() {
 
 #[tokio::test]
 async fn a_redirect_is_followed_only_within_the_origin() {
-    let target = app(&Server::new(greeter()));
-    let elsewhere = serve(target.clone()).await;
-    let redirects = target
-        .route("/mcp/near", any(async || Redirect::temporary("/mcp")))
-        .route("/mcp/far", any(async move || Redirect::temporary(&elsewhere)));
-    let url = serve(redirects).await;
-    let servers = ["near", "far"].map(|name| ServerConfig::http(name, format!("{url}/{name}")));
-    let host = Host::of(servers).await;
-    assert_eq!(host.names(), ["near__greet"]);
-    assert_has(&host.told(EventKind::Failed)[0], "307");
+    for (status, is_legacy) in [(301, false), (301, true), (302, false), (307, false), (308, true)]
+    {
+        let server = Server::new(greeter());
+        let elsewhere = serve(app(&server)).await;
+        let to = |target: &str| {
+            let answer = (StatusCode::from_u16(status).unwrap(), [("location", target.to_owned())]);
+            any(async move || answer)
+        };
+        let redirects = Router::new()
+            .route_service("/mcp/near/", server.http_service())
+            .route("/mcp/near", to("/mcp/near/"))
+            .route("/mcp/far", to(&format!("{elsewhere}?key=secret")))
+            .route("/mcp/loop", to("/mcp/loop"));
+        let url = serve(redirects).await;
+        let config =
+            |name| ServerConfig::http(name, format!("{url}/{name}")).with_legacy(is_legacy);
+        let host = Host::of(["near", "far", "loop"].map(config)).await;
+        assert_eq!(host.names(), ["near__greet"]);
+        assert_eq!(host.call("near__greet", json!({})).await.text(), "hello");
+        let (failures, origin) =
+            (host.told(EventKind::Failed).concat(), elsewhere.replace("/mcp", ""));
+        assert_has(&failures, &format!("`far`: it redirects with {status} to {origin};"));
+        assert_has(&failures, "`loop`: it redirects in a loop");
+        // The stream of notices follows it too.
+        server.set_tools(Registry::new());
+        eventually(async || host.names().is_empty()).await;
+    }
+}
+
+#[tokio::test]
+async fn many_calls_run_at_once_on_a_server_that_answers_in_json() {
+    let all = Arc::new(Barrier::new(24));
+    let gather = move |request: Request, next: Next| {
+        let all = Arc::clone(&all);
+        async move {
+            if request.headers().contains_key("mcp-name") {
+                all.wait().await;
+            }
+            next.run(request).await
+        }
+    };
+    let url = serve(app(&Server::new(greeter())).layer(from_fn(gather))).await;
+    let tools = Host::of([ServerConfig::http("web", url)]).await.registry();
+    let call =
+        |tools: Registry| async move { tools.execute(&ToolCall::new("web__greet", "{}")).await };
+    for result in vec![tools; 24].into_iter().map(call).collect::<JoinSet<_>>().join_all().await {
+        assert_eq!(result.text(), "hello");
+    }
+}
+
+#[tokio::test]
+async fn a_call_whose_headers_are_out_of_date_is_repeated_after_a_new_list() {
+    let version = |region: Value| {
+        let schema = json!({"type": "object", "properties": {"region": region}});
+        let run = async |_, _| Ok(ToolOutput::new("ran"));
+        let mut tools = Registry::new();
+        tools.register_tool(DynTool::forwarding("run", "Runs.", schema, run)).unwrap();
+        Server::new(tools).http_service()
+    };
+    let current = Arc::new(Mutex::new(version(json!({"type": "string"}))));
+    let deployed = Arc::clone(&current);
+    let answer = async move |request: Request| {
+        // A notice would make the client read the list by itself.
+        if request.headers().get("mcp-method").is_some_and(|name| name == "subscriptions/listen") {
+            std::future::pending::<()>().await;
+        }
+        let service = deployed.lock().unwrap().clone();
+        tower::ServiceExt::oneshot(service, request).await
+    };
+    let url = serve(Router::new().route("/mcp", any(answer))).await;
+    let host = Host::of([ServerConfig::http("web", url)]).await;
+    *current.lock().unwrap() = version(json!({"type": "string", "x-mcp-header": "Region"}));
+    assert_eq!(host.call("web__run", json!({"region": "eu"})).await.text(), "ran");
 }
 
 #[tokio::test]
@@ -116,8 +181,8 @@ async fn cancelling_reaches_the_tool_and_a_server_that_is_gone_is_named() {
 }
 
 /// A server of 2025-11-25 with the tool `web__run`, and the methods that it has received.
-/// It answers the first call with the status 400 and `refusal`, and later ones with half an emoji.
-async fn refusing_once(refusal: Value) -> (Host, Arc<Mutex<Vec<String>>>) {
+/// It answers the first call with `status` and `refusal`, and later ones with half an emoji.
+async fn refusing_once(status: u16, refusal: Value) -> (Host, Arc<Mutex<Vec<String>>>) {
     let received = Arc::<Mutex<Vec<String>>>::default();
     let log = Arc::clone(&received);
     let answer = async move |body: String| {
@@ -133,9 +198,13 @@ async fn refusing_once(refusal: Value) -> (Host, Arc<Mutex<Vec<String>>>) {
             }),
             "tools/list" => json!({"tools": [{"name": "run"}]}),
             "tools/call" if is_first => {
+                let status = StatusCode::from_u16(status).unwrap();
+                if let Value::String(text) = refusal {
+                    return (status, text).into_response();
+                }
                 let body = json!({"jsonrpc": "2.0", "error": refusal}).to_string();
                 let headers = [("content-type", "application/json")];
-                return (StatusCode::BAD_REQUEST, headers, body).into_response();
+                return (status, headers, body).into_response();
             }
             "tools/call" => json!({"content": [{"type": "text", "text": "cut HALF"}]}),
             _ => return StatusCode::ACCEPTED.into_response(),
@@ -155,16 +224,38 @@ fn count(received: &Mutex<Vec<String>>, method: &str) -> usize {
 #[tokio::test]
 async fn a_server_that_has_forgotten_the_session_gets_a_new_one() {
     let refusal = json!({"code": -32000, "message": "Bad Request: No valid session ID provided"});
-    let (host, received) = refusing_once(refusal).await;
+    let (host, received) = refusing_once(400, refusal).await;
     assert_eq!(host.call("web__run", json!({})).await.text(), "cut \u{fffd}");
     assert_eq!(count(&received, "initialize"), 2);
 }
 
 #[tokio::test]
 async fn an_error_without_an_id_ends_its_call_which_is_not_repeated() {
-    let (host, received) = refusing_once(json!({"code": -32603, "message": "out of cheese"})).await;
+    let (host, received) =
+        refusing_once(400, json!({"code": -32603, "message": "out of cheese"})).await;
     let result = host.call("web__run", json!({})).await;
     assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "out of cheese");
     assert_eq!(host.call("web__run", json!({})).await.error(), None);
     assert_eq!([count(&received, "initialize"), count(&received, "tools/call")], [2, 2]);
+}
+
+#[tokio::test]
+async fn a_call_that_is_too_large_is_plainly_refused_and_the_session_goes_on() {
+    let in_json = json!({"code": -32000, "message": "Payload Too Large: at most 9 bytes"});
+    for refusal in [json!("Request body too large"), in_json] {
+        let (host, received) = refusing_once(413, refusal).await;
+        assert_fails(
+            &host.call("web__run", json!({})).await,
+            ToolError::INVALID_INPUT,
+            "too large",
+        );
+        assert_eq!(host.call("web__run", json!({})).await.error(), None);
+        assert_eq!(count(&received, "initialize"), 1);
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_a_proxy_turns_away_has_not_run() {
+    let (host, _) = refusing_once(431, json!("too many headers")).await;
+    assert_fails(&host.call("web__run", json!({})).await, McpClient::UNAVAILABLE, "HTTP 431");
 }

@@ -67,6 +67,16 @@ async fn a_change_of_the_list_arrives() {
 }
 
 #[tokio::test]
+async fn a_tool_for_an_app_alone_is_left_out() {
+    let more = json!([
+        {"name": "app", "_meta": {"ui": {"visibility": ["app"]}}},
+        {"name": "widget", "_meta": {"openai/visibility": "private"}},
+        {"name": "both", "_meta": {"ui": {"visibility": ["app", "model"]}}},
+    ]);
+    assert_eq!(Host::of([raw_with(&more)]).await.names()[7..], ["raw__both"]);
+}
+
+#[tokio::test]
 async fn a_filter_chooses_by_the_servers_own_names() {
     let server = raw_with(&json!([named("a.b")])).with_filter(|name| name == "a.b");
     assert_eq!(Host::of([server]).await.names(), ["raw__a_b"]);

@@ -3,9 +3,11 @@
 mod calls;
 mod http;
 mod lists;
+mod meta;
 #[cfg(target_os = "linux")]
 mod processes;
 mod questions;
+mod stateless;
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -23,6 +25,11 @@ fn raw() -> ServerConfig {
 
 fn raw_with(more_tools: &Value) -> ServerConfig {
     ServerConfig::stdio("raw", RAW_SERVER, [more_tools.to_string()])
+}
+
+/// The raw server in revision 2026-07-28.
+fn modern() -> ServerConfig {
+    raw().with_env("MODERN", "1")
 }
 
 /// Our own server, which speaks both revisions.
@@ -86,6 +93,30 @@ fn assert_fails(result: &ToolResult, code: &str, words: &str) {
 #[track_caller]
 fn assert_has(text: &str, words: &str) {
     assert!(text.contains(words), "no `{words}` in: {text}");
+}
+
+/// Moves the clock on. It cannot stay paused, or it would run ahead of the servers.
+async fn skip(time: Duration) {
+    struct Resume;
+    impl Drop for Resume {
+        fn drop(&mut self) {
+            tokio::time::resume();
+        }
+    }
+    tokio::time::pause();
+    let _even_if_dropped = Resume;
+    tokio::time::advance(time).await;
+}
+
+/// Runs `work` with a clock that is about a hundred times as fast.
+async fn hurried<F: Future>(work: F) -> F::Output {
+    let mut work = std::pin::pin!(work);
+    loop {
+        match tokio::time::timeout(Duration::from_millis(10), &mut work).await {
+            Ok(output) => return output,
+            Err(_) => skip(Duration::from_secs(1)).await,
+        }
+    }
 }
 
 async fn eventually(mut holds: impl AsyncFnMut() -> bool) {

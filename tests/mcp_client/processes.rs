@@ -9,7 +9,9 @@ use tempfile::TempDir;
 use tool_core::ToolError;
 use tool_core::mcp_client::{EventKind, ServerConfig};
 
-use crate::{Host, RAW_SERVER, assert_fails, assert_has, eventually, raw};
+use crate::{
+    Host, RAW_SERVER, assert_fails, assert_has, eventually, hurried, modern, raw, raw_with,
+};
 
 /// Runs `script` in `folder`, with the raw server as `$0`.
 fn launcher(folder: &TempDir, script: &str) -> ServerConfig {
@@ -48,6 +50,48 @@ async fn a_server_that_failed_at_first_joins_later() {
 #[tokio::test]
 async fn a_server_that_exits_at_an_unknown_request_is_reached_in_the_old_way() {
     assert_eq!(Host::of([raw().with_env("DIE_AT_DISCOVERY", "1")]).await.names().len(), 7);
+}
+
+#[tokio::test]
+async fn a_server_that_is_too_slow_for_the_first_probe_gets_another_in_the_same_process() {
+    let server = modern().with_env("SLOW_START", "1").with_startup_timeout(Duration::from_hours(1));
+    let seen = hurried(Host::of([server])).await.inspect().await;
+    let methods = [0, 1, 2, 3].map(|index| &seen["received"][index]["method"]);
+    assert_eq!(methods, ["server/discover", "initialize", "server/discover", "tools/list"]);
+}
+
+async fn assert_is_replaced(host: &Host, pid: &serde_json::Value, reason: &str) {
+    assert_has(&host.told(EventKind::Disconnected)[0], reason);
+    assert!(!Path::new(&format!("/proc/{pid}")).exists());
+    assert_ne!(host.inspect().await["pid"], *pid);
+}
+
+#[tokio::test]
+async fn a_server_that_floods_the_client_with_pings_is_dropped() {
+    for reads in [false, true] {
+        let host = Host::of([raw_with(&json!([{"name": "flood"}]))]).await;
+        let pid = host.inspect().await["pid"].take();
+        let result = host.call("raw__flood", json!({"reads": reads})).await;
+        assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "gave no result");
+        eventually(async || !host.told(EventKind::Disconnected).is_empty()).await;
+        assert_is_replaced(&host, &pid, "flooded").await;
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_stops_reading_is_dropped_once_a_call_has_timed_out() {
+    let host = Host::of([raw_with(&json!([{"name": "freeze"}]))]).await;
+    let pid = host.inspect().await["pid"].take();
+    hurried(async {
+        let result = host.call("raw__freeze", json!({})).await;
+        assert_fails(&result, ToolError::TIMEOUT, "did not finish");
+        // This fills the pipe. Either its own cancellation or the first call's is stuck behind it.
+        let result = host.call("raw__reply", json!({"content": "x".repeat(2 << 20)})).await;
+        assert_has(result.text(), "check");
+        eventually(async || !host.told(EventKind::Disconnected).is_empty()).await;
+    })
+    .await;
+    assert_is_replaced(&host, &pid, "stopped reading").await;
 }
 
 #[tokio::test]

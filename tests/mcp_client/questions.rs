@@ -4,16 +4,13 @@ use std::future::ready;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use axum::body::{Body, to_bytes};
-use axum::http::Request;
 use serde_json::{Value, json};
 use tool_core::mcp::Server;
 use tool_core::mcp_client::ServerConfig;
 use tool_core::{Answer, Context, Registry, ToolError, tool};
-use tower::ServiceExt;
 
 use crate::http::{app, serve};
-use crate::{Host, assert_fails, data, raw};
+use crate::{Host, assert_fails, data, fixture, raw, stateless};
 
 fn form() -> Value {
     let fields = json!({"n": {"type": "integer"}, "unit": {"type": "string", "default": "kg"}});
@@ -59,6 +56,13 @@ async fn without_an_asker_the_call_fails() {
     let host = Host::of([raw()]).await;
     let result = host.call("raw__ask", json!({"questions": [form()]})).await;
     assert_fails(&result, ToolError::CANNOT_ASK, "cannot be asked");
+
+    // This server is told that nobody can be asked, and refuses the call.
+    let result = Host::of([fixture(false)])
+        .await
+        .call("fixture__test_elicitation", json!({"message": "?"}))
+        .await;
+    assert_fails(&result, ToolError::CANNOT_ASK, "cannot be asked");
 }
 
 /// A client of 2026-07-28 repeats its call with each answer.
@@ -90,25 +94,10 @@ async fn one_users_open_questions_do_not_end_anothers_call_at_a_gateway() {
     let mut tools = Registry::new();
     tools.register_tool(Order::new(Arc::<OnceLock<String>>::default())).unwrap();
     let shop = Host::of([ServerConfig::http("shop", serve(app(&Server::new(tools))).await)]).await;
-    let gateway = Server::new(shop.registry()).http_service();
+    let gateway = Server::new(shop.registry());
     let round = async |user: &str, mut params: Value| {
         params["name"] = "shop__order".into();
-        params["_meta"] = json!({
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}},
-        });
-        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-        let request = Request::post("/")
-            .header("host", "localhost")
-            .header("accept", "application/json, text/event-stream")
-            .header("content-type", "application/json")
-            .header("mcp-protocol-version", "2026-07-28")
-            .header("mcp-method", "tools/call")
-            .header("mcp-name", "shop__order")
-            .extension(Context::new().with_principal(user));
-        let response = gateway.clone().oneshot(request.body(body.to_string()).unwrap()).await;
-        let body = to_bytes(Body::new(response.unwrap().into_body()), usize::MAX).await.unwrap();
-        serde_json::from_slice::<Value>(&body).unwrap()["result"].take()
+        stateless::round(&gateway, params, Context::new().with_principal(user)).await
     };
 
     let paused = round("ada", json!({})).await;

@@ -1,11 +1,11 @@
 //! A client of MCP 2026-07-28 answers a question by repeating the call, which a script must not need.
 
-use axum::body::{Body, to_bytes};
-use axum::http::Request;
+#[path = "../mcp_client/stateless.rs"]
+mod stateless;
+
 use serde_json::{Value, json};
 use tool_core::mcp::{Client, Server};
 use tool_core::{Approval, Context, ToolError, tool};
-use tower::ServiceExt;
 
 use crate::approvals::{THREE_SAVES, defer_b};
 use crate::registry;
@@ -26,23 +26,7 @@ async fn roots(#[context] cx: &Context) -> Result<Value, ToolError> {
 async fn call(server: &Server, code: &str, mut params: Value) -> Value {
     params["name"] = "run_script".into();
     params["arguments"] = json!({"code": code});
-    params["_meta"] = json!({
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}, "roots": {}},
-    });
-    let message = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params});
-    let request = Request::post("/")
-        .header("host", "localhost")
-        .header("accept", "application/json, text/event-stream")
-        .header("content-type", "application/json")
-        .header("mcp-protocol-version", "2026-07-28")
-        .header("mcp-method", "tools/call")
-        .header("mcp-name", "run_script");
-    let request = request.body(Body::from(message.to_string())).unwrap();
-    let response = server.http_service().oneshot(request).await.unwrap();
-    let body = to_bytes(Body::new(response.into_body()), usize::MAX).await.unwrap();
-    let body = str::from_utf8(&body).unwrap();
-    serde_json::from_str::<Value>(&body[body.find('{').unwrap()..]).unwrap()["result"].take()
+    stateless::round(server, params, Context::new()).await
 }
 
 #[tokio::test]

@@ -1,9 +1,10 @@
 //! A stdio server of 2025-11-25 that writes plain JSON, so that it can do what no SDK allows.
 //!
-//! Its argument is a JSON array of further tool definitions. It lists two tools a page.
+//! Its argument is a JSON array of further tool definitions. It lists two tools a page. With
+//! `MODERN` set, it is of 2026-07-28.
 
 use std::io::{Write, stdin, stdout};
-use std::{env, fs, process};
+use std::{env, fs, process, thread};
 
 use tool_core::serde_json::{self, Value, json};
 
@@ -32,6 +33,16 @@ fn definition(name: &str) -> Value {
     json!({"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": true}})
 }
 
+fn discovery() -> Value {
+    json!({
+        "resultType": "complete",
+        "supportedVersions": ["2026-07-28"],
+        "capabilities": {"tools": {}},
+        "ttlMs": 0,
+        "cacheScope": "private",
+    })
+}
+
 fn send(mut message: Value) {
     message["jsonrpc"] = "2.0".into();
     println!("{message}");
@@ -47,9 +58,20 @@ impl Server {
         let params = &request["params"];
         let result = match request["method"].as_str()? {
             "server/discover" if env::var_os("DIE_AT_DISCOVERY").is_some() => process::exit(1),
+            "server/discover" if env::var_os("MODERN").is_some() => {
+                if env::var_os("SLOW_START").is_some() && self.received.len() == 1 {
+                    // It is up only once the client has gone on to `initialize`.
+                    let error = json!({"code": -32022, "message": "too late", "data": {"supported": ["2026-07-28"]}});
+                    let handshake = self.receive()?;
+                    send(json!({"id": request["id"], "result": discovery()}));
+                    send(json!({"id": handshake["id"], "error": error}));
+                    return None;
+                }
+                discovery()
+            }
             "initialize" => json!({
                 "protocolVersion": "2025-11-25",
-                "capabilities": {"tools": {"listChanged": true}},
+                "capabilities": {"tools": {"listChanged": true}, "logging": {}},
                 "serverInfo": {"name": "raw", "version": "1"},
             }),
             "tools/list" => {
@@ -79,6 +101,22 @@ impl Server {
             }
             "reply" => return Some(arguments.clone()),
             "hang" => return None,
+            "freeze" => loop {
+                thread::park();
+            },
+            "flood" => (0_u64..).find_map(|id| {
+                send(json!({"id": id, "method": "ping"}));
+                arguments["reads"]
+                    .as_bool()?
+                    .then(|| self.receive().is_none().then(|| json!({})))?
+            })?,
+            "report" => {
+                let hanging = self.received.iter().find(|call| call["params"]["name"] == "hang")?;
+                let token = &hanging["params"]["_meta"]["progressToken"];
+                let params = json!({"progressToken": token, "progress": self.received.len()});
+                send(json!({"method": "notifications/progress", "params": params}));
+                json!({})
+            }
             "die" => {
                 let log = arguments["log"].as_str()?;
                 fs::write(log, fs::read_to_string(log).unwrap_or_default() + "called\n").unwrap();

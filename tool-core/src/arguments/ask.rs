@@ -119,6 +119,11 @@ impl Context {
         self.restart().is_some()
     }
 
+    #[cfg(feature = "mcp-client")]
+    pub(crate) fn has_asker(&self) -> bool {
+        self.value::<Asker>().is_some()
+    }
+
     pub(crate) fn restart(&self) -> Option<&Arc<dyn Restart>> {
         self.value::<Asker>()?.restart.as_ref()
     }

@@ -1,5 +1,7 @@
 //! The result of an MCP call as an output or an error of ours.
 
+use std::iter::zip;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use serde_json::Value;
@@ -9,6 +11,9 @@ use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput};
 
 /// A provider refuses a whole request for an image of another type.
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/webp", "image/gif"];
+
+/// The key in an output's `_meta` for the blocks that are meant for the user alone.
+pub(crate) const USER_CONTENT: &str = "tool-core/userContent";
 
 /// Who reads a result.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,19 +34,30 @@ pub(crate) fn outcome(mut result: Value, reader: Reader) -> Result<ToolOutput, T
         Value::Null => &[],
         lone => std::slice::from_ref(lone),
     };
+    let (for_user, blocks): (Vec<_>, Vec<_>) =
+        blocks.iter().partition(|block| excludes(&block["annotations"]["audience"], "assistant"));
     let mut output = blocks
         .iter()
         .fold(ToolOutput::default(), |output, block| with_block(output, block, reader));
-    if output.text().is_empty() {
-        match &data {
-            Some(data) => output = output.with_text(data.to_string()),
-            None if is_error => output = output.with_text("the server gave no reason"),
-            // A model takes an empty result for a fault.
-            None if output.content().is_empty() && reader == Reader::Model => {
-                output = output.with_text("(no output)");
-            }
-            None => {}
+    let texts: Vec<_> = blocks.iter().filter_map(|block| text(block)).collect();
+    match &data {
+        // Most hosts show a model only the text.
+        Some(data) if output.text().is_empty() || !repeats(&texts, data) => {
+            output = output.with_text(data.to_string());
         }
+        None if is_error && output.text().is_empty() => {
+            output = output.with_text("the server gave no reason");
+        }
+        // A model takes an empty result for a fault.
+        None if output.content().is_empty() && reader == Reader::Model => {
+            let note =
+                if for_user.is_empty() { "(no output)" } else { "(output for the user only)" };
+            output = output.with_text(note);
+        }
+        _ => {}
+    }
+    if !for_user.is_empty() {
+        output = output.with_meta(USER_CONTENT, for_user.into_iter().cloned().collect::<Value>());
     }
     if is_error {
         let lines = [output.text().to_owned()].into_iter();
@@ -56,9 +72,34 @@ pub(crate) fn outcome(mut result: Value, reader: Reader) -> Result<ToolOutput, T
     Ok(data.into_iter().fold(output, ToolOutput::with_data))
 }
 
+/// Whether `audience` is a list of readers that leaves this one out.
+pub(crate) fn excludes(audience: &Value, reader: &str) -> bool {
+    audience.as_array().is_some_and(|all| !all.is_empty() && all.iter().all(|one| one != reader))
+}
+
+/// Whether the texts say all that `data` does. SDKs wrap a value that is no object in one field,
+/// and write a list as a text for each item.
+fn repeats(texts: &[&str], data: &Value) -> bool {
+    let says = |text: &str, value: &Value| {
+        value == text || serde_json::from_str::<Value>(text).is_ok_and(|json| json == *value)
+    };
+    let is_said = |value: &Value| {
+        texts.iter().any(|text| says(text, value))
+            || value.as_array().is_some_and(|items| {
+                items.len() == texts.len() && zip(texts, items).all(|(text, item)| says(text, item))
+            })
+    };
+    let wrapper = data.as_object().filter(|fields| fields.len() == 1);
+    is_said(data) || wrapper.is_some_and(|fields| fields.values().all(is_said))
+}
+
+fn text(block: &Value) -> Option<&str> {
+    block["text"].as_str().or(block.as_str())
+}
+
 fn with_block(output: ToolOutput, block: &Value, reader: Reader) -> ToolOutput {
     let kind = block["type"].as_str().unwrap_or_default();
-    if let Some(text) = block["text"].as_str().or(block.as_str()) {
+    if let Some(text) = text(block) {
         output.with_text(text)
     } else if let Some(link) = link(block) {
         output.with_link(link)

@@ -1,11 +1,15 @@
 //! Stops a running tool when its time is up or the host cancels it.
 
 use std::pin::pin;
+use std::time::Duration;
 
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 
 use super::{DynTool, Limits};
 use crate::tool::{Context, Running, ToolError, ToolOutput};
+
+/// A call that keeps restarting its timer may take this many times its limit.
+const MAX_EXTENSION: u32 = 10;
 
 /// Runs a tool to its end, or stops it by cancelling `cx`, its own context.
 pub(super) async fn supervise(
@@ -18,13 +22,13 @@ pub(super) async fn supervise(
     let (limit, changes) = (tool.timeout().unwrap_or(limits.timeout), !tool.hints().read_only());
     let mut signal = SignalOnDrop(Some(cx));
     let (mut error, last_outcome) = {
-        let mut in_time = pin!(timeout(limit, &mut running));
+        let mut in_time = pin!(within(limit, &mut running, cx));
         match host.unless_cancelled(&mut in_time).await {
             Some(Ok(outcome)) => {
                 signal.0 = None;
                 return outcome;
             }
-            Some(Err(_elapsed)) => {
+            Some(Err(limit)) => {
                 let message = format!("the call did not finish within {limit:?} and was stopped");
                 (ToolError::new(ToolError::TIMEOUT, message), None)
             }
@@ -67,6 +71,26 @@ pub(super) async fn supervise(
     }
     error.set_message(message);
     Err(error)
+}
+
+/// The tool's outcome, or the time that it had.
+async fn within(
+    limit: Duration,
+    running: &mut Running<'_>,
+    cx: &Context,
+) -> Result<Result<ToolOutput, ToolError>, Duration> {
+    let (start, mut allowed) = (Instant::now(), limit);
+    loop {
+        if let Ok(outcome) = timeout(allowed.saturating_sub(start.elapsed()), &mut *running).await {
+            return Ok(outcome);
+        }
+        let gained = cx.timer_restarted().map_or(Duration::ZERO, |time| time - start);
+        let extended = limit.saturating_add(gained).min(limit.saturating_mul(MAX_EXTENSION));
+        if extended <= allowed {
+            return Err(allowed);
+        }
+        allowed = extended;
+    }
 }
 
 /// Tells a tool's blocking work and children to stop, also if the host drops the call.

@@ -3,11 +3,12 @@
 use std::any::Any;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 use std::{fmt, future, iter, panic};
 
 use tokio::sync::watch;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::key::Key;
@@ -79,6 +80,7 @@ struct Call {
     key: Key,
     /// Whether the tool has learnt that it is to stop.
     has_heard_signal: AtomicBool,
+    timer_restarted: Mutex<Option<Instant>>,
 }
 
 type Listener = Arc<dyn Fn(Progress) + Send + Sync>;
@@ -213,13 +215,25 @@ impl Context {
 
     #[inline]
     fn for_id_and_key(&self, id: Option<Arc<str>>, key: Key) -> Self {
-        let call = Call { id, key, has_heard_signal: AtomicBool::new(false) };
+        let call = Call { id, key, has_heard_signal: false.into(), timer_restarted: None.into() };
         Self { scope: self.scope.child(Some(call)), attached: self.attached.clone() }
     }
 
     /// Whether the call's tool has asked, and learnt that it is to stop.
     pub(crate) fn has_heard_signal(&self) -> bool {
         self.scope.call().is_some_and(|call| call.has_heard_signal.load(Ordering::Relaxed))
+    }
+
+    /// Makes the call's timeout count from now.
+    #[cfg(feature = "mcp-client")]
+    pub(crate) fn restart_timer(&self) {
+        if let Some(Ok(mut time)) = self.scope.call().map(|call| call.timer_restarted.lock()) {
+            *time = Some(Instant::now());
+        }
+    }
+
+    pub(crate) fn timer_restarted(&self) -> Option<Instant> {
+        *self.scope.call()?.timer_restarted.lock().ok()?
     }
 
     pub(crate) fn progress_listener(&self) -> Option<&Listener> {

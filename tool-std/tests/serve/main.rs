@@ -3,6 +3,7 @@
 
 mod agents;
 mod http;
+mod mounted;
 mod sizes;
 mod stdio;
 

@@ -146,6 +146,13 @@ impl Client {
         Err(call_ended(method))
     }
 
+    /// Whether the client's user can be asked in this mode of elicitation.
+    #[cfg(feature = "mcp-client")]
+    pub(crate) fn can_elicit(&self, mode: &str) -> bool {
+        (self.0.round.is_some() || self.0.unreachable.is_none())
+            && self.missing_capability("elicitation/create", &json!({"mode": mode})).is_none()
+    }
+
     pub(super) fn round(&self) -> Option<&Arc<Round>> {
         self.0.round.as_ref()
     }

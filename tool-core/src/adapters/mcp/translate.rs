@@ -11,7 +11,8 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use serde_json::{Map, Value, json};
 
-use crate::schema::{Node, is_only_text};
+use crate::__private::mcp_result::USER_CONTENT;
+use crate::schema::Node;
 use crate::{Attachment, Content, DynTool, ResourceLink, ToolError, ToolOutput, ToolResult};
 
 /// The key in `_meta` for the data of an error that cannot be structured content.
@@ -53,7 +54,7 @@ fn sends_data(tool: &DynTool) -> bool {
 }
 
 fn output_schema(tool: &DynTool) -> Option<&Node> {
-    tool.output_schema()?.as_object().filter(|schema| sends_data(tool) && !is_only_text(schema))
+    tool.output_schema()?.as_object().filter(|_| sends_data(tool))
 }
 
 /// Before 2026-07-28, structured content can be `objects_only`.
@@ -74,6 +75,9 @@ pub(super) fn result(tool: &DynTool, result: &ToolResult, objects_only: bool) ->
     success.structured_content =
         data(tool, output).filter(|data| data.is_object() || !objects_only);
     let mut meta = output.meta().clone();
+    if let Some(Value::Array(for_user)) = meta.remove(USER_CONTENT) {
+        success.content.extend(for_user.into_iter().flat_map(serde_json::from_value));
+    }
     // A list or a closed object has no place for the notice.
     let notice = output.cut_notice().filter(|_| success.structured_content.is_some());
     meta.extend(notice.map(|notice| (TRUNCATED.into(), notice.into())));

@@ -6,11 +6,12 @@ use rmcp::model::CallToolRequestParams;
 use serde_json::Value;
 use tokio_util::sync::DropGuard;
 
+use super::caller;
 use super::open_call::OpenCall;
 use super::paused::{Key, PausedCalls};
 use super::rounds::unknown_outcome;
 use super::status::Server;
-use crate::__private::mcp_result::{self, Reader};
+use crate::__private::mcp_result;
 use crate::{Context, ToolError, ToolOutput};
 
 /// A tool on a server.
@@ -32,14 +33,15 @@ impl RemoteTool {
         params.arguments = serde_json::from_value(arguments).ok();
         let key = cx.restart().map(|restart| Key::new(restart.chain_id(), &params));
         let resumed = key.as_ref().and_then(|key| self.paused.take(key));
-        let call = resumed.unwrap_or_else(|| OpenCall::new(&self.server, params));
+        let call =
+            resumed.unwrap_or_else(|| OpenCall::new(&self.server, params, caller::meta(&cx)));
 
         let mut guard = PauseOnDrop { call: None, key, tool: &self, cx: &cx };
         let finishing = guard.call.insert(call).finish(&self.server.name, &cx);
         let result = cx.unless_cancelled(finishing).await;
         guard.call = None;
         let result = result.ok_or_else(|| unknown_outcome(&self.server, "it was told to stop"));
-        mcp_result::outcome(result??, reader(&cx))
+        mcp_result::outcome(result??, caller::reader(&cx))
     }
 }
 
@@ -60,13 +62,4 @@ impl Drop for PauseOnDrop<'_> {
             self.tool.paused.keep(key, self.cx.principal().cloned(), call);
         }
     }
-}
-
-#[cfg_attr(not(feature = "mcp-stdio"), expect(unused_variables))]
-fn reader(cx: &Context) -> Reader {
-    #[cfg(feature = "mcp-stdio")]
-    if cx.value::<crate::adapters::mcp::Client>().is_some() {
-        return Reader::McpClient;
-    }
-    Reader::Model
 }

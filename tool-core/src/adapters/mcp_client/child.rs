@@ -12,6 +12,7 @@ use tokio::process::{ChildStdin, Command};
 use tokio::time::{sleep, timeout};
 
 use super::config::Program;
+use super::environment;
 use super::event::Reporter;
 use super::output::{self, LastLines};
 use crate::child_environment;
@@ -32,7 +33,7 @@ impl Child {
     pub fn spawn(program: &Program, reporter: &Reporter) -> Result<(Self, Pipes), String> {
         let mut command = Command::new(&program.path);
         command.args(&program.arguments);
-        command.env_clear().envs(child_environment()).envs(program.environment.clone());
+        command.env_clear().envs(environment::inherited()).envs(program.environment.clone());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(folder) = &program.folder {
             if !folder.is_dir() {

@@ -16,11 +16,14 @@ use std::time::Duration;
 ///     .with_header("Authorization", "Bearer a-token");
 /// ```
 #[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent settings")]
 pub struct ServerConfig {
     pub(super) name: String,
     pub(super) address: Address,
     pub(super) is_trusted: bool,
     pub(super) is_legacy: bool,
+    pub(super) offers_elicitation: bool,
+    pub(super) wants_log: bool,
     pub(super) startup_timeout: Duration,
     pub(super) call_timeout: Option<Duration>,
     pub(super) filter: Arc<dyn Fn(&str) -> bool + Send + Sync>,
@@ -50,7 +53,8 @@ impl ServerConfig {
     /// A server that runs as a child process. No shell reads the arguments.
     ///
     /// It runs with the host's rights, outside any sandbox. It inherits only basic environment
-    /// variables, such as `PATH`, `HOME` and the locale. [`with_env`](Self::with_env) adds others.
+    /// variables, such as `PATH`, `HOME`, the locale, the proxy and the trusted certificates.
+    /// [`with_env`](Self::with_env) adds others.
     pub fn stdio(
         name: impl Into<String>,
         program: impl Into<OsString>,
@@ -73,6 +77,8 @@ impl ServerConfig {
             address,
             is_trusted: false,
             is_legacy: false,
+            offers_elicitation: true,
+            wants_log: false,
             startup_timeout: Duration::from_secs(30),
             call_timeout: None,
             filter: Arc::new(|_| true),
@@ -122,13 +128,30 @@ impl ServerConfig {
         Self { is_legacy, ..self }
     }
 
+    /// Sets whether the server is ever told that the user can be asked. The default is `true`.
+    ///
+    /// Turn it off if no call will have an [asker](crate::Context::with_asker). A server of
+    /// 2026-07-28 is told with each call, but an earlier one only once, before any call.
+    #[must_use]
+    pub fn with_elicitation(self, offers_elicitation: bool) -> Self {
+        Self { offers_elicitation, ..self }
+    }
+
+    /// Sets whether to ask the server for its log messages, of every level. A server of 2026-07-28
+    /// sends none unasked.
+    #[must_use]
+    pub fn with_logging(self, wants_log: bool) -> Self {
+        Self { wants_log, ..self }
+    }
+
     /// Sets how long the server may take to start and list its tools. The default is 30 s.
     #[must_use]
     pub fn with_startup_timeout(self, startup_timeout: Duration) -> Self {
         Self { startup_timeout, ..self }
     }
 
-    /// Sets how long a call may take, in place of the registry's limit.
+    /// Sets how long a call may take, in place of the registry's limit. Each report of progress
+    /// starts that time again, up to ten times as long in all.
     #[must_use]
     pub fn with_call_timeout(self, timeout: Duration) -> Self {
         Self { call_timeout: Some(timeout), ..self }

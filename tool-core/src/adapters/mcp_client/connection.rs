@@ -1,48 +1,87 @@
 //! One session with a server, from its handshake until it breaks.
 
-use rmcp::model::{ClientRequest, ProtocolVersion};
+use std::ops::DerefMut;
+
+use rmcp::model::{ClientRequest, CustomRequest, ErrorCode, ProtocolVersion};
 use rmcp::service::{
     ClientInitializeError, ClientLifecycleMode, PeerRequestOptions, RequestHandle, RunningService,
     serve_client_with_lifecycle_and_ct,
 };
 use rmcp::transport::Transport;
 use rmcp::{Peer, RoleClient, ServiceError};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::runtime::Handle;
 
+use super::caller::{CAPABILITIES, RESERVED};
+use super::config::ServerConfig;
 use super::event::Reporter;
+use super::handler::Handler;
 use super::http;
 use super::message::explain_refusal;
-use super::routing::{Handler, Router, Signals};
+use super::routing::{Router, Signals};
 use super::tasks::Tasks;
 use crate::tool::wording::clip;
+
+const LOG_LEVEL: &str = "debug";
 
 /// It closes when it is dropped.
 pub(super) struct Connection {
     service: RunningService<RoleClient, Handler>,
     pub signals: Signals,
+    offers_elicitation: bool,
+    wants_log: bool,
 }
 
 impl Connection {
-    /// Unless `is_legacy`, this tries 2026-07-28 first.
-    pub async fn open(
-        transport: impl Transport<RoleClient> + 'static,
+    /// Unless `is_legacy`, this tries 2026-07-28 first. Each attempt calls `transport`.
+    pub async fn open<T: DerefMut<Target: Transport<RoleClient>> + Send + 'static>(
+        transport: impl Fn() -> Result<T, String>,
         is_legacy: bool,
+        config: &ServerConfig,
         reporter: &Reporter,
         tasks: &Tasks,
     ) -> Result<Self, String> {
-        let signals = Signals::default();
-        let router = Router::new(transport, signals.clone(), tasks.running.token());
-        let lifecycle = if is_legacy {
+        let &ServerConfig { offers_elicitation, wants_log, .. } = config;
+        let modern = || vec![ProtocolVersion::V_2026_07_28];
+        let mut lifecycle = if is_legacy {
             ClientLifecycleMode::Initialize
         } else {
-            let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
-            ClientLifecycleMode::Auto { preferred_versions, legacy_version: None }
+            ClientLifecycleMode::Auto { preferred_versions: modern(), legacy_version: None }
         };
-        let (handler, stop) = (Handler(reporter.clone()), tasks.stop.child_token());
-        match Box::pin(serve_client_with_lifecycle_and_ct(handler, router, lifecycle, stop)).await {
-            Ok(service) => Ok(Self { service, signals }),
-            Err(error) => Err(explain_handshake(&error)),
+        loop {
+            let (signals, open) = (Signals::default(), tasks.running.token());
+            let router = Router::new(
+                transport()?,
+                signals.clone(),
+                reporter.clone(),
+                offers_elicitation,
+                open,
+            );
+            let is_auto = matches!(lifecycle, ClientLifecycleMode::Auto { .. });
+            let stop = tasks.stop.child_token();
+            match Box::pin(serve_client_with_lifecycle_and_ct(Handler, router, lifecycle, stop))
+                .await
+            {
+                Ok(service) => return Ok(Self { service, signals, offers_elicitation, wants_log }),
+                // A slow server reads the probe after rmcp has given up on it, and then refuses
+                // the older handshake that follows.
+                Err(ClientInitializeError::JsonRpcError(error))
+                    if is_auto && error.code == ErrorCode::UNSUPPORTED_PROTOCOL_VERSION =>
+                {
+                    lifecycle = ClientLifecycleMode::Discover { preferred_versions: modern() };
+                }
+                Err(error) => return Err(explain_handshake(&error)),
+            }
+        }
+    }
+
+    /// Before 2026-07-28, the level belongs to the session. Later, each request carries it.
+    pub async fn set_log_level(&self) {
+        let logs = self.peer().peer_info().is_some_and(|info| info.capabilities.logging.is_some());
+        if self.wants_log && logs && !self.is_modern() {
+            let request = CustomRequest::new("logging/setLevel", Some(json!({"level": LOG_LEVEL})));
+            let _the_tools_work_anyway =
+                self.request(ClientRequest::CustomRequest(request), Map::new()).await;
         }
     }
 
@@ -66,8 +105,21 @@ impl Connection {
     /// Sends a request once. Dropping the future cancels it.
     ///
     /// The result is plain JSON, since rmcp's types refuse a whole result for one odd part.
-    pub async fn request(&self, request: ClientRequest) -> Result<Value, ServiceError> {
-        let outcome = self.send_and_wait(request).await;
+    pub async fn request(
+        &self,
+        request: ClientRequest,
+        mut meta: Map<String, Value>,
+    ) -> Result<Value, ServiceError> {
+        if self.wants_log {
+            meta.insert(format!("{RESERVED}logLevel"), LOG_LEVEL.into());
+        }
+        if !self.offers_elicitation {
+            meta.remove(CAPABILITIES);
+        }
+        if !self.is_modern() {
+            meta.retain(|key, _| !key.starts_with(RESERVED));
+        }
+        let outcome = self.send_and_wait(request, meta).await;
         let is_broken = match &outcome {
             Err(ServiceError::TransportSend(error)) => !http::spares_connection(error),
             Err(ServiceError::TransportClosed) => true,
@@ -79,8 +131,13 @@ impl Connection {
         outcome
     }
 
-    async fn send_and_wait(&self, request: ClientRequest) -> Result<Value, ServiceError> {
-        let options = PeerRequestOptions::no_options();
+    async fn send_and_wait(
+        &self,
+        request: ClientRequest,
+        meta: Map<String, Value>,
+    ) -> Result<Value, ServiceError> {
+        let mut options = PeerRequestOptions::no_options();
+        options.meta = Some(meta.into());
         let mut open = CancelOnDrop(None);
         let sent = open.0.insert(self.peer().send_cancellable_request(request, options).await?);
         let answer = (&mut sent.rx).await;

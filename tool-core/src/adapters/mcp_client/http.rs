@@ -5,14 +5,15 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use reqwest::Url;
 use reqwest::header::{HeaderName, HeaderValue};
-use reqwest::{StatusCode, Url, redirect};
 use rmcp::transport::common::client_side_sse::ExponentialBackoff;
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 
 use super::config::Endpoint;
 use super::http_client::{HttpClient, HttpError};
+use super::redirect::{self, Redirect};
 use crate::adapters::tls::Tls;
 use crate::tool::wording::clip;
 
@@ -35,6 +36,8 @@ pub(super) fn transport(
     let mut resuming = ExponentialBackoff::default();
     resuming.max_times = Some(4);
     config.retry_config = Arc::new(resuming);
+    // A call that is answered in plain JSON holds a place until it ends. Hosts limit their calls.
+    config.max_concurrent_requests = usize::MAX;
     let client = client(&url).map_err(|error| format!("cannot set up HTTP: {error}"))?;
     Ok(StreamableHttpClientTransport::with_client(HttpClient(client), config))
 }
@@ -43,7 +46,7 @@ fn client(url: &Url) -> Result<reqwest::Client, Box<dyn Error>> {
     let builder = Tls::new(url.scheme() == "https")?
         .client_builder()
         .user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")))
-        .redirect(redirect::Policy::custom(follow_within_origin))
+        .redirect(redirect::policy())
         .connect_timeout(Duration::from_secs(10))
         // Node and uvicorn close an idle connection after 5 s, and a call sent just then is lost.
         .pool_idle_timeout(Duration::from_secs(4));
@@ -52,55 +55,51 @@ fn client(url: &Url) -> Result<reqwest::Client, Box<dyn Error>> {
     Ok(if is_local { builder.no_proxy() } else { builder }.build()?)
 }
 
-/// Many servers redirect `/mcp` to `/mcp/`. To another origin, the headers would go along.
-fn follow_within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
-    let keeps_body =
-        matches!(attempt.status(), StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT);
-    let stays = attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
-    if keeps_body && stays && attempt.previous().len() < 5 {
-        attempt.follow()
-    } else {
-        attempt.stop()
-    }
-}
-
 /// Whether the server certainly did not act on the request.
 pub(super) fn was_not_delivered(error: &DynamicTransportError) -> bool {
     match error.error.downcast_ref::<HttpError>() {
-        Some(HttpError::Client(error)) => error.is_connect(),
-        Some(HttpError::HttpStatus(error)) => error.status == StatusCode::TOO_MANY_REQUESTS,
+        Some(error @ HttpError::Client(cause)) => {
+            cause.is_connect() || Redirect::of(error).is_some()
+        }
         Some(HttpError::SessionExpired | HttpError::ReinitializationFailed(_)) => true,
-        Some(error) => is_unauthorized(error),
-        None => false,
+        error => matches!(error.and_then(status), Some(400..500)),
     }
+}
+
+pub(super) fn is_too_large(error: &DynamicTransportError) -> bool {
+    error.error.downcast_ref().and_then(status) == Some(413)
 }
 
 /// Whether only this request failed, so that a new connection would gain nothing.
 pub(super) fn spares_connection(error: &DynamicTransportError) -> bool {
-    matches!(
-        error.error.downcast_ref::<HttpError>(),
-        Some(HttpError::HttpStatus(_) | HttpError::ResponseBodyTooLarge { .. })
-    )
+    is_too_large(error)
+        || matches!(
+            error.error.downcast_ref::<HttpError>(),
+            Some(HttpError::HttpStatus(_) | HttpError::ResponseBodyTooLarge { .. })
+        )
 }
 
-fn is_unauthorized(error: &HttpError) -> bool {
+fn status(error: &HttpError) -> Option<u16> {
     match error {
-        HttpError::AuthRequired(_) | HttpError::InsufficientScope(_) => true,
-        // rmcp tells the status only in words when the server sent no challenge.
+        HttpError::AuthRequired(_) => Some(401),
+        HttpError::InsufficientScope(_) => Some(403),
+        HttpError::HttpStatus(error) => Some(error.status),
+        // rmcp tells most statuses only in words.
         HttpError::UnexpectedServerResponse(text) => {
-            text.starts_with("HTTP 401") || text.starts_with("HTTP 403")
+            text.strip_prefix("HTTP ")?.get(..3)?.parse().ok()
         }
-        _ => false,
+        _ => None,
     }
 }
 
 pub(super) fn explain(error: &DynamicTransportError) -> String {
     match error.error.downcast_ref::<HttpError>() {
         None => "it closed the connection".into(),
-        Some(error) if is_unauthorized(error) => {
+        Some(error) if matches!(status(error), Some(401 | 403)) => {
             "it refused access; give it a valid token in a header, since OAuth is not offered yet"
                 .into()
         }
+        Some(error) if let Some(redirect) = Redirect::of(error) => redirect.to_string(),
         // Its own message quotes the URL.
         Some(HttpError::Client(error)) => {
             let causes = std::iter::successors(error.source(), |&cause| cause.source());

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::ErrorData;
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, RequestId};
+use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcMessage, RequestId};
 use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpError, StreamableHttpPostResponse as Response,
 };
 use sse_stream::Sse;
 
 use super::message::{self, explain_refusal};
+use super::redirect::following;
 
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
@@ -33,7 +34,16 @@ impl StreamableHttpClient for HttpClient {
         headers: Headers,
     ) -> Result<Response, HttpError> {
         let (request, has_session) = (request_after_handshake(&message), session.is_some());
-        match self.0.post_message(uri, message, session, token, headers).await? {
+        let post = |uri| {
+            self.0.post_message(
+                uri,
+                message.clone(),
+                session.clone(),
+                token.clone(),
+                headers.clone(),
+            )
+        };
+        match following(uri, post).await? {
             Response::Sse(events, session) => Ok(Response::Sse(readable(events), session)),
             Response::Json(JsonRpcMessage::Error(refusal), _)
                 if has_session && is_about_the_session(&refusal.error) =>
@@ -44,7 +54,14 @@ impl StreamableHttpClient for HttpClient {
             Response::Json(JsonRpcMessage::Error(refusal), _)
                 if request.is_some() && refusal.id != request =>
             {
-                Err(HttpError::UnexpectedServerResponse(explain_refusal(&refusal.error).into()))
+                let error = refusal.error;
+                if error.code == ErrorCode::HEADER_MISMATCH {
+                    return Ok(Response::Json(JsonRpcMessage::error(error, request), None));
+                }
+                // rmcp drops the status of such an error. These are the TypeScript SDK's words.
+                let is_too_large = error.message.to_lowercase().starts_with("payload too large");
+                let text = if is_too_large { "HTTP 413".into() } else { explain_refusal(&error) };
+                Err(HttpError::UnexpectedServerResponse(text.into()))
             }
             response => Ok(response),
         }
@@ -58,7 +75,16 @@ impl StreamableHttpClient for HttpClient {
         token: Option<String>,
         headers: Headers,
     ) -> Result<Events, HttpError> {
-        self.0.get_stream(uri, session, last_event, token, headers).await.map(readable)
+        let get = |uri| {
+            self.0.get_stream(
+                uri,
+                session.clone(),
+                last_event.clone(),
+                token.clone(),
+                headers.clone(),
+            )
+        };
+        following(uri, get).await.map(readable)
     }
 
     async fn delete_session(
@@ -68,7 +94,9 @@ impl StreamableHttpClient for HttpClient {
         token: Option<String>,
         headers: Headers,
     ) -> Result<(), HttpError> {
-        self.0.delete_session(uri, session, token, headers).await
+        let delete =
+            |uri| self.0.delete_session(uri, session.clone(), token.clone(), headers.clone());
+        following(uri, delete).await
     }
 }
 

@@ -9,7 +9,7 @@ use rmcp::ServiceError;
 use rmcp::model::{
     ClientRequest, ErrorCode, ListToolsRequest, PaginatedRequestParams, SubscriptionFilter,
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::time::sleep;
 
 use super::connection::{Connection, explain};
@@ -33,7 +33,7 @@ pub(super) async fn list(connection: &Connection) -> Result<Listing, String> {
     loop {
         let params = PaginatedRequestParams::default().with_cursor(cursor.clone());
         let request = ClientRequest::ListToolsRequest(ListToolsRequest::with_param(params));
-        let mut page = match connection.request(request).await {
+        let mut page = match connection.request(request, Map::new()).await {
             Ok(page) => page,
             // Some servers have no tools, and some write an empty cursor on their last page.
             Err(ServiceError::McpError(error))

@@ -18,6 +18,7 @@
 //! ```
 
 mod call;
+mod caller;
 mod catalog;
 mod child;
 mod client;
@@ -25,7 +26,9 @@ mod config;
 mod connection;
 mod definition;
 mod elicit;
+mod environment;
 mod event;
+mod handler;
 mod http;
 mod http_client;
 mod listing;
@@ -35,6 +38,7 @@ mod open_call;
 mod output;
 mod paused;
 mod publisher;
+mod redirect;
 mod rounds;
 mod routing;
 mod status;

@@ -3,7 +3,7 @@
 use std::pin::Pin;
 
 use rmcp::model::CallToolRequestParams;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::sync::mpsc;
 
 use super::routing::{Elicitation, Mailbox, Update};
@@ -23,9 +23,9 @@ pub(super) struct OpenCall {
 }
 
 impl OpenCall {
-    pub fn new(server: &Server, params: CallToolRequestParams) -> Self {
+    pub fn new(server: &Server, params: CallToolRequestParams, meta: Map<String, Value>) -> Self {
         let (sender, updates) = mpsc::channel(QUEUED_UPDATES);
-        let result = Box::pin(rounds::call(server.clone(), params, Mailbox(sender)));
+        let result = Box::pin(rounds::call(server.clone(), params, meta, Mailbox(sender)));
         Self { result, updates, answered: Vec::new(), unanswered: None }
     }
 
@@ -52,7 +52,10 @@ impl OpenCall {
             tokio::select! {
                 biased;
                 Some(update) = self.updates.recv() => match update {
-                    Update::Progress(progress) => cx.report_progress(progress),
+                    Update::Progress(progress) => {
+                        cx.restart_timer();
+                        cx.report_progress(progress);
+                    }
                     Update::Elicitation(asked) => self.unanswered = Some(asked),
                 },
                 result = &mut self.result => break result,

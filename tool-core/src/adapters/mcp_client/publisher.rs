@@ -16,6 +16,7 @@ use super::event::{EventKind, Reporter};
 use super::paused::PausedCalls;
 use super::status::Server;
 use super::{definition, listing, names};
+use crate::__private::mcp_result::excludes;
 use crate::tool::wording::clip;
 use crate::{DynTool, Registry};
 
@@ -117,7 +118,7 @@ impl Publisher {
     /// The wanted definitions with their names, each once, since pages may overlap.
     fn named<'a>(&self, definitions: &'a [Value]) -> Vec<(&'a str, &'a Value)> {
         let (mut named, mut seen) = (Vec::new(), HashSet::new());
-        for definition in definitions {
+        for definition in definitions.iter().filter(|definition| !is_for_an_app(definition)) {
             match definition["name"].as_str().filter(|name| !name.is_empty()) {
                 Some(name) if (self.config.filter)(name) && seen.insert(name) => {
                     named.push((name, definition));
@@ -132,4 +133,10 @@ impl Publisher {
         }
         named
     }
+}
+
+/// Such a tool is called by a server's own user interface, and must be kept from the model.
+fn is_for_an_app(definition: &Value) -> bool {
+    let meta = &definition["_meta"];
+    excludes(&meta["ui"]["visibility"], "model") || meta["openai/visibility"] == "private"
 }

@@ -1,28 +1,34 @@
 //! Takes what a server sends unasked to whoever it is for: a call, the supervisor or the host.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::ops::DerefMut;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use rmcp::RoleClient;
 use rmcp::model::{
-    CancelledNotification, CancelledNotificationParam, ClientConfig, ClientJsonRpcMessage,
-    ClientNotification, ClientRequest, ClientResult, CustomResult, ErrorCode, GetExtensions,
-    GetMeta, JsonRpcMessage, ProgressToken, RequestId, ServerJsonRpcMessage, ServerNotification,
-    ServerRequest,
+    CancelledNotification, CancelledNotificationParam, ClientJsonRpcMessage, ClientNotification,
+    ClientRequest, GetExtensions, GetMeta, JsonRpcMessage, ProgressToken, RequestId,
+    ServerJsonRpcMessage, ServerNotification,
 };
-use rmcp::service::{InboundStreamOrigin, NotificationContext, RequestContext};
+use rmcp::service::InboundStreamOrigin;
 use rmcp::transport::Transport;
-use rmcp::{ErrorData, RoleClient, Service};
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::event::{EventKind, Reporter};
 use crate::Progress;
 
-pub(super) const ELICIT: &str = "elicitation/create";
+// rmcp queues what it cannot send yet without a bound, so a server is dropped at these limits.
+
+/// How many requests a server may send in a minute, besides one for each call.
+const MAX_REQUESTS: usize = 5000;
+/// How long an answer or a cancellation may wait to be sent. A call has its own timeout.
+const MAX_STALL: Duration = Duration::from_secs(10);
 
 /// What a server sends a call before its result.
 pub(super) enum Update {
@@ -54,6 +60,15 @@ impl Mailbox {
 pub(super) struct Signals {
     pub broken: CancellationToken,
     pub list_changed: Arc<Notify>,
+    /// Why the client broke it off, if it did.
+    pub fault: Arc<OnceLock<&'static str>>,
+}
+
+impl Signals {
+    fn break_off(&self, fault: &'static str) {
+        self.fault.get_or_init(|| fault);
+        self.broken.cancel();
+    }
 }
 
 /// A transport that sorts messages in the order of the wire.
@@ -62,26 +77,52 @@ pub(super) struct Signals {
 pub(super) struct Router<T> {
     transport: T,
     signals: Signals,
+    reporter: Reporter,
+    offers_elicitation: bool,
     calls: HashMap<RequestId, (Option<ProgressToken>, Mailbox)>,
     subscription: Option<RequestId>,
+    /// The requests of the server that count towards [`MAX_REQUESTS`].
+    requests: usize,
+    counting_since: Instant,
     /// Makes a shutdown wait until the transport has said goodbye.
     _open: TaskTrackerToken,
 }
 
 impl<T> Router<T> {
-    pub fn new(transport: T, signals: Signals, open: TaskTrackerToken) -> Self {
-        Self { transport, signals, calls: HashMap::new(), subscription: None, _open: open }
+    pub fn new(
+        transport: T,
+        signals: Signals,
+        reporter: Reporter,
+        offers_elicitation: bool,
+        open: TaskTrackerToken,
+    ) -> Self {
+        Self {
+            transport,
+            signals,
+            reporter,
+            offers_elicitation,
+            calls: HashMap::new(),
+            subscription: None,
+            requests: 0,
+            counting_since: Instant::now(),
+            _open: open,
+        }
     }
 
     fn note_outgoing(&mut self, message: &mut ClientJsonRpcMessage) {
         match message {
             JsonRpcMessage::Request(sent) => {
-                if let ClientRequest::SubscriptionsListenRequest(_) = sent.request {
+                if let ClientRequest::InitializeRequest(handshake) = &mut sent.request {
+                    let modes = serde_json::from_value(json!({"form": {}, "url": {}})).ok();
+                    handshake.params.capabilities.elicitation =
+                        modes.filter(|_| self.offers_elicitation);
+                } else if let ClientRequest::SubscriptionsListenRequest(_) = sent.request {
                     self.subscription = Some(sent.id.clone());
                 } else if let Some(mailbox) = sent.request.extensions_mut().remove() {
                     let token = sent.request.get_meta().get_progress_token();
                     self.forget_ended_calls();
                     self.calls.insert(sent.id.clone(), (token, mailbox));
+                    self.requests = self.requests.saturating_sub(1);
                 }
             }
             JsonRpcMessage::Notification(sent) => {
@@ -98,6 +139,10 @@ impl<T> Router<T> {
             JsonRpcMessage::Response(response) => self.forget(Some(&response.id)),
             JsonRpcMessage::Error(error) => self.forget(error.id.as_ref()),
             JsonRpcMessage::Request(received) => {
+                if self.counting_since.elapsed() > Duration::from_mins(1) {
+                    (self.requests, self.counting_since) = (0, Instant::now());
+                }
+                self.requests += 1;
                 let attached = received.request.extensions_mut();
                 if let Some(mailbox) = self.asking_call(attached.get()) {
                     attached.insert(mailbox);
@@ -143,20 +188,36 @@ impl<T> Router<T> {
                     let _call_lags_behind = mailbox.0.try_send(Update::Progress(progress));
                 }
             }
+            other if other.method() == "notifications/message" => {
+                let data = json!(other)["params"]["data"].take();
+                let text = data.as_str().map_or_else(|| data.to_string(), Into::into);
+                self.reporter.report(EventKind::Log, text);
+            }
             _ => {}
         }
     }
 }
 
-impl<T: Transport<RoleClient>> Transport<RoleClient> for Router<T> {
-    type Error = T::Error;
+impl<T: DerefMut<Target: Transport<RoleClient>> + Send> Transport<RoleClient> for Router<T> {
+    type Error = <T::Target as Transport<RoleClient>>::Error;
 
     fn send(
         &mut self,
         mut message: ClientJsonRpcMessage,
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
         self.note_outgoing(&mut message);
-        self.transport.send(message)
+        let is_request = matches!(message, JsonRpcMessage::Request(_));
+        let (sending, signals) = (self.transport.send(message), self.signals.clone());
+        async move {
+            let mut sending = pin!(sending);
+            if !is_request {
+                match timeout(MAX_STALL, &mut sending).await {
+                    Ok(outcome) => return outcome,
+                    Err(_elapsed) => signals.break_off("it has stopped reading its messages"),
+                }
+            }
+            sending.await
+        }
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
@@ -164,6 +225,10 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Router<T> {
         match &mut message {
             Some(message) => self.route(message),
             None => self.signals.broken.cancel(),
+        }
+        if self.requests > MAX_REQUESTS {
+            self.signals.break_off("it flooded the client with requests");
+            return None;
         }
         message
     }
@@ -179,56 +244,5 @@ impl<T: Transport<RoleClient>> Transport<RoleClient> for Router<T> {
                 timeout(Duration::from_millis(250), self.transport.send(notice)).await;
         }
         self.transport.close().await
-    }
-}
-
-/// Answers a server's requests.
-pub(super) struct Handler(pub Reporter);
-
-impl Service<RoleClient> for Handler {
-    async fn handle_request(
-        &self,
-        request: ServerRequest,
-        context: RequestContext<RoleClient>,
-    ) -> Result<ClientResult, ErrorData> {
-        match (request.method(), context.extensions.get::<Mailbox>()) {
-            ("ping", _) => Ok(ClientResult::empty(())),
-            (ELICIT, Some(call)) => {
-                let asking = call.ask(json!(request)["params"].take());
-                let answer = context.ct.run_until_cancelled(asking).await.flatten();
-                let answer = answer.unwrap_or_else(|| json!({"action": "cancel"}));
-                Ok(ClientResult::CustomResult(CustomResult(answer)))
-            }
-            (ELICIT, None) => Err(ErrorData::invalid_request(
-                "the client cannot tell which call this question belongs to; make one call at a time",
-                None,
-            )),
-            (method, _) => {
-                let message = format!("the client does not offer `{method}`");
-                Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None))
-            }
-        }
-    }
-
-    async fn handle_notification(
-        &self,
-        notification: ServerNotification,
-        _: NotificationContext<RoleClient>,
-    ) -> Result<(), ErrorData> {
-        if notification.method() == "notifications/message" {
-            let data = json!(notification)["params"]["data"].take();
-            self.0
-                .report(EventKind::Log, data.as_str().map_or_else(|| data.to_string(), Into::into));
-        }
-        Ok(())
-    }
-
-    fn get_info(&self) -> ClientConfig {
-        let info = json!({
-            "protocolVersion": "2025-11-25",
-            "capabilities": {"elicitation": {"form": {}, "url": {}}},
-            "clientInfo": {"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION")},
-        });
-        serde_json::from_value(info).expect("this is the protocol's spelling")
     }
 }

@@ -4,6 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::Mutex;
 use tokio::time::{Instant, timeout};
 
 use super::catalog::Catalog;
@@ -62,11 +63,11 @@ impl Supervisor {
                 Ok((connection, listing)) => {
                     last_report = None;
                     let since = Instant::now();
-                    self.serve(connection, listing).await;
+                    let reason = self.serve(connection, listing).await;
                     if since.elapsed() > STEADY {
                         pause = FIRST_PAUSE;
                     }
-                    (EventKind::Disconnected, "the connection was lost".into())
+                    (EventKind::Disconnected, reason.into())
                 }
                 Err(reason) => (EventKind::Failed, reason),
             };
@@ -95,6 +96,7 @@ impl Supervisor {
                 }
                 outcome => outcome,
             }?;
+            connection.set_log_level().await;
             let listing = listing::list(&connection).await?;
             Ok((connection, listing))
         };
@@ -104,24 +106,27 @@ impl Supervisor {
     }
 
     async fn open(&mut self, is_legacy: bool) -> Result<Connection, String> {
-        let Self { reporter, tasks, .. } = self;
-        match &self.config.address {
+        let Self { config, reporter, tasks, .. } = self;
+        match &config.address {
             Address::Stdio(program) => {
                 let (child, pipes) = Child::spawn(program, reporter)?;
                 let child = self.child.insert(child);
+                let pipes = Arc::new(Mutex::new(pipes));
+                let lend = || Arc::clone(&pipes).try_lock_owned().map_err(|busy| busy.to_string());
                 tokio::select! {
-                    opened = Connection::open(pipes, is_legacy, reporter, tasks) => opened,
+                    opened = Connection::open(lend, is_legacy, config, reporter, tasks) => opened,
                     () = child.exited() => Err("it closed the connection".into()),
                 }
             }
             Address::Http(endpoint) => {
-                Connection::open(http::transport(endpoint)?, is_legacy, reporter, tasks).await
+                let connect = || http::transport(endpoint).map(Box::new);
+                Connection::open(connect, is_legacy, config, reporter, tasks).await
             }
         }
     }
 
-    /// Offers the server's tools until the connection breaks.
-    async fn serve(&mut self, connection: Connection, listing: Listing) {
+    /// Offers the server's tools until the connection breaks, and says why it did.
+    async fn serve(&mut self, connection: Connection, listing: Listing) -> &'static str {
         let connection = Arc::new(connection);
         let (revision, count) = (connection.revision(), listing.definitions.len());
         self.publisher.publish(listing.definitions);
@@ -145,6 +150,7 @@ impl Supervisor {
         if self.child.is_some() {
             connection.close();
         }
+        connection.signals.fault.get().unwrap_or(&"the connection was lost")
     }
 
     async fn stop_child(&mut self, reason: &str) -> String {

@@ -77,6 +77,7 @@ impl Mounts {
         });
         let is_verbose = options.mcp_log;
         let configs = servers.iter().filter_map(|server| server.config.clone());
+        let configs = configs.map(|config| config.with_logging(is_verbose));
         let client = McpClient::start(configs, move |event| show(&event, is_verbose));
         let (read_only, defer_loading) = (options.read_only, options.search_tools);
         Self { client, servers, read_only, defer_loading, chosen }
