@@ -116,17 +116,25 @@ impl Session {
 
 /// Builds the toolbox with the user's state directory, unless the options name one.
 fn build(builder: ToolboxBuilder, options: &Options) -> Result<Toolbox, BuildError> {
-    let stated = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let home = stated.or_else(|| Some(PathBuf::from(env::var_os("HOME")?).join(".local/state")));
-    let Some(home) = home.filter(|_| options.state_dir.is_none()) else { return builder.build() };
-    // A container may have no home that can be written.
-    builder.clone().state_dir(home.join("tool-std")).build().or_else(|error| {
-        let toolbox = builder.build()?;
-        note(format_args!(
-            "warning: {error} The undo history ends with this process; --state-dir keeps it."
-        ));
-        Ok(toolbox)
-    })
+    if options.state_dir.is_some() {
+        return builder.build();
+    }
+    // Without `HOME`, the system's list of users has the home folder.
+    let in_home = env::home_dir().map(|home| home.join(".local/state"));
+    let folders = [env::var_os("XDG_STATE_HOME").map(PathBuf::from), in_home];
+    // A container may have no home, or none that can be written.
+    let cause = match folders.into_iter().flatten().find(|folder| folder.is_absolute()) {
+        Some(folder) => match builder.clone().state_dir(folder.join("tool-std")).build() {
+            Ok(toolbox) => return Ok(toolbox),
+            Err(error) => error.to_string(),
+        },
+        None => "there is no home folder.".to_owned(),
+    };
+    let toolbox = builder.build()?;
+    note(format_args!(
+        "warning: {cause} The undo history ends with this process; --state-dir keeps it."
+    ));
+    Ok(toolbox)
 }
 
 /// The standard tools that the options leave in.

@@ -81,6 +81,17 @@ fn the_state_goes_under_xdg_state_home_and_a_call_works_if_it_cannot() {
 }
 
 #[test]
+fn without_a_home_folder_a_call_says_that_it_keeps_no_history() {
+    let project = Project::new();
+    let mut command = tool_std(&project);
+    // With no `HOME` at all, the command would find the real home folder.
+    command.env("HOME", "not/absolute");
+    let output = call(command, "write_file", &json!({"path": "a", "content": ""}));
+    assert_has(output, "no home folder. The undo history ends with this process");
+    assert_eq!(project.snapshot().len(), 1);
+}
+
+#[test]
 fn each_server_is_its_own_agent_and_a_restarted_one_reaches_earlier_steps() {
     let project = Project::new();
     project.put("a", "old");
