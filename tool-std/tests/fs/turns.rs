@@ -1,12 +1,13 @@
 //! Waiting for the turn to change files, and stopping.
 
 use std::fs::{self, File};
-use std::time::Duration;
+use std::sync::Arc;
 
 use serde_json::json;
 use tokio::runtime::Builder;
+use tokio::sync::Semaphore;
 use tokio::task::{JoinSet, yield_now};
-use tool_core::ToolCall;
+use tool_core::{Registry, ToolCall};
 
 use crate::support::{Outcome, Project, RUNTIME};
 
@@ -18,16 +19,25 @@ fn writers_that_wait_for_the_lock_hold_no_thread() {
     lock.lock().unwrap();
     let runtime =
         Builder::new_current_thread().max_blocking_threads(1).enable_all().build().unwrap();
+    let (entered, mut tools) = (Arc::new(Semaphore::new(0)), Registry::new());
+    let (write, count) =
+        (project.toolbox.tools(["write_file"]).unwrap().remove(0), entered.clone());
+    let write = write.with_middleware(move |_, next| {
+        count.add_permits(1);
+        next.run()
+    });
+    tools.register_all([write]).unwrap();
     runtime.block_on(async {
         let mut writers = JoinSet::new();
         for _ in 0..600 {
-            let (tools, arguments) =
-                (project.tools.clone(), json!({"path": "same", "content": ""}));
+            let (tools, arguments) = (tools.clone(), json!({"path": "same", "content": ""}));
             writers.spawn(async move {
                 tools.execute(&ToolCall::from_value("write_file", &arguments)).await
             });
         }
-        tokio::time::sleep(Duration::from_millis(100)).await;
+        drop(entered.acquire_many(600).await);
+        // The one thread runs tasks in turn, so this one comes after those of all the writers.
+        tokio::spawn(async {}).await.unwrap();
         project.tools.execute(&ToolCall::new("read_file", r#"{"path": "a"}"#)).await.ok();
         assert!(writers.try_join_next().is_none());
         lock.unlock().unwrap();
