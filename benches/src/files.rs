@@ -100,12 +100,15 @@ fn search(binary: &Path, tree: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A command scans the tree twice, so a scan is half of what the tree adds to `true`.
+/// A command scans the tree twice, so a scan is half of what the tree adds to `true`. For `call`,
+/// that includes loading the index.
 fn scan(binary: &Path, tree: &Path) -> Result<()> {
     let (state, empty) = (workplace("state")?, workplace("files")?);
     let git = |arguments: &[&str]| {
         let author = ["-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"];
-        output(Command::new("git").args(author).args(arguments).current_dir(tree))
+        // Git would otherwise pack the new objects in the background, during the measurement.
+        let alone = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+        output(Command::new("git").args(author).args(alone).args(arguments).current_dir(tree))
     };
     for arguments in [&["init"][..], &["add", "--all"], &["commit", "--quiet", "--message", "All"]]
     {
@@ -121,6 +124,13 @@ fn scan(binary: &Path, tree: &Path) -> Result<()> {
         seconds(|| output(tool_std(root).args(["call", "run_shell_command", &nothing.to_string()])))
     };
     println!("\nThe first command copies the tree, and takes {}.", duration(call(tree)?));
+
+    // A tree that is past a limit would not be scanned, and would seem fast.
+    for (command, report) in [("touch probe", "created `probe`"), ("rm probe", "removed `probe`")] {
+        let arguments = json!({"command": command}).to_string();
+        let result = output(tool_std(tree).args(["call", "run_shell_command", &arguments]))?;
+        ensure!(result.contains(report), "the scan missed `{command}`: {result}");
+    }
 
     let start = |root| Client::start(tool_std(root).arg("serve"));
     let (mut in_tree, mut in_empty) = (start(tree)?, start(&empty)?);
