@@ -46,20 +46,18 @@ impl Toolbox {
     pub fn all_tools(&self) -> Vec<DynTool> {
         let mut tools = Vec::new();
         #[cfg(feature = "fs")]
-        tools.extend(self.files.tools());
+        tools.extend(self.files.tools().into_iter().map(|tool| self.naming_the_roots(tool)));
 
         #[cfg(feature = "shell")]
-        for tool in self.shell.tools() {
+        if let Some([run, job]) = self.shell.tools() {
+            let shell_tools = [self.naming_the_roots(run), job];
             #[cfg(feature = "fs")]
-            let tool = {
+            let shell_tools = {
                 let shell = self.shell.clone();
-                self.files.recorder().wrap(tool, move |job| shell.job_ended(job))
+                self.files.record(shell_tools, move |job| shell.job_ended(job))
             };
-            tools.push(tool);
+            tools.extend(shell_tools);
         }
-
-        #[cfg(any(feature = "fs", feature = "shell"))]
-        let mut tools = self.naming_the_roots(tools);
 
         #[cfg(feature = "fetch")]
         {
@@ -80,13 +78,10 @@ impl Toolbox {
 
     /// Where there are several roots, each tool that takes a path names them in its description.
     #[cfg(any(feature = "fs", feature = "shell"))]
-    fn naming_the_roots(&self, tools: Vec<DynTool>) -> Vec<DynTool> {
-        let Some(roots) = self.roots.description() else { return tools };
-        let name_roots = |tool: DynTool| {
-            let description = format!("{}\n\n{roots}", tool.description());
-            if tool.name() == "shell_job" { tool } else { tool.with_description(description) }
-        };
-        tools.into_iter().map(name_roots).collect()
+    fn naming_the_roots(&self, tool: DynTool) -> DynTool {
+        let Some(roots) = self.roots.description() else { return tool };
+        let description = format!("{}\n\n{roots}", tool.description());
+        tool.with_description(description)
     }
 
     /// The tools that change nothing.
@@ -142,7 +137,7 @@ impl Toolbox {
     /// wait for that, so a server can spawn this at its start. Other calls go on meanwhile.
     #[cfg(all(feature = "fs", feature = "shell"))]
     pub fn prepare_undo(&self) -> impl Future<Output = ()> + Send + use<> {
-        self.files.recorder().clone().copy_tree()
+        self.files.copy_tree()
     }
 
     /// Ends every command and job, also those of the agents made from this toolbox, and waits until

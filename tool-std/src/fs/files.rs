@@ -16,8 +16,6 @@ use crate::{BuildError, BuildErrorKind};
 #[derive(Clone)]
 pub(crate) struct Files {
     store: Store,
-    #[cfg(feature = "shell")]
-    recorder: Recorder,
 }
 
 /// Opens the state directory, and hides it from the tools.
@@ -58,29 +56,32 @@ impl Files {
         warnings: &mut Vec<String>,
     ) -> Result<Self, BuildError> {
         settings.check()?;
-        Store::open(roots, state, settings, warnings).map(Self::of)
+        Store::open(roots, state, settings, warnings).map(|store| Self { store })
     }
 
     /// The same files, locks and history, with an empty record of reads.
     pub(crate) fn for_agent(&self, roots: &Roots) -> Self {
-        Self::of(self.store.for_agent(roots))
-    }
-
-    fn of(store: Store) -> Self {
-        Self {
-            #[cfg(feature = "shell")]
-            recorder: Recorder::new(store.clone()),
-            store,
-        }
+        Self { store: self.store.for_agent(roots) }
     }
 
     pub(crate) fn tools(&self) -> Vec<DynTool> {
         tools::all(&self.store)
     }
 
+    /// Makes the shell's commands and jobs steps of the history. `job_ended` waits for a job.
     #[cfg(feature = "shell")]
-    pub(crate) fn recorder(&self) -> &Recorder {
-        &self.recorder
+    pub(crate) fn record<F: Future<Output = ()> + Send + 'static>(
+        &self,
+        tools: [DynTool; 2],
+        job_ended: impl Fn(u64) -> F + Send + Sync + 'static,
+    ) -> [DynTool; 2] {
+        let job_ended = std::sync::Arc::new(move |job| Box::pin(job_ended(job)) as _);
+        Recorder { store: self.store.clone(), job_ended }.wrap(tools)
+    }
+
+    #[cfg(feature = "shell")]
+    pub(crate) fn copy_tree(&self) -> impl Future<Output = ()> + Send + use<> {
+        self.store.clone().copy_tree()
     }
 
     /// Waits for the changes in progress to finish.

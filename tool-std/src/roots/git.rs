@@ -7,7 +7,7 @@ use std::{env, fs};
 use super::real_path::real_path;
 
 const MAX_CONFIG_FILES: usize = 64;
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// The folders in which Git keeps a work tree's data.
 #[derive(PartialEq)]
@@ -112,11 +112,21 @@ fn settings(file: &Path) -> impl Iterator<Item = (String, String)> + use<> {
 }
 
 fn read(file: &Path) -> Option<String> {
-    // Opening a pipe would block.
-    let file = fs::File::open(Some(file).filter(|file| file.is_file())?).ok()?;
-    let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    Some(String::from_utf8_lossy(&read_bytes(file, MAX_FILE_BYTES)?).into_owned())
+}
+
+/// The start of a regular file that may lie outside the roots.
+pub(crate) fn read_bytes(file: &Path, limit: usize) -> Option<Vec<u8>> {
+    let (mut options, mut bytes) = (fs::File::options(), Vec::new());
+    // A command may put a pipe there just after the check, and opening that would block.
+    #[cfg(all(unix, any(feature = "fs", feature = "shell")))]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(
+        &mut options,
+        (rustix::fs::OFlags::NONBLOCK | rustix::fs::OFlags::NOCTTY).bits().cast_signed(),
+    );
+    let file = options.read(true).open(Some(file).filter(|file| file.is_file())?).ok()?;
+    file.take(limit as u64).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 /// One line of a configuration file.

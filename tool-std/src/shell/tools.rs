@@ -71,16 +71,17 @@ impl Shell {
         self.0.as_deref().map(Agent::roots)
     }
 
-    pub(crate) fn tools(&self) -> Vec<DynTool> {
-        let Some(agent) = &self.0 else { return Vec::new() };
+    /// The tool that starts commands and jobs, and the one that reports on jobs.
+    pub(crate) fn tools(&self) -> Option<[DynTool; 2]> {
+        let agent = self.0.as_ref()?;
         let run = RunShellCommand::new(Arc::clone(agent));
         let description =
             [run.description()].into_iter().chain(agent.launcher.limits.description());
         let description = description.collect::<Vec<_>>().join("\n\n");
-        vec![
+        Some([
             DynTool::new(run).with_description(description),
             DynTool::new(ShellJob::new(Arc::clone(agent))),
-        ]
+        ])
     }
 
     /// Whether a command listens on this TCP port of the sandbox's own network.

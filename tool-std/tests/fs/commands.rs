@@ -192,6 +192,77 @@ fn a_removal_that_is_not_covered_is_named_and_never_passed_over() {
     assert!(project.exists("a") && project.exists("GOOD.md"));
 }
 
+/// File times advance in ticks. This returns once they are later than all changes so far.
+fn next_tick(project: &Project) {
+    let now = || {
+        project.put("../tick", "");
+        project.path("../tick").metadata().unwrap().modified().unwrap()
+    };
+    let start = now();
+    while now() <= start {}
+}
+
+/// A project with ignored files and a repository, whose last step created `GOOD.md`.
+fn with_ignored_files() -> Project {
+    let project = project();
+    project.put(".gitignore", "data\n");
+    for path in ["data/deep/db", "data/deep/other", ".git/refs/heads/work", ".git/index"] {
+        project.put(path, "only copy");
+    }
+    project.write("GOOD.md", "good").ok();
+    next_tick(&project);
+    project
+}
+
+#[test]
+fn a_command_that_changed_only_what_no_scan_sees_is_never_passed_over() {
+    for (command, path) in [
+        ("rm data/deep/db", "data/deep"),
+        ("echo > data/deep/db", "data/deep/db"),
+        ("touch data/new", "data"),
+        ("rm .git/refs/heads/work", ".git/refs/heads"),
+    ] {
+        let project = with_ignored_files();
+        run(&project, command).ok();
+        run(&project, "ls").ok();
+        let refusal = project.restart(unconfined).undo_last();
+        assert_has(refusal.fails("stale_read"), &format!("may have changed `{path}`"));
+        assert_has(refusal.text(), "Step 1 (created `GOOD.md`)");
+        assert!(project.exists("GOOD.md"));
+        assert_has(project.call("undo_change", json!({"step": 1})).ok(), "Removed GOOD.md");
+    }
+}
+
+#[test]
+fn that_holds_while_the_command_runs() {
+    let project = with_ignored_files();
+    let undo = || assert_has(project.undo_last().fails("stale_read"), "`data/deep`");
+    in_the_middle_of(&project, ["rm data/deep/db", "true"], undo).ok();
+}
+
+#[test]
+fn a_command_that_only_reads_ignored_files_or_renews_gits_index_is_passed_over() {
+    let project = with_ignored_files();
+    run(&project, "grep -r copy data; touch .git/index.lock; mv .git/index.lock .git/index").ok();
+    assert_has(project.undo_last().ok(), "Removed GOOD.md");
+}
+
+#[test]
+fn the_only_copy_of_a_file_that_was_moved_over_another_gets_a_new_name() {
+    for command in ["mv data/deep/db a", "mv a b; mv data/deep/db a"] {
+        let project = with_ignored_files();
+        run(&project, command).ok();
+        let after = project.snapshot();
+        assert_has(project.undo_last().ok(), "is kept as `a.step-2`");
+        assert_eq!(
+            ["a", "a.step-2"].map(|it| project.text(it)),
+            ["uncommitted fix\n", "only copy"]
+        );
+        project.redo_last().ok();
+        assert_eq!(project.snapshot(), after, "{command}");
+    }
+}
+
 /// Runs `meanwhile` between the two parts of a command.
 fn in_the_middle_of(
     project: &Project,
@@ -314,8 +385,7 @@ fn the_only_copy_of_a_file_that_was_moved_in_stays_and_an_emptied_git_is_named()
     project.put(".gitignore", "data\n");
     project.put("data/deep/db", "only copy");
     project.put(".git/objects/x", "");
-    // Creation times advance in ticks.
-    run(&project, "sleep 0.02").ok();
+    next_tick(&project);
     assert_has(run(&project, "mv data/deep/db db; rm -r a .git/*").ok(), "`.git/objects`, `db`");
     project.undo_last().ok();
     assert!(project.exists("a") && project.exists("db"));
@@ -429,8 +499,15 @@ fn what_another_agent_edits_meanwhile_is_not_the_commands() {
     let other = project.other_agent();
     project.put("b", "");
     let before = project.snapshot();
-    in_the_middle_of(&project, ["rm a", "rm b"], || drop(other.write("theirs", "kept"))).ok();
-    project.undo_last().ok();
+    let result =
+        in_the_middle_of(&project, ["rm a", "rm b"], || drop(other.write("theirs", "kept")));
+    assert_has(
+        result.ok(),
+        "Step 1, while it ran: removed `a`. Step 3, while it ran: removed `b`.",
+    );
+    for restored in ["Restored b", "Restored a"] {
+        assert_has(project.undo_last().ok(), restored);
+    }
     assert_eq!(project.text("theirs"), "kept");
     other.undo_last().ok();
     assert_eq!(project.snapshot(), before);
@@ -507,7 +584,10 @@ fn a_save_during_a_job_is_not_undone_before_a_result_has_listed_it() {
     while project.undo_last().fails("stale_read").contains("still running") {
         thread::sleep(Duration::from_millis(10));
     }
-    assert_has(project.undo_last().fails("stale_read"), "has now ended: changed `a`");
+    assert_has(
+        project.undo_last().fails("stale_read"),
+        "(changed `a`) may not be the one you mean, since it has all",
+    );
     assert_eq!(project.text("a"), "save 7");
 }
 

@@ -203,13 +203,18 @@ fn locked_snapshot(path: &Path, locks_again: bool) -> Snapshot {
     if let Ok(target) = path.read_link() {
         return [(path.to_owned(), (0, target.into_os_string().into_encoded_bytes()))].into();
     }
-    fs::set_permissions(path, Permissions::from_mode(0o700)).unwrap();
+    // A needless `chmod` in an ignored folder would look like a command's doing.
+    let access = if metadata.is_dir() { 0o700 } else { 0o400 };
+    let is_locked = metadata.mode() & access != access;
+    if is_locked {
+        fs::set_permissions(path, Permissions::from_mode(0o700)).unwrap();
+    }
     let content = if metadata.is_file() { fs::read(path).unwrap() } else { Vec::new() };
     let mut all = Snapshot::from([(path.to_owned(), (metadata.mode(), content))]);
     for entry in fs::read_dir(path).into_iter().flatten() {
         all.extend(locked_snapshot(&entry.unwrap().path(), locks_again));
     }
-    if locks_again {
+    if is_locked && locks_again {
         fs::set_permissions(path, metadata.permissions()).unwrap();
     }
     all

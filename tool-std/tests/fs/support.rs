@@ -19,7 +19,8 @@ pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap()
 pub struct Project {
     scratch: Option<Arc<TempDir>>,
     pub toolbox: Toolbox,
-    pub tools: Registry,
+    /// Building the schemas takes most of a short test's time, and many projects make no call.
+    pub tools: LazyLock<Registry, Box<dyn FnOnce() -> Registry + Send>>,
 }
 
 impl Project {
@@ -74,9 +75,13 @@ impl Project {
     }
 
     fn of(toolbox: Toolbox, scratch: Option<Arc<TempDir>>) -> Self {
-        let mut tools = Registry::new();
-        tools.register_all(toolbox.all_tools()).unwrap();
-        Self { scratch, toolbox, tools }
+        let source = toolbox.clone();
+        let register = move || {
+            let mut tools = Registry::new();
+            tools.register_all(source.all_tools()).unwrap();
+            tools
+        };
+        Self { scratch, toolbox, tools: LazyLock::new(Box::new(register)) }
     }
 
     #[expect(clippy::needless_pass_by_value, reason = "callers write `json!(..)` in place")]

@@ -65,6 +65,14 @@ fn a_later_change_by_someone_else_is_never_lost() {
 }
 
 #[test]
+fn a_file_that_someone_has_deleted_since_is_said_to_be_gone() {
+    let project = Project::new();
+    project.write("a", "ours").ok();
+    fs::remove_file(project.path("a")).unwrap();
+    assert_has(project.undo("a").fails("stale_read"), "`a` has been removed or moved since");
+}
+
+#[test]
 fn a_mode_set_since_stays_and_one_set_by_the_change_goes() {
     let project = Project::new();
     project.put_and_read("a", "one");

@@ -8,6 +8,7 @@ mod path;
 mod root;
 pub(super) mod stored_name;
 mod suggest;
+mod time;
 mod version;
 
 pub(super) use self::lock::{FolderLocks, is_unlocked, locked};
@@ -15,4 +16,5 @@ pub(super) use self::node::{File, Node, file_version};
 pub(super) use self::os::Attributes;
 pub(super) use self::path::{RootPath, printable};
 pub(super) use self::root::Root;
+pub(super) use self::time::{created, modified, nanoseconds};
 pub(super) use self::version::{Hashing, Version};

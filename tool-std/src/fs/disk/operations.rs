@@ -131,6 +131,11 @@ impl Root {
         Ok(true)
     }
 
+    /// What is at `path`. A path below a link counts as missing, since that could lead anywhere.
+    pub(crate) fn real_metadata(&self, path: &RootPath) -> io::Result<Option<Metadata>> {
+        if self.has_real_parent(path)? { self.metadata(&path.0) } else { Ok(None) }
+    }
+
     pub(crate) fn may_remove_folder(&self, folder: &RootPath) -> bool {
         let is_writable = |(dir, _): (Dir, _)| os::may_write(&dir, ".".as_ref());
         !self.holds_root(folder)

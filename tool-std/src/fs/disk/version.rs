@@ -2,14 +2,15 @@
 
 use std::fmt;
 use std::io::{self, BufReader, Read, Write};
-use std::time::UNIX_EPOCH;
 
 use cap_std::fs::Metadata;
 use serde::{Deserialize, Serialize};
 
+use super::time::modified;
+
 /// The first 64 bits of the content's BLAKE3 hash: short enough for a model to copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
+#[serde(into = "String", try_from = "&str")]
 pub(crate) struct Version(u64);
 
 impl Version {
@@ -20,9 +21,7 @@ impl Version {
     /// A substitute for the hash of a file that is not read. It changes with the size and the
     /// modification time.
     pub(crate) fn of_metadata(metadata: &Metadata) -> Self {
-        let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
-        let age = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        Self::of(format!("{} {}", metadata.len(), age.unwrap_or_default().as_nanos()).as_bytes())
+        Self::of(format!("{} {}", metadata.len(), modified(metadata)).as_bytes())
     }
 
     fn from_hasher(hasher: &blake3::Hasher) -> Self {
@@ -44,11 +43,11 @@ impl From<Version> for String {
     }
 }
 
-impl TryFrom<String> for Version {
+impl TryFrom<&str> for Version {
     type Error = std::num::ParseIntError;
 
-    fn try_from(digits: String) -> Result<Self, Self::Error> {
-        u64::from_str_radix(&digits, 16).map(Self)
+    fn try_from(digits: &str) -> Result<Self, Self::Error> {
+        u64::from_str_radix(digits, 16).map(Self)
     }
 }
 

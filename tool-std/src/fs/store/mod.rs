@@ -13,5 +13,6 @@ mod transaction;
 pub(super) use self::agent::{Cancellable, Store};
 #[cfg(feature = "shell")]
 pub(super) use self::commands::Recorder;
+pub(super) use self::history::Record;
 pub(crate) use self::history::StateDir;
-pub(super) use self::transaction::{Reverted, Transaction, UndoRequest};
+pub(super) use self::transaction::{Transaction, UndoRequest};

@@ -6,8 +6,9 @@ use tool_core::{Context, ToolOutput, tool};
 
 use super::count::count;
 use super::report;
+use crate::fs::disk::file_version;
 use crate::fs::error::Result;
-use crate::fs::store::{self, Store, UndoRequest};
+use crate::fs::store::{Record, Store, UndoRequest};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Undone {
@@ -32,12 +33,14 @@ struct Reverted {
     version: Option<String>,
 }
 
-impl From<&store::Reverted> for Reverted {
-    fn from(path: &store::Reverted) -> Self {
+/// A move that is taken back restores one path and removes another.
+impl From<&Record> for Reverted {
+    fn from(record: &Record) -> Self {
+        let Record { path, from, before, .. } = record;
         Self {
-            restored: path.restored.as_ref().map(ToString::to_string),
-            removed: path.removed.as_ref().map(ToString::to_string),
-            version: path.version.map(|version| version.to_string()),
+            restored: before.is_some().then(|| record.source().to_string()),
+            removed: (before.is_none() || from.is_some()).then(|| path.to_string()),
+            version: file_version(before.as_ref()).map(String::from),
         }
     }
 }
@@ -90,13 +93,13 @@ pub(super) async fn undo_change(
     report::change(store, cx, move |change| {
         let max_paths = change.settings().max_search_hits;
         let mut undone = change.undo(&request)?;
-        if undone.paths.len() > max_paths {
-            let total = count(undone.paths.len(), "path");
+        if undone.records.len() > max_paths {
+            let total = count(undone.records.len(), "path");
             undone
                 .notes
                 .push(format!("All {total} are taken back, and the first {max_paths} are listed."));
         }
-        let paths = undone.paths.iter().take(max_paths).map(Reverted::from).collect();
+        let paths = undone.records.iter().take(max_paths).map(Reverted::from).collect();
         Ok((
             Undone { step: undone.step, tool: undone.tool, paths, is_redo: undone.is_redo },
             undone.notes,

@@ -2,12 +2,9 @@
 //!
 //! Git itself is not run, since a repository's settings can make it start other programs.
 
-use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::fs::disk::os;
 use crate::roots::git;
 
 const MAX_INDEX_BYTES: usize = 256 << 20;
@@ -48,7 +45,7 @@ impl Repository {
     fn read_index(&self) -> Option<Vec<Vec<u8>>> {
         let format = git::path_settings(&self.folders.config_files(), &["extensions.objectformat"]);
         let has_sha256 = format == [Path::new("sha256")];
-        let index = read(&self.folders.git_dir.join("index"), MAX_INDEX_BYTES)?;
+        let index = git::read_bytes(&self.folders.git_dir.join("index"), MAX_INDEX_BYTES)?;
         index_paths(&index, if has_sha256 { 32 } else { 20 })
     }
 }
@@ -84,12 +81,4 @@ fn index_paths(index: &[u8], hash_bytes: usize) -> Option<Vec<Vec<u8>>> {
         paths.push(path);
     }
     Some(paths)
-}
-
-/// The start of a regular file that may lie outside the roots. No model sees its content.
-pub(super) fn read(path: &Path, limit: usize) -> Option<Vec<u8>> {
-    fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    let (file, mut bytes): (File, _) = (os::open_without_blocking(path).ok()?, Vec::new());
-    file.take(limit as u64).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }

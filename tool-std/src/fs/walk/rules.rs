@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::repository::{self, Repository};
+use super::repository::Repository;
+use crate::roots::git;
 
 /// A glob is compiled by recursion, so one of any length could overflow the stack.
 pub(crate) const MAX_GLOB_BYTES: usize = 1024;
@@ -46,7 +47,7 @@ impl Rules {
     pub(super) fn of_repository(top: &Path) -> Self {
         let (repository, mut rules) = (Repository::at(top), Self::default());
         for file in repository.iter().flat_map(Repository::exclude_files) {
-            rules.add(top, &repository::read(&file, MAX_FILE_BYTES + 1).unwrap_or_default());
+            rules.add(top, &git::read_bytes(&file, MAX_FILE_BYTES + 1).unwrap_or_default());
         }
         Self { repository: repository.map(Arc::new), ..rules }
     }

@@ -12,10 +12,11 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 use tool_core::Context;
 
 use super::listing::{EntryKind, Names, list};
+use super::queue;
 use super::rules::{MAX_FILE_BYTES, Rules};
-use super::{queue, repository};
 use crate::fs::disk::{Root, RootPath, locked, os};
 use crate::fs::error::{Result, cannot_read, check_cancelled};
+use crate::roots::git;
 
 const IGNORE_FILE: &str = ".gitignore";
 const GIT: &str = ".git";
@@ -249,7 +250,7 @@ impl<'a> Walk<'a> {
         // As in git, an ignore file is skipped if it is a link or cannot be read.
         if holds(IGNORE_FILE)
             && !file.is_symlink()
-            && let Some(bytes) = repository::read(&file, MAX_FILE_BYTES + 1)
+            && let Some(bytes) = git::read_bytes(&file, MAX_FILE_BYTES + 1)
             && !rules.add(folder, &bytes)
         {
             self.cut_ignore_file.get_or_init(|| self.root.key(&file));

@@ -6,10 +6,11 @@ use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 use serde::{Deserialize, Serialize};
+
+pub(crate) use crate::fs::disk::time::modified as change_time;
 
 pub(crate) const READ: u32 = 0;
 pub(crate) const LIST: u32 = 0;
@@ -56,10 +57,6 @@ pub(crate) fn read_options() -> OpenOptions {
     OpenOptions::new().read(true).clone()
 }
 
-pub(crate) fn open_without_blocking(path: &Path) -> io::Result<File> {
-    File::open(path)
-}
-
 pub(crate) fn locks_owner_out(_: &Metadata, _: u32) -> bool {
     false
 }
@@ -78,10 +75,6 @@ pub(crate) fn has_hard_links(_: &Metadata) -> bool {
 
 pub(crate) fn file_id(_: &Metadata) -> Option<(u64, u64)> {
     None
-}
-
-pub(crate) fn change_time(metadata: &Metadata) -> SystemTime {
-    metadata.modified().map_or(UNIX_EPOCH, cap_std::time::SystemTime::into_std)
 }
 
 pub(crate) fn mode(_: &Metadata) -> u32 {
@@ -106,10 +99,6 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
 
 pub(crate) fn private_temp_dir(prefix: &str) -> io::Result<tempfile::TempDir> {
     tempfile::TempDir::with_prefix(prefix)
-}
-
-pub(crate) fn is_untouched(then: &Metadata, now: &Metadata) -> bool {
-    then.len() == now.len() && then.modified().ok() == now.modified().ok()
 }
 
 pub(crate) fn check_size_limit(_: u64) -> io::Result<()> {

@@ -5,7 +5,6 @@ use std::fs::{File, Permissions};
 use std::io;
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt, fchown};
 use std::path::Path;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
 use rustix::fs::{Access, AtFlags, OFlags};
@@ -139,11 +138,6 @@ pub(crate) fn read_options() -> OpenOptions {
     options
 }
 
-pub(crate) fn open_without_blocking(path: &Path) -> io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-    Ok(rustix::fs::open(path, flags, rustix::fs::Mode::empty())?.into())
-}
-
 /// Whether this user owns the file, and its mode denies them some of `access`.
 pub(crate) fn locks_owner_out(metadata: &Metadata, access: u32) -> bool {
     let is_bound_owner = |user: Uid| !user.is_root() && user.as_raw() == metadata.uid();
@@ -176,11 +170,10 @@ pub(crate) fn file_id(metadata: &Metadata) -> Option<(u64, u64)> {
     Some((metadata.dev(), metadata.ino()))
 }
 
-/// When the content or the attributes last changed. No program can set this time.
-pub(crate) fn change_time(metadata: &Metadata) -> SystemTime {
-    let seconds = metadata.ctime().try_into().unwrap_or_default();
-    let age = Duration::new(seconds, metadata.ctime_nsec().try_into().unwrap_or_default());
-    UNIX_EPOCH.checked_add(age).unwrap_or(UNIX_EPOCH)
+/// When the content or the attributes last changed, in nanoseconds. No program can set this time.
+pub(crate) fn change_time(metadata: &Metadata) -> u64 {
+    let whole = metadata.ctime().saturating_mul(1_000_000_000);
+    whole.saturating_add(metadata.ctime_nsec()).try_into().unwrap_or(0)
 }
 
 pub(crate) fn mode(metadata: &Metadata) -> u32 {
@@ -208,11 +201,6 @@ pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
 
 pub(crate) fn private_temp_dir(prefix: &str) -> io::Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir()
-}
-
-pub(crate) fn is_untouched(then: &Metadata, now: &Metadata) -> bool {
-    let stamp = |file: &Metadata| (file.ino(), file.len(), file.mtime(), file.mtime_nsec());
-    stamp(then) == stamp(now)
 }
 
 /// A write past the process's file-size limit would end the host with `SIGXFSZ`.

@@ -2,16 +2,16 @@
 //!
 //! It is JSON Lines, and only ever appended to. `docs/stored-formats.md` describes it.
 
+use std::ffi::OsStr;
 use std::fs::{File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::time::UNIX_EPOCH;
 
 use cap_std::fs::{Metadata, OpenOptions};
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
-use crate::fs::disk::{Root, RootPath, os};
+use crate::fs::disk::{Root, RootPath, created, os};
 
 pub(super) const NAME: &str = ".tool-journal";
 /// Version 2 adds two kinds of operation, so one reader serves both.
@@ -25,8 +25,10 @@ pub(crate) fn is_journal(path: &RootPath) -> bool {
 
 /// Whether `path` is a journal or a temporary file of any change.
 pub(crate) fn is_temporary(path: &RootPath) -> bool {
-    let name = path.0.file_name().unwrap_or_default().as_encoded_bytes();
-    name.starts_with(b".tool-") && (name.ends_with(b".tmp") || is_journal(path))
+    // A scan asks this of every path, and the end alone rules out nearly all.
+    let is_ours = |name: &OsStr| name.as_encoded_bytes().starts_with(b".tool-");
+    [".tmp", NAME].iter().any(|end| path.as_bytes().ends_with(end.as_bytes()))
+        && path.0.file_name().is_some_and(is_ours)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -214,10 +216,7 @@ impl Drop for Journal {
 fn identity(file: &File) -> Option<String> {
     let metadata = Metadata::from_file(file).ok()?;
     let (_, inode) = os::file_id(&metadata)?;
-    let created = metadata.created().ok().map(cap_std::time::SystemTime::into_std);
-    let age =
-        created.and_then(|created| created.duration_since(UNIX_EPOCH).ok()).unwrap_or_default();
-    Some(format!("{inode}:{}", age.as_nanos()))
+    Some(format!("{inode}:{}", created(&metadata)))
 }
 
 fn invalid(cause: impl Into<String>) -> io::Error {

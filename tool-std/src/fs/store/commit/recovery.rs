@@ -10,7 +10,7 @@ use super::journal::{Abandoned, Journal, Line, NAME, Outcome, is_journal};
 use super::operation::Operation;
 use super::rollback::Rollback;
 use crate::fs::disk::{Root, RootPath};
-use crate::fs::error::list;
+use crate::fs::error::{list, quoted};
 
 /// Completes or rolls back an interrupted change. If there is one, returns what was done, or why it
 /// was left alone. The history knows that the change was to `announced`. The caller holds the lock.
@@ -119,7 +119,7 @@ fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> 
     root.sync_folders(temp_folders.into_iter().chain(to_prune));
     journal.remove(root)?;
 
-    let paths = list(operations.iter().map(|operation| format!("`{}`", operation.path())), ", ");
+    let paths = quoted(operations.iter().map(Operation::path));
     let summary = match end {
         _ if operations.is_empty() => {
             "A change was interrupted. No file is half changed".to_owned()

@@ -38,7 +38,7 @@ impl<'a> Rollback<'a> {
 
     fn reverse(&mut self, operation: &Operation) -> io::Result<()> {
         let path = operation.path();
-        let found = self.metadata(path)?;
+        let found = self.root.real_metadata(path)?;
         match operation {
             Operation::Remove { old, .. } | Operation::Replace { old, .. }
                 if !self.is_set_aside(old)? && self.is_still_taken(operation, found.as_ref()) =>
@@ -67,7 +67,7 @@ impl<'a> Rollback<'a> {
                 })
             }
             Operation::Replace { new, version, old, linked, .. } => {
-                let is_taken = self.metadata(new)?.is_none();
+                let is_taken = self.root.real_metadata(new)?.is_none();
                 match found {
                     _ if !self.is_set_aside(old)? || (*linked && !is_taken) => Ok(()),
                     _ if !is_taken => self.put_back(old, path),
@@ -116,8 +116,8 @@ impl<'a> Rollback<'a> {
         path: &RootPath,
         is_unchanged: impl Fn(&Self, &Metadata) -> bool,
     ) -> io::Result<()> {
-        let Some(found) = self.metadata(path)? else { return Ok(()) };
-        match self.metadata(source)? {
+        let Some(found) = self.root.real_metadata(path)? else { return Ok(()) };
+        match self.root.real_metadata(source)? {
             // Where a rename is a link and a removal, it can stop halfway.
             Some(left) if is_hard_link_to(&left, &found) && is_unchanged(self, &found) => {
                 self.root.remove_file(path)
@@ -158,7 +158,7 @@ impl<'a> Rollback<'a> {
         }
         let is_private = |found: Metadata| found.is_dir() && os::mode(&found) & 0o777 == PRIVATE;
         if self.trusted
-            && self.metadata(path)?.is_some_and(is_private)
+            && self.root.real_metadata(path)?.is_some_and(is_private)
             && self.root.children(path)?.is_empty()
         {
             self.root.set_mode(path, mode)?;
@@ -195,14 +195,8 @@ impl<'a> Rollback<'a> {
                 .is_ok_and(|node| node.version() == Some(version))
     }
 
-    /// What is at `path`. A path below a symbolic link counts as missing, since the link could lead
-    /// anywhere.
-    fn metadata(&self, path: &RootPath) -> io::Result<Option<Metadata>> {
-        if self.root.has_real_parent(path)? { self.root.metadata(&path.0) } else { Ok(None) }
-    }
-
     fn is_set_aside(&self, path: &RootPath) -> io::Result<bool> {
-        Ok(self.metadata(path)?.is_some_and(|found| self.trusted || !found.is_dir()))
+        Ok(self.root.real_metadata(path)?.is_some_and(|found| self.trusted || !found.is_dir()))
     }
 
     fn is_free(&self, path: &RootPath) -> io::Result<bool> {

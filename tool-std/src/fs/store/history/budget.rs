@@ -3,18 +3,18 @@
 //! Each root's folder has a running estimate of its size, so most steps count nothing.
 
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, OpenOptions};
 
 use super::commands::Commands;
 use super::index;
 use super::objects::Objects;
 use super::state::{self, StateDir, if_found, size_on_disk};
 use super::steps::{self, Steps};
-use crate::fs::disk::{FolderLocks, Version, is_unlocked};
+use crate::fs::disk::{FolderLocks, Version, is_unlocked, os};
 
 pub(super) const MAX_STEPS: usize = 2000;
 const USAGE: &str = "usage";
@@ -76,9 +76,11 @@ pub(super) fn usage(folder: &Dir) -> u64 {
     folder.read_to_string(USAGE).ok().and_then(|bytes| bytes.trim().parse().ok()).unwrap_or(0)
 }
 
+/// Writes in place, since ext4 flushes a file that is truncated or renamed over another.
 pub(super) fn set_usage(folder: &Dir, bytes: u64) -> io::Result<()> {
-    state::write_json(folder, "next", &bytes)?;
-    folder.rename("next", folder, USAGE)
+    let text = format!("{bytes:20}");
+    os::check_size_limit(text.len() as u64)?;
+    folder.open_with(USAGE, OpenOptions::new().write(true).create(true))?.write_all(text.as_bytes())
 }
 
 /// The folders that share the budget, each with the time of its last change. Expired ones go.
@@ -90,7 +92,7 @@ fn other_roots(own: &StateDir) -> io::Result<Vec<(SystemTime, Dir)>> {
         let is_ours = if own.is_temporary() {
             name.starts_with(state::TEMPORARY_PREFIX)
         } else {
-            name.len() == 16 && Version::try_from(name).is_ok()
+            name.len() == 16 && Version::try_from(&*name).is_ok()
         };
         if is_ours
             && entry.path() != own.path
@@ -142,14 +144,14 @@ fn shrink(folder: &Dir, target: u64, is_idle: bool) -> io::Result<()> {
         let replaced =
             records.iter().filter_map(|record| Some(record.replaced_file()?.version.into()));
         let (replaced, own): (Vec<String>, _) =
-            (replaced.collect(), size(&steps.0, &steps::file_name(number)));
+            (replaced.collect(), size(&steps.folder, &steps::file_name(number)));
         is_full |= age >= MAX_STEPS / 10 * 9 || total + own + cost(&unused, &replaced) > target;
         if !is_full || (age == 0 && !is_idle) {
             total +=
                 own + replaced.iter().filter_map(|version| unused.remove(version)).sum::<u64>();
         } else if age > 0 {
             // The newest step stays even without its contents, so that no number is used twice.
-            steps.remove(number)?;
+            steps.folder.remove_file(steps::file_name(number))?;
         }
     }
     unused.keys().try_for_each(|name| objects.folder.remove_file(name))?;

@@ -4,13 +4,13 @@
 
 use std::fs::File;
 use std::io;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use cap_std::fs::Dir;
 use serde::{Deserialize, Serialize};
 
 use super::state::{self, if_found};
-use crate::fs::disk::is_unlocked;
+use crate::fs::disk::{is_unlocked, nanoseconds};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Command {
@@ -19,8 +19,9 @@ pub(crate) struct Command {
     pub(crate) tool: String,
     /// The lowest number that one of its steps can have.
     pub(crate) first_step: u64,
+    /// The time of its file, since the times of files lag behind the system's clock.
     #[serde(skip)]
-    pub(crate) started: Option<SystemTime>,
+    pub(crate) started: u64,
     /// If its process has died, the time since the command started.
     #[serde(skip)]
     pub(crate) abandoned_for: Option<Duration>,
@@ -33,14 +34,6 @@ pub(crate) struct Running {
     pub(super) lock: io::Result<File>,
 }
 
-#[cfg(feature = "shell")]
-impl Running {
-    /// Whether the command will run, or else has a file that must be removed.
-    pub(crate) fn may_run(&self, cx: &tool_core::Context) -> bool {
-        self.lock.is_ok() || !cx.is_cancelled()
-    }
-}
-
 pub(crate) struct Commands(Dir);
 
 impl Commands {
@@ -48,9 +41,10 @@ impl Commands {
         state::subfolder(state, "commands").map(Self)
     }
 
-    pub(super) fn add(&self, command: &Command) -> io::Result<File> {
+    pub(super) fn add(&self, command: &mut Command) -> io::Result<File> {
         let file = state::write_json(&self.0, &command.id.to_string(), command)?;
         let _unsupported = file.try_lock();
+        command.started = nanoseconds(file.metadata()?.modified()?);
         Ok(file)
     }
 
@@ -70,7 +64,7 @@ impl Commands {
             let file = self.0.open(name)?.into_std();
             let started = file.metadata()?.modified()?;
             let abandoned_for = is_unlocked(&file).then(|| started.elapsed().unwrap_or_default());
-            commands.push(Command { started: Some(started), abandoned_for, ..command });
+            commands.push(Command { started: nanoseconds(started), abandoned_for, ..command });
         }
         commands.sort_by_key(|command| (command.first_step, command.id));
         Ok(commands)

@@ -2,19 +2,17 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::SystemTime;
 
 use super::index::{Cover, Entry, Index};
 use super::step::{PathChange, Record, Step};
 use crate::fs::disk::{Root, RootPath};
 
-/// The step that leads from `index` to `index` with these changes. It has no author yet.
-/// `started` is when the oldest running command began.
+/// Fills `step` with what leads from `index` to `index` with these changes.
 pub(super) fn step(
     root: &Root,
     index: &Index,
     changes: &[(RootPath, Option<Entry>)],
-    started: Option<SystemTime>,
+    mut step: Step,
 ) -> Step {
     let changes: BTreeMap<_, _> = changes.iter().map(|(path, new)| (path, new.as_ref())).collect();
     let old = |path: &RootPath| index.get(path);
@@ -49,28 +47,31 @@ pub(super) fn step(
 
     // What came from an ignored folder or from outside may be the only copy, so no undo removes it.
     let known = LazyCell::new(|| index.iter().map(|(_, entry)| entry.id).collect::<HashSet<_>>());
-    let was_moved_in = |entry: &Entry| {
-        started.is_some_and(|time| entry.was_created_before(time)) && !known.contains(&entry.id)
-    };
+    let started = step.started.unwrap_or(0);
+    let was_moved_in =
+        |entry: &&Entry| entry.was_created_before(started) && !known.contains(&entry.id);
 
-    let (mut by_path, mut uncovered) = (BTreeMap::new(), Vec::new());
+    let mut by_path = BTreeMap::new();
     for &path in &paths {
         let (from, to) = (moved_from.get(path), moved_to.get(path));
         let stayed = new(path).filter(|_| id(old(path)) == id(new(path)));
         let is_touched =
             old(path).zip(stayed).is_some_and(|(was, now)| was.may_be_only_touched(now));
-        if is_touched || (old(path).is_none() && new(path).is_some_and(was_moved_in)) {
-            uncovered.push(path.clone());
+        let moved_in = new(path).filter(|_| stayed.is_none()).filter(was_moved_in);
+        if is_touched || (old(path).is_none() && moved_in.is_some()) {
+            step.uncovered.push(path.clone());
             continue;
         }
-        uncovered.extend(removed_uncovered(path, old(path), to.and_then(|to| new(to)).or(stayed)));
+        step.moved_in.extend(moved_in.filter(|it| !it.node.is_folder()).map(|_| path.clone()));
+        let now = to.and_then(|to| new(to)).or(stayed);
+        step.uncovered.extend(removed_uncovered(path, old(path), now));
         let node = |entry: Option<&Entry>, is_moved| {
             entry.filter(|entry| is_moved || entry.is_covered()).map(|entry| entry.node.clone())
         };
         let (before, after) = (node(old(path), to.is_some()), node(new(path), from.is_some()));
         by_path.insert(path.clone(), PathChange { before, after, from: from.copied().cloned() });
     }
-    Step { records: Record::all(&by_path), uncovered, ..Step::default() }
+    Step { records: Record::all(&by_path), ..step }
 }
 
 /// What has gone of an entry that is not covered. `now` is the same folder, wherever it is.

@@ -1,18 +1,19 @@
 //! What is known of each path in the tree, and how to tell that it has changed.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use cap_std::fs::{Dir, Metadata};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::state::size_on_disk;
 use super::table::Table;
-use crate::fs::disk::{Node, os};
+use crate::fs::disk::{File, Node, created, os};
 
 pub(super) const NAME: &str = "index.jsonl";
 /// About what an entry takes in that file.
 pub(super) const ENTRY_BYTES: u64 = 320;
+const SECOND: u64 = 1_000_000_000;
 
 pub(super) type Index = Table<Entry>;
 
@@ -20,7 +21,7 @@ pub(super) fn open(state: &Dir) -> io::Result<Index> {
     Ok(Table::new(Some((state.try_clone()?, NAME)), usize::MAX))
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Entry {
     pub(super) node: Node,
     pub(super) id: Option<Identity>,
@@ -28,6 +29,17 @@ pub(super) struct Entry {
     /// another change could leave the same time.
     changed: Option<u64>,
     pub(super) cover: Cover,
+}
+
+/// Each new process parses the whole index, so the fields go by position and not by name.
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let Self { node, id, changed, cover } = self;
+        let Node::File(File { size, version, attributes }) = node else {
+            return (node, id, changed, cover).serialize(to);
+        };
+        (BTreeMap::from([("file", (size, version, attributes))]), id, changed, cover).serialize(to)
+    }
 }
 
 /// How much of a path an undo can bring back.
@@ -47,26 +59,23 @@ pub(super) struct Identity(u64, u64, u64);
 
 impl Identity {
     pub(super) fn of(metadata: &Metadata) -> Option<Self> {
-        let created = metadata.created().map_or(0, |time| nanoseconds(time.into_std()));
-        os::file_id(metadata).map(|(device, inode)| Self(device, inode, created))
+        os::file_id(metadata).map(|(device, inode)| Self(device, inode, created(metadata)))
     }
 }
 
 impl Entry {
     /// False where the file system does not know, or keeps only whole seconds.
-    pub(super) fn was_created_before(&self, time: SystemTime) -> bool {
-        self.id.is_some_and(|Identity(_, _, created)| {
-            !created.is_multiple_of(1_000_000_000) && created < nanoseconds(time)
-        })
+    pub(super) fn was_created_before(&self, time: u64) -> bool {
+        self.id
+            .is_some_and(|Identity(.., created)| !created.is_multiple_of(SECOND) && created < time)
     }
 
     /// `metadata` was read after `started`, and before `node` was.
-    pub(super) fn new(node: Node, cover: Cover, metadata: &Metadata, started: SystemTime) -> Self {
-        let time = os::change_time(metadata);
+    pub(super) fn new(node: Node, cover: Cover, metadata: &Metadata, started: u64) -> Self {
         // A timestamp lags by up to one tick, or by two seconds on a disk that stores whole ones.
-        let has_fraction = !nanoseconds(time).is_multiple_of(1_000_000_000);
-        let lag = Duration::from_millis(if has_fraction { 20 } else { 2000 });
-        let changed = (time + lag < started).then(|| nanoseconds(time));
+        let lag = |time: u64| if time.is_multiple_of(SECOND) { 2 * SECOND } else { SECOND / 50 };
+        let changed = Some(os::change_time(metadata))
+            .filter(|&time| time.saturating_add(lag(time)) < started);
         Self { node, id: Identity::of(metadata), changed, cover }
     }
 
@@ -82,7 +91,7 @@ impl Entry {
                     now.is_dir() && *mode == Some(os::mode(now))
                 }
                 Node::File(file) if file.size != now.len() => false,
-                _ => self.changed == Some(nanoseconds(os::change_time(now))),
+                _ => self.changed == Some(os::change_time(now)),
             }
     }
 
@@ -98,8 +107,4 @@ impl Entry {
         let copy = self.node.as_file().filter(|_| self.cover == Cover::Whole);
         ENTRY_BYTES + copy.map_or(0, |file| size_on_disk(file.size))
     }
-}
-
-fn nanoseconds(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos().try_into().unwrap_or(u64::MAX)
 }

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io;
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
 
@@ -43,8 +42,6 @@ pub(crate) struct Pending {
     pub(super) step: Step,
     /// The length of the index without this step.
     index_bytes: u64,
-    /// An earlier step whose records this one includes.
-    pub(super) replaces: Option<u64>,
 }
 
 impl Log {
@@ -83,9 +80,14 @@ impl Log {
         copy == Some((file.size, file.version))
     }
 
+    /// Whether an undo of `record` needs a content that has no copy.
+    pub(crate) fn lacks_content_for(&self, record: &Record) -> bool {
+        record.replaced_file().is_some_and(|file| !self.objects.has(file))
+    }
+
     /// Announces a step that is about to be taken.
-    pub(crate) fn begin(&self, step: Step, replaces: Option<u64>) -> io::Result<Pending> {
-        let pending = Pending { step, index_bytes: self.index_bytes(), replaces };
+    pub(crate) fn begin(&self, step: Step) -> io::Result<Pending> {
+        let pending = Pending { step, index_bytes: self.index_bytes() };
         let file = state::write_json(&self.state.folder, PENDING, &pending)?;
         self.objects
             .added_bytes
@@ -101,7 +103,7 @@ impl Log {
 
     /// Completes the announced step, which was taken.
     pub(crate) fn finish(&mut self, root: &Root, pending: &Pending) -> io::Result<()> {
-        let Pending { step, index_bytes, replaces } = pending;
+        let Pending { step, index_bytes } = pending;
         if *index_bytes == self.index_bytes() {
             let entries = self.entries_after(root, &step.records)?;
             self.update_index(entries)?;
@@ -114,14 +116,14 @@ impl Log {
             modes.insert(record.path.clone(), folder.and_then(Node::mode));
         }
         let relocked = self.unlocked.relock(root, modes);
-        self.publish(*replaces).and(relocked)
+        self.publish().and(relocked)
     }
 
     /// Gives the announced step its number.
-    pub(super) fn publish(&self, replaces: Option<u64>) -> io::Result<()> {
-        let name = steps::file_name(self.steps.next_number()?);
-        replaces.map_or(Ok(()), |number| self.steps.remove(number))?;
-        self.state.folder.rename(PENDING, &self.steps.0, name)
+    pub(super) fn publish(&self) -> io::Result<u64> {
+        let number = self.steps.next_number()?;
+        self.state.folder.rename(PENDING, &self.steps.folder, steps::file_name(number))?;
+        Ok(number)
     }
 
     /// The step that a process announced before it died.
@@ -132,8 +134,7 @@ impl Log {
     /// Completes or forgets that step, once the journal has left the tree all old or all new.
     pub(crate) fn recover(&mut self, root: &Root, pending: Option<Pending>) -> io::Result<()> {
         let is_at = |path: &RootPath, node: Option<&Node>| {
-            let found = root.has_real_parent(path).ok().filter(|&is_real| is_real);
-            let found = found.and_then(|_| root.metadata(&path.0).ok().flatten());
+            let found = root.real_metadata(path).ok().flatten();
             let Some((node, metadata)) = node.zip(found.as_ref()) else {
                 return node.is_none() && found.is_none();
             };
@@ -185,7 +186,7 @@ impl Log {
                     Node::Folder(None) => (Node::Folder(Some(os::mode(&metadata))), Cover::Whole),
                     _ => (node, Cover::Whole),
                 };
-                arrived.push((path.clone(), Some(Entry::new(node, cover, &metadata, UNIX_EPOCH))));
+                arrived.push((path.clone(), Some(Entry::new(node, cover, &metadata, 0))));
             }
         }
         left.append(&mut arrived);
@@ -226,6 +227,6 @@ impl Log {
 
 impl Pending {
     pub(crate) fn paths(&self) -> HashSet<&RootPath> {
-        self.step.paths().collect()
+        self.step.records.iter().flat_map(Record::paths).collect()
     }
 }

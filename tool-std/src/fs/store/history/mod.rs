@@ -23,11 +23,11 @@ mod tracking;
 mod unlock;
 
 pub(super) use self::budget::Budget;
-#[cfg(feature = "shell")]
 pub(super) use self::commands::Command;
 pub(super) use self::log::Log;
 pub(super) use self::reads::Reads;
 pub(crate) use self::state::StateDir;
-pub(super) use self::step::{PathChange, Record, Reverts, Step};
+pub(crate) use self::step::Record;
+pub(super) use self::step::{PathChange, Reverts, Step};
 pub(super) use self::steps::Remaining;
 pub(super) use self::unlock::Unlocked;

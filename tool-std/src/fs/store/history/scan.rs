@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, ErrorKind};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
@@ -13,7 +14,7 @@ use super::index::{Cover, ENTRY_BYTES, Entry, Identity, Index};
 use super::objects::Objects;
 use super::state::size_on_disk;
 use super::unlock::Unlocked;
-use crate::fs::disk::{Attributes, File, Node, Root, RootPath, Version, os};
+use crate::fs::disk::{Attributes, File, Node, Root, RootPath, Version, modified, nanoseconds, os};
 use crate::fs::store::commit::is_temporary;
 use crate::fs::walk::{self, EntryKind, Walk};
 
@@ -30,8 +31,8 @@ pub(super) struct Scan<'a> {
     is_for_command: bool,
     /// The folders, and what is not covered, wherever they are now.
     by_identity: HashMap<Identity, &'a Entry>,
-    started: SystemTime,
-    paths_seen: AtomicUsize,
+    started: u64,
+    paths_found: AtomicUsize,
 }
 
 /// A path that is new or may have changed.
@@ -67,8 +68,8 @@ impl<'a> Scan<'a> {
             .filter(|entry| entry.node.is_folder() || entry.cover != Cover::Whole)
             .filter_map(|entry| Some((entry.id?, entry)))
             .collect();
-        let (started, paths_seen) = (SystemTime::now(), AtomicUsize::new(0));
-        Self { root, index, unlocked, cx, is_for_command, by_identity, started, paths_seen }
+        let (started, paths_found) = (nanoseconds(SystemTime::now()), AtomicUsize::new(0));
+        Self { root, index, unlocked, cx, is_for_command, by_identity, started, paths_found }
     }
 
     /// Compares metadata only. Returns what was found, the smallest first, and what is gone.
@@ -90,8 +91,8 @@ impl<'a> Scan<'a> {
             all.unreadable
                 .extend(walk.unreadable_folders().iter().map(|path| self.key(path.clone())));
         }
-        let Seen { mut found, current, unreadable } = all;
-        if self.paths_seen.load(Ordering::Relaxed) > MAX_PATHS {
+        let Seen { mut found, mut current, unreadable } = all;
+        if found.len() + current.len() > MAX_PATHS {
             let cause =
                 format!("the roots hold more than {MAX_PATHS} paths outside ignored folders");
             return Err(io::Error::other(cause));
@@ -100,11 +101,11 @@ impl<'a> Scan<'a> {
         found.sort_unstable_by_key(|found| found.metadata.len());
 
         let known = found.iter().filter_map(|found| self.index.get(&found.path));
-        let present: Vec<_> = current.into_iter().chain(known).map(std::ptr::from_ref).collect();
+        current.extend(known);
         let mut gone = Vec::new();
-        if present.len() < self.index.iter().len() {
-            let (present, unreadable) =
-                (HashSet::<_>::from_iter(present), HashSet::<_>::from_iter(unreadable));
+        if current.len() < self.index.iter().len() {
+            let present: HashSet<_> = current.into_iter().map(std::ptr::from_ref).collect();
+            let unreadable = HashSet::<_>::from_iter(unreadable);
             // Another toolbox may have further roots, and an unreadable folder may be unchanged.
             let was_looked_for = |path: &RootPath| {
                 starts.iter().any(|start| self.root.holds(start, path))
@@ -127,7 +128,7 @@ impl<'a> Scan<'a> {
     fn visit_entry(&self, seen: &mut Seen<'a>, entry: walk::Entry<'_>) -> bool {
         if entry.kind == EntryKind::Special
             || is_temporary(&entry.path)
-            || self.paths_seen.fetch_add(1, Ordering::Relaxed) > MAX_PATHS
+            || self.paths_found.load(Ordering::Relaxed) > MAX_PATHS
         {
             return false;
         }
@@ -167,7 +168,10 @@ impl<'a> Scan<'a> {
             Some(entry) if entry.is_covered() == is_covered && entry.is_current(&metadata) => {
                 seen.current.push(entry);
             }
-            _ => seen.found.push(Found { path, metadata, is_covered }),
+            _ => {
+                self.paths_found.fetch_add(1, Ordering::Relaxed);
+                seen.found.push(Found { path, metadata, is_covered });
+            }
         }
         is_covered
     }
@@ -176,20 +180,20 @@ impl<'a> Scan<'a> {
         self.by_identity.get(&Identity::of(metadata)?).copied()
     }
 
-    /// The entries for what was found. Files are copied while the tree stays within its share of
-    /// the budget.
+    /// The changes to the index. Files are copied while the tree stays within its share of the budget.
     pub(super) fn look_at(
         &self,
         found: Vec<Found>,
-        gone: &[RootPath],
+        gone: Vec<RootPath>,
         objects: &Objects,
         budget: Budget,
-    ) -> io::Result<Vec<(RootPath, Entry)>> {
-        let mut entries = Vec::new();
+    ) -> io::Result<Vec<(RootPath, Option<Entry>)>> {
+        let mut entries: Vec<_> = gone.into_iter().map(|path| (path, None)).collect();
         if found.is_empty() {
             return Ok(entries);
         }
-        let outdated = found.iter().map(|found| &found.path).chain(gone);
+        let outdated =
+            found.iter().map(|found| &found.path).chain(entries.iter().map(|(gone, _)| gone));
         let freed: u64 = outdated.filter_map(|path| self.index.get(path)).map(Entry::bytes).sum();
         let used = self.index.iter().map(|(_, entry)| entry.bytes()).sum::<u64>() - freed;
         let mut room = budget.share().saturating_sub(used + found.len() as u64 * ENTRY_BYTES);
@@ -211,7 +215,7 @@ impl<'a> Scan<'a> {
             };
             let entry = Entry::new(node, cover, metadata, self.started);
             room = room.saturating_sub(entry.bytes() - ENTRY_BYTES);
-            entries.push((found.path, entry));
+            entries.push((found.path, Some(entry)));
         }
         Ok(entries)
     }
@@ -244,4 +248,28 @@ impl<'a> Scan<'a> {
         let name = |child: &RootPath| Some(child.0.file_name()?.to_str()?.to_owned());
         Some(children?.iter().filter_map(name).collect())
     }
+}
+
+/// A path in `folder` that has changed at or after `time`. A removal shows in its folder's time.
+pub(super) fn change_since(
+    root: &Root,
+    folder: &RootPath,
+    time: u64,
+    cx: &Context,
+) -> Option<RootPath> {
+    // Even `git status` renews Git's index. A move of `folder` leaves its time of modification.
+    let (is_git, index) = (folder.0.ends_with(".git"), folder.0.join("index"));
+    if !is_git && modified(&root.metadata(&folder.0).ok()??) >= time {
+        return Some(folder.clone());
+    }
+    let changed = OnceLock::new();
+    let look = |(): &mut (), entry: walk::Entry<'_>| {
+        let is_newer = || entry.metadata().is_ok_and(|now| os::change_time(&now) >= time);
+        if changed.get().is_none() && !(is_git && entry.path.0 == index) && is_newer() {
+            changed.get_or_init(|| entry.path);
+        }
+        changed.get().is_none()
+    };
+    Walk::new(root, folder, cx).ok()?.run_entering(|| (), look).ok()?;
+    changed.into_inner()
 }

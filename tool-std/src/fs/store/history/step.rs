@@ -18,6 +18,9 @@ pub(crate) struct Step {
     /// The agents of those commands, other than `agent`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) other_agents: Vec<u64>,
+    /// When the first of them began, in nanoseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) started: Option<u64>,
     /// A command was killed long before the tree was scanned, so people may have worked since.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_late: bool,
@@ -30,6 +33,9 @@ pub(crate) struct Step {
     /// Paths that were removed or overwritten, and whose content the history never had.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) uncovered: Vec<RootPath>,
+    /// Paths whose new file came from where no scan looks, and so may be the only copy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) moved_in: Vec<RootPath>,
     /// Why the changes of this command are not known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unknown: Option<String>,
@@ -69,10 +75,6 @@ impl Step {
 
     pub(crate) fn is_by(&self, agent: u64) -> bool {
         self.agent == Some(agent) || self.other_agents.contains(&agent)
-    }
-
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &RootPath> {
-        self.records.iter().flat_map(Record::paths)
     }
 }
 

@@ -1,14 +1,19 @@
 //! The folder of steps. A step's file is named by its number, and never changes.
 
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 use std::io;
 
 use cap_std::fs::Dir;
 
-use super::state::{self, if_found};
+use super::state;
 use super::step::{Record, Step};
 
-pub(crate) struct Steps(pub(super) Dir);
+pub(crate) struct Steps {
+    pub(super) folder: Dir,
+    /// The newest number when this process last looked.
+    newest: Cell<u64>,
+}
 
 /// A step without the records that later steps have taken back.
 pub(crate) struct Remaining {
@@ -21,27 +26,29 @@ pub(crate) struct Remaining {
 
 impl Steps {
     pub(super) fn open(state: &Dir) -> io::Result<Self> {
-        state::subfolder(state, "steps").map(Self)
+        Ok(Self { folder: state::subfolder(state, "steps")?, newest: Cell::new(0) })
     }
 
     /// Oldest first.
     pub(super) fn numbers(&self) -> io::Result<Vec<u64>> {
         let number = |name: &String| name.strip_suffix(".json")?.parse().ok();
-        let mut numbers: Vec<_> = state::names(&self.0)?.iter().filter_map(number).collect();
+        let mut numbers: Vec<_> = state::names(&self.folder)?.iter().filter_map(number).collect();
         numbers.sort_unstable();
         Ok(numbers)
     }
 
+    /// Steps are added in order and the oldest go first, so a known one saves listing the folder.
     pub(crate) fn next_number(&self) -> io::Result<u64> {
-        Ok(self.numbers()?.last().map_or(1, |last| last.saturating_add(1)))
+        let kept = (self.newest.get()..u64::MAX).take_while(|&n| self.folder.exists(file_name(n)));
+        self.newest.set(match kept.last() {
+            Some(newest) => newest,
+            None => self.numbers()?.pop().unwrap_or(0),
+        });
+        Ok(self.newest.get().saturating_add(1))
     }
 
     pub(super) fn read(&self, number: u64) -> io::Result<Step> {
-        Ok(serde_json::from_slice(&self.0.read(file_name(number))?)?)
-    }
-
-    pub(super) fn remove(&self, number: u64) -> io::Result<()> {
-        if_found(self.0.remove_file(file_name(number))).map(drop)
+        Ok(serde_json::from_slice(&self.folder.read(file_name(number))?)?)
     }
 
     /// Each step with its number, from the newest on. They are read as they are needed.

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::fs::disk::{RootPath, os};
 
+const TYPICAL_LINE_BYTES: usize = 160;
+
 pub(super) struct Table<V> {
     /// Each value with the number of its line.
     rows: HashMap<RootPath, (usize, V)>,
@@ -48,9 +50,14 @@ impl<V: Serialize + DeserializeOwned> Table<V> {
     pub(super) fn load(&mut self) -> io::Result<()> {
         if let Some((mut file, mut loaded)) = self.take_file()? {
             file.seek(SeekFrom::Start(loaded))?;
+            // Growing step by step would hash and move each row several times.
+            let unread = file.metadata()?.len().saturating_sub(loaded).min(64 << 20);
+            self.rows.reserve(usize::try_from(unread).unwrap_or(0) / TYPICAL_LINE_BYTES);
             let (mut reader, mut line) = (BufReader::with_capacity(64 << 10, &file), Vec::new());
             while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
-                if let Ok(Line { path, value }) = serde_json::from_slice(&line) {
+                if let Ok(Ok(Line { path, value })) =
+                    str::from_utf8(&line).map(serde_json::from_str)
+                {
                     self.apply(path, value);
                 }
                 loaded += line.len() as u64;

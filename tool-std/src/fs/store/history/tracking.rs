@@ -1,6 +1,6 @@
 //! Turns what commands change into steps of the log.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use tool_core::Context;
 use super::commands::{Command, Running};
 use super::diff;
 use super::log::Log;
-use super::scan::{Found, Scan};
+use super::scan::{self, Found, Scan};
 use super::step::Step;
 use crate::fs::disk::{Root, RootPath};
 
@@ -26,105 +26,76 @@ impl Log {
 
     /// Brings the index up to date, and adds the differences as a step of the running commands.
     fn scan(&mut self, root: &Root, cx: &Context) -> io::Result<()> {
-        let commands = self.commands.all()?;
+        let mut commands = self.commands.all()?;
         self.unlocked.relock(root, BTreeMap::new())?;
         self.index.load()?;
         let scan = Scan::new(root, &self.index, &self.unlocked, !commands.is_empty(), cx);
-        let changes = scan.compare().and_then(|(found, gone)| {
-            let entries = scan.look_at(found, &gone, &self.objects, self.budget)?;
-            let entries = entries.into_iter().map(|(path, entry)| (path, Some(entry)));
-            Ok(entries.chain(gone.into_iter().map(|path| (path, None))).collect::<Vec<_>>())
-        });
+        let changes = (scan.compare())
+            .and_then(|(found, gone)| scan.look_at(found, gone, &self.objects, self.budget));
         self.unlocked.relock(root, BTreeMap::new())?;
         let changes = changes?;
 
-        let started = commands.iter().filter_map(|command| command.started).min();
-        let mut step = diff::step(root, &self.index, &changes, started);
-        let mut replaces = None;
-        if let Some(newest) = commands.last() {
-            step = Step { records: step.records, uncovered: step.uncovered, ..step_of(&commands) };
-            replaces = self.absorb_earlier_part(&mut step, newest.first_step)?;
-        } else {
+        let mut step = diff::step(root, &self.index, &changes, step_of(&commands));
+        if commands.is_empty() {
             // People and other programs get no undo, but what they replaced is kept.
             step.uncovered.clear();
             step.records
                 .retain(|record| record.replaced_file().is_some_and(|file| self.objects.has(file)));
         }
-        let pending = step.changed_something().then(|| self.begin(step, replaces)).transpose()?;
+        commands.retain(|command| command.abandoned_for.is_some());
+        let is_step = step.changed_something() || !commands.is_empty();
+        let pending = is_step.then(|| self.begin(step)).transpose()?;
         self.update_index(changes)?;
-        pending.map_or(Ok(()), |pending| self.publish(pending.replaces))?;
-        commands
-            .iter()
-            .filter(|command| command.abandoned_for.is_some())
-            .try_for_each(|dead| self.commands.remove(dead))
+        pending.map(|_| self.publish()).transpose()?;
+        commands.iter().try_for_each(|killed| self.commands.remove(killed))
     }
 
-    /// Joins the commands' previous step to `step`, if that changes the order of nothing that
-    /// matters. So other calls split a command only if they touch the same paths.
-    fn absorb_earlier_part(&self, step: &mut Step, first_step: u64) -> io::Result<Option<u64>> {
-        let mut later: HashSet<_> = HashSet::new();
-        let numbers = self.steps.numbers()?.into_iter().rev();
-        for number in numbers.take_while(|&number| number >= first_step && step.changed_something())
-        {
-            let Ok(mut earlier) = self.steps.read(number) else { break };
-            if earlier.commands != step.commands {
-                later.extend(earlier.paths().cloned());
-                continue;
-            }
-            let own: HashSet<_> = earlier.paths().map(RootPath::as_path).collect();
-            let is_apart = !step.paths().any(|path| own.contains(path.as_path()))
-                && !own.iter().any(|path| path.ancestors().any(|above| later.contains(above)))
-                && !later.iter().any(|path| path.0.ancestors().any(|above| own.contains(above)));
-            if !is_apart {
-                break;
-            }
-            step.records.append(&mut earlier.records);
-            step.records.sort_by(|a, b| a.path.cmp(&b.path));
-            step.uncovered.append(&mut earlier.uncovered);
-            return Ok(Some(number));
-        }
-        Ok(None)
-    }
-
-    /// Notes the tree as it is before `command`.
+    /// Notes the tree as it is before `command`. `None` if that was cancelled, so it will not run.
     pub(crate) fn start_command(
         &mut self,
         root: &Root,
         mut command: Command,
         cx: &Context,
-    ) -> Running {
+    ) -> Option<Running> {
         let lock = self.scan(root, cx).and_then(|()| {
             command.first_step = self.steps.next_number()?;
-            self.commands.add(&command)
+            self.commands.add(&mut command)
         });
-        Running { command, lock }
+        (lock.is_ok() || !cx.is_cancelled()).then_some(Running { command, lock })
     }
 
-    /// Records the rest of what a command changed, and returns all its steps, the newest first.
+    /// Records the rest of what a command changed, and returns all its steps.
     pub(crate) fn end_command(
         &mut self,
         root: &Root,
-        running: Running,
+        Running { command, lock }: Running,
     ) -> io::Result<Vec<(u64, Step)>> {
-        let Running { command, lock } = running;
+        let first_step = if lock.is_ok() { command.first_step } else { u64::MAX };
         // A command that was cancelled has changed files too, so nothing cancels this.
-        let (first_step, scanned) = match lock {
-            Ok(_lock) => (command.first_step, self.scan(root, &Context::new())),
-            Err(cause) => (self.steps.next_number()?, Err(cause)),
-        };
+        let scanned = lock.and_then(|_lock| self.scan(root, &Context::new()));
         self.commands.remove(&command)?;
-        let numbers =
-            self.steps.numbers()?.into_iter().rev().take_while(|&number| number >= first_step);
-        let steps = numbers.filter_map(|number| Some((number, self.steps.read(number).ok()?)));
+        let steps = (first_step..self.steps.next_number()?)
+            .filter_map(|number| Some((number, self.steps.read(number).ok()?)));
         let mut own: Vec<_> =
             steps.filter(|(_, step)| step.commands.contains(&command.id)).collect();
         if own.is_empty() || scanned.is_err() {
             let unknown = scanned.err().map(|cause| cause.to_string());
-            let step = self.begin(Step { unknown, ..step_of(&[command]) }, None)?.step;
-            own.insert(0, (self.steps.next_number()?, step));
-            self.publish(None)?;
+            let step = self.begin(Step { unknown, ..step_of(&[command]) })?.step;
+            own.push((self.publish()?, step));
         }
         Ok(own)
+    }
+
+    /// A path that no scan covers, and that has changed at or after this time.
+    pub(crate) fn uncovered_change_since(
+        &mut self,
+        root: &Root,
+        time: u64,
+        cx: &Context,
+    ) -> io::Result<Option<RootPath>> {
+        self.index.load()?;
+        let mut uncovered = self.index.iter().filter(|(_, entry)| !entry.is_covered());
+        Ok(uncovered.find_map(|(folder, _)| scan::change_since(root, folder, time, cx)))
     }
 
     /// The files that the first command would have to copy, the largest first.
@@ -148,8 +119,7 @@ impl Log {
             return Ok(());
         }
         let scan = Scan::new(root, &self.index, &self.unlocked, false, cx);
-        let entries = scan.look_at(files, &[], &self.objects, self.budget)?;
-        self.update_index(entries.into_iter().map(|(path, entry)| (path, Some(entry))).collect())
+        self.update_index(scan.look_at(files, Vec::new(), &self.objects, self.budget)?)
     }
 }
 
@@ -161,6 +131,7 @@ fn step_of(commands: &[Command]) -> Step {
     Step {
         agent,
         other_agents: agents,
+        started: commands.iter().map(|command| command.started).min(),
         is_late: commands.iter().any(|command| command.abandoned_for > Some(PROMPT_RESTART)),
         tool: commands.last().map(|command| command.tool.clone()).unwrap_or_default(),
         commands: commands.iter().map(|command| command.id).collect(),

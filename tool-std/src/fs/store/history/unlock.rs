@@ -79,7 +79,7 @@ impl Unlocked {
         // What is in a folder comes first, while the folder is still open.
         for (path, mode) in modes.iter().rev().filter_map(|(path, mode)| Some((path, (*mode)?))) {
             let differs = |now: Metadata| !now.is_symlink() && os::mode(&now) != mode;
-            if root.has_real_parent(path)? && root.metadata(&path.0)?.is_some_and(differs) {
+            if root.real_metadata(path)?.is_some_and(differs) {
                 outcome = outcome.and(root.set_mode(path, mode));
             }
         }

@@ -7,7 +7,7 @@ use tool_core::ToolError;
 use super::plan::Transaction;
 use crate::fs::disk::{Node, RootPath, locked};
 use crate::fs::error::{Result, error, extend, list, quoted, refuse};
-use crate::fs::store::history::{Log, Record, Remaining, Reverts, Step};
+use crate::fs::store::history::{Command, Log, Record, Remaining, Reverts, Step};
 use crate::roots::LastLink;
 
 const MAX_STEPS_LISTED: usize = 5;
@@ -24,7 +24,7 @@ impl Transaction<'_> {
     /// a step is found, also if that is then refused.
     pub(super) fn choose(
         &mut self,
-        log: &Log,
+        log: &mut Log,
         request: &UndoRequest,
         number: &mut u64,
     ) -> Result<(Step, Reverts)> {
@@ -36,9 +36,11 @@ impl Transaction<'_> {
         }
         let is_named =
             |record: &Record| named.is_empty() || named.iter().any(|path| record.is_within(path));
-        let Remaining { mut step, positions, .. } = self.find(log, request, &named, number)?;
+        let mut quiet = Vec::new();
+        let Remaining { mut step, positions, .. } =
+            self.find(log, request, &named, number, &mut quiet)?;
         if request.step.is_none() && named.is_empty() {
-            self.check_is_clearly_own(log, &step, *number)?;
+            self.check_is_clearly_meant(log, &step, *number, &quiet)?;
         }
 
         let mut left_out = Vec::new();
@@ -86,14 +88,15 @@ impl Transaction<'_> {
         Ok((step, Reverts { step: *number, records, closes: named.is_empty() }))
     }
 
+    /// `quiet` gets the commands that are passed over, each with the time of its start.
     fn find(
-        &mut self,
+        &self,
         log: &Log,
         request: &UndoRequest,
         named: &[RootPath],
         found: &mut u64,
+        quiet: &mut Vec<(u64, u64)>,
     ) -> Result<Remaining> {
-        let mut quiet = Vec::new();
         for (number, remaining) in log.steps.newest_first().map_err(cannot_read_history)? {
             let is_meant = match (request.step, &remaining) {
                 // A result names the step that was undone, so a redo goes by that number too.
@@ -107,7 +110,9 @@ impl Transaction<'_> {
                 (None, Ok(Remaining { step, .. })) if step.is_undo != request.is_redo => false,
                 (None, Ok(Remaining { step, is_closed, .. })) if named.is_empty() => {
                     let is_own = step.is_by(self.agent.id) && !is_closed;
-                    quiet.extend((is_own && !step.changed_something()).then_some(number));
+                    if is_own && !step.changed_something() {
+                        quiet.push((number, step.started.unwrap_or(0)));
+                    }
                     is_own && step.changed_something()
                 }
                 (None, Ok(Remaining { step, .. })) => named.iter().any(|path| {
@@ -116,19 +121,11 @@ impl Transaction<'_> {
                             || step.uncovered.iter().any(|lost| overlap(lost, path)))
                 }),
             };
-            if !is_meant {
-                continue;
+            if is_meant {
+                *found = number;
+                return remaining
+                    .map_err(|cause| error!(READ_ERROR, "Step {number} is damaged: {cause}."));
             }
-            *found = number;
-            if !quiet.is_empty() {
-                self.notes.push(format!(
-                    "Later commands changed nothing that undo covers (step {}). What they did in `.git`, in ignored \
-                     folders or outside the roots stays.",
-                    list(quiet.iter().map(u64::to_string), ", ")
-                ));
-            }
-            return remaining
-                .map_err(|cause| error!(READ_ERROR, "Step {number} is damaged: {cause}."));
         }
         let (noun, verb) =
             if request.is_redo { ("undone change", "redo") } else { ("change", "undo") };
@@ -148,26 +145,51 @@ impl Transaction<'_> {
         }
     }
 
-    /// A scan cannot tell who wrote a file, so an undo without arguments does not guess.
-    fn check_is_clearly_own(&self, log: &Log, step: &Step, number: u64) -> Result<()> {
+    /// A scan neither tells who wrote a file nor enters ignored folders, so an undo without
+    /// arguments does not guess.
+    fn check_is_clearly_meant(
+        &mut self,
+        log: &mut Log,
+        step: &Step,
+        number: u64,
+        quiet: &[(u64, u64)],
+    ) -> Result<()> {
         let running = log.commands.all().map_err(cannot_read_history)?;
         let runs = |id: &u64| running.iter().any(|command| command.id == *id);
-        let is_unlisted = |id: &u64| runs(id) || locked(&self.agent.unreported_jobs).contains(id);
+        let is_unlisted = |id: &u64| {
+            runs(id) || locked(&self.agent.unreported_jobs).values().any(|(job, _)| job == id)
+        };
+        let is_later = |it: &&Command| it.agent == self.agent.id && it.first_step > number;
+        let later = running.iter().filter(is_later).map(|command| command.started);
+        let since = quiet.iter().map(|&(_, started)| started).chain(later).min();
+        let unseen = since.filter(|_| !step.is_undo).map(|time| {
+            log.uncovered_change_since(self.root, time, self.cx).map_err(cannot_read_history)
+        });
         let doubt = if step.agent != Some(self.agent.id) || !step.other_agents.is_empty() {
             "another agent's command was running too"
         } else if step.is_late {
             "its command was killed, and it has all that changed afterwards too"
-        } else if step.commands.is_empty() || !step.commands.iter().all(is_unlisted) {
-            return Ok(());
-        } else if step.commands.iter().any(runs) {
-            "it comes from a command or job that is still running"
+        } else if !step.commands.is_empty() && step.commands.iter().all(is_unlisted) {
+            if step.commands.iter().any(runs) {
+                "it comes from a command or job that is still running"
+            } else {
+                "it has all that anyone changed during a job that has now ended"
+            }
+        } else if let Some(path) = unseen.transpose()?.flatten() {
+            &format!("a later command may have changed `{path}`, which undo does not cover")
         } else {
-            "it has all that anyone changed during a job that has now ended"
+            if !quiet.is_empty() {
+                self.notes.push(format!(
+                    "Later commands changed nothing that undo covers (step {}). What they did outside the roots stays.",
+                    list(quiet.iter().map(|(number, _)| number.to_string()), ", ")
+                ));
+            }
+            return Ok(());
         };
         let changes = describe_changes(&step.records);
         refuse!(
             STALE_READ,
-            "The last step, {number}, may not be the one you mean, since {doubt}: {changes}. If it is, give it as `step`."
+            "Step {number} ({changes}) may not be the one you mean, since {doubt}. Nothing was changed. If it is, give it as `step`."
         )
     }
 }

@@ -4,8 +4,10 @@
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 
+use cap_std::fs::Metadata;
+
 use super::plan::{Change, Transaction};
-use crate::fs::disk::{Node, Root, RootPath, file_version, os};
+use crate::fs::disk::{Node, Root, RootPath, file_version, modified, os};
 use crate::fs::error::{
     Result, already_exists, cannot_write, changed_meanwhile, check_cancelled, quoted, refuse,
 };
@@ -24,7 +26,7 @@ impl Transaction<'_> {
         let (records, lost) = self.keep_contents(log);
         let step =
             Step { agent: Some(self.agent.id), tool: tool.to_owned(), records, ..Step::default() };
-        let pending = log.begin(step, None);
+        let pending = log.begin(step);
         let mut notes = self.run(operations).inspect_err(|_| drop(log.abort(root)))?;
         match pending.and_then(|pending| log.finish(root, &pending)) {
             Err(cause) => notes.push(format!("This change could not be recorded ({cause}), so undo_change cannot take it back.")),
@@ -164,8 +166,9 @@ impl Transaction<'_> {
 /// Other programs take no lock, so check the file again just before replacing it.
 fn check_unmodified(root: &Root, path: &RootPath, change: &Change) -> Result<()> {
     let Some(then) = change.metadata.as_ref().filter(|then| !then.is_dir()) else { return Ok(()) };
+    let stamp = |file: &Metadata| (os::file_id(file), file.len(), modified(file));
     match root.stat(&path.0)? {
-        Some(now) if os::is_untouched(then, &now) => Ok(()),
+        Some(now) if stamp(then) == stamp(&now) => Ok(()),
         _ => Err(changed_meanwhile(path)),
     }
 }

@@ -14,4 +14,3 @@ pub(crate) use self::choose::UndoRequest;
 pub(super) use self::choose::describe_changes;
 pub(super) use self::plan::Agent;
 pub(crate) use self::plan::Transaction;
-pub(crate) use self::undo::Reverted;

@@ -1,8 +1,9 @@
 //! The plan of a transaction: what each path holds now, and what it is to hold.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
 use cap_std::fs::Metadata;
@@ -25,9 +26,12 @@ pub(crate) struct Agent {
     pub(crate) reads: Reads,
     /// The steps below this number were taken before its toolbox was built.
     pub(crate) first_step: u64,
-    /// The command ids of its jobs whose changes no result has listed yet.
-    pub(crate) unreported_jobs: Mutex<HashSet<u64>>,
+    /// Its jobs whose changes no result has listed yet, each with the id of its command.
+    pub(crate) unreported_jobs: Mutex<HashMap<u64, (u64, Summary)>>,
 }
+
+/// What a command changed, once that is recorded.
+type Summary = Pin<Box<dyn Future<Output = Option<String>> + Send>>;
 
 impl Agent {
     pub(crate) fn new(id: u64, root: Root, reads: Reads, first_step: u64) -> Self {

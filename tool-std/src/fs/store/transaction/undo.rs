@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::choose::{UndoRequest, cannot_read_history, with_earlier_steps};
 use super::plan::Transaction;
-use crate::fs::disk::{File, Node, RootPath, Version, file_version, os};
+use crate::fs::disk::{File, Node, RootPath, file_version, os};
 use crate::fs::error::{Result, advise_read, error, extend, quoted, refuse};
 use crate::fs::store::history::{Log, Record, Step};
 
@@ -16,15 +16,9 @@ pub(crate) struct Undone {
     /// The tool whose call it was.
     pub(crate) tool: String,
     pub(crate) is_redo: bool,
-    pub(crate) paths: Vec<Reverted>,
+    /// What was taken back.
+    pub(crate) records: Vec<Record>,
     pub(crate) notes: Vec<String>,
-}
-
-/// A move that is taken back restores one path and removes another.
-pub(crate) struct Reverted {
-    pub(crate) restored: Option<RootPath>,
-    pub(crate) removed: Option<RootPath>,
-    pub(crate) version: Option<Version>,
 }
 
 impl Transaction<'_> {
@@ -44,12 +38,11 @@ impl Transaction<'_> {
     }
 
     fn revert(mut self, log: &mut Log, request: &UndoRequest, number: &mut u64) -> Result<Undone> {
-        let (step, reverts) = self.choose(log, request, number)?;
-        let is_missing =
-            |record: &&Record| record.replaced_file().is_some_and(|file| !log.objects.has(file));
-        if let Some(lost) = Some(quoted(step.records.iter().filter(is_missing).map(Record::source)))
-            .filter(|lost| !lost.is_empty())
-        {
+        let (mut step, reverts) = self.choose(log, request, number)?;
+        self.set_moved_in_files_aside(&mut step, *number);
+        let unkept = step.records.iter().filter(|record| log.lacks_content_for(record));
+        let lost = quoted(unkept.map(Record::source));
+        if !lost.is_empty() {
             refuse!(TOO_LARGE, "The earlier content of {lost} was not kept. {LEAVE_OUT}");
         }
         self.open_folders(log, &step.records)?;
@@ -65,7 +58,7 @@ impl Transaction<'_> {
         for record in step.records.iter().filter(|record| record.before.is_some()) {
             self.put_back(log, record)?;
         }
-        let staying = self.keep_folders_in_use(&step.records)?;
+        self.keep_folders_in_use(&mut step.records)?;
         let operations = self.finish_plan()?;
         let (records, lost) = self.keep_contents(log);
         if !lost.is_empty() {
@@ -83,7 +76,7 @@ impl Transaction<'_> {
             records,
             ..Step::default()
         };
-        let pending = log.begin(reversal, None).map_err(|cause| {
+        let pending = log.begin(reversal).map_err(|cause| {
             error!(WRITE_ERROR, "Cannot write to the undo history: {cause}. Nothing was changed. Free some space and try again.")
         })?;
         let root = self.root;
@@ -93,20 +86,28 @@ impl Transaction<'_> {
                 .err()
                 .map(|cause| format!("The undo is not fully recorded: {cause}.")),
         );
+        let Step { tool, is_undo, records, .. } = step;
+        Ok(Undone { step: *number, tool, is_redo: is_undo, records, notes })
+    }
 
-        let undone = step.records.into_iter().filter(|record| !staying.contains(&record.path));
-        let paths = undone.map(|record| Reverted {
-            restored: record.before.is_some().then(|| record.source().clone()),
-            version: file_version(record.before.as_ref()),
-            removed: (record.before.is_none() || record.from.is_some()).then_some(record.path),
-        });
-        Ok(Undone {
-            step: *number,
-            tool: step.tool,
-            is_redo: step.is_undo,
-            paths: paths.collect(),
-            notes,
-        })
+    /// Nobody knows where such a file came from, so it moves to a new name and is not discarded.
+    fn set_moved_in_files_aside(&mut self, step: &mut Step, number: u64) {
+        let (moved_in, mut moves) = (BTreeSet::from_iter(&step.moved_in), Vec::new());
+        for Record { path, after, .. } in &mut step.records {
+            if let Some(file) = after.take_if(|_| moved_in.contains(path)) {
+                let from = Some(RootPath(path.0.with_added_extension(format!("step-{number}"))));
+                let (before, after) = (Some(file.clone()), Some(file));
+                moves.push(Record { path: path.clone(), from, before, after });
+            }
+        }
+        if !moves.is_empty() {
+            self.notes.push(format!(
+                "What the step moved in from an ignored folder or from outside may be the only copy, and is kept as {}.",
+                quoted(moves.iter().map(Record::source))
+            ));
+        }
+        step.records.retain(|record| record.before.is_some() || record.after.is_some());
+        step.records.append(&mut moves);
     }
 
     /// Checks that the paths may be changed, and gets past the modes that a command has left on them.
@@ -130,9 +131,7 @@ impl Transaction<'_> {
             folders.extend(record.from.is_none().then(|| record.path.clone()));
         }
         for folder in &folders {
-            if self.root.has_real_parent(folder).unwrap_or(false)
-                && let Ok(Some(metadata)) = self.root.metadata(&folder.0)
-            {
+            if let Ok(Some(metadata)) = self.root.real_metadata(folder) {
                 log.unlocked.open_folder(self.root, folder, &metadata, os::CHANGE);
             }
         }
@@ -260,8 +259,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Leaves in place, and returns, the folders that the step made and that now hold something else.
-    fn keep_folders_in_use(&mut self, records: &[Record]) -> Result<BTreeSet<RootPath>> {
+    /// Leaves in place the folders that the step made and that now hold something else.
+    fn keep_folders_in_use(&mut self, records: &mut Vec<Record>) -> Result<()> {
         let mut staying = BTreeSet::new();
         for Record { path, .. } in records.iter().rev().filter(|record| record.only_made_a_folder())
         {
@@ -277,6 +276,7 @@ impl Transaction<'_> {
                 quoted(&staying)
             ));
         }
-        Ok(staying)
+        records.retain(|record| !staying.contains(&record.path));
+        Ok(())
     }
 }
