@@ -257,5 +257,9 @@ async fn a_call_that_is_too_large_is_plainly_refused_and_the_session_goes_on() {
 #[tokio::test]
 async fn a_call_that_a_proxy_turns_away_has_not_run() {
     let (host, _) = refusing_once(431, json!("too many headers")).await;
-    assert_fails(&host.call("web__run", json!({})).await, McpClient::UNAVAILABLE, "HTTP 431");
+    assert_fails(
+        &host.call("web__run", json!({})).await,
+        McpClient::UNAVAILABLE,
+        "too many headers. Try again",
+    );
 }

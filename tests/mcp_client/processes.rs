@@ -72,7 +72,7 @@ async fn a_server_that_floods_the_client_with_pings_is_dropped() {
         let host = Host::of([raw_with(&json!([{"name": "flood"}]))]).await;
         let pid = host.inspect().await["pid"].take();
         let result = host.call("raw__flood", json!({"reads": reads})).await;
-        assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "gave no result");
+        assert_fails(&result, ToolError::UNKNOWN_OUTCOME, "gave no result: it flooded");
         eventually(async || !host.told(EventKind::Disconnected).is_empty()).await;
         assert_is_replaced(&host, &pid, "flooded").await;
     }

@@ -93,7 +93,8 @@ impl Session {
         if options.scripts {
             tools.register_tool(RunScript::new())?;
         }
-        let (mounts, has_default_root) = (Mounts::start(servers, options), options.root.is_none());
+        let mounts = Mounts::start(servers, options, matches!(lifetime, Lifetime::Server));
+        let has_default_root = options.root.is_none();
         let named_hosts = options.named_hosts();
         Ok(Self { tools, stop, has_default_root, named_hosts, toolbox, mounts, event_log })
     }

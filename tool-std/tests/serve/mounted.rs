@@ -64,3 +64,12 @@ fn mcp_log_sets_the_level() {
         assert!(read(&folder, "received").contains(request));
     }
 }
+
+#[test]
+fn only_serve_can_ask_and_so_declares_elicitation() {
+    let folder = project(true);
+    run(&folder, &["call", "far__think", r#"{"thought": "hm"}"#], &[]);
+    assert!(!read(&folder, "received").contains("elicitation"));
+    run(&folder, &["serve"], &[]);
+    assert!(read(&folder, "received").contains("elicitation"));
+}

@@ -106,12 +106,17 @@ pub(super) fn explain(error: &DynamicTransportError) -> String {
             let cause = causes.last().map_or("the request failed".into(), ToString::to_string);
             format!("cannot reach it: {cause}")
         }
-        Some(HttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP ") => {
+        Some(error @ HttpError::UnexpectedServerResponse(text))
+            if let Some(status) = status(error) =>
+        {
             let before_markup = text.split(['<', '\n']).next().unwrap_or_default();
-            format!(
-                "it answered {}; check that the URL is that of its Streamable HTTP endpoint, since the older SSE transport is not offered",
-                clip(before_markup).trim_end_matches([':', ' '])
-            )
+            let advice = match status {
+                400 | 404 | 405 => {
+                    "; check that the URL is that of its Streamable HTTP endpoint, since the older SSE transport is not offered"
+                }
+                _ => "",
+            };
+            format!("it answered {}{advice}", clip(before_markup).trim_end_matches([':', ' ']))
         }
         Some(HttpError::UnexpectedServerResponse(text)) => text.chars().take(200).collect(),
         Some(HttpError::HttpStatus(error)) => format!("it answered {error}"),

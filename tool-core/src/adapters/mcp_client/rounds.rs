@@ -36,7 +36,10 @@ pub(super) async fn call(
     for _ in 0..MAX_ROUNDS {
         let connection = server.connection().await?;
         let answer = round(&connection, &params, &meta, &mailbox).await;
-        let result = answer.map_err(|error| failure(&server, &error))?;
+        let result = answer.map_err(|error| match (&error, connection.signals.fault.get()) {
+            (ServiceError::TransportClosed, Some(fault)) => unknown_outcome(&server, fault),
+            _ => failure(&server, &error),
+        })?;
         match result["resultType"].as_str() {
             None | Some("complete") if result.is_object() => return Ok(result),
             Some("input_required") => {

@@ -64,7 +64,7 @@ pub struct Mounts {
 
 impl Mounts {
     /// Starts those of the servers that `--tools` leaves in.
-    pub fn start(mut servers: Vec<Listed>, options: &Options) -> Self {
+    pub fn start(mut servers: Vec<Listed>, options: &Options, can_ask: bool) -> Self {
         if options.search_tools && options.mcp_config.is_empty() {
             note(
                 "warning: --search-tools applies to the tools of --mcp-config, which is not given",
@@ -77,7 +77,8 @@ impl Mounts {
         });
         let is_verbose = options.mcp_log;
         let configs = servers.iter().filter_map(|server| server.config.clone());
-        let configs = configs.map(|config| config.with_logging(is_verbose));
+        let configs =
+            configs.map(|config| config.with_logging(is_verbose).with_elicitation(can_ask));
         let client = McpClient::start(configs, move |event| show(&event, is_verbose));
         let (read_only, defer_loading) = (options.read_only, options.search_tools);
         Self { client, servers, read_only, defer_loading, chosen }
