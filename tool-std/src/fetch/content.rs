@@ -7,7 +7,7 @@ use url::Url;
 
 use super::document::Document;
 use super::error::not_text;
-use super::{charset, html};
+use super::html;
 use crate::image::{Picture, image_format};
 
 pub(super) enum Content {
@@ -32,7 +32,7 @@ impl ContentType {
         if binary.iter().any(|kind| media_type.starts_with(kind)) {
             return Err(not_text(&media_type));
         }
-        Ok(Self { media_type, charset: charset::in_header(content_type) })
+        Ok(Self { media_type, charset: named_after("charset", content_type) })
     }
 
     /// Blocks until the conversion is done, or `cx` is cancelled.
@@ -52,7 +52,11 @@ impl ContentType {
         let is_xml = media_type.ends_with("xml");
         // In XHTML a `<meta>` counts only without an XML declaration, which implies UTF-8.
         let uses_meta = is_html && !(is_xml && bytes.starts_with(b"<?xml"));
-        let charset = self.charset.or_else(|| charset::in_body(&bytes, uses_meta, url, cx));
+        let charset = self.charset.or_else(|| {
+            let in_meta = uses_meta.then(|| html::charset_in_meta(&bytes, url, cx)).flatten();
+            // A body whose markup can be read as ASCII is not UTF-16, whatever it says.
+            in_meta.or_else(|| in_xml_declaration(&bytes)).map(Encoding::output_encoding)
+        });
         let is_text = media_type.starts_with("text/")
             || ["csv", "javascript", "json", "xml", "yaml"]
                 .iter()
@@ -78,6 +82,19 @@ impl ContentType {
         }
         Ok(Content::Text(document))
     }
+}
+
+/// The charset after `key=`. Servers write this loosely, and a strict parser would lose it.
+fn named_after(key: &str, text: &str) -> Option<&'static Encoding> {
+    let words = text.split(|c: char| c.is_whitespace() || ";,=\"'?".contains(c));
+    let mut words = words.filter(|word| !word.is_empty());
+    words.find(|word| word.eq_ignore_ascii_case(key))?;
+    Encoding::for_label_no_replacement(words.next()?.as_bytes())
+}
+
+fn in_xml_declaration(body: &[u8]) -> Option<&'static Encoding> {
+    let declaration = body.strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    named_after("encoding", str::from_utf8(declaration).ok()?)
 }
 
 /// Hosts of source code serve a README as plain text.

@@ -1,7 +1,6 @@
 //! The `fetch_url` tool: the public web as text, and nothing behind the host's firewall.
 
 mod body;
-mod charset;
 mod connect;
 mod content;
 mod document;

@@ -99,6 +99,20 @@ async fn a_superscript_or_subscript_shows_where_it_starts_and_ends() {
 }
 
 #[tokio::test]
+async fn a_fraction_stays_apart_from_its_whole_number() {
+    check(&[
+        ("1<sup>1</sup>&frasl;<sub>2</sub> cups", "1 1⁄2 cups"),
+        ("2<sup>3</sup>/<sub>4</sub>", "2 3/4"),
+        ("(<sup>1</sup>&frasl;<sub>2</sub>) 1 <sup>1</sup>&frasl;2", "(1⁄2) 1 1⁄2"),
+        ("<b>1</b><span><sup>1</sup><span>&frasl;</span><sub>2</sub></span>", "**1** 1⁄2"),
+        ("1<span class=num>1</span>&frasl;<span class=den>2</span>", "1 1⁄2"),
+        ("<sup>a+b</sup>&frasl;<sub>2</sub>x and 1&frasl;<sub>8</sub>", "(a+b)⁄(2)x and 1⁄8"),
+        ("9 m<sup>2</sup>/s and x<sup>2</sup>/2", "9 m^2/s and x^2/2"),
+    ])
+    .await;
+}
+
+#[tokio::test]
 async fn struck_out_text_stays_struck_out() {
     check(&[
         ("<s>9</s>5", "~~9~~5"),

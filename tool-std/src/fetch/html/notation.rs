@@ -79,6 +79,8 @@ pub(super) enum Next {
     Word,
     /// The edge of an element that stands apart on the screen with no space in the HTML.
     Gap,
+    /// The numerator of a fraction, which must not join the whole number before it.
+    Fraction,
     Other,
 }
 
@@ -89,17 +91,21 @@ pub(super) fn spell_out(parent: &Handle, next: &mut Next, cx: &Context) {
     let mut children = parent.children.take();
     children.dedup_by(|later, earlier| join_scripts(earlier, later));
     let mut before_source = false;
-    for node in children.iter_mut().rev().take_while(|_| !cx.is_cancelled()) {
+    let meanings: Vec<_> = (0..children.len()).map(|at| meaning_among(&children, at)).collect();
+    for (node, meaning) in
+        children.iter_mut().zip(meanings).rev().take_while(|_| !cx.is_cancelled())
+    {
         if let NodeData::Text { contents } = &node.data {
             let mut text = contents.borrow_mut();
-            if *next == Next::Gap && !text.ends_with(char::is_whitespace) {
+            if (*next == Next::Gap && !text.ends_with(char::is_whitespace))
+                || (*next == Next::Fraction && text.ends_with(char::is_alphanumeric))
+            {
                 text.push_char(' ');
             }
             *next = if text.starts_with(char::is_alphanumeric) { Next::Word } else { Next::Other };
             before_source &= text.trim().is_empty();
             continue;
         }
-        let meaning = attribute(node, MEANING).unwrap_or_else(|| tag(node).into());
         if matches!(&*meaning, "math" | "mjx-container") {
             // MathJax 2 puts a preview and a rendering before the script with the source.
             let is_copy = before_source && !matches!(tag(node), "math" | "script");
@@ -116,6 +122,7 @@ pub(super) fn spell_out(parent: &Handle, next: &mut Next, cx: &Context) {
             let is_in_run = matches!(tag(node), "span" | "font" | "small" | "u" | "sup" | "sub");
             let across_edge = |next| match next {
                 Next::Word | Next::Gap if is_apart => Next::Gap,
+                Next::Fraction => next,
                 _ if is_in_run => next,
                 // The converter writes a mark or a line break there.
                 _ => Next::Other,
@@ -124,9 +131,37 @@ pub(super) fn spell_out(parent: &Handle, next: &mut Next, cx: &Context) {
             spell_out(node, next, cx);
             (before_source, *next) = (false, across_edge(*next));
             spell_out_element(node, &meaning, is_before_word);
+            if meaning == "numerator" {
+                *next = Next::Fraction;
+            }
         }
     }
     tree::append(parent, children);
+}
+
+fn meaning(node: &Handle) -> String {
+    attribute(node, MEANING).unwrap_or_else(|| tag(node).into())
+}
+
+/// The meaning of a child, which may be a part of a fraction with its neighbours.
+fn meaning_among(children: &[Handle], at: usize) -> String {
+    let node = |offset| children.get(at.checked_add_signed(offset)?);
+    let is = |offset, wanted| node(offset).is_some_and(|node| meaning(node) == wanted);
+    let text_at = |offset| node(offset).map(text).unwrap_or_default();
+    // An ordinary slash makes a fraction only between a superscript and a subscript.
+    let is_slash = |offset: isize| {
+        is(offset - 1, "sup")
+            && is(offset + 1, "sub")
+            && matches!(text_at(offset).trim(), "/" | "∕")
+    };
+    match &*meaning(&children[at]) {
+        "sup" | "small" | "span" if is_slash(1) || text_at(1).trim_start().starts_with('⁄') => {
+            "numerator"
+        }
+        "sub" if is_slash(-1) || text_at(-1).trim_end().ends_with('⁄') => "denominator",
+        other => other,
+    }
+    .to_owned()
 }
 
 fn spell_out_element(node: &mut Handle, meaning: &str, is_before_word: bool) {
@@ -134,6 +169,9 @@ fn spell_out_element(node: &mut Handle, meaning: &str, is_before_word: bool) {
     match meaning {
         "sup" => script(node, "^", is_before_word),
         "sub" => script(node, "_", is_before_word),
+        "numerator" | "denominator" if matches!(tag(node), "sup" | "sub") => {
+            script(node, "", is_before_word);
+        }
         "q" => tree::surround(node, "“", "”"),
         "rt" => tree::surround(node, "(", ")"),
         "rp" => tree::set_text(node, ""),
@@ -175,7 +213,6 @@ fn script(node: &Handle, mark: &str, is_before_word: bool) {
 
 /// Word processors split one exponent into several elements. Returns whether `next` was merged.
 fn join_scripts(earlier: &Handle, next: &Handle) -> bool {
-    let meaning = |node| attribute(node, MEANING).unwrap_or_else(|| tag(node).into());
     let is_continued = matches!(&*meaning(next), "sup" | "sub")
         && meaning(next) == meaning(earlier)
         && attribute(next, "id").is_none();
