@@ -64,19 +64,28 @@ fn one_sessions_read_lets_another_write_only_if_they_share_an_agent() {
 }
 
 #[test]
-fn clients_without_a_session_are_one_agent_apart_from_the_sessions() {
+fn clients_without_a_session_are_an_agent_for_each_program() {
     let (server, address) = listening(&[]);
-    fs::write(server.root.path().join("a"), "one").unwrap();
-    let stateless = |name, arguments| {
-        read_to_string(post(&address, SIGNED_IN, &call(1, name, arguments))).unwrap()
+    let stateless = |program: Option<&str>, name, arguments| {
+        let mut request = call(1, name, arguments);
+        if let Some(program) = program {
+            request["params"]["_meta"]["io.modelcontextprotocol/clientInfo"] =
+                json!({"name": program, "version": "0"});
+        }
+        read_to_string(post(&address, SIGNED_IN, &request)).unwrap()
     };
-    let (read, write) = (json!({"path": "a"}), json!({"path": "a", "content": "two"}));
+    let (read, write) = (json!({"path": "a"}), json!({"path": "a", "content": "new"}));
+    let file = server.root.path().join("a");
+    fs::write(&file, "old").unwrap();
     Session::open(&address).call("read_file", &read);
-    assert!(stateless("write_file", &write).contains("not_read: "));
-    stateless("read_file", &read);
-    assert!(Session::open(&address).call("write_file", &write).contains("not_read: "));
-    stateless("write_file", &write);
-    assert_eq!(fs::read_to_string(server.root.path().join("a")).unwrap(), "two");
+    for program in [Some("test"), Some("other"), None] {
+        fs::write(&file, "old").unwrap();
+        assert!(stateless(program, "write_file", &write).contains("not_read: "));
+        stateless(program, "read_file", &read);
+        assert!(Session::open(&address).call("write_file", &write).contains("not_read: "));
+        stateless(program, "write_file", &write);
+        assert_eq!(fs::read_to_string(&file).unwrap(), "new");
+    }
 }
 
 #[test]

@@ -1,60 +1,73 @@
-//! An agent for each HTTP session.
+//! An agent for each HTTP client.
 
-use std::collections::HashSet;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use tool_core::mcp::Server;
-use tool_core::{Registry, ToolCall, ToolError};
+use tokio::sync::{Mutex, OnceCell};
+use tool_core::mcp::{Client, Server};
+use tool_core::{Context, Registry, ToolCall};
 use tool_std::Toolbox;
 
-/// The standard tools of one session. Its jobs end when this is dropped.
-///
-/// Each part is made at its first use, since schemas would be most of an idle session's memory.
-struct Agent {
+/// Nothing ends the agent of a client without a session, so their number is limited.
+const MAX_NAMED_AGENTS: usize = 64;
+const MAX_NAME_BYTES: usize = 256;
+
+/// The standard tools of one client, which are made at its first call. Its jobs end with it.
+#[derive(Clone, Default)]
+struct Agent(Arc<OnceCell<Registry>>);
+
+struct Agents {
     parent: Toolbox,
-    toolbox: OnceLock<Toolbox>,
-    tools: Mutex<Registry>,
+    /// It has the server's limits.
+    empty: Registry,
+    by_name: Mutex<HashMap<String, Agent>>,
 }
 
-impl Agent {
-    /// The session's registry, with the tool `name` in it.
-    fn registry_with(&self, name: &str) -> Result<Registry, ToolError> {
-        let mut tools = self.tools.lock().unwrap_or_else(PoisonError::into_inner);
-        if tools.get(name).is_none() {
-            let all = self.toolbox.get_or_init(|| self.parent.for_agent()).all_tools();
-            let named = all.into_iter().filter(|tool| tool.name() == name);
-            tools.register_all(named).map_err(|error| error.to_string())?;
+impl Agents {
+    /// A request without a session has only the name of its program to tell it from another's. An
+    /// agent for each request would forget every read.
+    async fn of(&self, cx: &Context) -> Option<Agent> {
+        if let Some(agent) = cx.value::<Agent>() {
+            return Some(agent.clone());
         }
-        Ok(tools.clone())
+        let program = cx.value::<Client>()?.meta().get("io.modelcontextprotocol/clientInfo")?;
+        let name = program["name"].as_str().filter(|name| name.len() <= MAX_NAME_BYTES)?;
+        let mut by_name = self.by_name.lock().await;
+        let has_room = by_name.len() < MAX_NAMED_AGENTS || by_name.contains_key(name);
+        has_room.then(|| by_name.entry(name.to_owned()).or_default().clone())
+    }
+
+    fn new_tools(&self) -> Result<Registry, String> {
+        let mut tools = self.empty.clone();
+        tools
+            .register_all(self.parent.for_agent().all_tools())
+            .map_err(|error| error.to_string())?;
+        Ok(tools)
     }
 }
 
-/// Sends each session's calls of the standard tools to an agent of its own.
+/// Sends each client's calls of the standard tools to an agent of its own. Those that cannot be told
+/// apart share the server's own tools.
 ///
-/// This is middleware, so that the served list can change and the agents stay. Requests without a
-/// session share the server's own tools: nothing in them tells one client from another, and an
-/// agent for each request would forget every read.
-pub fn one_for_each_session(server: Server, toolbox: Toolbox) -> Server {
+/// This is middleware, so that the served list can change and the agents stay.
+pub fn one_for_each_client(server: Server, toolbox: Toolbox) -> Server {
     let standard: HashSet<_> =
         toolbox.all_tools().iter().map(|tool| tool.name().to_owned()).collect();
     let (mut shared, mut empty) = (server.tools(), Registry::new());
     *empty.limits_mut() = shared.limits().clone();
+    let agents = Arc::new(Agents { parent: toolbox, empty, by_name: Mutex::default() });
     shared.add_middleware(move |call, next| {
-        let is_standard = standard.contains(call.name());
+        let (agents, is_standard) = (Arc::clone(&agents), standard.contains(call.name()));
         async move {
             let cx = call.context();
-            let Some(agent) = cx.value::<Agent>().filter(|_| is_standard) else {
-                return next.run().await;
-            };
+            let agent = if is_standard { agents.of(cx).await } else { None };
+            let Some(Agent(tools)) = agent else { return next.run().await };
             drop(next);
+            let tools = tools.get_or_try_init(|| async { agents.new_tools() }).await?;
             let own = ToolCall::from_value(call.name(), call.arguments()).with_id(cx.call_id());
-            agent.registry_with(call.name())?.execute_with(&own, cx).await.into_outcome()
+            tools.execute_with(&own, cx).await.into_outcome()
         }
     });
     server.set_tools(shared);
-    server.with_session_value(move || Agent {
-        parent: toolbox.clone(),
-        toolbox: OnceLock::new(),
-        tools: empty.clone().into(),
-    })
+    server.with_session_value(Agent::default)
 }

@@ -21,7 +21,7 @@ pub struct Serve {
     http: http::Http,
 
     /// Give each HTTP session its own record of reads, jobs and fetched pages. Clients of
-    /// 2026-07-28 have no session, and share theirs [default: true]
+    /// 2026-07-28 have no session, and get one for each program [default: true]
     #[arg(long, value_name = "BOOL", requires = "http")]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     agent_per_session: Option<bool>,
@@ -33,7 +33,7 @@ impl Serve {
             .with_name("tool-std", env!("CARGO_PKG_VERSION"))
             .with_instructions(instructions::describe(&session.tools, session.toolbox.root()));
         if self.http.address().is_some() && self.agent_per_session.unwrap_or(true) {
-            server = agents::one_for_each_session(server, session.toolbox.clone());
+            server = agents::one_for_each_client(server, session.toolbox.clone());
         }
         let serving = async {
             match self.http.address() {
