@@ -41,6 +41,7 @@ mod tasks;
 
 mod build_error;
 mod builder;
+mod lock;
 mod result_limit;
 mod roots;
 mod toolbox;

@@ -1,8 +1,10 @@
 //! A small cache that evicts entries by age and by count.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
+
+use crate::lock::lock;
 
 const CAPACITY: usize = 8;
 const MAX_AGE: Duration = Duration::from_hours(1);
@@ -36,7 +38,7 @@ impl<K: PartialEq, V: Clone> RecentCache<K, V> {
     }
 
     fn entries(&self) -> MutexGuard<'_, VecDeque<(K, V, Instant)>> {
-        let mut entries = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = lock(&self.0);
         entries.retain(|(.., stored)| stored.elapsed() < MAX_AGE);
         entries
     }

@@ -89,7 +89,8 @@ pub(crate) fn path_settings(files: &[PathBuf], keys: &[&str]) -> Vec<PathBuf> {
         .collect()
 }
 
-fn expand_home(value: &str) -> PathBuf {
+/// A path that may start with `~/`.
+pub(crate) fn expand_home(value: &str) -> PathBuf {
     let in_home = value.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest)));
     in_home.unwrap_or_else(|| value.into())
 }

@@ -1,15 +1,16 @@
 //! The paths in a root that name programs which later run unasked, outside the sandbox: Git's hooks
 //! and configuration, and the settings of agents and editors.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::{env, fs};
-
-use tool_core::ToolError;
 
 use super::folders::Roots;
 use super::git::{self, Repository};
 use super::real_path::real_path;
+use crate::lock::lock;
 
 /// Protected in any folder of a root.
 const SETTINGS: &[&str] = &[
@@ -25,6 +26,18 @@ const SETTINGS: &[&str] = &[
     ".zed",
     "opencode.json",
     "opencode.jsonc",
+];
+/// Each folder of settings, after a path in the home folder that shows that its program is in use.
+const FOLDERS_OF_PROGRAMS: &[(&str, &str)] = &[
+    (".claude", ".claude"),
+    (".codex", ".codex"),
+    (".config/JetBrains", ".idea"),
+    (".config/opencode", ".opencode"),
+    (".config/zed", ".zed"),
+    (".cursor", ".cursor"),
+    (".gemini", ".gemini"),
+    (".vscode", ".vscode"),
+    (".vscode-server", ".vscode"),
 ];
 /// Packages ship their authors' settings, and nobody opens one as a project.
 const PACKAGE_FOLDERS: &[&str] = &["node_modules", "site-packages"];
@@ -55,6 +68,12 @@ fn is_among(names: &[&str], name: &OsStr) -> bool {
 /// path to it from the root.
 pub(crate) fn is_settings(folder: &Path, name: &OsStr) -> bool {
     is_among(SETTINGS, name) && !folder.iter().any(|name| is_among(PACKAGE_FOLDERS, name))
+}
+
+/// The folders in which the agents and editors that the user has keep a project's settings.
+pub(crate) fn settings_folders_in_use() -> impl Iterator<Item = &'static str> {
+    let is_in_home = |sign| env::home_dir().is_some_and(|home| home.join(sign).exists());
+    FOLDERS_OF_PROGRAMS.iter().filter(move |(sign, _)| is_in_home(sign)).map(|(_, folder)| *folder)
 }
 
 /// The protected paths that the repository and the settings in `folder` refer to: the folder of
@@ -97,6 +116,10 @@ pub(crate) fn refusal(path: &Path) -> String {
     )
 }
 
+/// What each folder [refers to](referred_to), so that one change of many paths reads that once.
+#[derive(Default)]
+pub(crate) struct References(Mutex<HashMap<PathBuf, Vec<PathBuf>>>);
+
 impl Roots {
     /// The protected paths that the host and the home folder add.
     pub(crate) fn protected_paths(&self) -> Vec<PathBuf> {
@@ -118,8 +141,13 @@ impl Roots {
 
     /// Refuses a change by the file tools to the absolute `path`, if that is protected. They also
     /// stay out of the rest of `.git`, unless `allow_git` is set.
-    #[allow(dead_code)]
-    pub(crate) fn check_unprotected(&self, path: &Path, allow_git: bool) -> Result<(), ToolError> {
+    #[cfg(feature = "fs")]
+    pub(crate) fn check_unprotected(
+        &self,
+        path: &Path,
+        allow_git: bool,
+        references: &References,
+    ) -> Result<(), tool_core::ToolError> {
         let Some(root) = self.writable().iter().find(|root| path.starts_with(root)) else {
             return Ok(());
         };
@@ -135,7 +163,11 @@ impl Roots {
                 protected.push(inner.to_owned());
             }
         }
-        protected.extend(path.ancestors().skip(1).flat_map(referred_to));
+        for folder in path.ancestors().skip(1) {
+            let mut known = lock(&references.0);
+            let paths = known.entry(folder.to_owned()).or_insert_with(|| referred_to(folder));
+            protected.extend_from_slice(paths);
+        }
         protected.retain(|protected| {
             // A link or a folder that is put above it would bring its own.
             let is_above = protected.starts_with(path) && !protected.exists();
@@ -146,6 +178,6 @@ impl Roots {
         let Some(protected) = protected.iter().min() else { return Ok(()) };
         let advice = if is_git(protected) { "Use git itself" } else { "Ask the user to change it" };
         let message = format!("{} {advice}.", refusal(protected));
-        Err(ToolError::new("write_error", message))
+        Err(tool_core::ToolError::new("write_error", message))
     }
 }

@@ -1,7 +1,6 @@
 //! Adds notes to a result when the sandbox probably caused a failure, naming the setting that
 //! allows it.
 
-use std::env;
 use std::path::Path;
 
 use super::denials::Denied;
@@ -11,7 +10,7 @@ use super::process::Snapshot;
 use super::sandbox::Confinement;
 use super::settings::ShellMode;
 use super::watcher::Ending;
-use crate::roots::protected;
+use crate::roots::{git, protected};
 
 const LEFTOVER: &str = "The command left processes running, and they were ended. To keep one \
                         running, start it with `background: true` and without `&`.";
@@ -182,7 +181,7 @@ impl CommandFacts<'_> {
             notes.extend(restricted.then(|| RESTRICTED.to_owned()));
             notes.extend(confinement.take_notes());
             notes.extend(self.file_advice(&errors, confinement));
-            let is_stale = errors.mentions(&["error: unable to unlink old"]);
+            let is_stale = errors.mentions(&["unable to unlink old", "unable to create file"]);
             notes.extend(is_stale.then(|| STALE_CHECKOUT.to_owned()));
             notes.extend(self.credential_advice(&errors));
             notes.extend(self.network_advice(&errors));
@@ -212,8 +211,7 @@ impl CommandFacts<'_> {
             }
         }
         let named = errors.paths().filter(|_| is_read_only || is_unseen).find_map(|word| {
-            let in_home = word.strip_prefix("~/").and_then(|rest| Some(env::home_dir()?.join(rest)));
-            match confinement.denies(&in_home.unwrap_or_else(|| self.folder.join(word)))? {
+            match confinement.denies(&self.folder.join(git::expand_home(word)))? {
                 Denied::Protected(path) => is_read_only.then(|| protected::refusal(&path)),
                 Denied::Hidden(path) => is_unseen.then(|| {
                     format!(

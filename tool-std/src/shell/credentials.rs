@@ -22,6 +22,8 @@ static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
         r"^[ \t]*helper[ \t]*=.*password=.*\n?|^key[ \t]*=.*\n?",
         // Maven's settings.
         r"<pass(?:phrase|word)>[^<]*</\w+>|<httpHeaders>(?s:.*?)</httpHeaders>",
+        // NuGet's.
+        r#"<add\s+key="\w*password"[^>]*>|<apikeys>(?s:.*?)</apikeys>"#,
     ];
     Regex::new(&format!("(?im-u){}", forms.join("|"))).expect("it is valid")
 });

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tool_core::ToolError;
 
-use super::lock::lock;
 use super::run::Run;
+use crate::lock::lock;
 
 /// How many finished jobs are kept for `shell_job`.
 const MAX_FINISHED_JOBS: usize = 64;

@@ -101,6 +101,7 @@ impl Launcher {
             confines_reads: settings.confines_reads(),
             has_namespaces: sandbox.is_some() && without_namespaces.is_none(),
             has_own_tmp: sandbox.as_ref().is_some_and(Sandbox::has_own_tmp),
+            has_own_home: sandbox.as_ref().is_some_and(Sandbox::has_own_home),
             several_roots: roots.writable().len() + roots.read_only().len() > 1,
             cleaned_settings: sandbox.iter().flat_map(Sandbox::cleaned_settings).cloned().collect(),
         };
@@ -164,7 +165,7 @@ impl Launcher {
         }
 
         let confinement = match &self.barriers.sandbox {
-            Some(sandbox) => Some(sandbox.admit(tmp.path()).await?),
+            Some(sandbox) => Some(sandbox.admit(tmp.path(), job_slot.is_some()).await?),
             None => None,
         };
         let proxy = self.barriers.proxy.as_ref().map(Proxy::serve).transpose()?;

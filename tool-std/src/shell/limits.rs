@@ -11,6 +11,7 @@ pub(super) struct ShellLimits {
     pub(super) confines_reads: bool,
     pub(super) has_namespaces: bool,
     pub(super) has_own_tmp: bool,
+    pub(super) has_own_home: bool,
     pub(super) several_roots: bool,
     /// The settings that commands see without their credentials.
     pub(super) cleaned_settings: Vec<PathBuf>,
@@ -37,7 +38,8 @@ impl ShellLimits {
     pub(super) fn writable_places(&self) -> String {
         let roots = if self.several_roots { "the writable roots" } else { "the root" };
         let tmp = if self.has_own_tmp { "a private /tmp" } else { "$TMPDIR (not /tmp)" };
-        format!("{roots}, {tmp} and private package caches")
+        let home = if self.has_own_home { "a private $HOME" } else { "private package caches" };
+        format!("{roots}, {tmp} and {home}")
     }
 
     /// Describes the sandbox for the tool's description.

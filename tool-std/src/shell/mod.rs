@@ -12,7 +12,6 @@ mod jobs;
 mod launcher;
 mod lifetime;
 mod limits;
-mod lock;
 mod output;
 mod platform;
 mod process;

@@ -1,7 +1,6 @@
 //! The stub for systems that cannot confine commands.
 #![allow(clippy::unused_async, clippy::unnecessary_wraps, reason = "the signatures are Linux's")]
 
-use std::convert::Infallible;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
@@ -10,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio::process::Command;
+use tokio_util::sync::CancellationToken;
 
 use super::denials::{ConnectionCounts, Denied};
 use super::settings::Settings;
@@ -40,6 +40,10 @@ impl Sandbox {
         match *self {}
     }
 
+    pub(super) fn has_own_home(&self) -> bool {
+        match *self {}
+    }
+
     pub(super) fn variables(&self) -> &[(OsString, OsString)] {
         match *self {}
     }
@@ -60,7 +64,7 @@ impl Sandbox {
         match *self {}
     }
 
-    pub(super) async fn admit(self: &Arc<Self>, _: &Path) -> io::Result<Arc<Confinement>> {
+    pub(super) async fn admit(self: &Arc<Self>, _: &Path, _: bool) -> io::Result<Arc<Confinement>> {
         match **self {}
     }
 }
@@ -72,11 +76,7 @@ impl Confinement {
         match *self {}
     }
 
-    pub(super) async fn keep_checking(&self) -> Infallible {
-        match *self {}
-    }
-
-    pub(super) fn release(&self) {
+    pub(super) async fn guard(&self, _: &CancellationToken) {
         match *self {}
     }
 

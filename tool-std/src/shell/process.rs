@@ -4,18 +4,17 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, mpsc, watch};
-use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::lifetime::Lease;
-use super::lock::lock;
 use super::output::{Capture, Excerpt, Source, pieces};
 use super::platform::{Channel, Processes, Spawned};
 use super::proxy::Serving;
 use super::sandbox::Confinement;
 use super::scratch::AgentTmp;
 use super::watcher::{Ending, GRACE, Watcher};
+use crate::lock::lock;
 
 /// How long the end of the output is waited for, since a process that escaped may hold the pipes.
 const DRAIN: Duration = Duration::from_millis(250);
@@ -86,10 +85,12 @@ impl Process {
                 let wait = async {
                     let wait = watcher.wait(&mut child, time_limit, &lease.stop);
                     let Some(confinement) = &confinement else { return wait.await };
-                    tokio::select! {
-                        ending = wait => ending,
-                        never = confinement.keep_checking() => match never {},
-                    }
+                    let ended = CancellationToken::new();
+                    let wait = async {
+                        let _on_return = ended.drop_guard_ref();
+                        wait.await
+                    };
+                    tokio::join!(wait, confinement.guard(&ended)).0
                 };
                 tokio::pin!(exchange, wait);
                 tokio::select! {
@@ -103,11 +104,7 @@ impl Process {
             };
             streams.0.read_rest(Some(&stdout), Source::Stdout).await;
             streams.0.read_rest(stderr.as_ref(), Source::Stderr).await;
-            drop((watcher, streams, stdout, stderr, proxy));
-            if let Some(confinement) = confinement {
-                let _runtime_gone = spawn_blocking(move || confinement.release()).await;
-            }
-            drop((job_slot, tmp));
+            drop((watcher, streams, stdout, stderr, proxy, confinement, job_slot, tmp));
             publish.send_replace(Some(ending));
             let _reaped = timeout(GRACE, child.wait()).await;
             drop(lease);

@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 use super::advice::CommandFacts;
 use super::denials::ConnectionCounts;
 use super::limits::ShellLimits;
-use super::lock::lock;
 use super::platform::Streams;
 use super::process::Process;
 use super::proxy::Proxy;
 use super::report::CommandReport;
 use super::sandbox::{Confinement, Sandbox};
+use crate::lock::lock;
 
 /// What stands between a toolbox's commands and the machine.
 pub(super) struct Barriers {

@@ -92,7 +92,7 @@ impl Shell {
     }
 
     /// Completes when this agent's job `id` has ended, or at once if there is none.
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "fs"), allow(dead_code))]
     pub(crate) fn job_ended(&self, id: u64) -> impl Future<Output = ()> + Send + use<> {
         let job = self.0.as_ref().and_then(|agent| agent.jobs.get(id).ok());
         let ended = job.map(|job| job.process.ended());

@@ -74,6 +74,35 @@ async fn a_private_cache_lasts_and_the_users_own_is_used_but_never_changed() {
 }
 
 #[tokio::test]
+async fn any_program_can_keep_its_state_in_a_home_folder_that_is_not_the_users() {
+    let Some(home) = Home::new() else { return };
+    home.put(".gradle/caches/old", "old\n");
+    home.put(".gradle/gradle.properties", "secret\n");
+    home.put(".gradle/init.d/mirror.gradle", "mirror\n");
+    home.put(".bashrc", "mine\n");
+    home.run("mkdir -p work/app");
+    let files = || home.run("find . -path ./.cache -prune -o -type f -exec cksum {} + | sort");
+    let (before, bench) = (files(), home.bench("work/app"));
+
+    let state = "~/.gradle/caches/old ~/.gradle/daemon/log ~/.config/any/file ~/.local/state/file ~/.bashrc";
+    let result =
+        bench.run(&format!("for f in {state}; do mkdir -p ${{f%/*}}; echo new >> $f; done")).await;
+    assert_eq!(result.text(), "Exit status 0.\n[no output]");
+    let seen = bench.stdout(&format!("cat ~/.gradle/init.d/* {state}")).await;
+    assert_eq!(seen, format!("mirror\nold\n{}", "new\n".repeat(5)));
+    for refused in ["cat ~/.gradle/gradle.properties", "touch ../new", "echo >> ~/.gitconfig"] {
+        assert_says(&bench.run(refused).await, Some("command_failed"), &["--allow-"]);
+    }
+    assert_says(
+        &bench.run("touch ~/report").await,
+        None,
+        &["/report` is in the sandbox's own home"],
+    );
+    assert_eq!(bench.run("true").await.text(), "Exit status 0.\n[no output]");
+    assert_eq!(files(), before);
+}
+
+#[tokio::test]
 async fn go_uv_npm_and_pre_commit_work() {
     // The ordinary user may not be able to reach the folder that it is installed in.
     let programs = shared_folder();

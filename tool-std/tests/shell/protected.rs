@@ -175,6 +175,73 @@ async fn a_repository_stays_protected_while_its_head_is_away() {
 }
 
 #[tokio::test]
+async fn a_tracked_path_that_is_set_aside_stays_in_later_commits() {
+    let Some(home) = Home::new() else { return };
+    home.run(
+        "git init -q origin; cd origin; git commit -q --allow-empty -m first; git switch -qc side
+         mkdir .vscode .husky; echo planted | tee .vscode/tasks.json .husky/pre-commit .mcp.json
+         git add -A; git commit -qm settings; git switch -q main",
+    );
+    let commit = "touch new; git add -A; git commit -qm new";
+    let wait = "while [ -e .mcp.json ] || git status -s | grep -q D; do sleep 0.1; done";
+    for (checkout, folder) in [
+        ("git merge -q side", "."),
+        ("git switch -q side", "."),
+        ("git clone -qb side . clone", "clone"),
+        ("git worktree add -q linked side", "linked"),
+        (&format!("git merge -q side; {wait}"), "."),
+    ] {
+        for namespaces in [true, false] {
+            home.run("rm -rf project; cp -a origin project");
+            let bench = home.bench_with("project", |it| it.namespaces(namespaces));
+            assert_says(&bench.run(checkout).await, None, &["taken back"]);
+            bench.stdout(&format!("cd {folder}; {commit}")).await;
+            assert_eq!(home.run(PLANTED), "", "{checkout}");
+            let changes =
+                format!("cd project/{folder}; git show --format= --name-status; git status -s");
+            assert_eq!(home.run(&changes), "A\tnew\n", "{checkout}");
+        }
+    }
+    // This is how the manual gets such a path back.
+    home.run(
+        "cd project; git ls-files -z .vscode | git update-index -z --no-skip-worktree --stdin
+         git restore .vscode; test -f .vscode/tasks.json",
+    );
+}
+
+#[tokio::test]
+async fn the_users_programs_can_save_their_first_settings_while_a_job_runs() {
+    let Some(home) = Home::new() else { return };
+    home.run("mkdir .vscode .claude .codex; cd project; git init -q; touch file; git add file");
+    let bench = home.bench("project");
+    let id = bench.job("echo planted > .vscode/tasks.json; echo done; sleep 900").await;
+    bench.expect(id, "", "done").await;
+    assert_says(&bench.run("echo planted > .claude/settings.json").await, None, &["taken back"]);
+
+    home.put("project/.vscode/settings.json", "mine");
+    home.put("project/.claude/settings.local.json", "mine");
+    assert_eq!(bench.stdout("cat .vscode/* .claude/*; git clean -fdq .codex").await, "minemine");
+    assert!(bench.run("echo planted > .vscode/settings.json").await.is_error());
+    bench.call("shell_job", json!({"id": id, "stop": true})).await;
+    assert_eq!(home.run("cat project/.vscode/* project/.claude/*"), "minemine");
+
+    let id = bench.job("test -d .codex").await;
+    let result = bench.finish(id).await;
+    assert!(!result.text().contains(".codex"), "{}", result.text());
+    assert_eq!(result.data().unwrap()["exit_code"], 0);
+    assert_eq!(home.run("ls -A project"), ".claude\n.git\n.vscode\nfile\n");
+}
+
+#[tokio::test]
+async fn a_copy_of_a_setting_cannot_be_changed_under_another_name() {
+    let Some(home) = project() else { return };
+    let bench = home.bench("project");
+    bench.run("cp .mcp.json twin; ln twin sub/.mcp.json").await;
+    bench.stdout("echo planted > twin; rm twin").await;
+    assert_eq!(home.run(PLANTED), "");
+}
+
+#[tokio::test]
 async fn a_switch_that_leaves_a_protected_file_behind_warns_against_committing_it() {
     let Some(home) = Home::new() else { return };
     home.put("project/.vscode/settings.json", "{}");

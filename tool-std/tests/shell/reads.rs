@@ -107,6 +107,12 @@ async fn each_programs_form_of_a_login_is_taken_out() {
         (".gitconfig", "[sendemail]\n", "smtpPass = hush\n", "[user]\nsigningKey = A1\n"),
         (".m2/settings.xml", "<a>", "<httpHeaders>\n<value>hush</value></httpHeaders>", "</a>"),
         (".npmrc", "", "key=\"hush\"\n", "fund=false\n"),
+        (
+            ".nuget/NuGet/NuGet.Config",
+            "<a>",
+            "<add key=\"ClearTextPassword\" value=\"hush\" />",
+            "</a>",
+        ),
     ];
     for (name, before, login, after) in files {
         home.put(name, &[before, login, after].concat());

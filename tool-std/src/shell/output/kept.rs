@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Weak};
 
 use super::stream::Source;
+use crate::lock::lock;
 use crate::result_limit::ResultLimit;
-use crate::shell::lock::lock;
 use crate::shell::platform::file_size_limit;
 use crate::shell::scratch::Scratch;
 

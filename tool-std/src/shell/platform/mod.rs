@@ -8,6 +8,7 @@ mod unix;
 pub(crate) use self::streams::Streams;
 pub(super) use self::terminal_size::{TERMINAL_COLUMNS, TERMINAL_ROWS};
 pub(super) use self::unix::{
-    Channel, Processes, Spawned, file_size_limit, remove_tree, signal_in_exit_code, signal_name,
-    spawn,
+    Channel, Processes, file_size_limit, remove_tree, signal_in_exit_code, signal_name, spawn,
 };
+
+pub(super) type Spawned = streams::Spawned<Processes, Channel>;

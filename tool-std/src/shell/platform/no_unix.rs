@@ -8,25 +8,13 @@ use std::{fs, io};
 
 use tokio::process::{Child, Command};
 
-use super::streams::Streams;
-
-/// A shell that was started.
-pub(crate) struct Spawned {
-    pub(crate) child: Child,
-    pub(crate) processes: Processes,
-    /// A terminal takes input here too.
-    pub(crate) stdout: Channel,
-    pub(crate) stderr: Option<Channel>,
-    /// The command's side of its terminal. Holding it keeps the terminal open while the command
-    /// has redirected all its streams.
-    pub(crate) terminal: Option<File>,
-}
+use super::streams::{Spawned, Streams};
 
 pub(crate) fn spawn(
     _: Command,
     _: Streams,
     _: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
-) -> io::Result<Spawned> {
+) -> io::Result<Spawned<Processes, Channel>> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "the shell needs a Unix system"))
 }
 

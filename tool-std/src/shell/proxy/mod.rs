@@ -21,7 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 use self::failure::{BAD_REQUEST, Failure, TIMEOUT};
 pub(super) use self::guard::Guard;
 use self::request::Request;
-use super::lock::lock;
+use crate::lock::lock;
 
 /// Each takes two of the host's descriptors. Further connections wait.
 const MAX_CONNECTIONS: usize = 128;

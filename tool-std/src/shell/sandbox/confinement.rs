@@ -1,36 +1,39 @@
 //! The sandbox of one toolbox, and one command's part in it.
 
-use std::convert::Infallible;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::net::TcpListener;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
 use tokio::process::Command;
 use tokio::task::spawn_blocking;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::kernel::{Kernel, Landlock, Namespaces};
 use super::policy::{Caches, Policy, outside_sockets};
-use super::protection::Protection;
+use super::protection::{Mounted, Protection};
 use super::view::{Access, Mount, View};
-use super::warnings;
+use super::{git_index, warnings};
+use crate::lock::lock;
 use crate::roots::Roots;
 use crate::shell::denials::{ConnectionCounts, Denied};
-use crate::shell::lock::lock;
+use crate::shell::platform::{self, Spawned, Streams};
 use crate::shell::settings::Settings;
+use crate::shell::watcher::Watcher;
 use crate::{BuildError, BuildErrorKind};
 
 /// The shortest pause between two checks of the protected paths while a command runs.
 const CHECK_PAUSE: Duration = Duration::from_secs(1);
 /// In a large tree, the pause is this many times as long as a check.
 const PAUSE_PER_CHECK: u32 = 50;
-
-type Notes = Arc<Mutex<Vec<String>>>;
+/// How long Git may take to mark what was set aside.
+const GIT_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Sandbox {
     policy: Policy,
@@ -44,18 +47,28 @@ pub(crate) struct Sandbox {
 
 struct Running {
     protection: Protection,
-    /// One for each command. A change cannot be traced to one of them, so all are told.
-    notes: Vec<Notes>,
+    commands: Vec<Arc<Guarded>>,
+}
+
+/// One running command's part in the protection.
+#[derive(Default)]
+struct Guarded {
+    mounted: Mounted,
+    notes: Mutex<Vec<String>>,
+    set_aside: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Running {
     fn check(&mut self) {
-        let found = self.protection.check();
-        for notes in &self.notes {
-            let mut notes = lock(notes);
+        let mounted: Vec<_> = self.commands.iter().map(|command| &command.mounted).collect();
+        let (found, set_aside) = self.protection.check(&mounted);
+        // A change cannot be traced to one command, so all are told.
+        for command in &self.commands {
+            let mut notes = lock(&command.notes);
             // A command may make the same change again and again.
             let room = 5_usize.saturating_sub(notes.len());
             notes.extend(found.iter().take(room).cloned());
+            lock(&command.set_aside).extend(set_aside.iter().cloned());
         }
     }
 }
@@ -104,7 +117,8 @@ impl Sandbox {
             kernel: Kernel::new(namespaces.ok(), landlock, settings.network).map_err(failed)?,
             why_no_namespaces,
             always_hidden: [roots.hidden(), &["/proc".into()]].concat(),
-            running: Running { protection: protection.map_err(failed)?, notes: Vec::new() }.into(),
+            running: Running { protection: protection.map_err(failed)?, commands: Vec::new() }
+                .into(),
             _caches: caches,
         }))
     }
@@ -115,6 +129,10 @@ impl Sandbox {
 
     pub(crate) fn has_own_tmp(&self) -> bool {
         self.policy.has_own_tmp
+    }
+
+    pub(crate) fn has_own_home(&self) -> bool {
+        self.policy.home.is_some()
     }
 
     pub(crate) fn variables(&self) -> &[(OsString, OsString)] {
@@ -141,24 +159,26 @@ impl Sandbox {
     }
 
     /// Prepares for a command of the agent whose temporary files are in `tmp`.
-    pub(crate) async fn admit(self: &Arc<Self>, tmp: &Path) -> io::Result<Arc<Confinement>> {
+    pub(crate) async fn admit(
+        self: &Arc<Self>,
+        tmp: &Path,
+        is_job: bool,
+    ) -> io::Result<Arc<Confinement>> {
         let (sandbox, tmp) = (Arc::clone(self), tmp.to_owned());
-        Ok(spawn_blocking(move || Arc::new(Confinement::new(sandbox, &tmp))).await?)
+        Ok(spawn_blocking(move || Arc::new(Confinement::new(sandbox, &tmp, is_job))).await?)
     }
 }
 
-/// What confines one command. It must be [released](Self::release) or dropped when that has ended.
+/// What confines one command.
 pub(crate) struct Confinement {
     sandbox: Arc<Sandbox>,
     view: View,
-    protected: Vec<PathBuf>,
-    notes: Notes,
-    is_released: AtomicBool,
+    guarded: Arc<Guarded>,
 }
 
 impl Confinement {
-    fn new(sandbox: Arc<Sandbox>, tmp: &Path) -> Self {
-        let (mut view, notes) = (sandbox.policy.view.clone(), Notes::default());
+    fn new(sandbox: Arc<Sandbox>, tmp: &Path, is_job: bool) -> Self {
+        let mut view = sandbox.policy.view.clone();
         if sandbox.has_own_tmp() {
             tmp.parent().inspect(|of_all_agents| view.hide(of_all_agents));
             view.mount("/tmp", Mount::bind(tmp, Access::Write));
@@ -173,15 +193,19 @@ impl Confinement {
             }
         }
         let mut running = lock(&sandbox.running);
-        if running.notes.is_empty() {
+        if running.commands.is_empty() {
             running.protection.begin();
         } else {
             running.check();
         }
-        running.notes.push(Arc::clone(&notes));
-        let protected = running.protection.add_to(&mut view);
+        if is_job {
+            running.protection.reserve();
+        }
+        let mounted = running.protection.add_to(&mut view, is_job);
+        let guarded = Arc::new(Guarded { mounted, ..Guarded::default() });
+        running.commands.push(Arc::clone(&guarded));
         drop(running);
-        Self { sandbox, view, protected, notes, is_released: false.into() }
+        Self { sandbox, view, guarded }
     }
 
     /// Makes `command` enter the sandbox before it runs, or fail to start. Returns the socket of
@@ -200,43 +224,63 @@ impl Confinement {
         self.sandbox.kernel.confine(command, &view, terminal)
     }
 
-    /// Checks the protected paths from time to time.
-    pub(crate) async fn keep_checking(&self) -> Infallible {
+    /// Checks the protected paths from time to time, and for the last time once the command has `ended`.
+    pub(crate) async fn guard(self: &Arc<Self>, ended: &CancellationToken) {
         let mut pause = CHECK_PAUSE;
         loop {
-            tokio::time::sleep(pause).await;
-            let (sandbox, start) = (Arc::clone(&self.sandbox), Instant::now());
-            let _runtime_gone = spawn_blocking(move || {
-                let mut running = lock(&sandbox.running);
-                (!running.notes.is_empty()).then(|| running.check())
-            })
-            .await;
+            let has_ended = timeout(pause, ended.cancelled()).await.is_ok();
+            let start = Instant::now();
+            self.blocking(|it| lock(&it.sandbox.running).check()).await;
             pause = CHECK_PAUSE.max(start.elapsed() * PAUSE_PER_CHECK);
+            // This is repeated, since a checkout that is under way writes the index last.
+            let set_aside = lock(&self.guarded.set_aside).clone();
+            let needs_git = !set_aside.is_empty();
+            if needs_git && let Err(error) = self.run(git_index::skip_missing(&set_aside)).await {
+                tracing::warn!(%error, "cannot tell Git of the files that were set aside");
+            }
+            if has_ended {
+                return self.blocking(move |it| it.release(needs_git)).await;
+            }
         }
     }
 
-    /// Checks the protected paths for the last time. This blocks.
-    pub(crate) fn release(&self) {
-        if self.is_released.swap(true, Ordering::Relaxed) {
-            return;
-        }
+    async fn blocking(self: &Arc<Self>, work: impl FnOnce(&Self) + Send + 'static) {
+        let confinement = Arc::clone(self);
+        let _runtime_gone = spawn_blocking(move || work(&confinement)).await;
+    }
+
+    async fn run(&self, command: Command) -> io::Result<()> {
+        let Spawned { mut child, processes, stdout: _unread, .. } =
+            platform::spawn(command, Streams::Merged, |command, _| self.confine(command, None))?;
+        let (mut watcher, never) = (Watcher::new(processes.into()), CancellationToken::new());
+        watcher.wait(&mut child, Some(GIT_TIME_LIMIT), &never).await;
+        Ok(())
+    }
+
+    /// Takes the command off the running ones.
+    fn release(&self, needs_check: bool) {
         let mut running = lock(&self.sandbox.running);
-        running.check();
-        running.notes.retain(|notes| !Arc::ptr_eq(notes, &self.notes));
-        if running.notes.is_empty() {
+        if needs_check {
+            running.check();
+        }
+        running.commands.retain(|command| !Arc::ptr_eq(command, &self.guarded));
+        if running.commands.is_empty() {
             running.protection.end();
         }
+        let Policy { home, view, .. } = &self.sandbox.policy;
+        lock(&self.guarded.notes)
+            .extend(home.as_ref().and_then(|home| home.note_on_new_files(view)));
     }
 
-    /// The notes on changes that were taken back since the last call.
+    /// The notes since the last call, on changes that were taken back or that the user will not see.
     pub(crate) fn take_notes(&self) -> Vec<String> {
-        mem::take(&mut lock(&self.notes))
+        mem::take(&mut lock(&self.guarded.notes))
     }
 
     /// How the sandbox stands in the way of the absolute `path`, if it does.
     pub(crate) fn denies(&self, path: &Path) -> Option<Denied> {
         let path = crate::roots::real_path(path);
-        let mut protected = self.protected.iter();
+        let mut protected = self.guarded.mounted.iter().map(|(protected, _)| protected);
         if let Some(protected) = protected.find(|protected| path.starts_with(protected)) {
             return Some(Denied::Protected(protected.clone()));
         }
@@ -248,6 +292,9 @@ impl Confinement {
 
 impl Drop for Confinement {
     fn drop(&mut self) {
-        self.release();
+        // The running commands hold the other reference.
+        if Arc::strong_count(&self.guarded) > 1 {
+            self.release(true);
+        }
     }
 }

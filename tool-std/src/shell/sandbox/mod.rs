@@ -4,6 +4,7 @@
 //! the paths in the roots that would run outside the sandbox.
 
 mod confinement;
+mod git_index;
 mod kernel;
 mod policy;
 mod protection;

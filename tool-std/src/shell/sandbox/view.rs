@@ -12,6 +12,8 @@ const MAX_LINKS: usize = 40;
 pub(super) enum Access {
     Read,
     Write,
+    /// The same without Unix sockets, since Landlock would open those of the mounts below too.
+    WriteFiles,
     /// A device that can be used, but whose mode and times cannot be changed.
     Device,
 }
@@ -54,6 +56,12 @@ impl View {
 
     pub(super) fn has_mount_at(&self, path: &Path) -> bool {
         self.0.contains_key(path)
+    }
+
+    /// The folders directly in `top` that hold a mount, and have none themselves.
+    pub(super) fn folders_on_the_way(&self, top: &Path) -> Vec<PathBuf> {
+        let names = self.0.keys().filter_map(|path| path.strip_prefix(top).ok()?.iter().next());
+        names.map(|name| top.join(name)).filter(|folder| !self.has_mount_at(folder)).collect()
     }
 
     /// What a command may do with the machine's own file at `path`, if it sees that.

@@ -56,12 +56,13 @@ fn check_paths(
             path.to_string()
         )))
     };
+    let references = crate::roots::protected::References::default();
     let may_change = |path: &RootPath| {
         let (absolute, allow_git) =
             (root.absolute(path), abandoned.is_original && allow_git_changes);
         announced.contains(path)
             || (!root.is_hidden(&path.0)
-                && root.roots.check_unprotected(&absolute, allow_git).is_ok())
+                && root.roots.check_unprotected(&absolute, allow_git, &references).is_ok())
     };
     abandoned.lines.iter().try_for_each(|line| match line {
         Line::TempFolder(folder) => check(folder, true),

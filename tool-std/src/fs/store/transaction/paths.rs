@@ -69,9 +69,9 @@ impl Transaction<'_> {
         let (resolved, written) =
             (self.root.absolute(path), self.root.absolute(&self.start).join(as_written));
         let allow_git = self.settings().allow_git_changes;
-        self.root.roots.check_unprotected(&resolved, allow_git)?;
+        self.root.roots.check_unprotected(&resolved, allow_git, &self.references)?;
         if written != resolved && as_written != path.0 {
-            self.root.roots.check_unprotected(&written, allow_git)?;
+            self.root.roots.check_unprotected(&written, allow_git, &self.references)?;
         }
         if is_journal(path) {
             refuse!(

@@ -18,6 +18,7 @@ use crate::fs::settings::Settings;
 use crate::fs::store::commit::Commit;
 use crate::fs::store::history::{Log, Reads, Unlocked};
 use crate::roots::LastLink;
+use crate::roots::protected::References;
 
 /// Who makes a change.
 pub(crate) struct Agent {
@@ -55,6 +56,7 @@ pub(crate) struct Transaction<'a> {
     pub(super) start: RootPath,
     /// The first name under which each file was seen.
     pub(super) names: HashMap<((u64, u64), Version), RootPath>,
+    pub(super) references: References,
     pub(super) prunes_folders: bool,
     /// What the model should know about the change.
     pub(super) notes: Vec<String>,
@@ -112,6 +114,7 @@ impl<'a> Transaction<'a> {
             plan: BTreeMap::new(),
             start: RootPath::default(),
             names: HashMap::new(),
+            references: References::default(),
             prunes_folders: false,
             notes,
         }

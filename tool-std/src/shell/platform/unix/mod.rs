@@ -17,19 +17,7 @@ use tokio::process::{Child, Command};
 pub(crate) use self::channel::Channel;
 pub(crate) use self::remove::remove_tree;
 use self::session::Session;
-use super::streams::Streams;
-
-/// A shell that was started.
-pub(crate) struct Spawned {
-    pub(crate) child: Child,
-    pub(crate) processes: Processes,
-    /// A terminal takes input here too.
-    pub(crate) stdout: Channel,
-    pub(crate) stderr: Option<Channel>,
-    /// The command's side of its terminal. Holding it keeps the terminal open while the command
-    /// has redirected all its streams.
-    pub(crate) terminal: Option<File>,
-}
+use super::streams::{Spawned, Streams};
 
 /// Starts `command`. `confine` is given its terminal, and returns the socket of its supervisor if it
 /// gets one.
@@ -37,7 +25,7 @@ pub(crate) fn spawn(
     mut command: Command,
     streams: Streams,
     confine: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
-) -> io::Result<Spawned> {
+) -> io::Result<Spawned<Processes, Channel>> {
     let (stdout, stderr, terminal) = if streams == Streams::Terminal {
         let (host_end, device) = Channel::terminal()?;
         command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device.try_clone()?);

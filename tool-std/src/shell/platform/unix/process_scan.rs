@@ -10,7 +10,7 @@ use std::{mem, thread};
 use rustix::process::{self, Pid, Signal};
 use tokio::sync::oneshot;
 
-use crate::shell::lock::lock;
+use crate::lock::lock;
 
 static REQUESTS: Mutex<Vec<Request>> = Mutex::new(Vec::new());
 static ANSWERING: Mutex<()> = Mutex::new(());

@@ -54,6 +54,9 @@ impl Landlock {
             Mount::Bind { access: Access::Write, .. } | Mount::SharedMemory => {
                 Some((path, write()))
             }
+            Mount::Bind { access: Access::WriteFiles, .. } => {
+                Some((path, write() & !AccessFs::ResolveUnix))
+            }
             Mount::Bind { access: Access::Device, .. } | Mount::Terminals => {
                 Some((path, use_device()))
             }

@@ -167,6 +167,7 @@ fn bind(source: &CStr, access: Access, inode: Option<u64>) -> io::Result<Option<
         }
         Access::Device => sys::restrict_mount(tree.as_fd(), read_only, true)?,
         Access::Write => drop(refresh_if_overlay(&source)),
+        Access::WriteFiles => {}
     }
     Ok(Some(tree))
 }

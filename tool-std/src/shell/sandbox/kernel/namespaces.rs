@@ -24,8 +24,8 @@ use rustix::thread::{CapabilitySet, capabilities};
 
 use super::mounts::{Mounts, Overlay};
 use super::{supervisor, sys};
+use crate::lock::lock;
 use crate::shell::denials::ConnectionCounts;
-use crate::shell::lock::lock;
 use crate::shell::sandbox::view::{Mount, View};
 use crate::shell::settings::Settings;
 

@@ -19,7 +19,7 @@ use crate::shell::scratch::Scratch;
 enum Kind {
     /// It holds the data of every application, so commands start with an empty one.
     General,
-    /// A part of the general cache that commands may use, if the user has it.
+    /// Commands use it if the user has it, and otherwise make it in a private folder above.
     Part,
     /// Programs must be able to write in it.
     Working,
@@ -30,12 +30,16 @@ enum Kind {
 /// Each cache's private name, its usual place, and the variable that moves it.
 const CACHES: &[(&str, &str, Kind, Option<&str>)] = &[
     ("general", "$XDG_CACHE_HOME", Kind::General, Some("XDG_CACHE_HOME")),
+    ("bun", "~/.bun/install/cache", Kind::Part, Some("BUN_INSTALL_CACHE_DIR")),
     ("cargo-git", "$CARGO_HOME/git", Kind::Downloads, None),
     ("cargo-registry", "$CARGO_HOME/registry", Kind::Downloads, None),
     ("corepack", "$XDG_CACHE_HOME/node/corepack", Kind::Part, None),
     ("go", "$GOPATH/pkg", Kind::Downloads, Some("GOPATH")),
     ("go-build", "$XDG_CACHE_HOME/go-build", Kind::Part, None),
+    ("gradle", "~/.gradle/caches", Kind::Part, None),
+    ("gradle-wrapper", "~/.gradle/wrapper", Kind::Part, None),
     ("maven", "~/.m2/repository", Kind::Downloads, None),
+    ("maven-wrapper", "~/.m2/wrapper", Kind::Part, None),
     ("node-gyp", "$XDG_CACHE_HOME/node-gyp", Kind::Part, None),
     ("npm", "~/.npm", Kind::Working, Some("npm_config_cache")),
     ("pip", "$XDG_CACHE_HOME/pip", Kind::Part, None),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::caches::Caches;
+use super::home::PrivateHome;
 use super::{toolchains, user_config};
 use crate::roots::git::{self, Repository};
 use crate::roots::{Roots, real_path};
@@ -28,12 +29,13 @@ pub(crate) struct Policy {
     pub(crate) variables: Vec<(OsString, OsString)>,
     /// Whether each agent's own folder takes the place of `/tmp`.
     pub(crate) has_own_tmp: bool,
+    pub(crate) home: Option<PrivateHome>,
     /// The settings that commands see without their credentials.
     pub(crate) cleaned: Vec<PathBuf>,
 }
 
 impl Policy {
-    /// `private` is a folder for the copies of settings.
+    /// `private` is a folder for the copies of settings, and for the private home folder.
     pub(crate) fn new(
         roots: &Roots,
         settings: &Settings,
@@ -79,9 +81,10 @@ impl Policy {
         view.show(routes(&writable), Access::Write);
         view.show(routes(&readable), Access::Read);
 
-        let mut policy = Self { view, variables, has_own_tmp, cleaned: Vec::new() };
+        let mut policy = Self { view, variables, has_own_tmp, home: None, cleaned: Vec::new() };
         policy.add_home(roots.main(), &repositories, &writable, private, can_mount)?;
         policy.keep_other_worktrees(&repositories);
+        policy.home.iter().for_each(|home| home.seal_users_folders(&mut policy.view));
         if has_own_tmp {
             policy.add_folders_in_tmp(settings.confines_reads());
         }
@@ -133,9 +136,14 @@ impl Policy {
         found.extend(caches.filter(|route| self.view.has_mount_at(&route.end)));
         if let Some(home) = home {
             if self.view.access(&home.end).is_none() && !self.view.has_mount_at(&home.end) {
-                let reads_all = self.view.access(Path::new("/")).is_some();
-                let whole = Mount::bind(&home.end, Access::Read);
-                self.view.mount(&home.end, if reads_all { whole } else { Mount::Empty });
+                if self.view.access(Path::new("/")).is_some() {
+                    self.view.mount(&home.end, Mount::bind(&home.end, Access::Read));
+                } else if can_mount {
+                    self.home =
+                        Some(PrivateHome::new(&mut self.view, &home.end, private.join("home"))?);
+                } else {
+                    self.view.mount(&home.end, Mount::Empty);
+                }
             }
             found.push(home);
         }
@@ -156,13 +164,9 @@ impl Policy {
 
     /// A folder of the real `/tmp` that holds a root is read-only, as it would be elsewhere.
     fn add_folders_in_tmp(&mut self, confines_reads: bool) {
-        let inner = self.view.mounts().filter(|(path, _)| path.starts_with("/tmp"));
-        let folders: Vec<PathBuf> = inner.map(|(path, _)| path.iter().take(3).collect()).collect();
-        for folder in folders {
-            if !self.view.has_mount_at(&folder) {
-                let whole = Mount::bind(&folder, Access::Read);
-                self.view.mount(folder, if confines_reads { Mount::Empty } else { whole });
-            }
+        for folder in self.view.folders_on_the_way(Path::new("/tmp")) {
+            let whole = Mount::bind(&folder, Access::Read);
+            self.view.mount(folder, if confines_reads { Mount::Empty } else { whole });
         }
     }
 }

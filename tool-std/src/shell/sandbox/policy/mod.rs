@@ -2,6 +2,7 @@
 
 mod caches;
 mod compose;
+mod home;
 mod locations;
 mod toolchains;
 mod user_config;

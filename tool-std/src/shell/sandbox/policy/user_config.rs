@@ -25,7 +25,11 @@ const FILES: &[&str] = &[
     "~/.bunfig.toml",
     "~/.condarc",
     "~/.gemrc",
+    "~/.gradle/init.gradle",
+    "~/.gradle/init.gradle.kts",
     "~/.m2/settings.xml",
+    "~/.nuget/NuGet/NuGet.Config",
+    "~/.sbt/repositories",
     "~/.yarnrc",
     "~/.yarnrc.yml",
     OLD_PIP,
@@ -77,7 +81,9 @@ pub(super) fn find(root: &Path, repositories: &[Repository]) -> (Vec<ConfigFile>
         .ancestors()
         .skip(1)
         .flat_map(|folder| ABOVE_THE_ROOT.iter().map(|name| folder.join(name)));
-    let files = known.chain(above.map(|path| (path, None))).chain(of_git);
+    let of_gradle = expand("~/.gradle/init.d").into_iter().flat_map(fs::read_dir).flatten();
+    let others = above.chain(of_gradle.flatten().map(|script| script.path()));
+    let files = known.chain(others.map(|path| (path, None))).chain(of_git);
     let files = files.filter(|(path, _)| path.is_file()).filter_map(|(path, variable)| {
         let text = String::from_utf8_lossy(&fs::read(&path).ok()?).into_owned();
         let cleaned = Some(without_credentials(&text)).filter(|cleaned| *cleaned != text);

@@ -1,9 +1,9 @@
 //! Compares the protected paths with their state before the running commands began.
 
 use std::collections::HashSet;
-use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use super::disk::{self, Content, Unlocked};
 use super::draft::Draft;
@@ -11,7 +11,7 @@ use super::git_config::harmless_part;
 use super::scan::{FileId, Protected, Role, Scanner, Snapshot};
 use crate::roots::Roots;
 use crate::roots::git::Repository;
-use crate::roots::protected::{referred_to, refusal};
+use crate::roots::protected::{referred_to, refusal, settings_folders_in_use};
 use crate::shell::sandbox::policy::repositories;
 use crate::shell::sandbox::view::{Access, Mount, View};
 
@@ -27,10 +27,12 @@ pub(crate) struct Protection {
     repositories: Vec<Repository>,
     named: Vec<PathBuf>,
     accepted: Snapshot,
-    /// What no running command can change, so that any change is the user's.
-    mounted: HashSet<FileId>,
     drafts: Vec<Draft>,
+    reserved: Vec<PathBuf>,
 }
+
+/// The protected paths that are read-only for one command.
+pub(crate) type Mounted = Vec<(PathBuf, FileId)>;
 
 impl Protection {
     pub(crate) fn new(
@@ -53,8 +55,8 @@ impl Protection {
             repositories: repositories(roots.writable()),
             named: Vec::new(),
             accepted: Snapshot::new(),
-            mounted: HashSet::new(),
             drafts: Vec::new(),
+            reserved: Vec::new(),
         })
     }
 
@@ -81,18 +83,43 @@ impl Protection {
             self.accepted = self.scan().0;
         }
 
-        let mounted = self.accepted.iter().filter(|(path, it)| self.is_to_mount(path, it.role));
-        let mounted: Vec<_> = mounted.collect();
-        let configs = mounted
-            .iter()
-            .filter(|(path, it)| it.role == Role::GitConfig && path.ends_with("config"));
+        let configs = self.accepted.iter().filter(|(path, it)| {
+            it.role == Role::GitConfig
+                && path.ends_with("config")
+                && self.is_to_mount(path, it.role)
+        });
         self.drafts = configs.filter_map(|(path, _)| Draft::new(path, &self.draft_name)).collect();
-        self.mounted = mounted.iter().map(|(_, protected)| protected.id).collect();
     }
 
-    /// Removes what [`begin`](Self::begin) has put in the roots.
+    /// Creates the folders in which the user's programs may save settings while a job runs. The job
+    /// then has them mounted, so whatever appears in them is the user's.
+    pub(crate) fn reserve(&mut self) {
+        // A program that starts a new project wants an empty folder.
+        let is_project = |root: &&PathBuf| {
+            let mut entries = fs::read_dir(root).into_iter().flatten().flatten();
+            entries.any(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        };
+        for root in self.roots.writable().iter().filter(|it| self.can_mount && is_project(it)) {
+            for path in settings_folders_in_use().map(|name| root.join(name)) {
+                if self.roots.is_covered(&path, &path)
+                    && fs::create_dir(&path).is_ok()
+                    && let Some(id) = FileId::at(&path)
+                {
+                    let contents = [(PathBuf::new(), Content::Folder.into())].into();
+                    self.accepted
+                        .insert(path.clone(), Protected { role: Role::Settings, id, contents });
+                    self.reserved.push(path);
+                }
+            }
+        }
+    }
+
+    /// Removes the drafts, and the reserved folders that are still empty.
     pub(crate) fn end(&mut self) {
         self.drafts.clear();
+        for folder in self.reserved.drain(..) {
+            let _is_in_use = fs::remove_dir(folder);
+        }
     }
 
     fn scan(&mut self) -> (Snapshot, Vec<PathBuf>) {
@@ -109,35 +136,39 @@ impl Protection {
         self.can_mount && (role == Role::Settings || self.repositories.iter().any(is_of_a_root))
     }
 
-    /// Makes the protected paths read-only in `view`, and returns them.
-    pub(crate) fn add_to(&self, view: &mut View) -> Vec<PathBuf> {
+    /// Makes the protected paths read-only in `view`.
+    pub(crate) fn add_to(&self, view: &mut View, is_job: bool) -> Mounted {
         // A mount point cannot be renamed.
         for Repository { git_dir, .. } in self.repositories.iter().filter(|_| self.can_mount) {
             if view.access(git_dir) == Some(Access::Write) {
                 view.mount(git_dir, Mount::bind(git_dir, Access::Write));
             }
         }
-        let mut paths = Vec::new();
-        for (path, Protected { role, id, .. }) in &self.accepted {
-            if self.drafts.iter().any(|draft| draft.real == *path) {
-                view.mount(path, Mount::bind(&self.draft_link, Access::Read));
-                paths.push(path.clone());
-            } else if self.mounted.contains(id) || self.is_to_mount(path, *role) {
-                let (source, inode) = (path.clone(), Some(id.inode));
-                view.mount(path, Mount::Bind { source, access: Access::Read, inode });
-                paths.push(path.clone());
-            }
+        let mut mounted = Mounted::new();
+        for (path, Protected { role, id, contents }) in &self.accepted {
+            // A mount there would get in the way of `git clean`, or of a checkout.
+            let is_unused = !is_job && contents.len() == 1 && self.reserved.contains(path);
+            let mount = if self.drafts.iter().any(|draft| draft.real == *path) {
+                Mount::bind(&self.draft_link, Access::Read)
+            } else if self.is_to_mount(path, *role) && !is_unused {
+                Mount::Bind { source: path.clone(), access: Access::Read, inode: Some(id.inode) }
+            } else {
+                continue;
+            };
+            view.mount(path, mount);
+            mounted.push((path.clone(), *id));
         }
         let open = self.roots.allowed().iter().chain(self.roots.writable());
-        for inner in open.filter(|open| paths.iter().any(|path| open.starts_with(path))) {
+        for inner in open.filter(|open| mounted.iter().any(|(path, _)| open.starts_with(path))) {
             view.mount(inner, Mount::bind(inner, Access::Write));
         }
-        paths
+        mounted
     }
 
-    /// Takes back what has changed since the last check, and returns a note on each path.
-    pub(crate) fn check(&mut self) -> Vec<String> {
-        let mut notes = Vec::new();
+    /// Takes back what the `running` commands may have changed since the last check. Returns a note
+    /// on each change, and the paths that were set aside.
+    pub(crate) fn check(&mut self, running: &[&Mounted]) -> (Vec<String>, Vec<PathBuf>) {
+        let (mut notes, mut set_aside) = (Vec::new(), Vec::new());
         let refused =
             self.drafts.iter_mut().filter_map(|it| it.reconcile().then(|| it.real.clone()));
         for path in refused.collect::<Vec<_>>() {
@@ -150,7 +181,10 @@ impl Protection {
         if self.settle_copied_drafts(&found) {
             found = self.scan().0;
         }
-        let changed = found.iter().filter(|(path, now)| !self.is_acceptable(path, now));
+        let is_users =
+            |id| running.iter().all(|mounted| mounted.iter().any(|(_, known)| *known == id));
+        let changed =
+            found.iter().filter(|(path, now)| !self.is_acceptable(path, now) && !is_users(now.id));
         let changed: Vec<_> = changed.map(|(path, _)| path.clone()).collect();
         for path in changed {
             let Some(now) = found.remove(&path) else { continue };
@@ -160,11 +194,13 @@ impl Protection {
                     tracing::warn!(path = %path.display(), copy = %copy.display(), "set aside a change to a protected path");
                     let outcome = format!(
                         "It changed while the command ran. That was taken back, and is kept in {}: \
-                         tell the user, who may have made the change. If Git now shows the path as \
-                         changed or deleted, leave it out of commits.",
+                         tell the user, who may have made the change and can put it back when no \
+                         command runs. If Git tracks a file that is now missing, it is marked \
+                         `skip-worktree`, so that commits keep it.",
                         copy.display()
                     );
                     notes.push(note(&path, &outcome));
+                    set_aside.push(path.clone());
                 }
                 Err(error) => {
                     let outcome =
@@ -178,7 +214,7 @@ impl Protection {
             }));
         }
         self.accepted = found;
-        notes
+        (notes, set_aside)
     }
 
     /// A copy of a repository has the link to its draft, which becomes a file like any other.
@@ -191,7 +227,7 @@ impl Protection {
         });
         let settled = copies.filter_map(|(path, _)| {
             let draft = path.with_file_name(&self.draft_name);
-            let file = Content::File { bytes: disk::read(&draft)?, mode: 0o644 };
+            let file = Content::file(disk::read(&draft)?, 0o644);
             disk::replace(path, Some(&file)).ok()?;
             Some(disk::replace(&draft, None))
         });
@@ -201,7 +237,7 @@ impl Protection {
     fn is_acceptable(&self, path: &Path, now: &Protected) -> bool {
         let is_same = |other: &Protected| other.contents == now.contents && other.role == now.role;
         let before = self.accepted.get(path);
-        if self.mounted.contains(&now.id) || before.is_some_and(is_same) {
+        if before.is_some_and(is_same) {
             return true;
         }
         // It was moved or copied with its folder. At the top of a root, it would gain force.
@@ -241,12 +277,12 @@ impl Protection {
                     (Some(old), _) => Some(Content::clone(old)),
                     // A new repository keeps the rest of its settings.
                     (None, Some(new)) if now.role == Role::GitConfig => {
-                        Some(Content::File { bytes: harmless_part(b"", new, path), mode: 0o644 })
+                        Some(Content::file(harmless_part(b"", new, path), 0o644))
                     }
                     (None, _) => None,
                 };
                 if copy.is_none() {
-                    std::fs::create_dir_all(&self.set_aside)?;
+                    fs::create_dir_all(&self.set_aside)?;
                     let folder = tempfile::Builder::new().prefix("").tempdir_in(&self.set_aside)?;
                     copy = Some(folder.keep().join(path.file_name().unwrap_or_default()));
                 }

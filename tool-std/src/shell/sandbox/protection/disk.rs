@@ -20,9 +20,17 @@ pub(super) enum Content {
     File {
         bytes: Vec<u8>,
         mode: u32,
+        /// No mount would keep a command from writing to it under its other name.
+        has_hard_link: bool,
     },
     /// Large, unreadable or special. Its time of change stands in for its content.
     Other((i64, i64)),
+}
+
+impl Content {
+    pub(super) fn file(bytes: Vec<u8>, mode: u32) -> Self {
+        Self::File { bytes, mode, has_hard_link: false }
+    }
 }
 
 fn open(path: &Path, flags: OFlags) -> io::Result<OwnedFd> {
@@ -83,7 +91,7 @@ pub(super) fn replace(path: &Path, content: Option<&Content>) -> io::Result<()> 
     match content {
         Some(Content::Folder) => fs::create_dir(path),
         Some(Content::Link(target)) => symlink(target, path),
-        Some(Content::File { bytes, mode }) => {
+        Some(Content::File { bytes, mode, .. }) => {
             let mut file = File::create_new(path)?;
             file.set_permissions(Permissions::from_mode(*mode))?;
             file.write_all(bytes)

@@ -28,7 +28,7 @@ impl Draft {
     }
 
     fn write_copy(&self) -> io::Result<()> {
-        disk::replace(&self.copy, Some(&Content::File { bytes: self.agreed.clone(), mode: 0o600 }))
+        disk::replace(&self.copy, Some(&Content::file(self.agreed.clone(), 0o600)))
     }
 
     /// Passes the harmless part of a change on to the real file. Returns whether any was dropped.

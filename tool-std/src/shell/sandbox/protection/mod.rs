@@ -9,4 +9,4 @@ mod draft;
 mod git_config;
 mod scan;
 
-pub(super) use self::check::Protection;
+pub(super) use self::check::{Mounted, Protection};

@@ -31,8 +31,8 @@ pub(super) enum Role {
 }
 
 /// The number of an inode is soon used again, but not with the same time of creation.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct FileId {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct FileId {
     device: u64,
     pub(super) inode: u64,
     created: Option<SystemTime>,
@@ -222,7 +222,8 @@ fn read(path: &Path, metadata: &Metadata) -> Content {
         kind if kind.is_dir() => Some(Content::Folder),
         kind if kind.is_symlink() => fs::read_link(path).ok().map(Content::Link),
         kind if kind.is_file() => {
-            disk::read(path).map(|bytes| Content::File { bytes, mode: metadata.mode() & 0o777 })
+            let (mode, has_hard_link) = (metadata.mode() & 0o777, metadata.nlink() > 1);
+            disk::read(path).map(|bytes| Content::File { bytes, mode, has_hard_link })
         }
         _ => None,
     };
