@@ -31,6 +31,9 @@ mod heavy;
 #[cfg(any(feature = "fetch", feature = "fs"))]
 mod image;
 
+#[cfg(any(feature = "fetch", feature = "fs", feature = "shell"))]
+mod lock;
+
 #[cfg(feature = "shell")]
 mod shell;
 #[cfg(feature = "shell")]
@@ -41,7 +44,6 @@ mod tasks;
 
 mod build_error;
 mod builder;
-mod lock;
 mod result_limit;
 mod roots;
 mod toolbox;

@@ -10,6 +10,7 @@ use std::{env, fs};
 use super::folders::Roots;
 use super::git::{self, Repository};
 use super::real_path::real_path;
+#[cfg(feature = "fs")]
 use crate::lock::lock;
 
 /// Protected in any folder of a root.
