@@ -17,14 +17,14 @@ pub fn run() -> Result<()> {
     let (binary, root) = (tool_std()?, workplace("shell")?);
     // A repository gets further mounts and checks.
     output(Command::new("git").args(["init", "-q"]).current_dir(&root))?;
+    let runtime = &tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let arguments = &json!({"command": "true"});
     let bare = || {
         (0..COMMANDS).try_for_each(|_| output(Command::new("bash").args(["-c", "true"])).map(drop))
     };
     let mut labels = vec!["`bash -c true`"];
     let mut contenders: Vec<Contender<'_>> = vec![Box::new(move || seconds(bare))];
 
-    let runtime = &tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let arguments = &json!({"command": "true"});
     let confined = || Toolbox::builder(&root).shell(ShellMode::Confined);
     for (label, builder) in [
         ("Confined", confined()),
