@@ -4,11 +4,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use tool_core::{
-    DynTool, ExecutableTool, NamedTool, ToolDefinition, ToolDescription, ToolError, ToolName,
-    anyhow, async_trait,
+    Context, DynTool, ExecutableTool, NamedTool, ToolCall, ToolDefinition, ToolDescription,
+    ToolError, ToolName, anyhow, async_trait,
 };
 
-use crate::{call, refusal};
+use crate::{call, refusal, registry_with};
 
 #[derive(Deserialize, JsonSchema)]
 struct Input {
@@ -135,6 +135,20 @@ async fn a_wrapper_with_only_the_required_methods_keeps_the_whole_definition() {
     assert_eq!((wrapped.tags(), wrapped.hints().read_only()), (&["admin".to_owned()][..], true));
     assert_eq!(call(wrapped.clone(), r#"{"text":"Ada"}"#).await.text(), "Ada");
     assert!(refusal(&call(wrapped, r#"{"text":"../x"}"#).await).starts_with("text: "));
+}
+
+#[tokio::test]
+async fn such_a_wrapper_passes_on_the_context_and_the_data() {
+    /// Says who calls.
+    #[tool_core::tool]
+    async fn who(#[context] cx: &Context) -> Vec<String> {
+        cx.principal().map(|principal| principal.as_str().to_owned()).into_iter().collect()
+    }
+
+    let tools = registry_with(DynTool::named("who", Wrapper(Wrapper(Who))));
+    let cx = Context::new().with_principal("ada");
+    let result = tools.execute_with(&ToolCall::new("who", "{}"), &cx).await;
+    assert_eq!(result.data(), Some(json!(["ada"])));
 }
 
 #[test]

@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tool_core::{
-    Answer, Approval, Batch, Context, DynTool, IntoDynTool, Registry, ToolCall, ToolOutput, tool,
+    Answer, Approval, Batch, Context, DynTool, IntoDynTool, Registry, ToolCall, ToolOutput,
+    ToolResult, tool,
 };
 
 use crate::own_decoding::{accepts, echo, refuses};
@@ -106,7 +107,154 @@ async fn a_default_that_changes_is_made_for_each_call_and_no_stale_one_is_shown(
     let (seen, first) = seen_and_run(tool.clone(), json!({})).await;
     assert_eq!(seen, first);
     assert_ne!(seen_and_run(tool, json!({})).await.1, first);
-    assert_eq!(seen_and_run(echo!(Ticket), json!({"v": {}})).await.0, json!({"v": {}}));
+    assert!(guarded(echo!(Ticket), json!({"v": {}})).await.text().ends_with("a value for `v.id`"));
+}
+
+/// The result of a call that a hook allows after a look at its arguments.
+async fn guarded(tool: impl IntoDynTool, arguments: Value) -> ToolResult {
+    let mut tools = registry_with(tool);
+    tools.add_approval_hook(|call| {
+        assert!(call.arguments().is_object());
+        async { Approval::Allow }
+    });
+    call_in(&tools, arguments).await
+}
+
+#[tokio::test]
+async fn a_default_that_nobody_can_be_shown_has_to_be_given_where_somebody_looks() {
+    #[derive(Deserialize, JsonSchema)]
+    struct Cents(u32);
+
+    #[derive(Deserialize, JsonSchema)]
+    struct Window {
+        #[expect(dead_code)]
+        days: u32,
+    }
+
+    #[derive(Deserialize, JsonSchema)]
+    struct Payment {
+        #[serde(default = "much")]
+        cents: Cents,
+    }
+
+    #[derive(Deserialize, JsonSchema)]
+    struct Terms {
+        #[serde(flatten)]
+        window: Option<Window>,
+    }
+
+    fn much() -> Cents {
+        Cents(9000)
+    }
+
+    /// Pays.
+    #[tool]
+    async fn settle(payments: Vec<Payment>, terms: Terms, note: Option<&str>) -> u32 {
+        assert!(terms.window.is_none() && note.is_none());
+        payments.iter().map(|payment| payment.cents.0).sum()
+    }
+
+    let omitting = json!({"payments": [{"cents": 1}, {}], "terms": {}});
+    let message = "the call has to be approved exactly as it will run, so call again with a value for `payments[1].cents`";
+    assert_eq!(refusal(&guarded(Settle, omitting.clone()).await), message);
+    assert_eq!(guarded(Settle, json!({"payments": [{"cents": 1}], "terms": {}})).await.text(), "1");
+    for (answer, text) in [(Approval::Allow, "9001"), (Approval::Defer, message)] {
+        let mut tools = registry_with(Settle);
+        tools.add_approval_hook(move |_| std::future::ready(answer.clone()));
+        assert!(call_in(&tools, &omitting).await.text().ends_with(text));
+    }
+}
+
+#[tokio::test]
+async fn an_untagged_enum_runs_as_the_variant_that_was_checked() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(try_from = "String")]
+    #[schemars(extend("pattern" = "^.{7}$"))]
+    struct Hash(String);
+
+    impl TryFrom<String> for Hash {
+        type Error = &'static str;
+
+        fn try_from(text: String) -> Result<Self, Self::Error> {
+            (text.len() == 7).then_some(Self(text)).ok_or("no hash")
+        }
+    }
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(untagged)]
+    enum Target {
+        Few(#[schemars(range(max = 9))] u8),
+        Many(u64),
+        Commit(Hash),
+        Branch(String),
+        Real { id: u8 },
+        Trial { id: u8, dry_run: bool },
+    }
+
+    let tool = echo!(Vec<Target>);
+    let fine = json!([3, 300, "main", "abc1234", {"id": 1}]);
+    accepts(&tool, fine.clone(), fine).await;
+    let reason = " (the tool reads the first form that it can)";
+    let message = format!("v[1]: expected an integer from 0 to 9, got 200{reason}");
+    refuses(&tool, json!([{"id": 1}, 200]), &message).await;
+    let message = format!("v[0].dry_run: unknown key; the keys are `id`{reason}");
+    refuses(&tool, json!([{"id": 1, "dry_run": true}]), &message).await;
+}
+
+#[tokio::test]
+async fn a_flattened_option_with_an_enum_inside_is_given_whole_or_not_at_all() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    #[serde(tag = "kind")]
+    enum Method {
+        Cash,
+        Invoice { due: chrono::NaiveDate },
+    }
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    enum Speed {
+        Within(u8),
+        On(chrono::NaiveDate),
+    }
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Part<T> {
+        cents: u32,
+        #[serde(flatten)]
+        rest: T,
+    }
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Order<T> {
+        #[serde(flatten)]
+        part: Option<Part<T>>,
+    }
+
+    let (tagged, external) = (echo!(Order<Method>), echo!(Order<Speed>));
+    for (tool, sent) in [
+        (&tagged, json!({})),
+        (&tagged, json!({"cents": 1, "kind": "Cash"})),
+        (&tagged, json!({"cents": 1, "kind": "Invoice", "due": "2026-02-28"})),
+        (&external, json!({})),
+        (&external, json!({"cents": 1, "Within": 2})),
+    ] {
+        accepts(tool, sent.clone(), sent).await;
+    }
+    for (tool, sent) in [
+        (&tagged, json!({"cents": 1})),
+        (&tagged, json!({"kind": "Cash"})),
+        (&tagged, json!({"kind": "Invoice", "due": "2026-02-28"})),
+        (&tagged, json!({"cents": 1, "kind": "Invoice", "due": "2026-02-30"})),
+        (&external, json!({"cents": 1})),
+        (&external, json!({"Within": 2})),
+        (&external, json!({"cents": 1, "On": "2026-02-30"})),
+    ] {
+        let result = call_in(&registry_with(tool), json!({"v": sent})).await;
+        assert!(refusal(&result).contains("`cents`") || refusal(&result).starts_with("v.cents: "));
+    }
+    let sent = json!([{"cents": 1, "kind": "Cash"}, {}, {"kind": "Cash"}]);
+    let message =
+        "v[2].cents: required together with `kind`, but missing; expected an integer of at least 0";
+    refuses(&echo!(Vec<Order<Method>>), sent, message).await;
 }
 
 #[tokio::test]

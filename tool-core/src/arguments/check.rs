@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::explain::{self, Problems};
 use super::json::{Json, JsonType};
-use super::path::Path;
+use super::path::{Path, Place};
 use super::rule::{ANY, Rule, RuleId, Rules, Test};
 
 /// Conditions can refer to each other in a circle, so only this many levels of them count.
@@ -43,6 +43,17 @@ impl<'a> Check<'a> {
         self.problems = Some(Problems::default());
         self.value(self.rules.root, arguments, &Path::Root);
         self.problems.unwrap_or_default()
+    }
+
+    pub fn first_problem(
+        mut self,
+        id: RuleId,
+        value: &Json<'_>,
+        path: &Path<'_>,
+    ) -> Option<(Place, String)> {
+        self.problems = Some(Problems::default());
+        self.value(id, value, path);
+        self.problems?.into_first()
     }
 
     /// The alternative that an array or object fits, or else the one that it was most likely meant for.

@@ -11,8 +11,8 @@ use super::number::Number;
 use super::parse::from_value;
 use super::rule::{ANY, Bound, Condition, Count, Property, Rule, RuleId, Rules, Test};
 use crate::schema::{
-    ALIASES, ExactSchema, NULL_IS_A_VALUE, Node, Origin, REPORTS_DEFAULT, StringFormat,
-    VALUE_ALIASES, list, type_of,
+    ALIASES, ExactSchema, NULL_IS_A_VALUE, Node, Origin, REPORTS_DEFAULT, StringFormat, UNTAGGED,
+    VALUE_ALIASES, list, takes_null, type_of,
 };
 
 const NEVER: RuleId = 1;
@@ -20,8 +20,7 @@ const NEVER: RuleId = 1;
 /// Fails, with the reason, for a schema that cannot be enforced.
 pub(super) fn compile(exact: &ExactSchema) -> Result<Rules, String> {
     let origin = exact.origin();
-    let is_lenient = origin == Origin::Forwarded;
-    let mut compiler = Compiler { rules: Vec::new(), definitions: HashMap::new(), is_lenient };
+    let mut compiler = Compiler { rules: Vec::new(), definitions: HashMap::new(), origin };
     compiler.add_rule(Rule { other_keys: Some(ANY), ..Rule::default() });
     compiler.add_union(Vec::new());
     for (name, _) in entries(&exact.root, "$defs") {
@@ -35,17 +34,24 @@ pub(super) fn compile(exact: &ExactSchema) -> Result<Rules, String> {
     let root = compiler.node(&exact.root)?;
     let mut by_id = compiler.rules;
     let flat: Vec<_> = (0..by_id.len()).map(|id| flatten(&by_id, id)).collect();
-    for (rule, alternatives) in by_id.iter_mut().zip(flat) {
-        rule.alternatives = alternatives;
+    for (rule, (alternatives, is_untagged)) in by_id.iter_mut().zip(flat) {
+        (rule.alternatives, rule.is_untagged) = (alternatives, is_untagged);
     }
-    let mut properties = by_id.iter().flat_map(|rule| &rule.properties);
-    let has_defaults = properties.any(|property| property.default.is_some());
-    let has_flattened_map = origin == Origin::RustType && by_id.iter().any(Rule::has_flattened_map);
-    Ok(Rules { by_id, root, origin, has_defaults, has_flattened_map })
+    let properties = || by_id.iter().flat_map(|rule| &rule.properties);
+    Ok(Rules {
+        has_defaults: properties().any(|property| property.default.is_some()),
+        hides_defaults: properties().any(|property| property.hides_default),
+        has_flattened_map: origin == Origin::RustType && by_id.iter().any(Rule::has_flattened_map),
+        has_untagged_enum: by_id.iter().any(|rule| rule.is_untagged),
+        by_id,
+        root,
+        origin,
+    })
 }
 
-/// The alternatives of `id` with unions of unions opened, even where they refer to themselves.
-fn flatten(rules: &[Rule], id: RuleId) -> Vec<RuleId> {
+/// The alternatives of `id` with unions of unions opened, even where they refer to themselves,
+/// and whether one of those unions is an untagged enum.
+fn flatten(rules: &[Rule], id: RuleId) -> (Vec<RuleId>, bool) {
     let mut seen = vec![id];
     let mut next = 0;
     while let Some(&current) = seen.get(next) {
@@ -56,18 +62,23 @@ fn flatten(rules: &[Rule], id: RuleId) -> Vec<RuleId> {
         }
         next += 1;
     }
+    let is_untagged = seen.iter().any(|&id| rules[id].is_untagged);
     seen.retain(|&id| rules[id].alternatives == [id]);
-    seen
+    (seen, is_untagged)
 }
 
 struct Compiler {
     rules: Vec<Rule>,
     definitions: HashMap<String, RuleId>,
-    /// Whether to leave out what cannot be enforced, since the rules will only guide repairs.
-    is_lenient: bool,
+    origin: Origin,
 }
 
 impl Compiler {
+    /// Whether to leave out what cannot be enforced, since the rules will only guide repairs.
+    fn is_lenient(&self) -> bool {
+        self.origin == Origin::Forwarded
+    }
+
     fn add_rule(&mut self, rule: Rule) -> RuleId {
         let id = self.rules.len();
         self.rules.push(Rule { alternatives: vec![id], ..rule });
@@ -114,7 +125,9 @@ impl Compiler {
         }
         if node.contains_key("anyOf") {
             let alternatives = self.each(node, "anyOf")?;
-            return Ok(self.add_union(alternatives));
+            let id = self.add_union(alternatives);
+            self.rules[id].is_untagged = node.contains_key(UNTAGGED);
+            return Ok(id);
         }
         let mut rule = Rule {
             kind: type_of(node).map(kind).transpose()?,
@@ -125,7 +138,7 @@ impl Compiler {
             multiple_of: node.get("multipleOf").and_then(Number::of),
             characters: count(node, "minLength", "maxLength"),
             pattern: text(node, "pattern").map_or(Ok(None), |pattern| self.regex(pattern))?,
-            format: StringFormat::of(node).filter(|_| !self.is_lenient),
+            format: StringFormat::of(node).filter(|_| !self.is_lenient()),
             item_count: count(node, "minItems", "maxItems"),
             unique_items: node.get("uniqueItems") == Some(&Value::Bool(true)),
             leading_items: self.each(node, "prefixItems")?,
@@ -135,7 +148,7 @@ impl Compiler {
             conditions: self.conditions(node)?,
             ..Rule::default()
         };
-        if let Some(contradiction) = contradiction(&rule).filter(|_| !self.is_lenient) {
+        if let Some(contradiction) = contradiction(&rule).filter(|_| !self.is_lenient()) {
             return Err(format!("{contradiction}; fix the bounds"));
         }
         self.add_keys(&mut rule, node)?;
@@ -154,6 +167,9 @@ impl Compiler {
                 aliases: names(&schema[ALIASES]),
                 default: schema.get("default").filter(|default| !default.is_null()).map(from_value),
                 reports_default: schema[REPORTS_DEFAULT] == true,
+                hides_default: self.origin == Origin::RustType
+                    && !required
+                    && schema.as_object().is_some_and(lacks_default),
             });
         }
         for (pattern, schema) in entries(node, "patternProperties") {
@@ -178,7 +194,7 @@ impl Compiler {
 
     fn regex(&self, pattern: &str) -> Result<Option<Regex>, String> {
         match Regex::new(pattern) {
-            Err(error) if !self.is_lenient => Err(format!(
+            Err(error) if !self.is_lenient() => Err(format!(
                 "the pattern `{pattern}` cannot be enforced ({error}); simplify it, or use `DynTool::forwarding` for a tool that checks its own arguments"
             )),
             regex => Ok(regex.ok()),
@@ -218,6 +234,12 @@ impl Compiler {
         }
         Ok(conditions)
     }
+}
+
+/// Whether the schema of an optional key gives no default, and is not that of an `Option`.
+fn lacks_default(schema: &Node) -> bool {
+    let is_typed = ["type", "anyOf", "$ref"].iter().any(|keyword| schema.contains_key(*keyword));
+    is_typed && !schema.contains_key("default") && !takes_null(schema)
 }
 
 fn text<'a>(node: &'a Node, keyword: &str) -> Option<&'a str> {
@@ -267,6 +289,10 @@ fn bound(
 fn width(format: &str) -> Option<(Number, Number)> {
     let whole = |min, max| Some((Number::Whole(min), Number::Whole(max)));
     match format {
+        "int8" => whole(i8::MIN.into(), i8::MAX.into()),
+        "uint8" => whole(0, u8::MAX.into()),
+        "int16" => whole(i16::MIN.into(), i16::MAX.into()),
+        "uint16" => whole(0, u16::MAX.into()),
         "int32" => whole(i32::MIN.into(), i32::MAX.into()),
         "uint32" => whole(0, u32::MAX.into()),
         "int64" | "int" => whole(i64::MIN.into(), i64::MAX.into()),

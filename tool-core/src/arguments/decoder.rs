@@ -9,12 +9,13 @@ use super::explain::{self, Problems};
 use super::flattened::Probe;
 use super::json::{Json, JsonType};
 use super::parse::{Parser, parse_trusted};
-use super::path::Place;
+use super::path::{Path, Place};
 use super::record::{Cause, record};
 use super::repair::Repairer;
 use super::rule::{Property, Rules};
 use super::settings::Settings;
 use super::type_error::TypeError;
+use super::untagged::check_variants;
 use super::unwrap::{parse_loosely, unwrap};
 use super::walk::walk;
 use crate::Repair;
@@ -133,6 +134,9 @@ impl Decoder {
         }
         let (outcome, record) = record(|| typed(arguments));
         let input = outcome.map_err(|error| self.explain(error, arguments))?;
+        if self.rules.has_untagged_enum {
+            check_variants(&self.rules, arguments, record.errors.len())?;
+        }
         if !record.errors.is_empty() || self.rules.has_flattened_map {
             let decode = |arguments: &Json<'_>| typed(arguments).map(drop);
             Probe { rules: &self.rules, arguments, swallowed: record.errors, decode: &decode }
@@ -160,6 +164,31 @@ impl Decoder {
     /// Whether the type has defaults that only its schema tells of.
     pub fn has_unreported_defaults(&self) -> bool {
         self.rules.with_default().any(|property| !property.reports_default)
+    }
+
+    #[inline]
+    pub fn hides_defaults(&self) -> bool {
+        self.rules.hides_defaults
+    }
+
+    /// The places in checked arguments where the type fills in a value that nobody can be shown.
+    pub fn hidden_defaults<T>(&self, json: &str, typed: Typed<'_, T>) -> Vec<String> {
+        let (mut arguments, mut places) = (parse_trusted(json), Vec::new());
+        let swallowed = record(|| typed(&arguments)).1.errors;
+        walk(&self.rules, &mut arguments, &mut |id, value, path| {
+            let properties = self.rules.rule(id).properties.iter();
+            let omitted = properties.filter(|it| it.hides_default && value.get(&it.key).is_none());
+            // The keys of a flattened `Option` look the same, but serde misses one of them.
+            let is_missed = |property: &Property| {
+                swallowed
+                    .iter()
+                    .any(|it| matches!(it, Cause::MissingField(key) if *key == property.key))
+            };
+            if !omitted.clone().any(is_missed) {
+                places.extend(omitted.map(|it| Path::Key(path, &it.key).place().to_string()));
+            }
+        });
+        places
     }
 
     /// Checked arguments as the tool will run with them, with the defaults that its schema shows.

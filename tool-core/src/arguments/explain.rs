@@ -41,6 +41,10 @@ impl Problems {
         }
     }
 
+    pub fn into_first(self) -> Option<(Place, String)> {
+        self.listed.into_iter().next()
+    }
+
     pub fn into_message(self) -> String {
         let line = |(place, wording): &(Place, String)| match place.0.len() {
             0 => format!("arguments: {wording}"),

@@ -59,17 +59,31 @@ impl Probe<'_> {
                 given.extend((property.is_none() || !item.is_null()).then_some((id, property)));
             }
         });
+        // A tag goes last, since a key beside it says better what is wrong.
+        let mut given = Vec::from_iter(given);
+        given.sort_by_key(|&(id, index)| {
+            index.is_some_and(|index| self.is_tag(&self.rules.rule(id).properties[index]))
+        });
         for (id, property) in given {
             let (rule, all) = (self.rules.rule(id), Objects { id, count: counts[&id] });
             match property.map(|index| &rule.properties[index]) {
                 None if rule.has_flattened_map() => first(all, |some| self.hidden_field(some))?,
-                Some(property) if !self.swallowed.is_empty() && !self.is_tag(property) => {
+                Some(property)
+                    if !self.swallowed.is_empty() && !self.is_struct_tag(id, property) =>
+                {
                     first(all, |some| self.lost_key(some, &property.key))?;
                 }
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    /// Whether this is the tag of a struct, which serde never reads.
+    fn is_struct_tag(&self, id: RuleId, property: &Property) -> bool {
+        let is_variant =
+            |union: &Rule| union.alternatives.len() > 1 && union.alternatives.contains(&id);
+        self.is_tag(property) && !self.rules.by_id.iter().any(is_variant)
     }
 
     fn is_tag(&self, property: &Property) -> bool {
@@ -97,11 +111,11 @@ impl Probe<'_> {
         let mut trial = self.trial(objects, &|members| {
             repeat(members, |(other, item)| other == key && !item.is_null());
         });
-        if !trial.has_failed
-            && trial.raised.iter().filter_map(repeated_field).count() < trial.edited
-        {
-            // Serde stopped at a wrong value before it came to the second key.
+        let (given, mut is_unread) = (trial.edited, false);
+        if !trial.has_failed && trial.raised.iter().filter_map(repeated_field).count() < given {
+            // Serde stopped at an error before it came to the second key, or even to the first.
             trial = self.trial(objects, &|members| spoil(members, key));
+            is_unread = trial.raised.len() < self.swallowed.len() + given;
         }
         if trial.has_failed {
             return Ok(());
@@ -121,7 +135,9 @@ impl Probe<'_> {
             has_added_error
                 && matches!(cause, Cause::MissingField(field) if rule.property(field).is_none())
         };
-        match suspects.rfind(|cause| counts[cause] > 0 && !is_of_other_variant(cause)) {
+        let is_own_key = |cause: &&Cause| matches!(cause, Cause::MissingField(field) if rule.property(field).is_some());
+        let missing = suspects.clone().rfind(is_own_key).filter(|_| is_unread);
+        match suspects.rfind(|cause| counts[cause] > 0 && !is_of_other_variant(cause)).or(missing) {
             None => Ok(()),
             Some(Cause::MissingField(field)) => {
                 let expected =

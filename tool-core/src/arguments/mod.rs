@@ -19,6 +19,7 @@ mod repair;
 mod rule;
 mod settings;
 mod type_error;
+mod untagged;
 mod unwrap;
 mod walk;
 

@@ -23,6 +23,8 @@ pub(super) struct Rules {
     pub has_defaults: bool,
     /// Whether some object of a Rust type has both named keys and others.
     pub has_flattened_map: bool,
+    pub has_untagged_enum: bool,
+    pub hides_defaults: bool,
 }
 
 impl Rules {
@@ -71,8 +73,10 @@ impl Rules {
 
 #[derive(Debug, Default)]
 pub(super) struct Rule {
-    /// Only its own id, unless this is a union, which has nothing else but `value_aliases`.
+    /// Only its own id, unless this is a union, which asks nothing itself.
     pub alternatives: Vec<RuleId>,
+    /// Whether the alternatives are the variants of an untagged enum.
+    pub is_untagged: bool,
     /// Other names for some of the choices, each with the real one.
     pub value_aliases: Vec<(String, String)>,
     pub kind: Option<JsonType>,
@@ -107,6 +111,8 @@ pub(super) struct Property {
     pub aliases: Vec<String>,
     pub default: Option<Json<'static>>,
     pub reports_default: bool,
+    /// Whether the type may fill in a value that the schema does not show.
+    pub hides_default: bool,
 }
 
 /// The rarer keywords, each with its own words for a value that breaks it.

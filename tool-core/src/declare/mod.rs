@@ -42,6 +42,7 @@ pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};
 
 use crate::schema::{self, ExactSchema, Origin, PortableSchema};
 pub use crate::tool::Running;
+use crate::tool::wrapped::{hand_outwards, outer_context};
 use crate::{
     Context, ExecutableTool, NamedTool, ToolDefinition, ToolDescription, ToolError, ToolName,
     ToolOutput,
@@ -117,7 +118,13 @@ impl<T: Declared> ExecutableTool for T {
     type Input = Input<T>;
 
     async fn call(&self, input: Input<T>) -> anyhow::Result<String> {
-        Ok(self.run(input.0, &Context::new()).await?.text().to_owned())
+        let outer = outer_context::<Input<T>>();
+        let output = self.run(input.0, &outer.clone().unwrap_or_default()).await?;
+        let text = output.text().to_owned();
+        if outer.is_some() {
+            hand_outwards(output);
+        }
+        Ok(text)
     }
 
     // Spelt out, since `async fn` would put the box in a second box.

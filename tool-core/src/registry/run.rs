@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 
 use super::call_span::CallSpan;
@@ -56,12 +57,14 @@ impl PreparedCall<'_> {
         }
         let host = self.span.host;
         let (mut defers, mut confirms) = (None, None);
+        let was_read = self.tool.hides_defaults().then(Arc::<AtomicBool>::default);
         for (position, hook) in hooks.iter().enumerate() {
             if host.is_cancelled() {
                 return Err(ToolError::cancelled());
             }
-            let mut asking =
-                self.span.catch_panic(|| (hook.run)(self.pending(hook.sees(self.tool))))?;
+            let mut call = self.pending(hook.sees(self.tool));
+            call.was_read.clone_from(&was_read);
+            let mut asking = self.span.catch_panic(|| (hook.run)(call))?;
             let answer = match self.span.poll_once(asking.as_mut()).await? {
                 Poll::Ready(answer) => answer,
                 Poll::Pending => {
@@ -77,6 +80,11 @@ impl PreparedCall<'_> {
                 }
                 _ => {}
             }
+        }
+        if let Some(was_read) = was_read
+            && (was_read.load(Ordering::Relaxed) || defers.or(confirms).is_some())
+        {
+            self.span.catch_panic(|| self.tool.refuse_hidden_defaults(&self.json))??;
         }
         // The caller is asked last, so that their answer need not be stored.
         if defers.is_none() && confirms.is_some() {

@@ -1,7 +1,7 @@
 //! Our own keywords. The exact form carries them, and no model is shown them.
 
-pub(super) const PRIVATE: [&str; 6] =
-    [NULL_IS_A_VALUE, ALIASES, VALUE_ALIASES, CONSTRAINTS, REPORTS_DEFAULT, UNUSABLE];
+pub(super) const PRIVATE: &[&str] =
+    &[NULL_IS_A_VALUE, ALIASES, VALUE_ALIASES, CONSTRAINTS, REPORTS_DEFAULT, UNTAGGED, UNUSABLE];
 
 /// Marks an optional property for which `null` says something other than leaving it out. JSON
 /// Schema has no keyword for that, and schemars writes an `Option` with a `null` too.
@@ -19,6 +19,9 @@ pub(crate) const CONSTRAINTS: &str = "x-constraints";
 
 /// Marks a parameter that says which default each call got. Serde does not, for a field.
 pub(crate) const REPORTS_DEFAULT: &str = "x-reports-default";
+
+/// Marks alternatives that serde tries one after another.
+pub(crate) const UNTAGGED: &str = "x-untagged";
 
 /// At the root, gives the reason why no registry may take the tool.
 pub(crate) const UNUSABLE: &str = "x-unusable";

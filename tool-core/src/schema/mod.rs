@@ -23,7 +23,7 @@ pub(crate) use exact::{ExactSchema, is_portable_key};
 pub(crate) use formats::StringFormat;
 pub(crate) use generate::{generate_input, output_generator, raw_input};
 pub(crate) use keywords::{
-    ALIASES, CONSTRAINTS, NULL_IS_A_VALUE, REPORTS_DEFAULT, UNUSABLE, VALUE_ALIASES,
+    ALIASES, CONSTRAINTS, NULL_IS_A_VALUE, REPORTS_DEFAULT, UNTAGGED, UNUSABLE, VALUE_ALIASES,
 };
 pub(crate) use node::*;
 pub use nullable::Nullable;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::keywords::NULL_IS_A_VALUE;
+use super::keywords::{NULL_IS_A_VALUE, UNTAGGED};
 use super::merge::{fold_string_enums, join, merge, split_by_type, weakened_by_merge};
 use super::node::{
     NUMERIC_BOUNDS, Node, list, optional_properties, subschemas_mut, take, takes_null, type_of,
@@ -129,6 +129,11 @@ impl Normalizer<'_> {
                 let union = self.union(branches);
                 self.intersect(&mut shape, union);
             }
+        }
+        // Schemars writes tagged enums as `oneOf`.
+        let variants = list(raw, "anyOf").iter().filter(|branch| branch["type"] != "null");
+        if self.origin == Origin::RustType && variants.count() > 1 {
+            shape.notes.insert(UNTAGGED.into(), true.into());
         }
         self.depth -= 1;
         shape

@@ -18,6 +18,7 @@ mod result;
 mod stored;
 mod traits;
 pub(crate) mod wording;
+pub(crate) mod wrapped;
 
 pub use call::{CallKey, ToolCall};
 pub use context::Context;

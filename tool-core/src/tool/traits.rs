@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use schemars::Schema;
 use serde::de::DeserializeOwned;
 
+use super::wrapped::run_outer;
 use super::{Context, ToolDefinition, ToolError, ToolName, ToolOutput};
 
 /// A call under way.
@@ -75,7 +76,6 @@ pub trait ExecutableTool: ToolDescription + Send + Sync {
     /// Runs the tool as a registry does. Override it to use the context, or to return data or
     /// images.
     async fn call_with(&self, input: Self::Input, cx: &Context) -> Result<ToolOutput, ToolError> {
-        let _ = cx;
-        Ok(self.call(input).await?.into())
+        run_outer::<Self::Input>(self.call(input), cx).await
     }
 }

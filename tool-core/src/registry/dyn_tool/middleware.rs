@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
@@ -14,7 +15,8 @@ use crate::tool::{Context, Hints, Running, ToolError, ToolOutput};
 impl PendingCall {
     #[inline]
     pub(in crate::registry) fn new(tool: &DynTool, json: Arc<str>, context: &Context) -> Self {
-        Self { tool: tool.clone(), json, arguments: OnceLock::new(), context: context.clone() }
+        let (tool, context) = (tool.clone(), context.clone());
+        Self { tool, json, arguments: OnceLock::new(), was_read: None, context }
     }
 
     /// The call as `hook` is to see it.
@@ -39,6 +41,7 @@ impl PendingCall {
 
     /// The arguments as the tool will get them: repaired, under their real names, with defaults.
     pub fn arguments(&self) -> &Value {
+        self.was_read.as_ref().inspect(|flag| flag.store(true, Ordering::Relaxed));
         self.arguments
             .get_or_init(|| self.tool.arguments_with_defaults(&self.json).to_value().into())
     }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::pin::Pin;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use schemars::Schema;
@@ -110,6 +111,8 @@ pub struct PendingCall {
     pub(super) json: Arc<str>,
     /// Many hooks decide by the name or the hints alone.
     pub(super) arguments: OnceLock<Arc<Value>>,
+    /// Set when a hook reads the arguments, if the registry has to know.
+    pub(in crate::registry) was_read: Option<Arc<AtomicBool>>,
     pub(super) context: Context,
 }
 

@@ -11,6 +11,7 @@ use crate::arguments::{self, Decoded, Decoder, Json, Settings};
 use crate::registry::handler::{Handler, Input};
 use crate::registry::schemas::InputSchema;
 use crate::schema::{self, PortableSchema};
+use crate::tool::wording::name_listing;
 use crate::tool::{Hints, Icon, ToolDefinition, ToolError, ToolName};
 
 impl DynTool {
@@ -136,6 +137,29 @@ impl DynTool {
     /// Arguments that this tool has decoded, with its defaults filled in.
     pub(in crate::registry) fn arguments_with_defaults<'a>(&self, json: &'a str) -> Json<'a> {
         self.with_current_decoder(|decoder| decoder.with_defaults(json))
+    }
+
+    #[inline]
+    pub(in crate::registry) fn hides_defaults(&self) -> bool {
+        self.input_schema().decoder.as_ref().is_ok_and(Decoder::hides_defaults)
+    }
+
+    /// Refuses decoded arguments that leave out a key whose default nobody can be shown.
+    pub(in crate::registry) fn refuse_hidden_defaults(&self, json: &str) -> Result<(), ToolError> {
+        let Ok(decoder) = &self.input_schema().decoder else { return Ok(()) };
+        let places = decoder.hidden_defaults(json, &|arguments| self.handler().decode(arguments));
+        if places.is_empty() {
+            return Ok(());
+        }
+        let keys = name_listing(places.iter().map(String::as_str));
+        tracing::warn!(
+            tool = self.name(),
+            "no hook can see the default of {keys}; derive `Serialize` for its type, or make it an `Option`"
+        );
+        let message = format!(
+            "the call has to be approved exactly as it will run, so call again with a value for {keys}"
+        );
+        Err(ToolError::new(ToolError::INVALID_INPUT, message))
     }
 
     /// A field's default, such as today's date, may have changed since the tool was registered.
