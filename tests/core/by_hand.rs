@@ -164,7 +164,7 @@ fn a_definition_serializes_whole() {
     assert_eq!(
         json!(DynTool::new(Count).definition()),
         json!({
-            "name": "count", "title": "Count", "description": "Counts.", "input_schema": input,
+            "name": "count", "aliases": [], "title": "Count", "description": "Counts.", "input_schema": input,
             "output_schema": {"type": "integer"}, "hints": hints, "timeout_secs": 3.0,
             "examples": [{"to": 2}], "tags": ["sums"], "icons": [], "meta": {}, "defers_loading": false,
         })

@@ -5,26 +5,32 @@ mod batches;
 mod by_hand;
 mod combining;
 mod constraints;
+mod conversions;
 mod cutting;
 mod decisions;
 mod declaring;
 mod deferred_loading;
 mod docs;
 mod forwarding;
+mod groups;
 mod hooks;
 mod huge_arguments;
 mod leaks;
+mod mapped_schemas;
 mod metadata;
 mod middleware;
 mod nullable;
 mod own_decoding;
+mod pages;
 mod pausing;
 mod properties;
 mod questions;
 mod registry;
+mod renaming;
 mod returns;
 mod run_time_schemas;
 mod search;
+mod secrets;
 mod slips;
 mod stopping;
 mod stored;
@@ -43,6 +49,12 @@ fn registry_of(tools: impl IntoIterator<Item = DynTool>) -> Registry {
 
 fn registry_with(tool: impl IntoDynTool) -> Registry {
     registry_of([DynTool::new(tool)])
+}
+
+/// Why a registry refuses the tool.
+#[track_caller]
+fn unusable(tool: impl IntoDynTool) -> String {
+    Registry::new().register_tool(tool).unwrap_err().to_string()
 }
 
 /// Calls the registry's first tool.

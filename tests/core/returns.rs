@@ -214,3 +214,28 @@ async fn a_number_that_json_lacks_is_an_error_that_names_its_place() {
     assert!(returning!(f64 = f64::NAN).0.error().unwrap().message().contains("it is NaN"));
     assert_eq!(returning!((Option<f64>, f64) = (None, 1.5)).0.text(), "[null,1.5]");
 }
+
+#[tokio::test]
+async fn a_tool_that_returns_a_result_passes_its_outcome_on() {
+    /// Halves an even number.
+    #[tool]
+    async fn halve(n: u8) -> Result<u8, ToolError> {
+        n.is_multiple_of(2)
+            .then_some(n / 2)
+            .ok_or_else(|| ToolError::new("odd", "send an even one"))
+    }
+
+    /// Delegates.
+    #[tool]
+    async fn outer(n: u8) -> tool_core::ToolResult {
+        call(Halve, json!({"n": n})).await
+    }
+
+    assert_eq!(call(Outer, json!({"n": 4})).await.envelope(), json!({"ok": true, "data": 2}));
+    assert_eq!(call(Outer, json!({"n": 3})).await.error().map(ToolError::code), Some("odd"));
+}
+
+#[test]
+fn a_message_that_is_given_first_does_not_become_the_code() {
+    assert_eq!(ToolError::new("no such user", "not_found").to_string(), "not_found: no such user");
+}

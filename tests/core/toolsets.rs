@@ -114,3 +114,101 @@ async fn named_blocks_share_the_value_across_modules() {
     }
     assert_eq!(tools.get("own_spawned").unwrap().tags(), ["owning", "task"]);
 }
+
+#[tokio::test]
+async fn a_trait_object_has_a_toolset_with_default_hints_and_a_timeout() {
+    use tool_core::{Hints, Toolset};
+
+    trait Forge: Send + Sync {
+        fn stars(&self) -> u32;
+    }
+
+    impl Forge for u32 {
+        fn stars(&self) -> u32 {
+            *self
+        }
+    }
+
+    #[toolset(read_only, open_world = false, timeout_secs = 5)]
+    impl dyn Forge {
+        /// Counts the stars.
+        #[tool]
+        async fn count(&self) -> u32 {
+            self.stars()
+        }
+
+        /// Adds a star.
+        #[tool(destructive = false, timeout_secs = 9)]
+        async fn star(&self) {}
+
+        /// Deletes everything.
+        #[tool(read_only = false)]
+        async fn delete(&self) {}
+    }
+
+    let forge: Arc<dyn Forge> = Arc::new(7);
+    let (tools, closed) = (forge.into_tools(), Hints::new().with_open_world(false));
+    let settings = tools.iter().map(|tool| (tool.hints(), tool.timeout().unwrap().as_secs()));
+    let meant =
+        [(closed.with_read_only(true), 5), (closed.with_destructive(false), 9), (closed, 5)];
+    assert_eq!(Vec::from_iter(settings), meant);
+    assert_eq!(crate::call(&tools[0], "{}").await.text(), "7");
+}
+
+#[tokio::test]
+async fn an_argument_may_have_a_generic_type_without_a_bound_for_threads() {
+    struct Echo<T>(std::marker::PhantomData<fn() -> T>);
+
+    #[toolset]
+    impl<T: DeserializeOwned + JsonSchema + ToString> Echo<T> {
+        /// Echoes.
+        #[tool]
+        async fn echo(&self, value: T) -> String {
+            value.to_string()
+        }
+    }
+
+    let tools = Echo::<u8>(std::marker::PhantomData).into_tools();
+    assert_eq!(crate::call(&tools[0], r#"{"value": 3}"#).await.text(), "3");
+}
+
+#[test]
+fn conditions_around_markers_and_in_lists_are_followed() {
+    struct Shop;
+
+    #[cfg_attr(test, toolset)]
+    impl Shop {
+        /// Sells.
+        #[cfg_attr(test, tool)]
+        #[cfg_attr(not(test), tool(name = "other"))]
+        #[cfg_attr(any(test, unix), tool(idempotent), inline)]
+        async fn sell(
+            &self,
+            #[cfg_attr(test, arg(default = 2), doc = "How many.")] count: u8,
+        ) -> u8 {
+            count
+        }
+
+        /// Is no tool here.
+        #[cfg_attr(not(test), tool)]
+        #[expect(dead_code, clippy::unused_self)]
+        fn close(&self, #[cfg_attr(not(test), arg(default))] _now: bool) {}
+    }
+
+    /// Looks.
+    #[cfg_attr(test, tool)]
+    async fn look(#[cfg_attr(test, state)] _shop: &Shop) {}
+
+    let [sell] = Shop.into_tools().try_into().unwrap();
+    let count = &sell.schema().as_value()["properties"]["count"];
+    assert!(sell.name() == "sell" && sell.hints().idempotent());
+    assert!(count["default"] == 2 && count["description"] == "How many.");
+    let listed = tool_core::tools![
+        #[cfg(not(test))]
+        Missing,
+        #[cfg(test)]
+        Look::new(Shop),
+        sell
+    ];
+    assert_eq!(Vec::from_iter(listed.iter().map(DynTool::name)), ["look", "sell"]);
+}

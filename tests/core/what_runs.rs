@@ -85,7 +85,7 @@ async fn a_hook_sees_the_defaults_of_nested_fields() {
 }
 
 #[tokio::test]
-async fn a_default_that_changes_is_made_for_each_call_and_no_stale_one_is_shown() {
+async fn a_default_that_is_another_each_time_is_never_shown() {
     fn next_id() -> u32 {
         static IDS: AtomicU32 = AtomicU32::new(0);
         IDS.fetch_add(1, Ordering::Relaxed)
@@ -103,10 +103,8 @@ async fn a_default_that_changes_is_made_for_each_call_and_no_stale_one_is_shown(
         json!({"id": id})
     }
 
-    let tool = DynTool::new(Open);
-    let (seen, first) = seen_and_run(tool.clone(), json!({})).await;
-    assert_eq!(seen, first);
-    assert_ne!(seen_and_run(tool, json!({})).await.1, first);
+    let refused = Registry::new().register_tool(Open).unwrap_err().to_string();
+    assert!(refused.contains("the default of `id` is another each time"), "{refused}");
     assert!(guarded(echo!(Ticket), json!({"v": {}})).await.text().ends_with("a value for `v.id`"));
 }
 
@@ -370,10 +368,17 @@ async fn a_fields_default_is_that_of_today_and_not_of_the_registration() {
         day: u32,
     }
 
-    let tool = echo!(Booking);
+    /// Books.
+    #[tool]
+    async fn book(#[arg(default = today())] day: u32) -> Value {
+        json!({"day": day})
+    }
+
+    let (tool, plain) = (echo!(Booking), registry_with(Book).tools()[0].clone());
     let mut tools = registry_with(tool.clone());
     DAY.store(2, Ordering::Relaxed);
     let booking = json!({"day": 2});
+    assert_eq!(seen_and_run(plain, json!({})).await, (booking.clone(), booking.clone()));
     assert_eq!(deferred(&mut tools, json!({"v": {}})).await["v"], booking);
     assert_eq!(seen_and_run(tool, json!({"v": {}})).await, (json!({"v": booking}), booking));
 }

@@ -108,17 +108,19 @@ async fn a_default_that_changes_between_rounds_has_to_be_given_before_it_is_conf
 
     /// Stamps.
     #[tool]
-    async fn stamp(#[arg(default = CLOCK.fetch_add(1, Ordering::Relaxed))] time: usize) -> usize {
+    async fn stamp(#[arg(default = CLOCK.load(Ordering::Relaxed))] time: usize) -> usize {
         time
     }
 
     let mut tools = Registry::new();
     tools.add_approval_hook(|_| async { Approval::Confirm }).register_tool(Stamp).unwrap();
+    CLOCK.store(1, Ordering::Relaxed);
     let client = Client::connect(Server::new(tools).http_service(), NEW).await;
     let refused = client.answer(&able(call("stamp", json!({}))), |_| {}).await;
     let (_, arguments) = text(&refused["result"]).split_once("these arguments: ").unwrap();
     let arguments: Value = serde_json::from_str(arguments).unwrap();
 
+    CLOCK.store(2, Ordering::Relaxed);
     let params = call("stamp", arguments.clone());
     let paused = client.answer(&able(params.clone()), |_| {}).await;
     let retry = able(answering(params, &paused["result"], accept(json!({"allow": true}))));

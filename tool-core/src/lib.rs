@@ -57,6 +57,8 @@ mod registry;
 mod schema;
 mod tool;
 
+#[doc(inline)]
+pub use __private::Toolset;
 #[cfg(feature = "conversation")]
 pub use adapters::conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
 #[doc(hidden)]
@@ -80,6 +82,7 @@ pub use adapters::stream::{StreamEvent, StreamReader};
 #[cfg(feature = "__tls")]
 #[doc(hidden)]
 pub use adapters::tls as __tls;
+pub use arguments::{Page, Paging};
 pub use registry::{
     Approval, Batch, BatchError, BatchErrorKind, DynTool, IntoDynTool, Limits, Next, NotDeferred,
     PendingCall, PreparedCall, Registry, RegistryError, RegistryErrorKind, Skip,

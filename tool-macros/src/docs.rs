@@ -6,8 +6,8 @@ mod tests;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, MetaNameValue, Token};
 
-const FOR_RUST_READERS: [&str; 6] =
-    ["arguments", "errors", "panics", "safety", "examples", "example"];
+const FOR_RUST_READERS: [&str; 7] =
+    ["arguments", "parameters", "errors", "panics", "safety", "examples", "example"];
 
 /// The docs as expressions, since one may be `include_str!(..)`.
 pub fn collect(attributes: &[Attribute]) -> Vec<Expr> {
@@ -38,7 +38,9 @@ pub fn argument_bullets(docs: &[Expr]) -> Vec<(String, &LitStr)> {
     let bullets: Vec<_> = lines
         .iter()
         .filter(|line| {
-            line.section == Some("arguments") && line.text.trim_start().starts_with(['*', '-', '+'])
+            let marked = line.text.trim_start().strip_prefix(['*', '-', '+']);
+            matches!(line.section, Some("arguments" | "parameters"))
+                && marked.is_some_and(|rest| rest.starts_with([' ', '`']))
         })
         .collect();
     let outermost = bullets.iter().map(|line| indent(&line.text)).min();

@@ -1,15 +1,20 @@
 //! `#[tool]` on a free function.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{Generics, Type, Visibility};
 
 use crate::errors::Errors;
 use crate::expand::{self, Site};
 use crate::lints::{allow_unused_async, lint_levels};
 use crate::model::{Function, Tool};
-use crate::{options, parse, types, validate};
+use crate::{conditions, options, parse, types, validate};
+
+/// The names that code around a tool takes for granted.
+const TYPES: [&str; 6] = ["Box", "Context", "Option", "Result", "String", "Vec"];
+const VARIANTS: [&str; 4] = ["Err", "None", "Ok", "Some"];
 
 pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
     let mut errors = Errors::default();
@@ -17,32 +22,40 @@ pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
         not_a_function(item, &mut errors);
         return quote!(#errors #item);
     };
+    if let Some(branches) = conditions::branch("tool", options, item) {
+        return branches;
+    }
     let mut markers = options::take_tool_attributes(&mut function.attributes);
     markers.insert(0, syn::parse_quote!(#[tool(#options)]));
     let options = options::contents(&markers, &mut errors);
     let tool = parse::tool(options, &mut function, false, &mut errors);
     validate::tool(&tool, &mut errors);
-    if tool.receiver.is_some() {
+    validate::error_codes(&function.body, &mut errors);
+    let own_type = types::find(&function.signature, &|_, token| types::is_ident(token, "Self"));
+    if let Some(own_type) = own_type.as_ref().filter(|_| tool.receiver.is_none()) {
+        errors.at(own_type, "a function of a type can only be a tool inside a toolset; put `#[toolset]` on its `impl` block");
+    }
+    if tool.receiver.is_some() || own_type.is_some() {
         // This is inside an `impl` block, where a type cannot be declared.
         return quote!(#errors #function);
     }
     let (name, visibility) = (tool.type_name(), &function.visibility);
     let items = items(&tool, &name, visibility, &lint_levels(&function.attributes));
     function.attributes.extend(allow_unused_async(&tool));
-    match clash(&function, &name) {
-        None => quote!(#errors #function #items),
-        Some(mention) => {
-            let advice = format!(
-                "`#[tool]` would make a second type named `{name}`; write `#[tool(type_name = {name}Tool)]`"
-            );
-            errors.at(
-                tool.options.type_name.as_ref().map_or(mention, ToTokens::to_token_stream),
-                advice,
-            );
-            let stub = stub(&tool, &name);
-            quote!(#errors #function #stub)
-        }
-    }
+    let hides = tool.options.type_name.is_none()
+        && TYPES.iter().chain(&VARIANTS).any(|known| name == known);
+    let (mention, harm) = match clash(&function, &name) {
+        _ if hides => (tool.function.to_token_stream(), "a type that hides the usual"),
+        Some(mention) => (mention, "a second type named"),
+        None => return quote!(#errors #function #items),
+    };
+    errors.at(
+        tool.options.type_name.as_ref().map_or(mention, ToTokens::to_token_stream),
+        format!("`#[tool]` would make {harm} `{name}`; write `#[tool(type_name = {name}Tool)]`"),
+    );
+    // A stub for a variant would hide it in turn.
+    let stub = VARIANTS.iter().all(|variant| name != variant).then(|| stub(&tool, &name));
+    quote!(#errors #function #stub)
 }
 
 fn not_a_function(item: &TokenStream, errors: &mut Errors) {
@@ -121,10 +134,12 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
         let taken = if matches!(state, Type::TraitObject(_)) {
             shared.clone()
         } else {
-            quote!(impl ::core::convert::Into<#shared>)
+            quote!(impl #krate::__private::IntoState<#written>)
         };
         parameters.push(quote!(#parameter: #taken));
-        values.push(quote!(<#written as #krate::__private::State>::share(::core::convert::Into::into(#parameter))));
+        let check = types::is_named(state, "Context")
+            .then(|| quote_spanned!(state.span()=> __tool::StateOf::<#written>::TYPE.check();));
+        values.push(quote!({ #check <#written as __tool::State>::share(__tool::IntoState::into_state(#parameter)) }));
         fields.push(quote!(#krate::__private::Shared<#written>));
     }
     // A fresh `pub` token keeps lints such as `missing_debug_implementations` from pointing at the
@@ -133,26 +148,23 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
         Visibility::Public(_) => quote!(pub),
         other => other.to_token_stream(),
     };
-    let definition = if parameters.is_empty() {
-        quote! {
-            #[doc = #doc]
-            #lints
-            #visibility struct #name;
-        }
-    } else {
-        quote! {
-            #[doc = #doc]
-            #lints
-            #visibility struct #name(#(#fields),*);
-
-            #lints
-            impl #name {
-                /// Gives the tool the state that its calls share.
-                #visibility fn new(#(#parameters),*) -> Self {
-                    Self(#(#values),*)
+    let (fields, constructor) = (!parameters.is_empty())
+        .then(|| {
+            let constructor = quote! {
+                impl #name {
+                    /// Gives the tool the state that its calls share.
+                    #visibility fn new(#(#parameters),*) -> Self {
+                        Self(#(#values),*)
+                    }
                 }
-            }
-        }
-    };
-    quote!(#definition #lints const _: () = { #declared };)
+            };
+            (quote!((#(#fields),*)), constructor)
+        })
+        .unzip();
+    quote! {
+        #[#krate::__private::with_items(#lints const _: () = { #declared #constructor };)]
+        #[doc = #doc]
+        #lints
+        #visibility struct #name #fields;
+    }
 }

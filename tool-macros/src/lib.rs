@@ -4,6 +4,7 @@
 //! along the way, and the valid parts are still expanded, so one mistake gives one error.
 #![forbid(unsafe_code)]
 
+mod conditions;
 mod derive;
 mod docs;
 mod entries;
@@ -11,6 +12,7 @@ mod errors;
 mod expand;
 mod function;
 mod lints;
+mod list;
 mod model;
 mod options;
 mod parse;
@@ -28,15 +30,16 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Makes tools of the methods marked `#[tool]` in an `impl` block. They share the one value.
 ///
-/// It adds two methods to the type, each of which returns `Vec<DynTool>`: `into_tools(self)`, and
-/// `shared_tools(self: &Arc<Self>)` for a host that keeps the value. Unmarked methods are left
-/// alone. A tool takes `&self`, `self: Arc<Self>`, or no receiver.
+/// `into_tools()` then gives a `Vec<DynTool>`, from the value, or with `Toolset` imported from an
+/// `Arc` of it. The block may be for a `dyn Trait`. Unmarked methods are left alone. A tool takes
+/// `&self`, `self: Arc<Self>`, or no receiver.
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `name = billing_tools` | Adds `billing_tools(self: &Arc<Self>)` in place of those two. A type can have any number of named blocks, in any modules |
+/// | `name = billing_tools` | Names the block's method, which takes `self: &Arc<Self>` and is otherwise `shared_tools`. A type can have any number of named blocks, in any modules |
 /// | `prefix = "billing_"` | Goes before the name of each tool |
 /// | `tag = "..."` | A tag for each tool; repeatable |
+/// | The hints, `timeout_secs = N`, `defer_loading` | Defaults for each tool, as in [`tool`](macro@tool) |
 /// | `crate = path` | Where `tool_core` is, if it goes by another name |
 ///
 /// ```
@@ -100,4 +103,19 @@ pub fn toolset(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_derive(ToolDescription, attributes(tool))]
 pub fn derive_tool_description(item: TokenStream) -> TokenStream {
     derive::tool_description(item.into()).into()
+}
+
+/// The body of `tools![..]`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn tool_list(input: TokenStream) -> TokenStream {
+    list::tool_list(input.into()).into()
+}
+
+/// Emits an item and those in the parentheses. In an `impl` block, where none of them can stand,
+/// the compiler then reports only the first.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn with_items(others: TokenStream, item: TokenStream) -> TokenStream {
+    TokenStream::from_iter([item, others])
 }

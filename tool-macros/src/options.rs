@@ -2,7 +2,7 @@
 
 use darling::FromMeta;
 use darling::ast::NestedMeta;
-use darling::util::{Override, PreservedStrExpr, SpannedValue};
+use darling::util::{Flag, Override, PreservedStrExpr, SpannedValue};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Attribute, Expr, Ident, LitStr, Meta, Path};
@@ -13,6 +13,8 @@ use crate::errors::Errors;
 #[derive(Default, FromMeta)]
 pub struct ToolOptions {
     pub name: Option<LitStr>,
+    #[darling(multiple)]
+    pub alias: Vec<LitStr>,
     pub title: Option<PreservedStrExpr>,
     pub description: Option<PreservedStrExpr>,
     pub read_only: Option<SpannedValue<bool>>,
@@ -40,9 +42,32 @@ pub struct ToolsetOptions {
     pub prefix: Option<LitStr>,
     #[darling(multiple)]
     pub tag: Vec<PreservedStrExpr>,
+    pub read_only: Option<SpannedValue<bool>>,
+    pub destructive: Option<SpannedValue<bool>>,
+    pub idempotent: Option<bool>,
+    pub open_world: Option<bool>,
+    pub independent: Option<bool>,
+    pub timeout_secs: Option<PreservedStrExpr>,
     pub defer_loading: Option<bool>,
     #[darling(rename = "crate")]
     pub krate: Option<Path>,
+}
+
+impl ToolOptions {
+    /// Takes the toolset's tags, and its value for each option that the tool leaves out.
+    pub fn inherit(&mut self, toolset: &ToolsetOptions) {
+        self.tag.splice(..0, toolset.tag.iter().cloned());
+        // These two answer one question, so a tool that says how it changes things is not read-only.
+        if self.destructive.is_none() && self.read_only.as_deref() != Some(&true) {
+            self.destructive = toolset.destructive;
+            self.read_only = self.read_only.or(toolset.read_only);
+        }
+        self.idempotent = self.idempotent.or(toolset.idempotent);
+        self.open_world = self.open_world.or(toolset.open_world);
+        self.independent = self.independent.or(toolset.independent);
+        self.timeout_secs = self.timeout_secs.take().or(toolset.timeout_secs.clone());
+        self.defer_loading = self.defer_loading.or(toolset.defer_loading);
+    }
 }
 
 #[derive(Default, FromMeta)]
@@ -54,7 +79,9 @@ pub struct ArgOptions {
     pub range: Option<Bounds>,
     pub length: Option<Bounds>,
     pub pattern: Option<LitStr>,
-    pub flatten: darling::util::Flag,
+    pub with: Option<Expr>,
+    pub secret: Flag,
+    pub flatten: Flag,
 }
 
 /// `range(..)` or `length(..)`.
@@ -131,7 +158,7 @@ fn split(tokens: TokenStream, errors: &mut Errors) -> Vec<NestedMeta> {
 
 /// Parses the valid options and reports each invalid one, so that one error does not hide the rest.
 pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mut Errors) -> T {
-    let mut valid: Vec<NestedMeta> = Vec::new();
+    let (mut valid, mut has_loose_bound) = (Vec::<NestedMeta>::new(), false);
     for item in split(tokens, errors) {
         let NestedMeta::Meta(meta) = &item else {
             errors.at(
@@ -144,6 +171,8 @@ pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mu
         let is_same = |earlier: &NestedMeta| matches!(earlier, NestedMeta::Meta(other) if other.path() == meta.path());
         if !REPEATABLE.contains(&name.as_str()) && valid.iter().any(is_same) {
             errors.at(meta.path(), format!("`{name}` is given twice; remove one of them"));
+        } else if is_bound(&name) && std::mem::replace(&mut has_loose_bound, true) {
+            // One error covers both ends.
         } else if let Err(error) = T::from_list(std::slice::from_ref(&item)) {
             error.flatten().into_iter().for_each(|error| errors.push(reword(&error, meta, known)));
         } else {
@@ -151,6 +180,11 @@ pub fn read<T: FromMeta + Default>(tokens: TokenStream, known: &str, errors: &mu
         }
     }
     T::from_list(&valid).unwrap_or_default()
+}
+
+/// Whether an unknown option is an end of a range, such as `min` or `max_length`.
+fn is_bound(name: &str) -> bool {
+    name.starts_with("min") || name.starts_with("max")
 }
 
 /// Rewords a darling error. Darling calls options "fields", and often does not say what to write.
@@ -161,7 +195,10 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
         let (wrong, advice) = rest.split_once(". ").unwrap_or((rest, ""));
         match advice.strip_prefix("Did you mean ") {
             _ if known == ARG && matches!(name.as_str(), "description" | "doc") => {
-                "a parameter is described by a `///` comment above it; move this text there".into()
+                DESCRIBED_BY_DOCS.into()
+            }
+            _ if known == ARG && is_bound(&name) => {
+                "write `range(min = .., max = ..)` for a number, or `length(min = .., max = ..)` for a string or a list".into()
             }
             _ if known == TOOL && name == "annotations" => {
                 "each hint is an option of its own; write `read_only`, `destructive = false`, `idempotent`, `open_world = false` or `title = \"...\"`".into()
@@ -190,7 +227,8 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
                 format!("write `{name} = true` or `{name} = false`")
             }
             "type_name" => "write `type_name = Name`, with an identifier".into(),
-            "flatten" => "write `flatten` alone".into(),
+            "flatten" | "secret" => format!("write `{name}` alone"),
+            "with" => "write `with = path`, with a function that makes the parameter's type".into(),
             "range" | "length" => {
                 format!("write `{name}(min = .., max = ..)`, with one end or both")
             }
@@ -203,8 +241,13 @@ fn reword(error: &darling::Error, option: &Meta, known: &str) -> syn::Error {
     )
 }
 
-pub const TOOL: &str = "`name`, `title`, `description`, `read_only`, `destructive`, `idempotent`, \
-                        `open_world`, `independent`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, `defer_loading`, `type_name` and `crate`";
-pub const ARG: &str = "`default`, `rename`, `alias`, `range`, `length`, `pattern` and `flatten`";
-pub const TOOLSET: &str = "`name`, `prefix`, `tag`, `defer_loading` and `crate`";
+pub const TOOL: &str = "`name`, `alias`, `title`, `description`, `read_only`, `destructive`, \
+    `idempotent`, `open_world`, `independent`, `timeout_secs`, `example`, `tag`, `icon`, `meta`, \
+    `defer_loading`, `type_name` and `crate`";
+pub const ARG: &str =
+    "`default`, `rename`, `alias`, `range`, `length`, `pattern`, `with`, `secret` and `flatten`";
+pub const TOOLSET: &str = "`name`, `prefix`, `tag`, `read_only`, `destructive`, `idempotent`, \
+    `open_world`, `independent`, `timeout_secs`, `defer_loading` and `crate`";
+pub const DESCRIBED_BY_DOCS: &str =
+    "a parameter is described by a `///` comment above it; move this text there";
 const REPEATABLE: [&str; 4] = ["alias", "example", "tag", "icon"];

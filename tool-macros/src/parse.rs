@@ -60,6 +60,24 @@ pub fn tool(
     }
 }
 
+/// Takes the markers off the parameters of a method that is no tool, and returns the first.
+pub fn take_markers(signature: &mut Signature) -> Option<Attribute> {
+    let is_marker = |attribute: &Attribute| {
+        ["arg", "state", "context"].iter().any(|name| attribute.path().is_ident(name))
+    };
+    let attributes = |input: &FnArg| match input {
+        FnArg::Typed(typed) => typed.attrs.clone(),
+        FnArg::Receiver(_) => Vec::new(),
+    };
+    let first = signature.inputs.iter().flat_map(attributes).find(is_marker)?;
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(typed) = input {
+            typed.attrs.retain(|it| !is_marker(it) && !it.path().is_ident("doc"));
+        }
+    }
+    Some(first)
+}
+
 fn is_generic(signature: &Signature, errors: &mut Errors) -> bool {
     let generic = signature
         .generics
@@ -124,17 +142,9 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
             .extract_if(.., |attribute| attribute.path().is_ident(name))
             .collect::<Vec<Attribute>>()
     });
-    for foreign in typed.attrs.extract_if(.., |attribute| {
-        ["serde", "schemars"].iter().any(|name| attribute.path().is_ident(name))
-    }) {
-        errors.at(
-            foreign.path(),
-            format!(
-                "this is for the fields of a type; on a parameter, write `#[arg(..)]` with {}",
-                options::ARG
-            ),
-        );
-    }
+    typed.attrs.retain(|attribute| {
+        misplaced(attribute).inspect(|advice| errors.at(attribute.path(), advice)).is_none()
+    });
     // rmcp's `Parameters(args): Parameters<Args>`.
     let is_unwrapped = matches!(*typed.pat, Pat::TupleStruct(_)) && types::is_parameters(&typed.ty);
     let name = match &*typed.pat {
@@ -180,6 +190,21 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
         }
     };
     Parameter { name, role }
+}
+
+/// What to write in place of an attribute that does nothing on a parameter.
+fn misplaced(attribute: &Attribute) -> Option<String> {
+    let (name, meta) = (attribute.path().get_ident()?.to_string(), &attribute.meta);
+    match name.as_str() {
+        "serde" | "schemars" => Some(format!(
+            "this is for the fields of a type; on a parameter, write `#[arg(..)]` with {}",
+            options::ARG
+        )),
+        "description" => Some(options::DESCRIBED_BY_DOCS.into()),
+        _ => options::ARG
+            .contains(&format!("`{name}`"))
+            .then(|| format!("this is an option of `arg`; write `#[arg({})]`", quote!(#meta))),
+    }
 }
 
 fn context_role(ty: &Type, errors: &mut Errors) -> Role {
@@ -249,6 +274,10 @@ fn passing(ty: &Type, errors: &mut Errors) -> Option<(Passing, Type)> {
         errors.at(ty, "a tool has one schema, so it cannot take `impl Trait`; name a concrete type, such as `String`");
     } else if types::find(inner, &|_, token| types::is_punct(token, '&')).is_some() {
         errors.at(ty, "only the parameter itself can be borrowed; own what is inside, as in `Vec<String>` or `&[String]`");
+    } else if types::short_lifetime(inner).is_some()
+        && types::find(inner, &|_, token| types::is_ident(token, "Cow")).is_none()
+    {
+        errors.at(ty, "only the parameter itself can be borrowed; make this type own its data, such as with `String` for `&str`, or write `'static` if it does");
     } else {
         return Some((passing, inner.clone()));
     }

@@ -1,15 +1,15 @@
 //! `#[toolset]` on an `impl` block.
 
-use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::{Attribute, ImplItem, ItemImpl, LitStr, parse_quote};
+use syn::{Attribute, ImplItem, ItemImpl, ItemTrait, LitStr, TraitItem, parse_quote};
 
 use crate::errors::Errors;
 use crate::expand::{self, Site};
 use crate::lints::{allow_unused_async, lint_levels};
 use crate::model::{Function, Tool};
 use crate::options::{self, ToolsetOptions};
-use crate::{parse, types, validate};
+use crate::{conditions, parse, types, validate};
 
 struct Method {
     tool: Tool,
@@ -18,11 +18,21 @@ struct Method {
 }
 
 pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
+    if let Some(branches) = conditions::branch("toolset", &options, item) {
+        return branches;
+    }
     let mut errors = Errors::default();
     let mut options: ToolsetOptions = options::read(options, options::TOOLSET, &mut errors);
     options.prefix = options.prefix.filter(|prefix| validate::prefix(prefix, &mut errors));
+    validate::hints(
+        options.read_only,
+        options.destructive,
+        options.timeout_secs.as_ref(),
+        &mut errors,
+    );
     let mut block = match syn::parse2::<ItemImpl>(item.clone()) {
         Ok(block) => block,
+        Err(_) if let Ok(definition) = syn::parse2(item.clone()) => return on_a_trait(definition),
         Err(error) => {
             let is_other_item = syn::parse2::<syn::Item>(item.clone()).is_ok();
             let advice =
@@ -54,25 +64,48 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
         .or_else(|| methods.iter().find_map(|method| method.tool.options.krate.as_ref()));
     let tools = tools(
         &block,
-        if block.trait_.is_some() || borrows(&block).is_some() { &[] } else { &methods },
+        if block.trait_.is_some() || types::short_lifetime(&block.self_ty).is_some() {
+            &[]
+        } else {
+            &methods
+        },
         options.name.as_ref(),
         &options::crate_path(krate),
     );
     quote!(#errors #block #tools)
 }
 
+fn on_a_trait(mut definition: ItemTrait) -> TokenStream {
+    let (mut errors, name) = (Errors::default(), &definition.ident);
+    errors.at(name, format!("a toolset is an `impl` block; write `#[toolset] impl dyn {name}`, with tools that call the trait's methods"));
+    for item in &mut definition.items {
+        if let TraitItem::Fn(method) = item {
+            options::take_tool_attributes(&mut method.attrs);
+            parse::take_markers(&mut method.sig);
+        }
+    }
+    quote!(#errors #definition)
+}
+
 /// Takes `#[tool]` and its markers off a method that has them.
 fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) -> Option<Method> {
     let ImplItem::Fn(written) = item else { return None };
     let markers = options::take_tool_attributes(&mut written.attrs);
-    markers.first()?;
+    if markers.is_empty() {
+        let marker = parse::take_markers(&mut written.sig)?;
+        errors.at(marker, "this is for a parameter of a tool; put `#[tool]` on the method");
+        return None;
+    }
     let mut function: Function =
         syn::parse2(written.to_token_stream()).map_err(|error| errors.push(error)).ok()?;
     let mut tool = parse::tool(options::contents(&markers, errors), &mut function, true, errors);
     tool.prefix = toolset.prefix.as_ref().map(LitStr::value).unwrap_or_default();
-    tool.options.tag.splice(..0, toolset.tag.iter().cloned());
-    tool.options.defer_loading = tool.options.defer_loading.or(toolset.defer_loading);
+    for alias in &mut tool.options.alias {
+        *alias = LitStr::new(&(tool.prefix.clone() + &alias.value()), alias.span());
+    }
     validate::tool(&tool, errors);
+    validate::error_codes(&function.body, errors);
+    tool.options.inherit(toolset);
     if let Some(type_name) = &tool.options.type_name {
         errors
             .at(type_name, "the tools of a toolset have no types of their own; remove `type_name`");
@@ -88,17 +121,10 @@ fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) ->
     Some(Method { tool, conditions, lints: lint_levels(&function.attributes) })
 }
 
-fn borrows(block: &ItemImpl) -> Option<TokenTree> {
-    types::find(&block.self_ty, &|before, token| {
-        before.is_some_and(|before| types::is_punct(before, '\''))
-            && !types::is_ident(token, "static")
-    })
-}
-
 fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
     if let Some((name, _)) = &block.trait_ {
         errors.at(name, "a toolset is a plain `impl Type` block; move the tools into one, and call the trait from there");
-    } else if let Some(lifetime) = borrows(block) {
+    } else if let Some(lifetime) = types::short_lifetime(&block.self_ty) {
         errors.at(lifetime, "a registry keeps its tools, so a toolset cannot borrow; write `'static`, or own the data");
     } else if methods.is_empty() && errors.is_empty() {
         errors.at(
@@ -134,6 +160,18 @@ fn tools(
         let shareable =
             parse_quote!(#self_type: ::core::marker::Send + ::core::marker::Sync + 'static);
         generics.make_where_clause().predicates.push(shareable);
+        // The arguments cross threads too. Stated here, that is asked of whoever chooses the types.
+        let names: Vec<_> = block.generics.type_params().map(|it| it.ident.to_string()).collect();
+        let is_generic = |token: &_| names.iter().any(|name| types::is_ident(token, name));
+        let unconditional = methods.iter().filter(|method| method.conditions.is_empty());
+        for argument in unconditional.flat_map(|method| method.tool.arguments()) {
+            let ty = types::detach(&argument.ty, Some(self_type));
+            if types::find(&ty, &|_, token| is_generic(token)).is_some() {
+                let sendable =
+                    parse_quote!(#ty: ::core::marker::Send + ::core::marker::Sync + 'static);
+                generics.make_where_clause().predicates.push(sendable);
+            }
+        }
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let site = Site { krate, generics: &generics, self_type: Some(self_type) };
@@ -184,7 +222,8 @@ fn tools(
 
         #head #self_type #where_clause {
             /// The tools of this toolset. They share the value.
-            pub fn into_tools(self) -> #vec<#krate::DynTool> {
+            // With a plain `Self: Sized`, this would not compile for a `dyn Trait`.
+            pub fn into_tools(self) -> #vec<#krate::DynTool> where for<'__any> Self: ::core::marker::Sized {
                 <Self as #unnamed>::tools(&#arc::new(self))
             }
 

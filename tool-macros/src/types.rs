@@ -23,17 +23,31 @@ pub fn reference(ty: &Type) -> Option<&TypeReference> {
 
 /// The reference in `Option<&T>`, also if `Option` is written through an alias.
 pub fn optional_reference(ty: &Type) -> Option<&TypeReference> {
+    let is_other = NON_OPTION_TYPES.iter().any(|name| is_named(ty, name));
+    reference(only_argument(ty).filter(|_| !is_other)?)
+}
+
+/// The `T` of `Option<T>`.
+pub fn inside_option(ty: &Type) -> Option<&Type> {
+    only_argument(ty).filter(|_| is_named(ty, "Option"))
+}
+
+fn only_argument(ty: &Type) -> Option<&Type> {
     let Type::Path(path) = strip_parens(ty) else { return None };
-    let last = path
-        .path
-        .segments
-        .last()
-        .filter(|last| !NON_OPTION_TYPES.iter().any(|name| last.ident == name))?;
-    let PathArguments::AngleBracketed(generics) = &last.arguments else { return None };
+    let PathArguments::AngleBracketed(generics) = &path.path.segments.last()?.arguments else {
+        return None;
+    };
     match generics.args.first() {
-        Some(GenericArgument::Type(inner)) if generics.args.len() == 1 => reference(inner),
+        Some(GenericArgument::Type(inner)) if generics.args.len() == 1 => Some(inner),
         _ => None,
     }
+}
+
+/// The first lifetime in a type, other than `'static`.
+pub fn short_lifetime(ty: &Type) -> Option<TokenTree> {
+    find(ty, &|before, token| {
+        before.is_some_and(|before| is_punct(before, '\'')) && !is_ident(token, "static")
+    })
 }
 
 /// The first token that `wanted` accepts, given the token before it.
@@ -81,7 +95,7 @@ pub fn is_request_meta(ty: &Type) -> bool {
     is_named(ty, "RequestMetaObject")
 }
 
-fn is_named(ty: &Type, name: &str) -> bool {
+pub fn is_named(ty: &Type, name: &str) -> bool {
     matches!(strip_parens(ty), Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name))
 }
 

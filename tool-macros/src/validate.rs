@@ -1,6 +1,7 @@
 //! Checks a parsed tool. Errors that depend on types are left to the compiler.
 
-use darling::util::Override;
+use darling::util::{Override, PreservedStrExpr, SpannedValue};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::{Expr, Ident, Lit, LitStr, UnOp};
@@ -13,6 +14,8 @@ use crate::options::{Bounds, ToolOptions};
 use crate::types;
 
 const MAX_LENGTH: usize = 64;
+const INTEGERS: [&str; 12] =
+    ["i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64", "u128", "usize"];
 const NAME_RULE: &str = "use ASCII letters, digits, `_` and `-`, with a letter or `_` first";
 
 pub fn tool(tool: &Tool, errors: &mut Errors) {
@@ -23,7 +26,7 @@ pub fn tool(tool: &Tool, errors: &mut Errors) {
     example_keys(tool, errors);
     rmcp_extractors(tool, errors);
     for argument in tool.arguments() {
-        flatten(tool, argument, errors);
+        combinations(argument, errors);
         constraints(argument, errors);
     }
 }
@@ -40,18 +43,9 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
     {
         errors.at(text, "a model needs to know what this tool does; say so here");
     }
-    if let (Some(read_only), Some(destructive)) = (&options.read_only, &options.destructive)
-        && **read_only
-        && **destructive
-    {
-        let advice =
-            "a read-only tool cannot be destructive; remove `destructive = true` or `read_only`";
-        errors.push(syn::Error::new(destructive.span(), advice));
-    }
-    if let Some(seconds) = options.timeout_secs.clone().map(Expr::from)
-        && number(&seconds).is_some_and(|seconds| seconds <= 0.0)
-    {
-        errors.at(seconds, "no call could finish in this time; write at least 1");
+    hints(options.read_only, options.destructive, options.timeout_secs.as_ref(), errors);
+    for alias in &options.alias {
+        name_problem(&alias.value()).inspect(|problem| errors.at(alias, problem));
     }
     for Entries { entries, .. } in options.example.iter().chain(&options.meta) {
         for (index, Entry { key, .. }) in entries.iter().enumerate() {
@@ -65,6 +59,50 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
             errors.at(key, "MCP refuses this key; write a name of letters, digits, `-`, `_` and `.`, after a prefix such as `com.example/` if you like");
         }
     }
+}
+
+/// The checks that a tool and the defaults of a toolset share.
+pub fn hints(
+    read_only: Option<SpannedValue<bool>>,
+    destructive: Option<SpannedValue<bool>>,
+    timeout_secs: Option<&PreservedStrExpr>,
+    errors: &mut Errors,
+) {
+    if let (Some(read_only), Some(destructive)) = (read_only, destructive)
+        && *read_only
+        && *destructive
+    {
+        let advice =
+            "a read-only tool cannot be destructive; remove `destructive = true` or `read_only`";
+        errors.push(syn::Error::new(destructive.span(), advice));
+    }
+    if let Some(seconds) = timeout_secs.cloned().map(Expr::from)
+        && number(&seconds).is_some_and(|seconds| seconds <= 0.0)
+    {
+        errors.at(seconds, "no call could finish in this time; write at least 1");
+    }
+}
+
+/// Finds each `ToolError::new` in a function's body whose code is a sentence.
+pub fn error_codes(body: &TokenTree, errors: &mut Errors) {
+    let TokenTree::Group(group) = body else { return };
+    let tokens = Vec::from_iter(group.stream());
+    for path in tokens.windows(5) {
+        if let [owner, _, _, new, TokenTree::Group(arguments)] = path
+            && types::is_ident(owner, "ToolError")
+            && types::is_ident(new, "new")
+        {
+            let code = arguments.stream().into_iter().take_while(|it| !types::is_punct(it, ','));
+            let code: TokenStream = code.collect();
+            let is_sentence = |_: Option<&_>, token: &TokenTree| matches!(token, TokenTree::Literal(text) if text.to_string().contains(' '));
+            let is_text =
+                code.to_string().starts_with('"') || code.to_string().starts_with("format");
+            if is_text && types::find(&code, &is_sentence).is_some() {
+                errors.at(code, "the code comes first, and is one word for programs to match; write `ToolError::new(\"not_found\", message)`");
+            }
+        }
+    }
+    tokens.iter().for_each(|inner| error_codes(inner, errors));
 }
 
 fn is_meta_key(key: &str) -> bool {
@@ -115,18 +153,21 @@ fn has_valid_characters(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
 }
 
+fn name_problem(name: &str) -> Option<String> {
+    if !has_valid_characters(name) {
+        return Some(format!("providers refuse the name `{name}`; {NAME_RULE}"));
+    }
+    let length = name.len();
+    (length > MAX_LENGTH).then(|| {
+        format!("this name has {length} characters, and providers take {MAX_LENGTH}; choose a shorter one")
+    })
+}
+
 fn name(tool: &Tool, errors: &mut Errors) {
-    let name = tool.name();
-    let problem = if !has_valid_characters(&name) {
-        format!("providers refuse the name `{name}`; {NAME_RULE}")
-    } else if name.len() > MAX_LENGTH {
-        format!(
-            "this name has {} characters, and providers take {MAX_LENGTH}; choose a shorter one",
-            name.len()
-        )
-    } else {
-        return;
-    };
+    if let Some(alias) = tool.options.alias.iter().find(|alias| alias.value() == tool.name()) {
+        errors.at(alias, "this is the tool's name; an alias is a name that it had before");
+    }
+    let Some(problem) = name_problem(&tool.name()) else { return };
     match &tool.options.name {
         Some(literal) => errors.at(literal, problem),
         None => {
@@ -201,21 +242,37 @@ fn rmcp_extractors(tool: &Tool, errors: &mut Errors) {
     }
 }
 
-fn flatten(tool: &Tool, argument: &Argument, errors: &mut Errors) {
-    let options = &argument.options;
-    let others = options.default.is_some() || options.rename.is_some() || !options.alias.is_empty();
-    let constrained =
+/// Options that do not go together, and types that would lose what a model means.
+fn combinations(argument: &Argument, errors: &mut Errors) {
+    let (options, ty) = (&argument.options, &argument.ty);
+    let names_key = options.rename.is_some() || !options.alias.is_empty();
+    let constrains =
         options.range.is_some() || options.length.is_some() || options.pattern.is_some();
-    let advice = if !options.flatten.is_present() {
-        return;
-    } else if tool.arguments().count() > 1 {
-        "a flattened struct is the whole argument object; move the other arguments into it, or remove `flatten`"
-    } else if others || constrained {
-        "a flattened struct has no key of its own; put the other options on its fields, as serde and schemars attributes"
-    } else {
-        return;
+    let makes_value = options.default.is_some() || options.with.is_some();
+    let is_optional = |ty| types::is_named(ty, "Option") || types::is_named(ty, "Nullable");
+    let (span, advice) = match &options.default {
+        _ if options.flatten.is_present() && options.secret.is_present() => (
+            options.secret.span(),
+            "a flattened struct has no value of its own; put `#[schemars(extend(\"writeOnly\" = true))]` on its secret fields",
+        ),
+        _ if options.flatten.is_present() && (names_key || constrains || makes_value) => (
+            options.flatten.span(),
+            "a flattened struct has no key of its own; put the other options on its fields, as serde and schemars attributes",
+        ),
+        Some(default) if options.secret.is_present() => (
+            default.span(),
+            "the schema would show this default to every model; make the parameter an `Option`, and fall back in the function",
+        ),
+        Some(default) if options.with.is_some() && !default.is_explicit() => (
+            default.span(),
+            "beside `with`, write `default = VALUE`, with a value that the function takes",
+        ),
+        _ if options.with.is_none() && types::inside_option(ty).is_some_and(is_optional) => {
+            return errors.at(ty, "`null` would arrive as `None`, just as a missing key does; to tell them apart, write `Nullable<T>` with no `Option` around it");
+        }
+        _ => return,
     };
-    errors.push(syn::Error::new(options.flatten.span(), advice));
+    errors.push(syn::Error::new(span, advice));
 }
 
 fn constraints(argument: &Argument, errors: &mut Errors) {
@@ -233,6 +290,17 @@ fn constraints(argument: &Argument, errors: &mut Errors) {
             );
             return;
         }
+    }
+    let bare = types::inside_option(&argument.ty).unwrap_or(&argument.ty);
+    if let Some(Bounds { min: Some(min), max: Some(max), .. }) = &options.range
+        && options.with.is_none()
+        && INTEGERS.iter().any(|integer| types::is_named(bare, integer))
+        && number(min).zip(number(max)).is_some_and(|(low, high)| low.ceil() > high)
+    {
+        return errors.at(
+            min,
+            "no integer lies in this range; write whole numbers, or make the parameter an `f64`",
+        );
     }
     if let (Some(range), Some(Override::Explicit(default))) =
         (&options.range, options.default.as_deref())

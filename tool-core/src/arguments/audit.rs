@@ -16,6 +16,14 @@ pub(super) fn audit(exact: &ExactSchema, rules: &mut Rules) -> Result<(), String
             constraint_error(rules, parameter, constraints).map_or(Ok(()), Err)?;
         }
     }
+    let mut properties = rules.by_id.iter().flat_map(|rule| &rule.properties);
+    if let Some(property) = properties.find(|it| it.has_hosts_default && breaks_its_rule(rules, it))
+    {
+        let (key, default) = (&property.key, property.default.clone().unwrap_or_default());
+        return Err(format!(
+            "the default of `{key}`, {default}, no longer fits; in `map_schema`, give it a `default` that does"
+        ));
+    }
     // A Rust type runs with its default whatever the schema says, so a hook has to see it.
     for id in (0..rules.by_id.len()).filter(|_| exact.origin() != Origin::RustType) {
         for index in 0..rules.rule(id).properties.len() {
@@ -57,6 +65,13 @@ fn constraint_error(rules: &Rules, parameter: &Property, constraints: &[Value]) 
         ));
     }
     let default = parameter.default.as_ref().filter(|_| breaks_its_rule(rules, parameter))?;
+    if parameter.has_hosts_default {
+        return None;
+    } else if constraints.contains(&"with".into()) {
+        return Some(format!(
+            "the default of `{key}`, {default}, is not what a model could send; beside `with`, write a value that its function takes"
+        ));
+    }
     Some(format!(
         "the default of `{key}`, {default}, breaks its constraints; choose one that meets them, or make the parameter an `Option`"
     ))

@@ -177,7 +177,9 @@ impl<'a> Check<'a> {
             return self.mismatch(id, value, path);
         }
         if let Some((key, given, tags)) = self.unknown_tag(id, rule, value) {
-            return self.refuse(&Path::Key(path, key), || explain::wrong_choice(&tags, given));
+            let rules = self.rules;
+            return self
+                .refuse(&Path::Key(path, key), || explain::wrong_choice(rules, &tags, given));
         }
         self.contents(id, rule, value, path)
     }

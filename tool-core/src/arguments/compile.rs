@@ -11,8 +11,8 @@ use super::number::Number;
 use super::parse::from_value;
 use super::rule::{ANY, Bound, Condition, Count, Property, Rule, RuleId, Rules, Test};
 use crate::schema::{
-    ALIASES, ExactSchema, NULL_IS_A_VALUE, Node, Origin, REPORTS_DEFAULT, StringFormat, UNTAGGED,
-    VALUE_ALIASES, list, takes_null, type_of,
+    ALIASES, ExactSchema, HOSTS_DEFAULT, NULL_IS_A_VALUE, Node, Origin, PAGE_CURSOR,
+    REPORTS_DEFAULT, StringFormat, UNTAGGED, VALUE_ALIASES, list, takes_null, type_of,
 };
 
 const NEVER: RuleId = 1;
@@ -34,14 +34,20 @@ pub(super) fn compile(exact: &ExactSchema) -> Result<Rules, String> {
     let root = compiler.node(&exact.root)?;
     let mut by_id = compiler.rules;
     let flat: Vec<_> = (0..by_id.len()).map(|id| flatten(&by_id, id)).collect();
-    for (rule, (alternatives, is_untagged)) in by_id.iter_mut().zip(flat) {
-        (rule.alternatives, rule.is_untagged) = (alternatives, is_untagged);
+    for (id, mut reached) in flat.into_iter().enumerate() {
+        by_id[id].is_untagged = reached.iter().any(|&id| by_id[id].is_untagged);
+        by_id[id].is_secret = reached.iter().any(|&id| by_id[id].is_secret);
+        reached.retain(|&id| by_id[id].alternatives == [id]);
+        by_id[id].alternatives = reached;
     }
     let properties = || by_id.iter().flat_map(|rule| &rule.properties);
     Ok(Rules {
         has_defaults: properties().any(|property| property.default.is_some()),
         hides_defaults: properties().any(|property| property.hides_default),
         has_flattened_map: origin == Origin::RustType && by_id.iter().any(Rule::has_flattened_map),
+        has_hosts_defaults: properties().any(|property| property.has_hosts_default),
+        has_secrets: by_id.iter().any(|rule| rule.is_secret),
+        is_paged: exact.properties().any(|(_, schema)| schema[PAGE_CURSOR] == true),
         has_untagged_enum: by_id.iter().any(|rule| rule.is_untagged),
         by_id,
         root,
@@ -49,9 +55,8 @@ pub(super) fn compile(exact: &ExactSchema) -> Result<Rules, String> {
     })
 }
 
-/// The alternatives of `id` with unions of unions opened, even where they refer to themselves,
-/// and whether one of those unions is an untagged enum.
-fn flatten(rules: &[Rule], id: RuleId) -> (Vec<RuleId>, bool) {
+/// `id`, its alternatives, theirs and so on, even where they refer to themselves.
+fn flatten(rules: &[Rule], id: RuleId) -> Vec<RuleId> {
     let mut seen = vec![id];
     let mut next = 0;
     while let Some(&current) = seen.get(next) {
@@ -62,9 +67,7 @@ fn flatten(rules: &[Rule], id: RuleId) -> (Vec<RuleId>, bool) {
         }
         next += 1;
     }
-    let is_untagged = seen.iter().any(|&id| rules[id].is_untagged);
-    seen.retain(|&id| rules[id].alternatives == [id]);
-    (seen, is_untagged)
+    seen
 }
 
 struct Compiler {
@@ -97,6 +100,7 @@ impl Compiler {
                 self.rules[id].value_aliases = entries(node, VALUE_ALIASES)
                     .filter_map(|(alias, real)| Some((alias.clone(), real.as_str()?.to_owned())))
                     .collect();
+                self.rules[id].is_secret = node.get("writeOnly") == Some(&Value::Bool(true));
                 Ok(id)
             }
             Value::Bool(false) => Ok(NEVER),
@@ -167,6 +171,7 @@ impl Compiler {
                 aliases: names(&schema[ALIASES]),
                 default: schema.get("default").filter(|default| !default.is_null()).map(from_value),
                 reports_default: schema[REPORTS_DEFAULT] == true,
+                has_hosts_default: schema[HOSTS_DEFAULT] == true,
                 hides_default: self.origin == Origin::RustType
                     && !required
                     && schema.as_object().is_some_and(lacks_default),
@@ -313,6 +318,12 @@ fn contradiction(rule: &Rule) -> Option<String> {
         && lower.limit > upper.limit
     {
         return Some(format!("no number is at least {} and at most {}", lower.limit, upper.limit));
+    }
+    if let (Some(JsonType::Integer), Some(lower), Some(upper)) = (rule.kind, rule.lower, rule.upper)
+        && let Number::Float(least) = lower.limit
+        && Number::Float(least.ceil()) > upper.limit
+    {
+        return Some(format!("no integer lies between {least} and {}", upper.limit));
     }
     let counts =
         [(rule.characters, "Length"), (rule.item_count, "Items"), (rule.key_count, "Properties")];

@@ -13,6 +13,7 @@ use super::path::{Path, Place};
 use super::record::{Cause, record};
 use super::repair::Repairer;
 use super::rule::{Property, Rules};
+use super::secrets::{REDACTED, discreet, redact};
 use super::settings::Settings;
 use super::type_error::TypeError;
 use super::untagged::check_variants;
@@ -62,11 +63,12 @@ impl Decoder {
                 "the arguments are {size} bytes, over the limit of {limit} bytes; send less in one call"
             ));
         }
+        let settings = Settings { has_secrets: self.rules.has_secrets, ..settings };
         let mut parser = Parser::new(&settings);
         let mut parsed = parser.parse(json, 0);
         // Most arguments need no repair, and the check is the quickest way to know.
         if let Ok(arguments) = &mut parsed
-            && !self.may_lose_keys(arguments, &settings)
+            && !self.may_change_keys(arguments, &settings)
             && Check::new(&self.rules).admits(self.rules.root, arguments)
             && let Ok((input, has_grown)) = self.decode_checked(arguments, typed)
         {
@@ -76,10 +78,11 @@ impl Decoder {
         self.repair_and_decode(json, parsed, Repairer::new(&self.rules, settings, parser), typed)
     }
 
-    /// Whether even valid arguments may have a key that is to be dropped or renamed.
+    /// Whether even valid arguments may have a key that is to be dropped, renamed or added.
     #[inline]
-    fn may_lose_keys(&self, arguments: &Json<'_>, settings: &Settings<'_>) -> bool {
+    fn may_change_keys(&self, arguments: &Json<'_>, settings: &Settings<'_>) -> bool {
         settings.is_example
+            || self.rules.has_hosts_defaults
             || self.rules.origin == Origin::Forwarded
             || settings.ignored_keys.iter().any(|key| arguments.get(key).is_some())
     }
@@ -98,6 +101,10 @@ impl Decoder {
         };
         unwrap(&mut repairer, &mut arguments)?;
         repairer.repair(&mut arguments)?;
+        if self.rules.has_hosts_defaults && !repairer.settings.is_example {
+            self.fill_in_defaults(&mut arguments, &|property| property.has_hosts_default);
+            repairer.changed = true;
+        }
         let is_checked_elsewhere =
             self.rules.origin == Origin::Forwarded && !repairer.settings.is_example;
         let mut problems = Problems::default();
@@ -164,6 +171,35 @@ impl Decoder {
     /// Whether the type has defaults that only its schema tells of.
     pub fn has_unreported_defaults(&self) -> bool {
         self.rules.with_default().any(|property| !property.reports_default)
+    }
+
+    #[inline]
+    pub fn has_secrets(&self) -> bool {
+        self.rules.has_secrets
+    }
+
+    #[inline]
+    pub fn is_paged(&self) -> bool {
+        self.rules.is_paged
+    }
+
+    /// Takes the secrets out of checked arguments, and returns them.
+    pub fn redact(&self, arguments: &mut Json<'_>) -> Vec<String> {
+        for (shown, real) in &self.renamed_keys {
+            arguments.rename(real, shown);
+        }
+        let secrets = redact(&self.rules, arguments, true);
+        self.restore_keys(arguments);
+        secrets
+    }
+
+    /// Arguments as a model wrote them, without anything that is or may be a secret.
+    pub fn redact_text(&self, json: &str, settings: &Settings<'_>) -> String {
+        let parsed =
+            (json.len() <= settings.max_bytes).then(|| Parser::new(settings).parse(json, 0));
+        let Some(Ok(mut arguments)) = parsed else { return REDACTED.into() };
+        redact(&self.rules, &mut arguments, false);
+        arguments.to_string()
     }
 
     #[inline]
@@ -250,10 +286,14 @@ impl Decoder {
     fn explain(&self, error: TypeError, arguments: &mut Json<'_>) -> (Place, String) {
         let (cause, refused) = error.into_parts();
         let (mut wording, mut suspect) = (None, None);
+        let message = discreet(&self.rules, &cause, arguments);
+        let word = |value: &Json<'_>, format| {
+            explain::refused_by_type(&self.rules, message.clone(), value, format)
+        };
         walk(&self.rules, arguments, &mut |id, value, path| {
             let format = self.rules.format(id, value);
             if path.has_steps(&refused.0) {
-                wording = Some(explain::refused_by_type(&cause, value, format));
+                wording = Some(word(value, format));
             } else if suspect.is_none()
                 && matches!(cause, Cause::Other(_))
                 && format
@@ -262,12 +302,10 @@ impl Decoder {
                 && path.place().is_within(&refused)
             {
                 // Serde does not say where it is inside a flattened struct or a tagged enum.
-                suspect = Some((path.place(), explain::refused_by_type(&cause, value, format)));
+                suspect = Some((path.place(), word(value, format)));
             }
         });
-        suspect.unwrap_or_else(|| {
-            (refused, wording.unwrap_or_else(|| explain::refused_by_type(&cause, arguments, None)))
-        })
+        suspect.unwrap_or_else(|| (refused, wording.unwrap_or_else(|| word(arguments, None))))
     }
 
     /// Gives renamed keys their real names back, and says whether there were any.

@@ -14,6 +14,9 @@ use super::type_error::TypeError;
 /// How `serde_json`'s `RawValue` asks for the text of a value.
 const RAW_VALUE_KEY: &str = "$serde_json::private::RawValue";
 
+/// A newtype of this name is given the same value over and over, as a sequence without end.
+pub(crate) const REPEATED: &str = "$tool_core::Repeated";
+
 type Result<T> = std::result::Result<T, TypeError>;
 
 /// Parses arguments that have passed the check, as they were sent.
@@ -85,11 +88,15 @@ impl<'de> Deserializer<'de> for &'de Json<'de> {
         }
     }
 
+    #[inline]
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value> {
+        if name == REPEATED {
+            return visitor.visit_seq(Repeated(self));
+        }
         if name == RAW_VALUE_KEY {
             return visitor.visit_map(MapDeserializer::new([(name, self.to_string())].into_iter()));
         }
@@ -158,6 +165,17 @@ impl<'de> SeqAccess<'de> for Items<'de> {
     }
 }
 
+struct Repeated<'de>(&'de Json<'de>);
+
+impl<'de> SeqAccess<'de> for Repeated<'de> {
+    type Error = TypeError;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        seed.deserialize(self.0).map(Some)
+    }
+}
+
 struct Members<'de> {
     members: &'de [Member<'de>],
     next: usize,
@@ -181,7 +199,7 @@ impl<'de> MapAccess<'de> for Members<'de> {
 }
 
 /// A key, which a map may also read as a number or a boolean.
-struct Key<'de>(&'de str);
+pub(crate) struct Key<'de>(pub &'de str);
 
 macro_rules! parse_key {
     ($($deserialize:ident $visit:ident),*) => {$(

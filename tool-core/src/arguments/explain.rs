@@ -5,7 +5,6 @@ use std::fmt::{Display, Write};
 use super::json::{Json, JsonType};
 use super::number::Number;
 use super::path::Place;
-use super::record::Cause;
 use super::rule::{Count, Rule, RuleId, Rules};
 use crate::schema::StringFormat;
 use crate::tool::wording::{clip, listing, name_listing, nearest};
@@ -73,11 +72,12 @@ impl From<(Place, String)> for Problems {
 
 /// Why a type refused `value`, with no more of the value than may be quoted.
 pub(super) fn refused_by_type(
-    cause: &Cause,
+    rules: &Rules,
+    message: String,
     value: &Json<'_>,
     format: Option<&StringFormat>,
 ) -> String {
-    let (message, got) = (cause.to_string(), shown(value));
+    let got = shown(rules, value);
     if let Some(format) = format {
         // This is how chrono says that a part is missing, which the example says better.
         let is_helpful = message != "premature end of input";
@@ -88,6 +88,7 @@ pub(super) fn refused_by_type(
         message.contains(&format!("`{text}`")) || message.contains(&format!("{text:?}"))
     };
     match value.as_str() {
+        _ if rules.has_secrets => message,
         Some(text) if clip(text) == text && quotes(text) => message,
         Some(text) if clip(text) == text => format!("{message}; got {got}"),
         Some(text) if message.contains(text) => message.replace(text, &clip(text)),
@@ -116,14 +117,14 @@ pub(super) fn mismatch(rules: &Rules, id: RuleId, value: &Json<'_>) -> String {
         }
         _ => String::new(),
     };
-    format!("expected {}, got {}{length}", expectation(rules, id, value), shown(value))
+    format!("expected {}, got {}{length}", expectation(rules, id, value), shown(rules, value))
 }
 
-pub(super) fn wrong_choice(choices: &[&Json<'_>], value: &Json<'_>) -> String {
+pub(super) fn wrong_choice(rules: &Rules, choices: &[&Json<'_>], value: &Json<'_>) -> String {
     format!(
         "expected one of {}, got {}",
         listing(choices.iter().map(ToString::to_string)),
-        shown(value)
+        shown(rules, value)
     )
 }
 
@@ -173,8 +174,11 @@ fn abbreviates(short: &str, name: &str) -> bool {
         && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
-fn shown(value: &Json<'_>) -> String {
+fn shown(rules: &Rules, value: &Json<'_>) -> String {
     match (value, value.members()) {
+        // A value that is wrong may be the secret, in the wrong place.
+        (Json::String(_), _) if rules.has_secrets => "a string".into(),
+        _ if rules.has_secrets && value.as_number().is_some() => "a number".into(),
         (Json::String(text), _) => Json::String(clip(text)).to_string(),
         (_, [(key, _)]) => format!("an object with `{}`", clip(key)),
         (Json::Object(members), _) => format!("an object of {}", plural(members.len(), "key")),

@@ -12,6 +12,7 @@ use super::json::{Json, Member};
 use super::path::{Place, Step};
 use super::record::{Cause, record};
 use super::rule::{Property, Rule, RuleId, Rules};
+use super::secrets::discreet;
 use super::type_error::TypeError;
 use super::walk::walk;
 use crate::tool::wording::clip;
@@ -148,7 +149,7 @@ impl Probe<'_> {
                 Err((trial.place.join(Step::key(field)), wording))
             }
             Some(cause) => {
-                let cause = cause.to_string();
+                let cause = discreet(self.rules, cause, self.arguments);
                 Err((
                     trial.place,
                     format!("`{key}` or a key that goes with it is wrong: {}", clip(&cause)),

@@ -117,7 +117,7 @@ impl<'a> Json<'a> {
         if let Self::Object(members) = self { members } else { &[] }
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
         self.members().iter().map(|(key, _)| &**key)
     }
 

@@ -31,12 +31,14 @@ pub(super) struct Parser {
     max_depth: usize,
     max_values: usize,
     values: usize,
+    has_secrets: bool,
 }
 
 impl Parser {
     #[inline]
     pub fn new(settings: &Settings<'_>) -> Self {
-        Self { max_depth: settings.max_depth, max_values: settings.max_values(), values: 0 }
+        let Settings { max_depth, has_secrets, .. } = *settings;
+        Self { max_depth, max_values: settings.max_values(), values: 0, has_secrets }
     }
 
     /// Parses a value that has `depth` arrays and objects around it. Broken JSON is explained and
@@ -46,18 +48,18 @@ impl Parser {
         let mut reader = Reader { parser: self, text, at: 0, refusal: None };
         match reader.value(depth) {
             Some(value) if reader.peek().is_none() => Ok(value),
-            _ => Err(reader.refusal.unwrap_or_else(|| explain(text))),
+            _ => Err(reader.refusal.unwrap_or_else(|| explain(text, self.has_secrets))),
         }
     }
 }
 
 /// Parses JSON that is known to be valid.
-pub(super) fn parse_trusted(json: &str) -> Json<'_> {
+pub(crate) fn parse_trusted(json: &str) -> Json<'_> {
     Parser::new(&Settings::STRICT).parse(json, 0).unwrap_or_default()
 }
 
 /// A value from a schema, such as a default.
-pub(super) fn from_value(value: &Value) -> Json<'static> {
+pub(crate) fn from_value(value: &Value) -> Json<'static> {
     parse_trusted(&value.to_string()).into_owned()
 }
 
@@ -98,7 +100,7 @@ impl<'a> Reader<'a, '_> {
     #[expect(clippy::inline_always, reason = "a scalar is then built in its place in the tree")]
     #[inline(always)]
     fn value(&mut self, depth: usize) -> Option<Json<'a>> {
-        let Parser { max_depth, max_values, values } = *self.parser;
+        let Parser { max_depth, max_values, values, .. } = *self.parser;
         self.parser.values += 1;
         match self.peek()? {
             _ if values >= max_values => self.refuse(move || {
@@ -252,7 +254,7 @@ fn repeated_key<'m>(members: &'m [Member<'_>]) -> Option<&'m str> {
 }
 
 #[cold]
-fn explain(text: &str) -> String {
+fn explain(text: &str, has_secrets: bool) -> String {
     // The reader has come as far as the error within the limits, so this will too.
     let mut reader = Deserializer::from_str(text);
     reader.disable_recursion_limit();
@@ -267,7 +269,7 @@ fn explain(text: &str) -> String {
     let at = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));
     let near =
         &text[text.ceil_char_boundary(at.saturating_sub(30))..text.floor_char_boundary(at + 20)];
-    let place = format!("{position}, near `{near}`");
+    let place = if has_secrets { position.clone() } else { format!("{position}, near `{near}`") };
     match reason {
         _ if text.trim().is_empty() => {
             "the arguments are empty; send one JSON object, which may be `{}`".into()

@@ -25,6 +25,10 @@ pub(super) struct Rules {
     pub has_flattened_map: bool,
     pub has_untagged_enum: bool,
     pub hides_defaults: bool,
+    pub has_hosts_defaults: bool,
+    pub has_secrets: bool,
+    /// Whether the arguments have the keys of a `Paging`.
+    pub is_paged: bool,
 }
 
 impl Rules {
@@ -77,6 +81,7 @@ pub(super) struct Rule {
     pub alternatives: Vec<RuleId>,
     /// Whether the alternatives are the variants of an untagged enum.
     pub is_untagged: bool,
+    pub is_secret: bool,
     /// Other names for some of the choices, each with the real one.
     pub value_aliases: Vec<(String, String)>,
     pub kind: Option<JsonType>,
@@ -113,6 +118,7 @@ pub(super) struct Property {
     pub reports_default: bool,
     /// Whether the type may fill in a value that the schema does not show.
     pub hides_default: bool,
+    pub has_hosts_default: bool,
 }
 
 /// The rarer keywords, each with its own words for a value that breaks it.

@@ -12,6 +12,8 @@ pub(crate) struct Settings<'a> {
     /// Whether the arguments are an example, which has to fit the portable schema. It loses the
     /// nulls that mean omitted, and is checked even for a forwarding tool.
     pub is_example: bool,
+    /// Whether the text may hold a secret, so that no error may quote it.
+    pub has_secrets: bool,
 }
 
 impl Settings<'_> {
@@ -22,6 +24,7 @@ impl Settings<'_> {
         max_depth: DEEPEST,
         ignored_keys: &[],
         is_example: false,
+        has_secrets: false,
     };
 
     /// A parsed value can take fifty times the room of its text, so their number has a limit too.

@@ -6,10 +6,12 @@ use schemars::Schema;
 use serde_json::Value;
 
 use super::docs;
+use crate::schema::plain_links;
 use crate::{Hints, Icon, Nullable, ToolDefinition};
 
 pub struct About {
     pub docs: &'static [&'static str],
+    pub aliases: &'static [&'static str],
     pub description: Option<fn() -> String>,
     /// The note of `#[deprecated]`, which may be empty.
     pub deprecated: Option<&'static str>,
@@ -26,6 +28,7 @@ pub struct About {
 impl About {
     pub const PLAIN: Self = Self {
         docs: &[],
+        aliases: &[],
         description: None,
         deprecated: None,
         title: None,
@@ -38,9 +41,14 @@ impl About {
         defers_loading: false,
     };
 
+    /// The definition of a tool written by hand, whose `# Arguments` describe no parameters.
     pub fn definition(&self, input_schema: Schema) -> ToolDefinition {
-        let text =
-            self.description.map_or_else(|| docs::description(self.docs), |describe| describe());
+        self.with_bullets(true, input_schema)
+    }
+
+    pub(super) fn with_bullets(&self, keeps_bullets: bool, input_schema: Schema) -> ToolDefinition {
+        let from_docs = || plain_links(&docs::description(self.docs, keeps_bullets));
+        let text = self.description.map_or_else(from_docs, |describe| describe());
         let description = match self.deprecated {
             None => text,
             Some("") => format!("Deprecated.\n\n{text}"),
@@ -48,6 +56,7 @@ impl About {
         };
         ToolDefinition {
             title: self.title.map(str::to_owned),
+            aliases: self.aliases.iter().map(|&alias| alias.into()).collect(),
             hints: self.hints,
             timeout: self.timeout_secs.map(Duration::from_secs),
             examples: self.examples.iter().map(|example| example()).collect(),

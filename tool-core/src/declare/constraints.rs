@@ -19,6 +19,10 @@ pub struct Constraints {
 }
 
 impl Constraints {
+    pub fn with(&mut self) {
+        self.given.push("with");
+    }
+
     pub fn range(&mut self, _: impl TakesRange) {
         self.given.push("range");
     }

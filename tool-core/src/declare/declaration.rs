@@ -3,7 +3,8 @@
 use schemars::{Schema, SchemaGenerator};
 
 use super::about::About;
-use super::parameter::{Parameter, describe_all};
+use super::describe::describe_all;
+use super::parameter::Parameter;
 use super::reader::Reader;
 use crate::schema::{generate_input, output_generator};
 use crate::tool::{Context, Running, ToolDefinition, ToolName};
@@ -40,6 +41,10 @@ impl Declaration {
             schema
         });
         let name = ToolName::from_static(self.name);
-        ToolDefinition { name, output_schema, ..self.about.definition(self.input_schema()) }
+        ToolDefinition {
+            name,
+            output_schema,
+            ..self.about.with_bullets(false, self.input_schema())
+        }
     }
 }

@@ -2,40 +2,67 @@
 //!
 //! `tool-macros` reads the same text for its errors. Its `docs/tests.rs` tests both parsers.
 
-const FOR_RUST_READERS: [&str; 6] =
-    ["arguments", "errors", "panics", "safety", "examples", "example"];
+use std::ops::Range;
 
-/// The docs without the sections that are for Rust readers.
-pub fn description(docs: &[&str]) -> String {
-    let kept: Vec<&str> = sections(docs)
-        .into_iter()
-        .filter(|(section, _)| section.is_none())
-        .map(|(_, line)| line)
-        .collect();
+const FOR_RUST_READERS: [&str; 5] = ["errors", "panics", "safety", "examples", "example"];
+const ABOUT_ARGUMENTS: [&str; 2] = ["arguments", "parameters"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Section {
+    Description,
+    Arguments,
+    ForRustReaders,
+}
+
+/// The docs without the sections that are for Rust readers. Of `# Arguments`, the prose stays, and
+/// the bullets only where they do not become the descriptions of parameters.
+pub fn description(docs: &[&str], keeps_bullets: bool) -> String {
+    let lines = sections(docs);
+    let items = if keeps_bullets { Vec::new() } else { items(&lines) };
+    let mut kept: Vec<&str> = Vec::new();
+    for (index, &(section, line)) in lines.iter().enumerate() {
+        let is_second_blank = line.is_empty() && kept.last().is_some_and(|last| last.is_empty());
+        match section {
+            Section::Description => kept.push(line),
+            Section::Arguments if is_second_blank => {}
+            Section::Arguments if !items.iter().any(|item| item.contains(&index)) => {
+                kept.push(line)
+            }
+            _ => {}
+        }
+    }
     kept.join("\n").trim().to_owned()
 }
 
 /// The text of the bullet under `# Arguments` that names one of `names`.
 pub fn argument(docs: &[&str], names: &[&str]) -> Option<String> {
-    let sections = sections(docs);
-    let lines: Vec<&str> = sections
+    let lines = sections(docs);
+    items(&lines).into_iter().find_map(|item| {
+        let (subjects, first) = subjects(bullet(lines[item.start].1)?);
+        let more = lines[item][1..].iter().map(|(_, line)| *line);
+        let parts = std::iter::once(first).chain(more).map(str::trim);
+        let text = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
+        subjects.iter().any(|subject| names.contains(subject)).then_some(text)
+    })
+}
+
+/// The lines of each outermost bullet under `# Arguments`.
+fn items(lines: &[(Section, &str)]) -> Vec<Range<usize>> {
+    let bullets = lines
         .iter()
-        .filter(|(section, _)| *section == Some("arguments"))
-        .map(|(_, line)| *line)
-        .collect();
-    let outermost =
-        lines.iter().filter(|line| bullet(line).is_some()).map(|line| indent(line)).min()?;
-    let (start, first) = lines.iter().enumerate().find_map(|(index, line)| {
-        let (subjects, text) = subjects(bullet(line).filter(|_| indent(line) == outermost)?);
-        subjects.iter().any(|subject| names.contains(subject)).then_some((index, text))
-    })?;
+        .enumerate()
+        .filter(|(_, (section, line))| *section == Section::Arguments && bullet(line).is_some());
+    let outermost = bullets.clone().map(|(_, (_, line))| indent(line)).min();
     // An item goes on while it is indented, or while its paragraph does.
-    let more = lines[start..].windows(2).take_while(|pair| {
-        let runs_on = !pair[0].is_empty() && bullet(pair[1]).is_none() && !pair[1].starts_with('#');
-        pair[1].is_empty() || indent(pair[1]) > outermost || runs_on
-    });
-    let parts = std::iter::once(first).chain(more.map(|pair| pair[1])).map(str::trim);
-    Some(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" "))
+    let goes_on = |pair: &&[(Section, &str)]| {
+        let ((_, last), (section, line)) = (pair[0], pair[1]);
+        let runs_on = !last.is_empty() && bullet(line).is_none() && !line.starts_with('#');
+        section == Section::Arguments
+            && (line.is_empty() || Some(indent(line)) > outermost || runs_on)
+    };
+    let starts = bullets.filter(|(_, (_, line))| Some(indent(line)) == outermost);
+    let length = |start: usize| 1 + lines[start..].windows(2).take_while(goes_on).count();
+    starts.map(|(start, _)| start..start + length(start)).collect()
 }
 
 fn indent(line: &str) -> usize {
@@ -43,7 +70,7 @@ fn indent(line: &str) -> usize {
 }
 
 fn bullet(line: &str) -> Option<&str> {
-    line.trim_start().strip_prefix(['*', '-', '+'])
+    line.trim_start().strip_prefix(['*', '-', '+']).filter(|rest| rest.starts_with([' ', '`']))
 }
 
 /// The names that a bullet starts with, as in `` `x`, `y` - Where. ``, and what it says of them.
@@ -62,8 +89,8 @@ fn subjects(mut text: &str) -> (Vec<&str>, &str) {
     }
 }
 
-/// Each line, with the Rust section that it stands in.
-fn sections<'a>(docs: &[&'a str]) -> Vec<(Option<&'static str>, &'a str)> {
+/// Each line, with the section that it stands in.
+fn sections<'a>(docs: &[&'a str]) -> Vec<(Section, &'a str)> {
     let (mut fence, mut section) = (None, None);
     let lines = lines(docs).into_iter().map(|line| {
         let mark = ["```", "~~~"].into_iter().find(|mark| line.trim_start().starts_with(mark));
@@ -72,12 +99,16 @@ fn sections<'a>(docs: &[&'a str]) -> Vec<(Option<&'static str>, &'a str)> {
         let level = line.trim_start().len() - title.len();
         // Four spaces start a block of code.
         if fence.is_none() && indent(line) < 4 && level > 0 && title.starts_with(' ') {
-            let title = title.trim_matches([' ', ':']);
-            let known = FOR_RUST_READERS.into_iter().find(|name| title.eq_ignore_ascii_case(name));
-            section =
-                known.map(|name| (name, level)).or(section.filter(|(_, outer)| level > *outer));
+            let title = title.trim_matches([' ', ':']).to_ascii_lowercase();
+            if ABOUT_ARGUMENTS.contains(&title.as_str()) {
+                section = Some((Section::Arguments, level));
+                return (Section::ForRustReaders, line);
+            }
+            let known = FOR_RUST_READERS.contains(&title.as_str());
+            section = (known.then_some((Section::ForRustReaders, level)))
+                .or(section.filter(|(_, outer)| level > *outer));
         }
-        (section.map(|(name, _)| name), line)
+        (section.map_or(Section::Description, |(section, _)| section), line)
     });
     lines.collect()
 }

@@ -1,17 +1,20 @@
-//! Reads a declared function's arguments from a JSON object.
+//! Reads a declared function's arguments from a JSON object, with a pass for each parameter.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use serde::de::value::MapAccessDeserializer;
 use serde::de::{
-    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, MapAccess, Visitor,
+    Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Error, SeqAccess, Visitor,
 };
+use serde_json::Value;
 
 use super::declaration::Declared;
 use super::of::Of;
 use super::parameter::Parameter;
-use super::reader::{Reader, when_absent};
+use super::reader::Reader;
+use super::select::{OneKey, SomeKeys};
+use super::shape::{fields, when_absent};
+use crate::arguments::{Json, REPEATED, from_value, note_default, parse_trusted};
 use crate::tool::wording::clip;
 
 /// The arguments of a `#[tool]` function. It can only be deserialized.
@@ -24,8 +27,9 @@ impl<T: Declared> fmt::Debug for Input<T> {
 }
 
 impl<'de, T: Declared> Deserialize<'de> for Input<T> {
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(InputVisitor(PhantomData))
+        deserializer.deserialize_newtype_struct(REPEATED, InputVisitor(PhantomData))
     }
 }
 
@@ -39,105 +43,91 @@ impl<'de, T: Declared> Visitor<'de> for InputVisitor<T> {
     }
 
     #[inline]
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Input<T>, A::Error> {
-        let mut reader = MapReader {
-            map,
-            parameters: T::DECLARATION.parameters,
-            next: 0,
-            filled: 0,
-            has_ended: false,
-            error: None,
-        };
-        match (T::read(&mut reader), reader.error) {
-            (Some(values), None) => Ok(Input(values)),
-            (_, error) => Err(error.unwrap_or_else(|| Error::custom("incomplete arguments"))),
-        }
+    fn visit_seq<A: SeqAccess<'de>>(self, object: A) -> Result<Input<T>, A::Error> {
+        let mut reader =
+            Passes { object, parameters: T::DECLARATION.parameters, next: 0, error: None };
+        T::read(&mut reader).map(Input).ok_or_else(|| reader.into_error())
     }
+
+    /// Only a registry's deserializer can repeat the object, so any other fills a tree first.
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, object: D) -> Result<Input<T>, D::Error> {
+        Input::deserialize(&tree(object, T::DECLARATION.parameters)?).map_err(Error::custom)
+    }
+}
+
+fn tree<'de, D: Deserializer<'de>>(
+    object: D,
+    parameters: &[Parameter],
+) -> Result<Json<'static>, D::Error> {
+    let tree = from_value(&Value::Object(Deserialize::deserialize(object)?));
+    let is_read = |key: &&str| {
+        parameters.iter().any(|it| it.names(key) || (it.fields)().is_some_and(|all| all.is_none()))
+    };
+    if let Some(key) = tree.keys().find(|key| !is_read(key)) {
+        return Err(Error::custom(format_args!("unknown key `{}`", clip(key))));
+    }
+    Ok(tree)
 }
 
 /// Not generic over the tool, so that all tools share its code. That shortens each rebuild.
-struct MapReader<'de, A: MapAccess<'de>> {
-    map: A,
+struct Passes<'de, A: SeqAccess<'de>> {
+    /// Gives the object again for each pass.
+    object: A,
     parameters: &'static [Parameter],
-    /// The index after that of the current parameter.
     next: usize,
-    filled: usize,
-    has_ended: bool,
     error: Option<A::Error>,
 }
 
-impl<'de, A: MapAccess<'de>> Reader for MapReader<'de, A> {
+impl<'de, A: SeqAccess<'de>> Passes<'de, A> {
     #[inline]
-    fn next_key(&mut self) -> Option<usize> {
-        if self.error.is_some() {
-            return None;
-        }
-        if !self.has_ended {
-            let key = self.map.next_key_seed(Key(self.parameters));
-            match key.map_err(|error| self.error = Some(error)).ok()? {
-                Some(index) => self.next = index,
-                None if self.filled == self.parameters.len() => return None,
-                None => (self.has_ended, self.next) = (true, 0),
-            }
-        } else if self.next == self.parameters.len() {
-            return None;
-        }
+    fn pass<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Option<S::Value> {
         self.next += 1;
-        Some(self.next - 1)
+        self.object.next_element_seed(seed).map_err(|error| self.error = Some(error)).ok()?
+    }
+
+    #[cold]
+    fn into_error(self) -> A::Error {
+        let missing = self.parameters[..self.next].last().map_or("", |parameter| parameter.key);
+        self.error.unwrap_or_else(|| Error::missing_field(missing))
+    }
+}
+
+impl<'de, A: SeqAccess<'de>> Reader for Passes<'de, A> {
+    #[inline]
+    fn optional<T: DeserializeOwned>(&mut self) -> Option<Option<T>> {
+        self.pass(OneKey { key: self.parameters[self.next].key, seed: PhantomData })
     }
 
     #[inline]
-    fn value<T: DeserializeOwned>(&mut self, slot: &mut Option<T>) {
-        if self.has_ended {
-            self.error = fill_in(&self.parameters[self.next - 1], slot).err();
-        } else if slot.is_some() {
-            self.error = Some(Error::duplicate_field(self.parameters[self.next - 1].key));
-        } else {
-            self.filled += 1;
-            *slot = self.map.next_value().map_err(|error| self.error = Some(error)).ok();
+    fn required<T: DeserializeOwned>(&mut self) -> Option<T> {
+        self.optional()?.or_else(when_absent)
+    }
+
+    fn group<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let (own, parameters) = (fields::<T>(), self.parameters);
+        let is_own = |key: &str| match own {
+            Some(own) => own.contains(&key),
+            None => !parameters.iter().any(|other| other.names(key)),
+        };
+        self.pass(SomeKeys(&is_own, PhantomData))
+    }
+
+    fn converted<T, S>(&mut self, seed: S) -> Option<T>
+    where
+        S: for<'any> DeserializeSeed<'any, Value = T> + Copy,
+    {
+        let parameter = &self.parameters[self.next];
+        if let Some(value) = self.pass(OneKey { key: parameter.key, seed })? {
+            return Some(value);
         }
-    }
-
-    fn whole<T: DeserializeOwned>(&mut self) -> Option<T> {
-        T::deserialize(MapAccessDeserializer::new(&mut self.map))
-            .map_err(|error| self.error = Some(error))
-            .ok()
-    }
-}
-
-/// Settles a parameter once the object has ended. Generated code supplies the defaults.
-fn fill_in<T: DeserializeOwned, E: Error>(
-    parameter: &Parameter,
-    slot: &mut Option<T>,
-) -> Result<(), E> {
-    if slot.is_none() && parameter.default.is_none() {
-        *slot = Some(when_absent().ok_or_else(|| E::missing_field(parameter.key))?);
-    }
-    Ok(())
-}
-
-/// Reads a key as the index of its parameter.
-struct Key(&'static [Parameter]);
-
-impl<'de> DeserializeSeed<'de> for Key {
-    type Value = usize;
-
-    #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<usize, D::Error> {
-        deserializer.deserialize_identifier(self)
-    }
-}
-
-impl Visitor<'_> for Key {
-    type Value = usize;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a key")
-    }
-
-    #[inline]
-    fn visit_str<E: Error>(self, key: &str) -> Result<usize, E> {
-        let index = self.0.iter().position(|parameter| parameter.key == key);
-        index.ok_or_else(|| E::custom(format_args!("unknown key `{}`", clip(key))))
+        let Some(default) = parameter.default.and_then(|default| default()) else {
+            return (parameter.describe)()
+                .is_optional
+                .then(|| seed.deserialize(&Json::Null).ok())?;
+        };
+        let value = seed.deserialize(&parse_trusted(&default));
+        note_default(parameter.key, default);
+        let wording = |error| format!("the default of `{}` is wrong: {error}", parameter.key);
+        value.map_err(|error| self.error = Some(Error::custom(wording(error)))).ok()
     }
 }

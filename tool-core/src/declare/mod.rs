@@ -6,8 +6,10 @@
 mod about;
 mod constraints;
 mod context;
+mod convert;
 mod declaration;
 mod defaults;
+mod describe;
 mod docs;
 mod input;
 pub(crate) mod mcp_result;
@@ -16,13 +18,16 @@ mod parameter;
 mod reader;
 mod returns;
 mod rmcp_types;
+mod select;
+mod shape;
 mod state;
 
 use std::pin::Pin;
 
 pub use about::{About, icon, omitted};
-pub use constraints::{Constraints, KindOf};
+pub use constraints::{Constraints, KindOf, Unknown};
 pub use context::FromContext;
+pub use convert::{Converts, conversion, takes};
 pub use declaration::{Declaration, Declared};
 pub use defaults::{DefaultOf, HasDefault, Lent, text_default};
 // For the test in `tool-macros` that compares its doc parser with this one.
@@ -35,9 +40,12 @@ pub use rmcp_types::is_rmcp_parameters;
 use schemars::JsonSchema;
 pub use schemars::Schema;
 pub use serde_json::json;
-pub use state::{Shared, State, UnnamedToolset, WriteOnEachToolset, its_own_name};
+pub use state::{
+    IntoState, Shared, State, StateOf, Toolset, UnnamedToolset, WriteOnEachToolset, its_own_name,
+};
 pub use std::option::Option::{None, Some};
 pub use std::result::Result::{Err, Ok};
+pub use tool_macros::{tool_list, with_items};
 pub use {std::boxed::Box, std::string::String, std::sync::Arc, std::vec::Vec};
 
 use crate::schema::{self, ExactSchema, Origin, PortableSchema};

@@ -15,7 +15,7 @@ use serde::Serialize;
 
 use super::of::Of;
 use super::rmcp_types::RmcpResult;
-use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput};
+use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput, ToolResult};
 
 macro_rules! probes {
     ($first:ident $(=> $rest:ident)*) => {
@@ -88,11 +88,17 @@ impl<T> NoSchema<T> {
     }
 }
 
-probes!(OutputOf => RmcpJson => HiddenResult => LooseContent => Serialized);
+probes!(OutputOf => Delegated => RmcpJson => HiddenResult => LooseContent => Serialized => LoneError => Unawaited => Uncollected => Unserializable);
 
 impl<T: Into<ToolOutput>> OutputOf<T> {
     pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError> {
         Ok(value.into())
+    }
+}
+
+impl Delegated<ToolResult> {
+    pub fn convert(&self, result: ToolResult) -> Result<ToolOutput, ToolError> {
+        result.into_outcome()
     }
 }
 
@@ -103,29 +109,25 @@ impl<T: Serialize> RmcpJson<rmcp::Json<T>> {
     }
 }
 
+impl<T: Serialize> Serialized<T> {
+    #[inline]
+    pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError> {
+        match RmcpResult::of::<T>() {
+            Some(kind) => kind.read(&value),
+            None => ToolOutput::json(&value),
+        }
+    }
+}
+
 /// A `Result` is `Serialize`, so one in these places would let an `Err` pass as a success.
 pub trait HoldsResult {}
 
 impl<T, E> HoldsResult for Result<T, E> {}
+impl HoldsResult for ToolResult {}
 impl<T: HoldsResult> HoldsResult for Option<T> {}
 impl<T: HoldsResult> HoldsResult for Box<T> {}
 impl<T: HoldsResult> HoldsResult for Arc<T> {}
 impl<T: HoldsResult> HoldsResult for &T {}
-
-#[diagnostic::on_unimplemented(
-    message = "an `Err` inside `{Self}` would pass as a success",
-    label = "return one `Result`, outermost; `transpose` or `?` gets it there"
-)]
-pub trait Refused {}
-
-impl<T: HoldsResult> HiddenResult<T> {
-    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
-    where
-        T: Refused,
-    {
-        Ok(ToolOutput::default())
-    }
-}
 
 /// A piece of an output, alone or in a container. Deriving `Serialize` is no way to return one.
 pub trait HoldsContent {}
@@ -139,6 +141,20 @@ impl<T: HoldsContent> HoldsContent for Option<T> {}
 impl<T: HoldsContent, const N: usize> HoldsContent for [T; N] {}
 impl<A, T: HoldsContent> HoldsContent for (A, T) {}
 
+// Each of these probes catches a kind of mistake, and refuses it through a trait that nothing has.
+
+#[diagnostic::on_unimplemented(
+    message = "an `Err` inside `{Self}` would pass as a success",
+    label = "return one `Result`, outermost; `transpose` or `?` gets it there"
+)]
+pub trait OutermostResult {}
+
+impl<T: HoldsResult> HiddenResult<T> {
+    pub fn convert(&self, _: impl OutermostResult) -> Result<ToolOutput, ToolError> {
+        Ok(ToolOutput::default())
+    }
+}
+
 #[diagnostic::on_unimplemented(
     message = "a tool returns one output, and not a `{Self}`",
     label = "return a `ToolOutput`",
@@ -147,10 +163,43 @@ impl<A, T: HoldsContent> HoldsContent for (A, T) {}
 pub trait OneOutput {}
 
 impl<T: HoldsContent> LooseContent<T> {
-    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
-    where
-        T: OneOutput,
-    {
+    pub fn convert(&self, _: impl OneOutput) -> Result<ToolOutput, ToolError> {
+        Ok(ToolOutput::default())
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool returns a `{Self}` as the `Err` of a `Result`",
+    label = "write `Result<(), {Self}>`, and return `Err(..)`"
+)]
+pub trait Success {}
+
+impl<T: Into<ToolError>> LoneError<T> {
+    pub fn convert(&self, _: impl Success) -> Result<ToolOutput, ToolError> {
+        Ok(ToolOutput::default())
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a tool returns its result, and not a future",
+    label = "make the function an `async fn` that returns the future's output, and `.await` it inside"
+)]
+pub trait Awaited {}
+
+impl<T: Future> Unawaited<T> {
+    pub fn convert(&self, _: impl Awaited) -> Result<ToolOutput, ToolError> {
+        Ok(ToolOutput::default())
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a call has one result, so a tool cannot return an iterator",
+    label = "collect it into a `Vec`, or return a `Page` from `paging.slice(..)`"
+)]
+pub trait Collected {}
+
+impl<T: Iterator> Uncollected<T> {
+    pub fn convert(&self, _: impl Collected) -> Result<ToolOutput, ToolError> {
         Ok(ToolOutput::default())
     }
 }
@@ -158,31 +207,14 @@ impl<T: HoldsContent> LooseContent<T> {
 #[diagnostic::on_unimplemented(
     message = "a tool cannot return a `{Self}`",
     label = "needs `Serialize`",
-    note = "add `#[derive(serde::Serialize)]` to the type, or return a `String` or a `ToolOutput`",
+    note = "add `#[derive(serde::Serialize)]` to a type of your own, or return a `String` or a `ToolOutput`",
     note = "in place of a wrapper such as rmcp's `Json<T>`, return the `T`"
 )]
-pub trait Returnable {
-    fn into_output(self) -> Result<ToolOutput, ToolError>;
-}
+pub trait Returnable {}
 
-#[diagnostic::do_not_recommend]
-impl<T: Serialize> Returnable for T {
-    #[inline]
-    fn into_output(self) -> Result<ToolOutput, ToolError> {
-        match RmcpResult::of::<T>() {
-            Some(kind) => kind.read(&self),
-            None => ToolOutput::json(&self),
-        }
-    }
-}
-
-impl<T> Serialized<T> {
-    #[inline]
-    pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError>
-    where
-        T: Returnable,
-    {
-        value.into_output()
+impl<T> Unserializable<T> {
+    pub fn convert(&self, _: impl Returnable) -> Result<ToolOutput, ToolError> {
+        Ok(ToolOutput::default())
     }
 }
 

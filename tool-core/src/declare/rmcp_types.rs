@@ -12,9 +12,11 @@ use serde_json::json;
 use crate::__private::mcp_result::{Reader, outcome};
 use crate::{ToolError, ToolOutput};
 
+pub(super) const RMCP_PARAMETERS: &str = "rmcp::handler::server::wrapper::parameters::Parameters<";
+
 #[inline]
 pub fn is_rmcp_parameters<T>() -> bool {
-    type_name::<T>().starts_with("rmcp::handler::server::wrapper::parameters::Parameters<")
+    type_name::<T>().starts_with(RMCP_PARAMETERS)
 }
 
 /// What an rmcp tool returns in place of data.

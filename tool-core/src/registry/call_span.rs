@@ -12,6 +12,7 @@ use tracing::field::Empty;
 use super::dyn_tool::Hooks;
 use super::lookup::RunningRegistry;
 use super::{DynTool, Registry, cut};
+use crate::arguments::Decoder;
 use crate::tool::{
     Context, Progress, Repair, ToolCall, ToolError, ToolName, ToolOutput, ToolResult,
 };
@@ -22,6 +23,8 @@ pub(super) struct CallSpan<'a> {
     /// The call's own context, a child of the host's.
     pub cx: Context,
     pub repairs: Vec<Repair>,
+    /// The checked arguments, if they hold a secret or say where a page starts.
+    pub arguments: Option<Box<str>>,
     pub call: &'a ToolCall,
     /// `None` if the call names no tool that its caller has.
     tool: Option<&'a DynTool>,
@@ -49,15 +52,16 @@ impl<'a> CallSpan<'a> {
         host: &'a Context,
     ) -> Self {
         let traced = real.unwrap_or(call);
+        let name = tool.map_or(traced.name(), DynTool::name);
         let span = tracing::info_span!(
             "execute_tool",
-            otel.name = %format_args!("execute_tool {}", traced.name()),
+            otel.name = %format_args!("execute_tool {name}"),
             otel.status_code = Empty,
             gen_ai.operation.name = "execute_tool",
             "gen_ai.tool.type" = "function",
-            gen_ai.tool.name = traced.name(),
+            gen_ai.tool.name = name,
             gen_ai.tool.call.id = Some(call.id()).filter(|id| !id.is_empty()),
-            gen_ai.tool.call.arguments = registry.trace_content.then_some(traced.arguments()),
+            gen_ai.tool.call.arguments = registry.trace_content.then(|| registry.redacted_arguments(traced)).as_deref(),
             gen_ai.tool.call.result = Empty,
             "error.type" = Empty,
         );
@@ -70,7 +74,7 @@ impl<'a> CallSpan<'a> {
                 cx = with_hooks_on_progress(cx, tool);
             }
         }
-        Self { registry, host, cx, repairs: Vec::new(), call, tool, tracing: span }
+        Self { registry, host, cx, repairs: Vec::new(), arguments: None, call, tool, tracing: span }
     }
 
     /// Runs an author's or a host's code inside the span, and turns its panic into an error.
@@ -116,6 +120,10 @@ impl<'a> CallSpan<'a> {
         {
             error.set_message(causes.into());
         }
+        let kept = self.tool.zip(self.arguments.as_deref());
+        if let (Some((tool, arguments)), Err(error)) = (kept, &mut result.outcome) {
+            error.rewrite(&mut tool.redactor(arguments));
+        }
         let causes = result.error().and_then(ToolError::causes).map(str::to_owned);
         let hooks = self.tool.map_or(&self.registry.hooks, DynTool::hooks);
         show_to_hooks(&mut result, hooks, self.tool, &self.cx);
@@ -126,12 +134,20 @@ impl<'a> CallSpan<'a> {
         if let Some(meter) = &self.registry.result_meter {
             meter(&mut result);
         }
-        cut::to_limit(&mut result, self.tool, self.registry.limits.max_result_bytes);
+        let limit = self.registry.limits.max_result_bytes;
+        if let (Some((tool, arguments)), Ok(output)) = (kept, &mut result.outcome)
+            && tool.decoder().is_some_and(Decoder::is_paged)
+        {
+            cut::end_page_early(output, arguments, limit);
+        }
+        cut::to_limit(&mut result, self.tool, limit);
         if let Some(error) = result.error() {
             self.tracing.record("error.type", error.code()).record("otel.status_code", "ERROR");
         }
         if self.registry.trace_content {
-            self.tracing.record("gen_ai.tool.call.result", result.text());
+            let redacted = kept.map(|(tool, arguments)| tool.redactor(arguments)(result.text()));
+            self.tracing
+                .record("gen_ai.tool.call.result", redacted.as_deref().unwrap_or(result.text()));
         }
         result
     }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::DynTool;
-use super::shorten::{Shortened, cut_middle, shorten};
+use super::shorten::{Shortened, cut_middle, shorten, shorten_page};
+use crate::arguments::{Position, parse_checked};
 use crate::tool::{ToolError, ToolOutput, ToolResult};
 
 #[inline]
@@ -20,6 +21,16 @@ pub(super) fn to_limit(result: &mut ToolResult, tool: Option<&DynTool>, limit: u
         }
         Err(error) => cut_error(error, limit),
     }
+}
+
+/// Ends a page early, and moves its cursor back to match. `arguments` are those that asked for it.
+pub(super) fn end_page_early(output: &mut ToolOutput, arguments: &str, limit: usize) {
+    let start: Option<Position> =
+        serde_json::from_value(parse_checked(arguments)["cursor"].take()).unwrap_or_default();
+    let cursor_after = |count| start.clone().unwrap_or_default().after(count).to_string();
+    output.edit_json(|json| {
+        (json.len() > limit).then(|| shorten_page(json, limit, cursor_after)).flatten()
+    });
 }
 
 fn cut_output(output: &mut ToolOutput, schema: Option<&Value>, limit: usize) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::call_span::CallSpan;
 use super::handler::Input;
 use super::{DynTool, Registry};
-use crate::arguments::{DEEPEST, Decoded, Decoder, Settings};
+use crate::arguments::{DEEPEST, Decoded, Decoder, REDACTED, Settings};
 use crate::tool::{Context, Repair, ToolCall, ToolError, ToolResult};
 
 /// A call that is checked and has not run. [`Registry::prepare`] makes it.
@@ -74,9 +74,27 @@ impl Registry {
         match span.catch_panic(decode).flatten() {
             Ok(Decoded { input, json, repairs, has_grown }) => {
                 span.repairs = repairs;
+                if tool.decoder().is_some_and(|it| it.has_secrets() || it.is_paged()) {
+                    span.arguments = Some(json.as_ref().into());
+                }
                 Ok(PreparedCall { span, tool, json, has_grown, input: Some(input) })
             }
             Err(error) => Err(span.finish(Err(error))),
+        }
+    }
+
+    /// The arguments of `call` without their [secrets](macro@crate::tool#parameters), to show or to
+    /// log. If the tool has any, a value that is out of place is hidden too.
+    pub fn redacted_arguments<'a>(&self, call: &'a ToolCall) -> Cow<'a, str> {
+        let has_secrets = |tool: &DynTool| tool.decoder().is_some_and(Decoder::has_secrets);
+        match self.get(call.name()).filter(|tool| tool.meta_tool().is_none()) {
+            Some(tool) => match tool.decoder().filter(|decoder| decoder.has_secrets()) {
+                Some(decoder) => decoder.redact_text(call.arguments(), &self.settings()).into(),
+                None => call.arguments().into(),
+            },
+            // A script, or a call under a misspelt name, may be meant for any tool.
+            None if self.tools().iter().any(has_secrets) => REDACTED.into(),
+            None => call.arguments().into(),
         }
     }
 
@@ -116,7 +134,7 @@ impl PreparedCall<'_> {
     pub(super) fn has_changing_default(&self) -> bool {
         let differs =
             |at_first: &Decoder| at_first.with_defaults(&self.json).to_value() != self.arguments();
-        self.has_grown || self.tool.input_schema().decoder.as_ref().is_ok_and(differs)
+        self.has_grown || self.tool.decoder().is_some_and(differs)
     }
 
     /// The repairs that the arguments needed.
@@ -129,7 +147,7 @@ impl fmt::Debug for PreparedCall<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PreparedCall")
             .field("name", &self.tool.name())
-            .field("arguments", &self.json)
+            .field("arguments", &self.tool.redacted(&self.json))
             .finish_non_exhaustive()
     }
 }

@@ -9,6 +9,7 @@ use super::call_span::CallSpan;
 use super::consent::{confirm, needs_approval};
 use super::supervise::supervise;
 use super::{Approval, DynTool, Next, PendingCall, PreparedCall, Registry};
+use crate::arguments::Decoder;
 use crate::tool::{Context, ToolCall, ToolError, ToolOutput, ToolResult};
 
 impl Registry {
@@ -57,7 +58,11 @@ impl PreparedCall<'_> {
         }
         let host = self.span.host;
         let (mut defers, mut confirms) = (None, None);
-        let was_read = self.tool.hides_defaults().then(Arc::<AtomicBool>::default);
+        let was_read = self
+            .tool
+            .decoder()
+            .is_some_and(Decoder::hides_defaults)
+            .then(Arc::<AtomicBool>::default);
         for (position, hook) in hooks.iter().enumerate() {
             if host.is_cancelled() {
                 return Err(ToolError::cancelled());
@@ -94,11 +99,12 @@ impl PreparedCall<'_> {
             {
                 let message = format!(
                     "the user has to confirm exactly what will run, and a default changes from call to call; call again with these arguments: {}",
-                    self.json_for_later()
+                    self.tool.redacted(&self.json_for_later())
                 );
                 return Err(ToolError::new(ToolError::INVALID_INPUT, message));
             }
-            let mut asking = Box::pin(confirm(host, self.tool.name(), self.arguments()));
+            let shown = self.tool.redacted(&self.json);
+            let mut asking = Box::pin(confirm(host, self.tool.name(), shown));
             let is_confirmed = self.span.catch_panics(asking.as_mut()).await??;
             return Ok(confirms.filter(|_| !is_confirmed));
         }

@@ -20,6 +20,11 @@ impl InputSchema {
 }
 
 fn decoder(exact: &ExactSchema) -> Result<Decoder, String> {
+    if let Some(Value::String(reason)) = exact.root.get(UNUSABLE)
+        && exact.origin() == Origin::RustType
+    {
+        return Err(reason.clone());
+    }
     if !exact.is_object() {
         return Err("its schema is not an object; use a struct with named fields as the input, `struct Input {}` for none".into());
     }
@@ -27,11 +32,6 @@ fn decoder(exact: &ExactSchema) -> Result<Decoder, String> {
         return Err(format!(
             "providers refuse the key `{key}`; rename it to 1 to 64 ASCII letters, digits, `_`, `.` or `-`"
         ));
-    }
-    if let Some(Value::String(reason)) = exact.root.get(UNUSABLE)
-        && exact.origin() == Origin::RustType
-    {
-        return Err(reason.clone());
     }
     Decoder::new(exact).map_err(|reason| format!("its schema is unusable: {reason}"))
 }

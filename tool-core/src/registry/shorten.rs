@@ -83,6 +83,35 @@ pub(super) fn shorten(json: &str, schema: Option<&Value>, room: usize) -> Option
     }
 }
 
+/// A page with as many of its items as fit `room`, but at least one, and the cursor that
+/// `cursor_after` gives for that many. `None` if `json` is no page, or would keep all its items.
+pub(super) fn shorten_page(
+    json: &str,
+    room: usize,
+    cursor_after: impl Fn(usize) -> String,
+) -> Option<String> {
+    let fields = members(json)?;
+    let field = |key| fields.iter().find(|field| field.key.as_deref() == Some(key));
+    let (list, cursor) = (field("items")?.value.get(), field("next_cursor")?.value.get());
+    let items: Vec<&RawValue> = serde_json::from_str(list).ok()?;
+    let longest_cursor = json!(cursor_after(items.len())).to_string();
+    let mut size = json.len() - list.len() - cursor.len() + longest_cursor.len() + "[".len();
+    let fitting = items.iter().take_while(|item| {
+        size += item.get().len() + ",".len();
+        size <= room
+    });
+    let count = Some(fitting.count().max(1)).filter(|&count| count < items.len())?;
+    let written = fields.iter().map(|field| match field.key.as_deref() {
+        Some("items") => {
+            let kept: Vec<&str> = items[..count].iter().map(|item| item.get()).collect();
+            format!("{}[{}]", field.lead(), kept.join(","))
+        }
+        Some("next_cursor") => format!("{}{}", field.lead(), json!(cursor_after(count))),
+        _ => field.lead() + field.value.get(),
+    });
+    Some(format!("{{{}}}", written.collect::<Vec<_>>().join(",")))
+}
+
 /// The schemas that a value may be held to. Whichever it meets, it must still meet when it is cut.
 struct Schemas<'a> {
     all: Vec<&'a Value>,

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::dyn_tool::Hooks;
 use super::{DynTool, IntoDynTool, Limits, RegistryError, RegistryErrorKind};
-use crate::tool::ToolResult;
 use crate::tool::wording::{clip, name_listing, nearest};
+use crate::tool::{ToolName, ToolResult};
 
 /// A set of tools, and the one way to call them. Clones share the tools.
 ///
@@ -43,7 +43,7 @@ struct Table {
 
 impl Table {
     fn push(&mut self, tool: DynTool) {
-        self.by_name.insert(tool.name().into(), self.in_order.len());
+        self.by_name.extend(names(&tool).map(|name| (name.into(), self.in_order.len())));
         self.in_order.push(tool);
         self.derived.take();
     }
@@ -103,9 +103,18 @@ impl Registry {
     }
 
     fn reason_to_refuse(&self, tool: &DynTool) -> Option<(RegistryErrorKind, String)> {
-        if !tool.tool_name().is_portable() {
+        if !names(tool).all(|name| ToolName::new(name).is_portable()) {
             let rule = "a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
             Some((RegistryErrorKind::InvalidName, rule.into()))
+        } else if let Some((name, owner)) = names(tool)
+            .find_map(|name| Some((name, self.get(name)?)))
+            .filter(|(name, owner)| *name != tool.name() || *name != owner.name())
+        {
+            let owner = owner.name();
+            let advice = format!(
+                "`{name}` names the tool `{owner}` already; remove the alias, or rename a tool with `DynTool::with_name`"
+            );
+            Some((RegistryErrorKind::DuplicateName, advice))
         } else if self.get(tool.name()).is_some() {
             let advice = "that name is taken; give one of them another with `DynTool::with_name` or `with_prefix`";
             Some((RegistryErrorKind::DuplicateName, advice.into()))
@@ -126,7 +135,8 @@ impl Registry {
     /// The name of a loader that a tool would have, once `tool` is added.
     fn clash_with_loader(&self, tool: &DynTool) -> Option<&str> {
         let taken = self.loaders.iter().map(DynTool::name).find(|&name| {
-            tool.name() == name || (tool.defers_loading() && self.get(name).is_some())
+            names(tool).any(|own| own == name)
+                || (tool.defers_loading() && self.get(name).is_some())
         })?;
         self.tools().iter().chain([tool]).any(DynTool::defers_loading).then_some(taken)
     }
@@ -162,7 +172,7 @@ impl Registry {
         &self.table.in_order
     }
 
-    /// The tool of that name.
+    /// The tool of that name or alias.
     #[inline]
     pub fn get(&self, name: &str) -> Option<&DynTool> {
         self.table.by_name.get(name).map(|&position| &self.table.in_order[position])
@@ -230,6 +240,10 @@ impl Registry {
         self.error_causes = error_causes;
         self
     }
+}
+
+fn names(tool: &DynTool) -> impl Iterator<Item = &str> {
+    std::iter::once(tool.name()).chain(tool.aliases().iter().map(String::as_str))
 }
 
 pub(super) fn no_such_tool<'a>(name: &str, tools: impl IntoIterator<Item = &'a DynTool>) -> String {

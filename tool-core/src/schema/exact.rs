@@ -55,7 +55,11 @@ impl ExactSchema {
 
     /// The keys of the arguments, in any of their forms.
     pub fn keys(&self) -> impl Iterator<Item = &String> {
-        self.forms().filter_map(|form| form.get("properties")?.as_object()).flat_map(Node::keys)
+        self.properties().map(|(key, _)| key)
+    }
+
+    pub fn properties(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.forms().filter_map(|form| form.get("properties")?.as_object()).flatten()
     }
 
     pub fn forms(&self) -> impl Iterator<Item = &Node> {

@@ -4,10 +4,12 @@
 //! and objects are closed. Arguments are checked against it. The *portable* form is the exact one
 //! without what providers refuse or models do not need.
 
+mod edit;
 mod exact;
 mod formats;
 mod generate;
 mod keywords;
+mod links;
 mod merge;
 mod node;
 mod normalize;
@@ -19,12 +21,15 @@ mod references;
 mod spelling;
 mod unenforced;
 
+pub(crate) use edit::edited;
 pub(crate) use exact::{ExactSchema, is_portable_key};
 pub(crate) use formats::StringFormat;
 pub(crate) use generate::{generate_input, output_generator, raw_input};
 pub(crate) use keywords::{
-    ALIASES, CONSTRAINTS, NULL_IS_A_VALUE, REPORTS_DEFAULT, UNTAGGED, UNUSABLE, VALUE_ALIASES,
+    ALIASES, CONSTRAINTS, HOSTS_DEFAULT, NULL_IS_A_VALUE, PAGE_CURSOR, REPORTS_DEFAULT, UNTAGGED,
+    UNUSABLE, VALUE_ALIASES,
 };
+pub(crate) use links::plain_links;
 pub(crate) use node::*;
 pub use nullable::Nullable;
 pub(crate) use origin::Origin;

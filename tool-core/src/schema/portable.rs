@@ -128,7 +128,7 @@ fn is_portable_pattern(pattern: &str) -> bool {
     !special.iter().any(|syntax| pattern.contains(syntax))
 }
 
-fn drop_optional_nulls(node: &mut Node) {
+pub(super) fn drop_optional_nulls(node: &mut Node) {
     for_each_subschema(node, drop_optional_nulls);
     for (_, property) in optional_properties(node) {
         if !property.contains_key(NULL_IS_A_VALUE)
@@ -137,6 +137,7 @@ fn drop_optional_nulls(node: &mut Node) {
             let mut options = take_options(property);
             options.retain(|option| type_of(option) != Some("null"));
             *property = join(std::mem::take(property), options);
+            property.entry("default").or_insert(Value::Null);
         }
     }
 }

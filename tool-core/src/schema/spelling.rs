@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::keywords::PRIVATE;
+use super::links::plain_links;
 use super::node::{Node, take};
 use super::origin::Origin;
 
@@ -13,6 +14,9 @@ pub(super) fn own_keywords(raw: &Node, origin: Origin) -> (Node, Node) {
     let (mut notes, mut body, mut dependencies) = (Node::new(), Node::new(), Vec::new());
     for (keyword, value) in raw.iter().filter(|(keyword, value)| is_well_formed(keyword, value)) {
         let (target, keyword, value) = match keyword.as_str() {
+            "description" if origin == Origin::RustType => {
+                (&mut notes, "description", plain_links(value.as_str().unwrap_or_default()).into())
+            }
             "description" | "title" | "default" | "examples" | "deprecated" | "readOnly"
             | "writeOnly" => (&mut notes, keyword.as_str(), value.clone()),
             private if PRIVATE.contains(&private) => (&mut notes, private, value.clone()),

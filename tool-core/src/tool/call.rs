@@ -1,5 +1,6 @@
 //! A model's request to run a tool.
 
+use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -10,7 +11,7 @@ use super::key::Key;
 ///
 /// It serializes as `{"id":..,"key":..,"name":..,"arguments":..}`, with the arguments as a string.
 /// Two calls are equal if all but their keys are.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct ToolCall {
     /// `None` where the provider gave none.
     pub(super) id: Option<Arc<str>>,
@@ -84,6 +85,17 @@ impl PartialEq for ToolCall {
 }
 
 impl Eq for ToolCall {}
+
+/// Leaves out the arguments, since only a registry knows which are secret.
+impl fmt::Debug for ToolCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolCall")
+            .field("id", &self.id())
+            .field("key", &self.key)
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
+}
 
 /// What names the call that a decision is for: the call, or its [key](ToolCall::key).
 pub trait CallKey {

@@ -27,6 +27,8 @@ pub struct ToolDefinition {
     /// The name that a model calls. A registry takes it from [`NamedTool`](crate::NamedTool), so a
     /// tool written by hand leaves it empty.
     pub name: ToolName,
+    /// Earlier names, by which the tool can be called but is not listed.
+    pub aliases: Vec<String>,
     /// A name for people to read.
     pub title: Option<String>,
     /// What the tool does and when to choose it, written for a model.
@@ -57,6 +59,7 @@ impl ToolDefinition {
     pub fn new(description: impl Into<String>, input_schema: Schema) -> Self {
         Self {
             name: ToolName::from_static(""),
+            aliases: Vec::new(),
             title: None,
             description: description.into(),
             input_schema,

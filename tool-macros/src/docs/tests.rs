@@ -36,7 +36,17 @@ const CASES: &[Case] = &[
     ("/** Draws.\r\n * # Arguments\r\n * - x: Across.\r\n */", "Draws.", X),
     ("/**\n    Draws.\n\n    # Arguments\n    * `x` - Across.\n*/", "Draws.", X),
     ("/// Draws.\n/// # Arguments\n/**\n * * `x` - Across.\n */", "Draws.", X),
-    ("/// Draws.\n/// # Arguments\n/**\n * Both count from 0.\n */", "Draws.", &[]),
+    (
+        "/// Draws.\n/// # Arguments\n/**\n * Both count from 0.\n */",
+        "Draws.\n\nBoth count from 0.",
+        &[],
+    ),
+    ("/// Draws.\n/// # Parameters\n/// * x Across.", "Draws.", X),
+    (
+        "/// Draws.\n///\n/// # Arguments\n///\n/// **Both** count from 0.\n/// * x Across.\n///\n/// Up is less.",
+        "Draws.\n\n**Both** count from 0.\nUp is less.",
+        X,
+    ),
 ];
 
 #[test]
@@ -51,7 +61,7 @@ fn both_parsers_find_the_same_description_and_arguments() {
         let texts: Vec<_> =
             docs.iter().map(|doc| super::string_literal(doc).unwrap().value()).collect();
         let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-        assert_eq!(description_docs(&texts), expected, "{comment}");
+        assert_eq!(description_docs(&texts, false), expected, "{comment}");
         for name in ["x", "y"] {
             let text = bullets.iter().find(|bullet| bullet.0 == name).map(|bullet| bullet.1);
             assert_eq!(argument_docs(&texts, &[name]).as_deref(), text, "{comment}");

@@ -1,7 +1,7 @@
 //! Generates a tool's metadata: its description, hints, examples and so on.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -42,6 +42,7 @@ pub fn about(
         quote!(|| __tool::icon(#icon))
     });
     let fields = [
+        list(quote!(aliases), options.alias.iter().map(ToTokens::to_token_stream).collect()),
         some(quote!(description), description),
         some(quote!(deprecated), deprecated.map(|note| quote!(#note))),
         some(quote!(title), options.title.as_ref().map(|title| site.detach(title))),
@@ -82,8 +83,9 @@ pub fn omissions(example: &Entries, tool: &Tool, site: &Site<'_>) -> TokenStream
     let span = example.keyword.span();
     let omitted = tool.arguments().filter(|argument| {
         let options = &argument.options;
-        let is_optional =
-            options.default.is_some() || argument.passing == Passing::OptionalBorrowed;
+        let is_optional = options.default.is_some()
+            || options.with.is_some()
+            || argument.passing == Passing::OptionalBorrowed;
         // An unknown key is reported already, and is probably a misspelling of the missing one.
         !(has_unknown_key
             || is_optional

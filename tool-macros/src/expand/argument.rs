@@ -1,13 +1,13 @@
 //! Generates the table of the parameters that a model supplies, and the code that decodes them.
 
 use darling::util::Override;
-use proc_macro2::{Literal, TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::{Site, local};
+use super::site::{Site, local, respan};
 use crate::docs::string_literal;
 use crate::model::{Argument, Passing};
 
@@ -42,26 +42,61 @@ impl<'a> Expansion<'a> {
         quote!(<#written as __tool::#bounds>)
     }
 
-    pub fn table_entry(&self, is_alone: bool) -> TokenStream {
+    pub fn table_entry(&self) -> TokenStream {
         let Argument { name, docs, options, .. } = self.argument;
-        let (key, name, trait_path, held) =
-            (self.argument.key(), name.unraw().to_string(), self.trait_path(), &self.held);
-        let (aliases, default) = (&options.alias, local("default"));
+        let (key, name, trait_path) =
+            (self.argument.key(), name.unraw().to_string(), self.trait_path());
+        let aliases = &options.alias;
         let rest = [
             (key != name).then(|| quote!(name: __tool::Some(#name),)),
             (!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*],)),
             (!docs.is_empty()).then(|| quote!(docs: &[#(#docs),*],)),
-            self.default().map(|value| quote!(default: __tool::Some(|| {
-                let #default = #value;
-                __tool::DefaultOf::<#held>::TYPE.show(&#default).or_else(|| #trait_path::variant_name(&#default))
-            }),)),
+            self.default_as_json().map(|json| quote!(default: __tool::Some(|| #json),)),
             self.constraints().map(|closure| quote!(constrain: __tool::Some(#closure),)),
-            self.is_flattened().filter(|_| is_alone).map(|test| quote!(is_flattened: || #test,)),
+            options.secret.is_present().then(|| quote!(is_secret: true,)),
+            self.is_flattened().map(|test| quote!(fields: || #test.then(#trait_path::fields),)),
         ];
-        quote!(__tool::Parameter { key: #key, describe: #trait_path::describe, #(#rest)* ..__tool::Parameter::PLAIN })
+        let describe = match self.conversion() {
+            Some(conversion) => quote!(|| __tool::Converts::describe(&#conversion)),
+            None => quote!(#trait_path::describe),
+        };
+        quote!(__tool::Parameter { key: #key, describe: #describe, #(#rest)* ..__tool::Parameter::PLAIN })
     }
 
-    /// An expression that tells whether this is the whole argument object, if it may be.
+    /// An expression that reads the value, for the body of `Declared::read`.
+    pub fn read(&self) -> TokenStream {
+        let (reader, given, trait_path) = (local("reader"), local("given"), self.trait_path());
+        if let Some(conversion) = self.conversion() {
+            return quote!(__tool::Converts::read(&#conversion, #reader)?);
+        }
+        let (key, held) = (self.argument.key(), &self.held);
+        let plain = match self.default() {
+            None => quote!(#trait_path::required(#reader)?),
+            Some(default) => quote!(match #trait_path::optional(#reader)? {
+                __tool::Some(#given) => #given,
+                __tool::None => __tool::DefaultOf::<#held>::TYPE.used(#key, #default),
+            }),
+        };
+        match self.is_flattened() {
+            None => plain,
+            Some(_) if self.argument.is_flattened() => quote!(#trait_path::group(#reader)?),
+            Some(test) => quote!(if #test { #trait_path::group(#reader)? } else { #plain }),
+        }
+    }
+
+    /// The conversion that `with` names. Its errors point at that function.
+    fn conversion(&self) -> Option<TokenStream> {
+        let function = self.argument.options.with.as_ref()?;
+        let (span, function, held) = (function.span(), self.site.detach(function), &self.held);
+        let [sent, made] =
+            ["sent", "made"].map(|name| respan(local(name).into_token_stream(), span));
+        Some(quote_spanned!(span=> __tool::conversion::<#held, _, _, _>(|#sent| {
+            let #made = __tool::takes(#function).convert(#sent);
+            __tool::ShapeOf::value(&#made).split(#made)
+        })))
+    }
+
+    /// An expression that tells whether the fields of this type are arguments, if they may be.
     fn is_flattened(&self) -> Option<TokenStream> {
         let held = &self.held;
         if self.argument.is_flattened() {
@@ -69,6 +104,21 @@ impl<'a> Expansion<'a> {
         } else {
             self.argument.may_be_flattened().then(|| quote!(__tool::is_rmcp_parameters::<#held>()))
         }
+    }
+
+    fn default_as_json(&self) -> Option<TokenStream> {
+        let (options, default) = (&self.argument.options, local("default"));
+        if options.with.is_some() {
+            let sent = self.site.detach(options.default.as_deref()?.as_ref().explicit()?);
+            return Some(quote!(__tool::Some(::std::string::ToString::to_string(
+                &__tool::json!(#sent)
+            ))));
+        }
+        let (value, held, trait_path) = (self.default()?, &self.held, self.trait_path());
+        Some(quote!({
+            let #default = #value;
+            __tool::DefaultOf::<#held>::TYPE.show(&#default).or_else(|| #trait_path::variant_name(&#default))
+        }))
     }
 
     fn default(&self) -> Option<TokenStream> {
@@ -97,8 +147,12 @@ impl<'a> Expansion<'a> {
     fn constraints(&self) -> Option<TokenStream> {
         let (options, held, constraints) =
             (&self.argument.options, &self.held, local("constraints"));
-        let kind = |span| quote_spanned!(span=> __tool::KindOf::<#held>::TYPE.kind());
-        let mut steps = TokenStream::new();
+        let kind = |span| match options.with {
+            Some(_) => quote!(__tool::Unknown),
+            None => quote_spanned!(span=> __tool::KindOf::<#held>::TYPE.kind()),
+        };
+        let mut steps: TokenStream =
+            options.with.iter().map(|_| quote!(#constraints.with();)).collect();
         if let Some(range) = &options.range {
             let kind = kind(range.keyword.span());
             steps.extend(quote!(#constraints.range(#kind);));
@@ -143,56 +197,6 @@ impl<'a> Expansion<'a> {
             quote!(::core::convert::identity::<::core::primitive::i128>(#tokens))
         } else {
             tokens
-        }
-    }
-}
-
-/// The body of `Declared::read`. The `true` keeps its last arm reachable where no slot can be empty.
-pub fn read(arguments: &[Expansion<'_>], site: &Site<'_>) -> TokenStream {
-    let (reader, index) = (local("reader"), local("index"));
-    let marker = site.self_type.map(|_| quote!(::core::marker::PhantomData));
-    let mut as_whole = None;
-    if let [only] = arguments
-        && let Some(is_flattened) = only.is_flattened()
-    {
-        let trait_path = only.trait_path();
-        let whole = quote!(__tool::Some(__Values(#trait_path::whole(#reader)?, #marker)));
-        if only.argument.is_flattened() {
-            return whole;
-        }
-        as_whole = Some(quote!(if #is_flattened { return #whole; }));
-    }
-    let (mut slots, mut arms, mut patterns, mut values) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for (position, argument) in arguments.iter().enumerate() {
-        let (slot, trait_path) = (local(&format!("slot{position}")), argument.trait_path());
-        let position = Literal::usize_unsuffixed(position);
-        arms.push(quote!(#position => #trait_path::read(#reader, &mut #slot),));
-        if let Some(default) = argument.default() {
-            patterns.push(quote!(#slot));
-            let (key, held) = (argument.argument.key(), &argument.held);
-            let default = quote!(__tool::DefaultOf::<#held>::TYPE.used(#key, #default));
-            values.push(
-                quote!(match #slot { __tool::Some(#slot) => #slot, __tool::None => #default }),
-            );
-        } else {
-            patterns.push(quote!(__tool::Some(#slot)));
-            values.push(quote!(#slot));
-        }
-        slots.push(slot);
-    }
-    quote! {
-        #as_whole
-        #(let mut #slots = __tool::None;)*
-        while let __tool::Some(#index) = #reader.next_key() {
-            match #index {
-                #(#arms)*
-                _ => {}
-            }
-        }
-        match (#(#slots,)* true) {
-            (#(#patterns,)* true) => __tool::Some(__Values(#(#values,)* #marker)),
-            _ => __tool::None,
         }
     }
 }

@@ -60,12 +60,14 @@ fn arguments(tool: &Tool, site: &Site<'_>) -> Vec<TokenStream> {
             quote!(<#state as __tool::State>::lend(&#this.#field))
         }
         Role::Context { ty, is_optional } => {
-            let (ty, cx) = (site.detach(ty), local("cx"));
-            if *is_optional {
-                quote!(<#ty as __tool::FromContext>::optional(#cx))
+            // The type is inferred, so an error in it is reported only for the signature.
+            let (cx, span) = (local("cx"), ty.span());
+            let value = if *is_optional {
+                quote!(__tool::FromContext::optional(#cx))
             } else {
-                quote!(<#ty as __tool::FromContext>::required(#cx)?)
-            }
+                quote!(__tool::FromContext::required(#cx)?)
+            };
+            respan(value, span)
         }
         Role::Invalid => TokenStream::new(),
     });

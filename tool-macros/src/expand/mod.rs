@@ -25,13 +25,15 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
         about(&tool.options, &tool.docs, tool.deprecated.as_deref(), &omissions, site),
     );
     let held = arguments.iter().map(|argument| &argument.held);
-    let parameters = arguments.iter().map(|argument| argument.table_entry(arguments.len() == 1));
+    let parameters = arguments.iter().map(argument::Expansion::table_entry);
     // The values may not use all of a toolset's generic parameters, which Rust requires of a
     // struct.
-    let marker =
-        site.self_type.map(|self_type| quote!(::core::marker::PhantomData<fn() -> #self_type>));
-    let (read, run, output) =
-        (argument::read(&arguments, site), call::run(tool, site), call::output_schema(tool, site));
+    let marker = site
+        .self_type
+        .map(|self_type| quote!(::core::marker::PhantomData<fn() -> __tool::Box<#self_type>>));
+    let read = arguments.iter().map(argument::Expansion::read);
+    let read = read.chain(marker.as_ref().map(|_| quote!(::core::marker::PhantomData)));
+    let (run, output) = (call::run(tool, site), call::output_schema(tool, site));
     let (reader, values, cx) = (local("reader"), local("values"), local("cx"));
     quote! {
         use #krate::__private as __tool;
@@ -51,7 +53,7 @@ pub fn declared(tool: &Tool, tool_type: &Ident, site: &Site<'_>) -> TokenStream 
 
             #[inline]
             fn read(#reader: &mut impl __tool::Reader) -> ::core::option::Option<Self::Values> {
-                #read
+                __tool::Some(__Values(#(#read),*))
             }
 
             fn run<'__call>(&'__call self, #values: Self::Values, #cx: &'__call #krate::Context) -> __tool::Running<'__call> {

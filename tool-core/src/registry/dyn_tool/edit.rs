@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::create::to_schema;
 use super::parts::{DynTool, Hook, Next, Parts, PendingCall};
+use crate::schema::{Origin, edited};
 use crate::tool::{Hints, Icon, ToolDefinition, ToolError, ToolName, ToolOutput};
 
 impl DynTool {
@@ -19,16 +20,25 @@ impl DynTool {
         self.edit(|parts| change(Arc::make_mut(&mut parts.definition)))
     }
 
-    /// The same tool under another name.
+    /// The same tool under another name, and without its aliases.
     #[must_use]
     pub fn with_name(self, name: impl Into<String>) -> Self {
-        self.redefine(|tool| tool.name = ToolName::new(name))
+        self.redefine(|tool| (tool.name, tool.aliases) = (ToolName::new(name), Vec::new()))
     }
 
-    /// The same tool with `prefix` before its name. No separator is added.
+    /// The same tool with one more name by which it can be called, but is not listed.
+    #[must_use]
+    pub fn with_alias(self, alias: impl Into<String>) -> Self {
+        self.redefine(|tool| tool.aliases.push(alias.into()))
+    }
+
+    /// The same tool with `prefix` before its name and its aliases. No separator is added.
     #[must_use]
     pub fn with_prefix(self, prefix: &str) -> Self {
-        self.redefine(|tool| tool.name = ToolName::new(format!("{prefix}{}", tool.name)))
+        self.redefine(|tool| {
+            tool.name = ToolName::new(format!("{prefix}{}", tool.name));
+            tool.aliases.iter_mut().for_each(|alias| alias.insert_str(0, prefix));
+        })
     }
 
     /// The same tool, described anew.
@@ -53,6 +63,37 @@ impl DynTool {
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         self.redefine(|tool| tool.timeout = Some(timeout))
+    }
+
+    /// The same tool with its input schema changed by `edit`, such as for choices or bounds that
+    /// come from configuration. A model is shown the result, and a registry enforces it, also for a
+    /// [forwarding](Self::forwarding) tool. A `default` that you set is the one that calls get.
+    ///
+    /// The schema of a Rust type has the shape of the [portable one](Self::schema).
+    ///
+    /// ```
+    /// use tool_core::{DynTool, serde_json::json, tool};
+    ///
+    /// /// Deploys the site.
+    /// #[tool]
+    /// async fn deploy(stage: &str) {}
+    ///
+    /// let stages = ["test", "live"];
+    /// let deploy = DynTool::new(Deploy).map_schema(|schema| {
+    ///     schema["properties"]["stage"]["enum"] = json!(stages);
+    /// });
+    /// ```
+    #[must_use]
+    pub fn map_schema(self, edit: impl FnOnce(&mut Value)) -> Self {
+        let (schema, origin) = if self.0.origin == Origin::RustType {
+            (edited(&self.input_schema().exact, edit), Origin::RustType)
+        } else {
+            let mut schema = self.0.definition.input_schema.clone().to_value();
+            edit(&mut schema);
+            (schema, Origin::RunTime)
+        };
+        let tool = self.redefine(|tool| tool.input_schema = to_schema(schema));
+        tool.edit(|parts| (parts.origin, parts.input) = (origin, Arc::default()))
     }
 
     /// The same tool with this schema for the data that it returns.

@@ -44,7 +44,8 @@ impl DynTool {
     }
 }
 
-/// Makes a `Vec<DynTool>` of tools of different types, which an array cannot hold.
+/// Makes a `Vec<DynTool>` of tools of different types, which an array cannot hold. A tool may have
+/// a `#[cfg(..)]` before it.
 ///
 /// ```
 /// use tool_core::{Registry, tool, tools};
@@ -62,7 +63,7 @@ impl DynTool {
 /// ```
 #[macro_export]
 macro_rules! tools {
-    ($($tool:expr),* $(,)?) => {
-        <$crate::__private::Vec<$crate::DynTool>>::from([$($crate::DynTool::new($tool)),*])
+    ($($tools:tt)*) => {
+        $crate::__private::tool_list!($crate; $($tools)*)
     };
 }

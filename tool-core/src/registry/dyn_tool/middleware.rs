@@ -41,9 +41,19 @@ impl PendingCall {
 
     /// The arguments as the tool will get them: repaired, under their real names, with defaults.
     pub fn arguments(&self) -> &Value {
-        self.was_read.as_ref().inspect(|flag| flag.store(true, Ordering::Relaxed));
+        self.note_reading();
         self.arguments
             .get_or_init(|| self.tool.arguments_with_defaults(&self.json).to_value().into())
+    }
+
+    /// The same without their [secrets](macro@crate::tool#parameters), to show or to log.
+    pub fn redacted_arguments(&self) -> Value {
+        self.note_reading();
+        self.tool.redacted(&self.json)
+    }
+
+    fn note_reading(&self) {
+        self.was_read.as_ref().inspect(|flag| flag.store(true, Ordering::Relaxed));
     }
 
     /// The context that the tool will get.
@@ -112,5 +122,14 @@ impl Clone for Next {
 impl fmt::Debug for Next {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Next").field("call", &self.call).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for PendingCall {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PendingCall")
+            .field("name", &self.name())
+            .field("arguments", &self.tool.redacted(&self.json))
+            .finish_non_exhaustive()
     }
 }

@@ -1,6 +1,7 @@
 //! A tool with its type erased, and the hooks that go with it.
 
 mod create;
+mod decode;
 mod edit;
 mod into_dyn_tool;
 mod middleware;

@@ -105,7 +105,7 @@ impl Hooks {
 }
 
 /// A call that has valid arguments and has not run, as approval hooks and middleware see it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct PendingCall {
     pub(super) tool: DynTool,
     pub(super) json: Arc<str>,

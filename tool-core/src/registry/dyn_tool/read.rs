@@ -1,4 +1,4 @@
-//! What a tool says about itself, and what a registry needs of it.
+//! What a tool says about itself.
 
 use std::fmt;
 use std::time::Duration;
@@ -7,12 +7,10 @@ use schemars::Schema;
 use serde_json::{Map, Value};
 
 use super::parts::{DynTool, Hooks};
-use crate::arguments::{self, Decoded, Decoder, Json, Settings};
-use crate::registry::handler::{Handler, Input};
+use crate::registry::handler::Handler;
 use crate::registry::schemas::InputSchema;
 use crate::schema::{self, PortableSchema};
-use crate::tool::wording::name_listing;
-use crate::tool::{Hints, Icon, ToolDefinition, ToolError, ToolName};
+use crate::tool::{Hints, Icon, ToolDefinition, ToolName};
 
 impl DynTool {
     /// All that is said of the tool, with its schemas in the portable form.
@@ -24,6 +22,11 @@ impl DynTool {
     /// The name that a model calls the tool by.
     pub fn name(&self) -> &str {
         self.0.definition.name.as_str()
+    }
+
+    /// Earlier names, by which the tool can be called but is not listed.
+    pub fn aliases(&self) -> &[String] {
+        &self.0.definition.aliases
     }
 
     /// A name for people to read.
@@ -121,75 +124,6 @@ impl DynTool {
     #[inline]
     pub(in crate::registry) fn hooks(&self) -> &Hooks {
         &self.0.hooks
-    }
-
-    #[inline]
-    pub(crate) fn decode<'a>(
-        &self,
-        json: &'a str,
-        settings: Settings<'_>,
-    ) -> Result<Decoded<'a, Input>, ToolError> {
-        let decoder = self.input_schema().decoder.as_ref().map_err(String::as_str)?;
-        let outcome = decoder.decode(json, settings, &|arguments| self.handler().decode(arguments));
-        outcome.map_err(|message| ToolError::new(ToolError::INVALID_INPUT, message))
-    }
-
-    /// Arguments that this tool has decoded, with its defaults filled in.
-    pub(in crate::registry) fn arguments_with_defaults<'a>(&self, json: &'a str) -> Json<'a> {
-        self.with_current_decoder(|decoder| decoder.with_defaults(json))
-    }
-
-    #[inline]
-    pub(in crate::registry) fn hides_defaults(&self) -> bool {
-        self.input_schema().decoder.as_ref().is_ok_and(Decoder::hides_defaults)
-    }
-
-    /// Refuses decoded arguments that leave out a key whose default nobody can be shown.
-    pub(in crate::registry) fn refuse_hidden_defaults(&self, json: &str) -> Result<(), ToolError> {
-        let Ok(decoder) = &self.input_schema().decoder else { return Ok(()) };
-        let places = decoder.hidden_defaults(json, &|arguments| self.handler().decode(arguments));
-        if places.is_empty() {
-            return Ok(());
-        }
-        let keys = name_listing(places.iter().map(String::as_str));
-        tracing::warn!(
-            tool = self.name(),
-            "no hook can see the default of {keys}; derive `Serialize` for its type, or make it an `Option`"
-        );
-        let message = format!(
-            "the call has to be approved exactly as it will run, so call again with a value for {keys}"
-        );
-        Err(ToolError::new(ToolError::INVALID_INPUT, message))
-    }
-
-    /// A field's default, such as today's date, may have changed since the tool was registered.
-    pub(in crate::registry) fn with_current_decoder<T: Default>(
-        &self,
-        read: impl FnOnce(&Decoder) -> T,
-    ) -> T {
-        let Ok(registered) = &self.input_schema().decoder else { return T::default() };
-        let current = registered
-            .has_unreported_defaults()
-            .then(|| self.handler().current_schema())
-            .flatten()
-            .filter(|schema| *schema != self.0.definition.input_schema)
-            .and_then(|schema| InputSchema::new(schema.as_value(), self.0.origin).decoder.ok());
-        read(current.as_ref().unwrap_or(registered))
-    }
-
-    /// The tool with its examples as the portable schema admits them, or what is wrong with one.
-    pub(in crate::registry) fn with_checked_examples(self) -> Result<Self, String> {
-        let check = |example: &Value| {
-            let json = example.to_string();
-            match self.decode(&json, Settings { is_example: true, ..Settings::STRICT }) {
-                Ok(decoded) => Ok(arguments::parse_checked(&decoded.json)),
-                Err(error) => {
-                    Err(format!("its example {json} would be refused: {}", error.message()))
-                }
-            }
-        };
-        let examples = self.examples().iter().map(check).collect::<Result<Vec<_>, _>>()?;
-        Ok(if examples.is_empty() { self } else { self.redefine(|tool| tool.examples = examples) })
     }
 }
 

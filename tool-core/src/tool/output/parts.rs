@@ -289,6 +289,18 @@ impl ToolOutput {
         (extras.truncated, extras.loads_tools) = (Some(notice), false);
     }
 
+    /// Replaces the text and the data by what `edit` makes of each, as JSON.
+    pub(crate) fn edit_json(&mut self, edit: impl Fn(&str) -> Option<String>) {
+        if let Some(text) = edit(&self.text).filter(|_| self.later_texts().is_empty()) {
+            self.text = text;
+        }
+        if let Some(data) = self.extras.as_mut().and_then(|extras| extras.data.as_mut())
+            && let Some(edited) = edit(&data.to_string()).and_then(|json| json.parse().ok())
+        {
+            *data = edited;
+        }
+    }
+
     pub(crate) fn keep_links(&mut self, count: usize) {
         self.extras_mut().links.truncate(count);
     }

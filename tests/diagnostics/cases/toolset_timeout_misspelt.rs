@@ -1,0 +1,14 @@
+use tool_core::{Registry, toolset};
+
+struct Shop;
+
+#[toolset(timeout = 5)]
+impl Shop {
+    /// Does its job.
+    #[tool]
+    async fn job(&self) {}
+}
+
+fn main() {
+    Registry::new().register_all(Shop.into_tools()).unwrap();
+}

@@ -1,0 +1,9 @@
+use tool_core::{Registry, tool};
+
+/// Does its job.
+#[tool]
+async fn job(#[arg(with = age)] _age: u64) {}
+
+fn main() {
+    Registry::new().register_tool(Job).unwrap();
+}
