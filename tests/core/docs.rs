@@ -44,7 +44,7 @@ fn links_to_items_become_their_text_and_other_brackets_stay() {
     #[derive(serde::Deserialize, schemars::JsonSchema)]
     struct Shape {}
 
-    /// Like [`draw`], [Shape], [Vec::new] and [this one][`Draw`], at `cells[Row]` or m[i][j].
+    /// Like [`draw`], [Shape], [`Vec::new`] and [this one][`Draw`], at `cells[Row]` or m[i][j].
     /// See [the site](https://example.com/a) and [1]. The size is [optional], in [0, 9].
     ///
     /// # Parameters
@@ -55,7 +55,7 @@ fn links_to_items_become_their_text_and_other_brackets_stay() {
     #[expect(unused_variables)]
     async fn fill(size: u8, shape: Shape) {}
 
-    let description = "Like `draw`, Shape, Vec::new and this one, at `cells[Row]` or m[i][j].\n\
+    let description = "Like `draw`, Shape, `Vec::new` and this one, at `cells[Row]` or m[i][j].\n\
                        See [the site](https://example.com/a) and [1]. The size is [optional], in [0, 9].";
     assert_eq!(Fill.description(), description);
     let schema = Fill.schema().to_value();

@@ -56,7 +56,7 @@ async fn whatever_the_source_the_limits_and_the_cut() {
                     break;
                 }
             }
-            assert_eq!(rows, Vec::from_iter((0..ROWS).map(row)), "{} {size}", tool.name());
+            assert_eq!(rows, (0..ROWS).map(row).collect::<Vec<_>>(), "{} {size}", tool.name());
         }
     }
 }

@@ -16,7 +16,7 @@ async fn an_alias_is_callable_and_unlisted_and_hooks_see_the_real_name() {
     let result = tools.execute(&ToolCall::new("shut", "{}")).await;
     assert_eq!((result.name(), result.text()), ("shut", "denied: close_issue"));
     assert_eq!(
-        Vec::from_iter(tools.shown_tools(&Context::new()).iter().map(DynTool::name)),
+        tools.shown_tools(&Context::new()).iter().map(DynTool::name).collect::<Vec<_>>(),
         ["close_issue"]
     );
 

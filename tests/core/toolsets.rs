@@ -151,7 +151,7 @@ async fn a_trait_object_has_a_toolset_with_default_hints_and_a_timeout() {
     let settings = tools.iter().map(|tool| (tool.hints(), tool.timeout().unwrap().as_secs()));
     let meant =
         [(closed.with_read_only(true), 5), (closed.with_destructive(false), 9), (closed, 5)];
-    assert_eq!(Vec::from_iter(settings), meant);
+    assert_eq!(settings.collect::<Vec<_>>(), meant);
     assert_eq!(crate::call(&tools[0], "{}").await.text(), "7");
 }
 
@@ -210,5 +210,5 @@ fn conditions_around_markers_and_in_lists_are_followed() {
         Look::new(Shop),
         sell
     ];
-    assert_eq!(Vec::from_iter(listed.iter().map(DynTool::name)), ["look", "sell"]);
+    assert_eq!(listed.iter().map(DynTool::name).collect::<Vec<_>>(), ["look", "sell"]);
 }

@@ -207,3 +207,21 @@ async fn an_image_comes_back_only_if_its_token_does() {
     assert_eq!(result.data(), Some(json!({"n": 1, "$media": "[media 2]"})));
     assert_eq!(result.images(), [second]);
 }
+
+#[tokio::test]
+async fn a_failure_tells_no_secret() {
+    /// Signs in.
+    #[tool_core::tool(alias = "log_in")]
+    async fn sign_in(user: &str, #[arg(secret)] token: &str) -> usize {
+        user.len() + token.len()
+    }
+
+    let (mut tools, _) = registry();
+    tools.register_tool(SignIn).unwrap();
+    let signed_in = "const token = 'zq7xkv9w'; await tools.log_in({user: 'ada', token}); console.log(token); throw token";
+    let result = run(&tools, signed_in).await;
+    assert_fails(&result, "script_failed", &["line 1", r#"{"user":"ada","token":"[redacted]"}"#]);
+    let broken = run(&tools, "await tools.sign_in({user: 'ada', token: 'zq7xkv9w'}").await;
+    assert_fails(&broken, "script_failed", &["line 1"]);
+    assert!(![result, broken].iter().any(|result| result.text().contains("zq7x")));
+}

@@ -123,7 +123,8 @@ fn items(tool: &Tool, name: &Ident, visibility: &Visibility, lints: &TokenStream
         format!("The tool `{}`, made from the function `{}`.", tool.name(), tool.function.unraw());
     let (mut fields, mut parameters, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (given_name, state)) in tool.states().enumerate() {
-        let parameter = given_name.cloned().unwrap_or_else(|| format_ident!("state{index}"));
+        let parameter = given_name.filter(|name| !name.to_string().starts_with('_')).cloned();
+        let parameter = parameter.unwrap_or_else(|| format_ident!("state{index}"));
         let Some(state) = state else {
             parameters.push(quote!(_: impl ::core::marker::Sized));
             continue;

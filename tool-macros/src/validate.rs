@@ -102,7 +102,9 @@ pub fn error_codes(body: &TokenTree, errors: &mut Errors) {
             }
         }
     }
-    tokens.iter().for_each(|inner| error_codes(inner, errors));
+    for inner in &tokens {
+        error_codes(inner, errors);
+    }
 }
 
 fn is_meta_key(key: &str) -> bool {

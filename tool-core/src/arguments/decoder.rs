@@ -13,7 +13,7 @@ use super::path::{Path, Place};
 use super::record::{Cause, record};
 use super::repair::Repairer;
 use super::rule::{Property, Rules};
-use super::secrets::{REDACTED, discreet, redact};
+use super::secrets::{REDACTED, Secrets, discreet, redact};
 use super::settings::Settings;
 use super::type_error::TypeError;
 use super::untagged::check_variants;
@@ -184,7 +184,7 @@ impl Decoder {
     }
 
     /// Takes the secrets out of checked arguments, and returns them.
-    pub fn redact(&self, arguments: &mut Json<'_>) -> Vec<String> {
+    pub fn redact(&self, arguments: &mut Json<'_>) -> Secrets {
         for (shown, real) in &self.renamed_keys {
             arguments.rename(real, shown);
         }

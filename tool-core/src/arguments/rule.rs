@@ -16,6 +16,7 @@ pub(super) const ANY: RuleId = 0;
 
 /// The rules of a schema. Each id stands for the alternatives that a value may fit.
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each spares most calls a walk")]
 pub(super) struct Rules {
     pub by_id: Vec<Rule>,
     pub root: RuleId,
@@ -107,6 +108,7 @@ pub(super) struct Rule {
 }
 
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are separate facts")]
 pub(super) struct Property {
     pub key: String,
     pub rule: RuleId,

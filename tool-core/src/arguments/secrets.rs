@@ -1,5 +1,6 @@
 //! Keeps the values that a schema marks `writeOnly` out of what people and logs are shown.
 
+use std::cmp::Reverse;
 use std::mem::replace;
 
 use super::check::Check;
@@ -14,13 +15,29 @@ const QUOTED_RUN: usize = 4;
 /// No refusal shows more of a type's message than this.
 const MAX_MESSAGE: usize = 160;
 
-/// Replaces the secrets in `arguments`, and returns their strings and numbers.
+/// The strings and numbers in the secret arguments of some calls.
+#[derive(Default)]
+pub(crate) struct Secrets(pub Vec<String>);
+
+impl Secrets {
+    /// `text` without them, also where they are escaped.
+    pub fn scrub(&self, text: &str) -> String {
+        // A shorter one would match all over the text, and be plain from the gaps.
+        let long = self.0.iter().filter(|secret| secret.len() >= 3);
+        let mut forms: Vec<_> =
+            long.flat_map(|it| [it.clone(), it.escape_debug().to_string()]).collect();
+        forms.sort_by_key(|form| Reverse(form.len()));
+        forms.iter().fold(text.into(), |text, form| text.replace(form, REDACTED))
+    }
+}
+
+/// Replaces the secrets in `arguments`, and returns them.
 ///
 /// If the arguments have not passed the check, a value that is out of place may be a secret too.
-pub(super) fn redact(rules: &Rules, arguments: &mut Json<'_>, are_checked: bool) -> Vec<String> {
+pub(super) fn redact(rules: &Rules, arguments: &mut Json<'_>, are_checked: bool) -> Secrets {
     let mut redaction = Redaction { rules, are_checked, secrets: Vec::new() };
     redaction.descend(Some(rules.root), arguments);
-    redaction.secrets
+    Secrets(redaction.secrets)
 }
 
 /// Why a type refused some part of `arguments`, unless that would give a secret away.
@@ -34,7 +51,7 @@ pub(super) fn discreet(rules: &Rules, cause: &Cause, arguments: &Json<'_>) -> St
         runs.any(|run| secret.contains(&String::from_iter(run)))
     };
     let may_quote = rules.has_secrets && matches!(cause, Cause::Other(_));
-    if may_quote && redact(rules, &mut arguments.clone(), false).iter().any(is_quoted) {
+    if may_quote && redact(rules, &mut arguments.clone(), false).0.iter().any(is_quoted) {
         return "the tool does not accept this value".into();
     }
     if may_quote { message.chars().take(MAX_MESSAGE).collect() } else { message }

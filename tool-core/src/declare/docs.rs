@@ -26,7 +26,7 @@ pub fn description(docs: &[&str], keeps_bullets: bool) -> String {
             Section::Description => kept.push(line),
             Section::Arguments if is_second_blank => {}
             Section::Arguments if !items.iter().any(|item| item.contains(&index)) => {
-                kept.push(line)
+                kept.push(line);
             }
             _ => {}
         }

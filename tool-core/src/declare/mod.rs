@@ -25,7 +25,7 @@ mod state;
 use std::pin::Pin;
 
 pub use about::{About, icon, omitted};
-pub use constraints::{Constraints, KindOf, Unknown};
+pub use constraints::{Constraints, KindOf};
 pub use context::FromContext;
 pub use convert::{Converts, conversion, takes};
 pub use declaration::{Declaration, Declared};

@@ -150,7 +150,10 @@ impl<A, T: HoldsContent> HoldsContent for (A, T) {}
 pub trait OutermostResult {}
 
 impl<T: HoldsResult> HiddenResult<T> {
-    pub fn convert(&self, _: impl OutermostResult) -> Result<ToolOutput, ToolError> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: OutermostResult,
+    {
         Ok(ToolOutput::default())
     }
 }
@@ -163,7 +166,10 @@ impl<T: HoldsResult> HiddenResult<T> {
 pub trait OneOutput {}
 
 impl<T: HoldsContent> LooseContent<T> {
-    pub fn convert(&self, _: impl OneOutput) -> Result<ToolOutput, ToolError> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: OneOutput,
+    {
         Ok(ToolOutput::default())
     }
 }
@@ -175,7 +181,10 @@ impl<T: HoldsContent> LooseContent<T> {
 pub trait Success {}
 
 impl<T: Into<ToolError>> LoneError<T> {
-    pub fn convert(&self, _: impl Success) -> Result<ToolOutput, ToolError> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: Success,
+    {
         Ok(ToolOutput::default())
     }
 }
@@ -187,7 +196,10 @@ impl<T: Into<ToolError>> LoneError<T> {
 pub trait Awaited {}
 
 impl<T: Future> Unawaited<T> {
-    pub fn convert(&self, _: impl Awaited) -> Result<ToolOutput, ToolError> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: Awaited,
+    {
         Ok(ToolOutput::default())
     }
 }
@@ -199,7 +211,10 @@ impl<T: Future> Unawaited<T> {
 pub trait Collected {}
 
 impl<T: Iterator> Uncollected<T> {
-    pub fn convert(&self, _: impl Collected) -> Result<ToolOutput, ToolError> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: Collected,
+    {
         Ok(ToolOutput::default())
     }
 }
@@ -213,7 +228,10 @@ impl<T: Iterator> Uncollected<T> {
 pub trait Returnable {}
 
 impl<T> Unserializable<T> {
-    pub fn convert(&self, _: impl Returnable) -> Result<ToolOutput, ToolError> {
+    pub fn convert(&self, _: T) -> Result<ToolOutput, ToolError>
+    where
+        T: Returnable,
+    {
         Ok(ToolOutput::default())
     }
 }

@@ -122,7 +122,8 @@ impl<'a> CallSpan<'a> {
         }
         let kept = self.tool.zip(self.arguments.as_deref());
         if let (Some((tool, arguments)), Err(error)) = (kept, &mut result.outcome) {
-            error.rewrite(&mut tool.redactor(arguments));
+            let secrets = tool.secrets_in(arguments);
+            error.rewrite(&mut |text| secrets.scrub(text));
         }
         let causes = result.error().and_then(ToolError::causes).map(str::to_owned);
         let hooks = self.tool.map_or(&self.registry.hooks, DynTool::hooks);
@@ -145,7 +146,8 @@ impl<'a> CallSpan<'a> {
             self.tracing.record("error.type", error.code()).record("otel.status_code", "ERROR");
         }
         if self.registry.trace_content {
-            let redacted = kept.map(|(tool, arguments)| tool.redactor(arguments)(result.text()));
+            let redacted =
+                kept.map(|(tool, arguments)| tool.secrets_in(arguments).scrub(result.text()));
             self.tracing
                 .record("gen_ai.tool.call.result", redacted.as_deref().unwrap_or(result.text()));
         }

@@ -86,14 +86,13 @@ impl Registry {
     /// The arguments of `call` without their [secrets](macro@crate::tool#parameters), to show or to
     /// log. If the tool has any, a value that is out of place is hidden too.
     pub fn redacted_arguments<'a>(&self, call: &'a ToolCall) -> Cow<'a, str> {
-        let has_secrets = |tool: &DynTool| tool.decoder().is_some_and(Decoder::has_secrets);
         match self.get(call.name()).filter(|tool| tool.meta_tool().is_none()) {
             Some(tool) => match tool.decoder().filter(|decoder| decoder.has_secrets()) {
                 Some(decoder) => decoder.redact_text(call.arguments(), &self.settings()).into(),
                 None => call.arguments().into(),
             },
             // A script, or a call under a misspelt name, may be meant for any tool.
-            None if self.tools().iter().any(has_secrets) => REDACTED.into(),
+            None if self.tools().iter().any(DynTool::has_secrets) => REDACTED.into(),
             None => call.arguments().into(),
         }
     }

@@ -43,7 +43,7 @@ struct Table {
 
 impl Table {
     fn push(&mut self, tool: DynTool) {
-        self.by_name.extend(names(&tool).map(|name| (name.into(), self.in_order.len())));
+        self.by_name.extend(tool.names().map(|name| (name.into(), self.in_order.len())));
         self.in_order.push(tool);
         self.derived.take();
     }
@@ -103,10 +103,11 @@ impl Registry {
     }
 
     fn reason_to_refuse(&self, tool: &DynTool) -> Option<(RegistryErrorKind, String)> {
-        if !names(tool).all(|name| ToolName::new(name).is_portable()) {
+        if !tool.names().all(|name| ToolName::new(name).is_portable()) {
             let rule = "a name has 1 to 64 ASCII letters, digits, `_` or `-`, and starts with a letter or `_`";
             Some((RegistryErrorKind::InvalidName, rule.into()))
-        } else if let Some((name, owner)) = names(tool)
+        } else if let Some((name, owner)) = tool
+            .names()
             .find_map(|name| Some((name, self.get(name)?)))
             .filter(|(name, owner)| *name != tool.name() || *name != owner.name())
         {
@@ -135,7 +136,7 @@ impl Registry {
     /// The name of a loader that a tool would have, once `tool` is added.
     fn clash_with_loader(&self, tool: &DynTool) -> Option<&str> {
         let taken = self.loaders.iter().map(DynTool::name).find(|&name| {
-            names(tool).any(|own| own == name)
+            tool.names().any(|own| own == name)
                 || (tool.defers_loading() && self.get(name).is_some())
         })?;
         self.tools().iter().chain([tool]).any(DynTool::defers_loading).then_some(taken)
@@ -240,10 +241,6 @@ impl Registry {
         self.error_causes = error_causes;
         self
     }
-}
-
-fn names(tool: &DynTool) -> impl Iterator<Item = &str> {
-    std::iter::once(tool.name()).chain(tool.aliases().iter().map(String::as_str))
 }
 
 pub(super) fn no_such_tool<'a>(name: &str, tools: impl IntoIterator<Item = &'a DynTool>) -> String {

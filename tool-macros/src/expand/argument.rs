@@ -1,13 +1,13 @@
 //! Generates the table of the parameters that a model supplies, and the code that decodes them.
 
 use darling::util::Override;
-use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use proc_macro2::{Ident, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::site::{Site, local, respan};
+use super::site::{Site, local};
 use crate::docs::string_literal;
 use crate::model::{Argument, Passing};
 
@@ -56,18 +56,16 @@ impl<'a> Expansion<'a> {
             options.secret.is_present().then(|| quote!(is_secret: true,)),
             self.is_flattened().map(|test| quote!(fields: || #test.then(#trait_path::fields),)),
         ];
-        let describe = match self.conversion() {
-            Some(conversion) => quote!(|| __tool::Converts::describe(&#conversion)),
-            None => quote!(#trait_path::describe),
-        };
+        let describe = self.conversion("describe", &TokenStream::new());
+        let describe = describe.map_or(quote!(#trait_path::describe), |call| quote!(|| #call));
         quote!(__tool::Parameter { key: #key, describe: #describe, #(#rest)* ..__tool::Parameter::PLAIN })
     }
 
     /// An expression that reads the value, for the body of `Declared::read`.
     pub fn read(&self) -> TokenStream {
         let (reader, given, trait_path) = (local("reader"), local("given"), self.trait_path());
-        if let Some(conversion) = self.conversion() {
-            return quote!(__tool::Converts::read(&#conversion, #reader)?);
+        if let Some(converted) = self.conversion("read", &quote!(#reader)) {
+            return quote!(#converted?);
         }
         let (key, held) = (self.argument.key(), &self.held);
         let plain = match self.default() {
@@ -84,16 +82,16 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    /// The conversion that `with` names. Its errors point at that function.
-    fn conversion(&self) -> Option<TokenStream> {
+    /// A call of `method` on the conversion that `with` names. Its errors point at that function.
+    fn conversion(&self, method: &str, argument: &TokenStream) -> Option<TokenStream> {
         let function = self.argument.options.with.as_ref()?;
         let (span, function, held) = (function.span(), self.site.detach(function), &self.held);
-        let [sent, made] =
-            ["sent", "made"].map(|name| respan(local(name).into_token_stream(), span));
-        Some(quote_spanned!(span=> __tool::conversion::<#held, _, _, _>(|#sent| {
+        let (method, sent, made) = (Ident::new(method, span), local("sent"), local("made"));
+        let conversion = quote_spanned!(span=> __tool::conversion::<#held, _, _, _>(|#sent| {
             let #made = __tool::takes(#function).convert(#sent);
             __tool::ShapeOf::value(&#made).split(#made)
-        })))
+        }));
+        Some(quote_spanned!(span=> __tool::Converts::#method(&#conversion, #argument)))
     }
 
     /// An expression that tells whether the fields of this type are arguments, if they may be.
@@ -147,10 +145,9 @@ impl<'a> Expansion<'a> {
     fn constraints(&self) -> Option<TokenStream> {
         let (options, held, constraints) =
             (&self.argument.options, &self.held, local("constraints"));
-        let kind = |span| match options.with {
-            Some(_) => quote!(__tool::Unknown),
-            None => quote_spanned!(span=> __tool::KindOf::<#held>::TYPE.kind()),
-        };
+        // Nothing here can name the type that a `with` function takes, and `()` is of no known kind.
+        let held = if options.with.is_some() { &quote!(()) } else { held };
+        let kind = |span| quote_spanned!(span=> __tool::KindOf::<#held>::TYPE.kind());
         let mut steps: TokenStream =
             options.with.iter().map(|_| quote!(#constraints.with();)).collect();
         if let Some(range) = &options.range {

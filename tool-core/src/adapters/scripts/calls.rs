@@ -10,6 +10,7 @@ use super::changes::Changes;
 use super::failure::Failure;
 use super::media::Media;
 use super::protocol::Request;
+use crate::arguments::Secrets;
 use crate::{Batch, Context, DynTool, Registry, ToolCall, ToolError, ToolResult};
 
 /// Whether a script made the call that has this context.
@@ -37,6 +38,7 @@ pub(super) struct Calls {
     budget: Budget,
     pub count: usize,
     pub changes: Changes,
+    pub secrets: Secrets,
     pub media: Media,
 }
 
@@ -55,6 +57,7 @@ impl Calls {
             budget,
             count: 0,
             changes: Changes::default(),
+            secrets: Secrets::default(),
             media: Media::new(limits.max_memory_bytes),
         }
     }
@@ -70,6 +73,12 @@ impl Calls {
                 (ToolCall::new(name, arguments).with_id(id).with_key(key), line)
             })
             .unzip();
+        for call in &calls {
+            let tool = self.tools.get(call.name());
+            self.secrets
+                .0
+                .extend(tool.into_iter().flat_map(|it| it.secrets_in(call.arguments()).0));
+        }
         let mut batch = Batch::new(calls.clone());
         // The changing calls of each batch wait for the blocking work of all.
         batch.blocking_work = self.blocking_tracker.clone();
@@ -77,7 +86,7 @@ impl Calls {
         let results = batch.into_results();
         for (call, result) in calls.iter().zip(&results) {
             if !self.tools.hints_of(call, &self.cx).read_only() {
-                self.changes.note(call, result);
+                self.changes.note(&self.tools.redacted_arguments(call), result);
             }
         }
         let last = lines.get(results.len()).or(lines.last());

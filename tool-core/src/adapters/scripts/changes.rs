@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::tool::wording::clip;
-use crate::{ToolCall, ToolError, ToolResult};
+use crate::{ToolError, ToolResult};
 
 /// How many calls are listed at each end of a long report. Those between are counted.
 const LISTED_AT_EACH_END: usize = 25;
@@ -28,10 +28,10 @@ struct Change {
 
 impl Changes {
     /// Notes a changing call, unless its tool never started.
-    pub fn note(&mut self, call: &ToolCall, result: &ToolResult) {
+    pub fn note(&mut self, arguments: &str, result: &ToolResult) {
         let outcome = result.error().map_or("ok", ToolError::code);
         if !NOT_RUN.contains(&outcome) {
-            let (name, arguments) = (call.name().into(), clip(call.arguments()).into());
+            let (name, arguments) = (result.name().into(), clip(arguments).into());
             self.0.push(Change { name, arguments, outcome: outcome.into() });
         }
     }

@@ -17,7 +17,7 @@ use super::source::without_fence;
 use super::steps::Step;
 use crate::adapters::pool::{Charge, Pool};
 use crate::tool::wording::clip;
-use crate::{Context, Principal, Registry, ToolError, ToolOutput};
+use crate::{Context, DynTool, Principal, Registry, ToolError, ToolOutput};
 
 /// `places` has room for the scripts that may run at a time.
 pub(super) async fn run(
@@ -36,7 +36,7 @@ pub(super) async fn run(
     let log = Log::new(max_bytes / 2);
     let script = Script {
         code: code.to_owned(),
-        names: callable_tools(tools, cx).map(|tool| tool.name().to_owned()).collect(),
+        names: callable_tools(tools, cx).flat_map(DynTool::names).map(str::to_owned).collect(),
         max_compute_time: limits.max_compute_time,
         max_memory_bytes: limits.max_memory_bytes,
     };
@@ -51,7 +51,13 @@ pub(super) async fn run(
             Some(output) => calls.media.attach_to(output),
             None => no_output(calls.count),
         }),
-        Err(failure) => Err(error(&failure, code, &calls.changes, log.text())),
+        Err(failure) => {
+            // A line may hold a secret that no call has been given yet.
+            let quotes_code = !callable_tools(tools, cx).any(DynTool::has_secrets);
+            let mut error = error(&failure, code, quotes_code, &calls.changes, log.text());
+            error.rewrite(&mut |text| calls.secrets.scrub(text));
+            Err(error)
+        }
     }
 }
 
@@ -107,11 +113,18 @@ fn no_output(calls: usize) -> ToolOutput {
     format!("The script made {calls}, and neither returned nor logged anything. Only a `return` at its top level gives a value.").into()
 }
 
-fn error(failure: &Failure, code: &str, changes: &Changes, log: Option<String>) -> ToolError {
+fn error(
+    failure: &Failure,
+    code: &str,
+    quotes_code: bool,
+    changes: &Changes,
+    log: Option<String>,
+) -> ToolError {
     // A missing bracket is noticed only after the last line.
     let quote = |line: usize| (1..).zip(code.lines().map(str::trim)).take(line).last();
     let place = match failure.line.and_then(quote) {
-        Some((line, source)) => format!(" at line {line} (`{}`)", clip(source)),
+        Some((line, source)) if quotes_code => format!(" at line {line} (`{}`)", clip(source)),
+        Some((line, _)) => format!(" at line {line}"),
         None => String::new(),
     };
     let mut parts = vec![format!("the script stopped{place}: {}", failure.cause)];

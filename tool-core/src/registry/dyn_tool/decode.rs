@@ -1,11 +1,9 @@
 //! A tool's arguments: decoded for the tool, and as hooks and people are shown them.
 
-use std::cmp::Reverse;
-
 use serde_json::Value;
 
 use super::parts::DynTool;
-use crate::arguments::{self, Decoded, Decoder, Json, REDACTED, Settings, parse_trusted};
+use crate::arguments::{self, Decoded, Decoder, Json, Secrets, Settings, parse_trusted};
 use crate::registry::handler::Input;
 use crate::registry::schemas::InputSchema;
 use crate::tool::ToolError;
@@ -41,17 +39,13 @@ impl DynTool {
         arguments.to_value()
     }
 
-    /// A function that takes the secrets of these decoded arguments out of a text.
-    pub(in crate::registry) fn redactor(&self, json: &str) -> impl Fn(&str) -> String + use<> {
+    pub(crate) fn has_secrets(&self) -> bool {
+        self.decoder().is_some_and(Decoder::has_secrets)
+    }
+
+    pub(crate) fn secrets_in(&self, json: &str) -> Secrets {
         let decoder = self.decoder().filter(|decoder| decoder.has_secrets());
-        let mut secrets = decoder.map(|it| it.redact(&mut parse_trusted(json))).unwrap_or_default();
-        // A shorter one would match all over the text, and be plain from the gaps.
-        secrets.retain(|secret| secret.len() >= 3);
-        let escaped: Vec<_> = secrets.iter().map(|it| it.escape_debug().to_string()).collect();
-        secrets.extend(escaped);
-        secrets.sort_by_key(|secret| Reverse(secret.len()));
-        secrets.dedup();
-        move |text| secrets.iter().fold(text.into(), |text: String, it| text.replace(it, REDACTED))
+        decoder.map(|decoder| decoder.redact(&mut parse_trusted(json))).unwrap_or_default()
     }
 
     /// Refuses decoded arguments that leave out a key whose default nobody can be shown.

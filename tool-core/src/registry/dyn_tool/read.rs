@@ -105,6 +105,11 @@ impl DynTool {
         lines.join("\n")
     }
 
+    /// The name, and then the aliases.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.name()).chain(self.aliases().iter().map(String::as_str))
+    }
+
     #[inline]
     pub(crate) fn tool_name(&self) -> &ToolName {
         &self.0.definition.name
