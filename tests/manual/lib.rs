@@ -12,6 +12,7 @@ pages! {
     readme: "README.md",
     guide: "docs/guide.md",
     declaring: "docs/declaring.md",
+    publishing: "docs/publishing.md",
     calling: "docs/calling.md",
     asking: "docs/asking.md",
     arguments: "docs/arguments.md",

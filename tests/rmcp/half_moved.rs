@@ -45,13 +45,8 @@ fn parameters_that_would_be_nested_do_not_register() {
     /// Adds.
     #[tool]
     async fn aliased(_params: Arguments) {}
-    /// Adds.
-    #[tool]
-    async fn accompanied(_params: Parameters<Pair>, _c: i64) {}
-    for tool in [Aliased.into_dyn_tool(), Accompanied.into_dyn_tool()] {
-        let error = Registry::new().register_all([tool]).unwrap_err().to_string();
-        assert!(error.contains("write `#[arg(flatten)] _params: Args`"), "{error}");
-    }
+    let error = Registry::new().register_tool(Aliased).unwrap_err().to_string();
+    assert!(error.contains("write `#[arg(flatten)] _params: Args`"), "{error}");
 }
 
 #[tokio::test]

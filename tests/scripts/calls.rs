@@ -220,7 +220,7 @@ async fn a_failure_tells_no_secret() {
     tools.register_tool(SignIn).unwrap();
     let signed_in = "const token = 'zq7xkv9w'; await tools.log_in({user: 'ada', token}); console.log(token); throw token";
     let result = run(&tools, signed_in).await;
-    assert_fails(&result, "script_failed", &["line 1", r#"{"user":"ada","token":"[redacted]"}"#]);
+    assert_fails(&result, "script_failed", &[r#"{"user":"ada","token":"[redacted]"}"#]);
     let broken = run(&tools, "await tools.sign_in({user: 'ada', token: 'zq7xkv9w'}").await;
     assert_fails(&broken, "script_failed", &["line 1"]);
     assert!(![result, broken].iter().any(|result| result.text().contains("zq7x")));

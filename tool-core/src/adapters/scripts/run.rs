@@ -36,7 +36,7 @@ pub(super) async fn run(
     let log = Log::new(max_bytes / 2);
     let script = Script {
         code: code.to_owned(),
-        names: callable_tools(tools, cx).flat_map(DynTool::names).map(str::to_owned).collect(),
+        names: callable_tools(tools, cx).map(|tool| tool.name().to_owned()).collect(),
         max_compute_time: limits.max_compute_time,
         max_memory_bytes: limits.max_memory_bytes,
     };
