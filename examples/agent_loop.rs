@@ -42,7 +42,10 @@ async fn main() -> anyhow::Result<()> {
                     }
                 }
                 eprintln!();
-                conversation.receive(reader.finish()?)?;
+                match reader.finish() {
+                    Ok(turn) => conversation.receive(turn)?,
+                    Err(error) => conversation.recover(error)?,
+                }
             }
             // A server would store the conversation here, and go on when the verdict comes.
             Step::Decide(call) => {

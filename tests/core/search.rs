@@ -57,6 +57,22 @@ fn a_name_outweighs_a_description_and_an_exact_name_comes_first() {
 }
 
 #[test]
+fn every_tool_that_a_query_names_comes_first() {
+    let rivals = (0..9)
+        .map(|n| described(&format!("get_issue_list_pull_{n}"), "Get issue, list pull, ping."));
+    let named =
+        ["git__get_issue", "list_pull", "ping"].map(|name| described(name, "Does a thing."));
+    let tools = registry_of(rivals.chain(named));
+    for query in ["git__get_issue list_pull ping", "get_issue, list_pull, `ping`"] {
+        let mut first = found(&tools, query)[..3].to_vec();
+        first.sort_unstable();
+        assert_eq!(first, ["git__get_issue", "list_pull", "ping"], "{query}");
+    }
+    assert_eq!(found(&tools, "get the issue with list_pull")[0], "list_pull");
+    assert_ne!(found(&tools, "get an issue and ping")[0], "ping");
+}
+
+#[test]
 fn other_languages_match_across_inflections_accents_and_missing_spaces() {
     let cases = [
         ("Liefert die Wettervorhersage einer Straße.", ["Vorhersage", "STRASSE"]),

@@ -2,7 +2,7 @@
 
 use std::future::ready;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -322,8 +322,10 @@ async fn images_can_become_notes_also_after_a_server_has_refused_them() {
         };
         let taken =
             exchange(&mut conversation.with_images(false), &tools, &saying(format, "")).await;
-        assert!(refused.to_string().contains("Y2F0") && !taken.to_string().contains("Y2F0"));
-        assert!(taken.to_string().contains("A cat.\\n[an image (image/png, 3 bytes) was left out"));
+        assert!(refused.to_string().contains("iVBOR") && !taken.to_string().contains("iVBOR"));
+        assert!(
+            taken.to_string().contains("A cat.\\n[an image (image/png, 69 bytes) was left out")
+        );
     }
 }
 
@@ -358,6 +360,72 @@ async fn each_version_of_the_stored_conversation_resumes_and_a_newer_one_is_refu
         1,
     ));
     assert!(newer.unwrap_err().to_string().contains("version 3"));
+}
+
+#[tokio::test]
+async fn a_stored_conversation_keeps_its_users_images_and_what_it_leaves_out() {
+    const STORED: &str = include_str!("conversation-v2-trimmed.json");
+    let mut conversation: Conversation = serde_json::from_str(STORED).unwrap();
+    assert_eq!(json!(conversation), serde_json::from_str::<Value>(STORED).unwrap());
+    let body = exchange(&mut conversation, &tools(), &saying(Anthropic, "A dot.")).await;
+    assert_eq!(body["messages"][1]["content"], json!([{"type": "text", "text": "Red."}]));
+    assert!(body["messages"][0]["content"].as_str().unwrap().contains("was left out"));
+    assert_eq!(body["messages"][2]["content"][1]["type"], "image");
+}
+
+#[tokio::test]
+async fn a_turn_that_fills_the_context_trims_until_nothing_is_left() {
+    let (mut conversation, tools, cx) = (begun(Anthropic), tools(), Context::new());
+    exchange(&mut conversation, &tools, &with_calls(Anthropic)).await;
+    let full = json!({"stop_reason": "model_context_window_exceeded", "content": []});
+    let whole = exchange(&mut conversation, &tools, &full).await;
+    let Ok(Step::Ask(trimmed)) = conversation.advance(&tools, &cx).await else { panic!() };
+    assert_eq!(results(&trimmed)[1..], ["2", "odd"]);
+    assert!(results(&trimmed)[0].starts_with("A cat.\n[the rest of this result was left out"));
+
+    assert_eq!(conversation.recover("prompt is too long").unwrap_err().kind(), Kind::ContextFull);
+    let Ok(Step::Ask(again)) = conversation.advance(&tools, &cx).await else { panic!() };
+    assert_eq!(again["messages"][2], whole["messages"][2]);
+}
+
+#[tokio::test]
+async fn a_server_gets_thinking_back_or_is_asked_for_none_if_it_says_so() {
+    let (mut conversation, tools) = (begun(Anthropic), tools());
+    exchange(&mut conversation, &tools, &with_calls(Anthropic)).await;
+    let thinks = async |conversation: &mut Conversation| {
+        let step = conversation.advance(&Registry::new(), &Context::new()).await;
+        format!("{step:?}").contains("thinking")
+    };
+    assert!(!thinks(&mut conversation).await);
+    conversation
+        .recover("The thinking in the thinking mode must be passed back to the API.")
+        .unwrap();
+    assert!(thinks(&mut conversation).await);
+
+    let mut conversation = begun(OpenAiResponses);
+    conversation.recover("Encrypted content is not supported with this model.").unwrap();
+    assert_eq!(conversation.recover("Bad key").unwrap_err().kind(), Kind::Provider);
+    let body = exchange(&mut conversation, &tools, &saying(OpenAiResponses, "Hi.")).await;
+    assert_eq!((body.get("include"), &body["store"]), (None, &json!(false)));
+}
+
+#[tokio::test]
+async fn a_typed_conversation_searches_in_the_hosts_own_registry_and_so_shares_its_index() {
+    let (mut tools, searched) = (crate::searching::tools(), Arc::new(AtomicUsize::new(0)));
+    let place = Arc::clone(&searched);
+    tools.add_scorer(move |_, tools| {
+        place.store(std::ptr::from_ref(tools[0]).addr(), Ordering::Relaxed);
+        vec![1.0]
+    });
+    let mut conversation = begun(Anthropic).with_answer::<u8>();
+    exchange(&mut conversation, &tools, &calling(&[("search_tools", json!({"query": "halve"}))]))
+        .await;
+    exchange(&mut conversation, &tools, &calling(&[("final_answer", json!({"answer": 2}))])).await;
+    assert_eq!(
+        searched.load(Ordering::Relaxed),
+        std::ptr::from_ref(tools.get("halve").unwrap()).addr()
+    );
+    assert_eq!(conversation.advance(&tools, &Context::new()).await, Ok(Step::Answer(2)));
 }
 
 #[tokio::test]

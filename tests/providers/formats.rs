@@ -6,7 +6,8 @@ use tool_core::{Format, Image, Registry, ToolCall, ToolOutput, ToolResult};
 use crate::replies::{tools, with_calls};
 
 const ODD: &str = "odd: give an even number";
-const CAT: &str = "data:image/png;base64,Y2F0";
+const CAT: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC";
 
 async fn results(format: Format) -> Value {
     let turn = format.read_turn(&with_calls(format)).unwrap();
@@ -55,7 +56,7 @@ async fn anthropic_gets_all_results_in_one_user_message() {
     let expected = json!([{"role": "user", "content": [
         {"type": "tool_result", "tool_use_id": "a", "content": [
             {"type": "text", "text": "A cat."},
-            {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "Y2F0"}},
+            {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": CAT}},
         ]},
         {"type": "tool_result", "tool_use_id": "b", "content": "2"},
         {"type": "tool_result", "tool_use_id": "c", "content": ODD, "is_error": true},
@@ -71,7 +72,7 @@ async fn openai_chat_gets_images_after_the_last_tool_message() {
         {"role": "tool", "tool_call_id": "c", "content": ODD},
         {"role": "user", "content": [
             {"type": "text", "text": "Images from the call a to photo:"},
-            {"type": "image_url", "image_url": {"url": CAT}},
+            {"type": "image_url", "image_url": {"url": format!("data:image/png;base64,{CAT}")}},
         ]},
     ]);
     assert_eq!(results(Format::OpenAiChat).await, expected);
@@ -82,7 +83,7 @@ async fn openai_responses_gets_an_item_for_each_call_id() {
     let expected = json!([
         {"type": "function_call_output", "call_id": "a", "output": [
             {"type": "input_text", "text": "A cat."},
-            {"type": "input_image", "image_url": CAT},
+            {"type": "input_image", "image_url": format!("data:image/png;base64,{CAT}")},
         ]},
         {"type": "function_call_output", "call_id": "b", "output": "2"},
         {"type": "function_call_output", "call_id": "c", "output": ODD},
@@ -92,7 +93,7 @@ async fn openai_responses_gets_an_item_for_each_call_id() {
 
 #[tokio::test]
 async fn gemini_gets_all_responses_in_one_turn() {
-    let cat = json!({"inlineData": {"mimeType": "image/png", "data": "Y2F0"}});
+    let cat = json!({"inlineData": {"mimeType": "image/png", "data": CAT}});
     let expected = json!([{"role": "user", "parts": [
         {"functionResponse": {"id": "a", "name": "photo", "response": {"output": "A cat."}, "parts": [cat]}},
         {"functionResponse": {"id": "b", "name": "halve", "response": {"output": "2"}}},
@@ -112,19 +113,23 @@ fn gemini_gets_no_id_that_it_did_not_give_and_no_ref_key() {
 
 #[test]
 fn anthropic_gets_no_blank_text_block() {
-    let answer = answer(Format::Anthropic, Image::new("image/gif", *b"cat").into());
+    let answer = answer(
+        Format::Anthropic,
+        ToolOutput::new(" ")
+            .with_image(Image::new("image/png", include_bytes!("../mcp/fixture/pixel.png"))),
+    );
     let blocks = answer[0]["content"][0]["content"].as_array().unwrap();
     assert_eq!(blocks.iter().map(|block| &block["type"]).collect::<Vec<_>>(), ["image"]);
 }
 
 #[test]
 fn an_image_that_the_api_would_refuse_becomes_a_note() {
-    let anywhere = Format::ALL.iter().map(|format| (*format, "image/bmp"));
-    for (format, kind) in anywhere.chain([(Format::Gemini, "image/gif")]) {
-        let sent = answer(format, Image::new(kind, *b"cat").into()).to_string();
+    for &format in Format::ALL {
+        let sent = answer(format, Image::new("image/png", *b"cat").into()).to_string();
         assert!(
-            sent.contains(&format!("does not take {kind}]")) && !sent.contains("Y2F0"),
+            sent.contains("(image/png, 3 bytes) was left out") && !sent.contains("Y2F0"),
             "{sent}"
         );
+        assert!(answer(format, ToolOutput::new("\n")).to_string().contains("[no output]"));
     }
 }

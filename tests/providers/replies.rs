@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 use tool_core::{Format, Image, Registry, ToolError, ToolOutput, tool};
 
+const CAT: &[u8] = include_bytes!("../mcp/fixture/pixel.png");
+
 /// Halves an even number.
 #[tool(read_only)]
 async fn halve(n: i32) -> Result<i32, ToolError> {
@@ -12,7 +14,7 @@ async fn halve(n: i32) -> Result<i32, ToolError> {
 /// Takes a photo.
 #[tool(read_only)]
 async fn photo() -> ToolOutput {
-    ToolOutput::new("A cat.").with_image(Image::new("image/png", *b"cat"))
+    ToolOutput::new("A cat.").with_image(Image::new("image/png", CAT))
 }
 
 pub fn tools() -> Registry {

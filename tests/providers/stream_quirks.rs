@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use tool_core::Format::{Anthropic, Gemini, OpenAiChat, OpenAiResponses};
-use tool_core::{Stop, Turn};
+use tool_core::{Stop, StreamEvent, Turn};
 
 use crate::streamed::{chunk, read, sse};
 
@@ -143,7 +143,53 @@ fn gemini_keeps_signed_parts_apart_and_is_read_past_an_early_stop() {
         read(Gemini, sse(&events)).unwrap().reply(&[])[0]["parts"],
         json!([{"text": "AB"}, call, signed])
     );
+    assert!(read(Gemini, sse(&events[..3])).is_err());
     let mut cut = events[..3].to_vec();
     cut[1]["candidates"][0]["continuationToken"] = "t".into();
-    assert!(read(Gemini, sse(&cut)).is_err());
+    let turn = read(Gemini, sse(&cut)).unwrap();
+    assert_eq!((turn.stop(), turn.stop_reason()), (Stop::CutShort, "CONTINUATION"));
+    assert_eq!(turn.reply(&[]), [json!({"role": "model", "parts": [{"text": "AB"}]})]);
+}
+
+#[test]
+fn arguments_that_a_stream_repeats_make_one_call() {
+    const WHOLE: &str = r#"{"n":{"n":1}}"#;
+    for pieces in [
+        &[r#"{"n":"#, r#"{"n":1}}"#][..],
+        &[r#"{"n":"#, r#"{"n":1}}"#, WHOLE],
+        &["{", r#""n":{"n""#, ":1}}", WHOLE, WHOLE],
+        &[WHOLE, r#"{"n": {"n": 1}}"#],
+        &[r#"{"n""#, r#"{"n":{"#, WHOLE],
+    ] {
+        for repeats_marks in [false, true] {
+            let delta = |(nth, piece)| {
+                let [id, name] = ["a", "f"].map(|mark| (nth == 0 || repeats_marks).then_some(mark));
+                json!({"tool_calls": [{"index": 0, "id": id, "function": {"name": name, "arguments": piece}}]})
+            };
+            let turn = chat(&pieces.iter().enumerate().map(delta).collect(), &["tool_calls"]);
+            assert_eq!(outline(&turn), format!("a:f{WHOLE}"), "{pieces:?}");
+        }
+        let mut events = vec![
+            json!({"type": "content_block_start", "content_block": {"type": "tool_use", "id": "a", "name": "f"}}),
+        ];
+        events.extend(pieces.iter().map(|piece| json!({"type": "content_block_delta", "delta": {"type": "input_json_delta", "partial_json": piece}})));
+        events.push(json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}));
+        events.push(json!({"type": "message_stop"}));
+        assert_eq!(outline(&read(Anthropic, sse(&events)).unwrap()), format!("a:f{WHOLE}"));
+    }
+}
+
+#[test]
+fn commentary_has_events_of_its_own() {
+    let message = |phase, text| {
+        [
+            json!({"type": "response.output_item.added", "item": {"type": "message", "phase": phase}}),
+            json!({"type": "response.output_text.delta", "delta": text}),
+        ]
+    };
+    let body = sse(&[message("commentary", "Hm."), message("final_answer", "42")].concat());
+    assert_eq!(
+        OpenAiResponses.stream_reader().push(body),
+        [StreamEvent::Commentary("Hm."), StreamEvent::Text("42")]
+    );
 }

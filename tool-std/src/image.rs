@@ -13,7 +13,9 @@ use image::{
     AnimationDecoder, DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat,
     ImageReader, Limits, Rgb, RgbImage,
 };
-use tool_core::{Image, ToolError};
+use tool_core::{Content, Context, Image, Registry, ToolError, ToolOutput};
+
+use crate::heavy::HeavyWork;
 
 /// How much is looked at to tell an image from a text.
 const HEAD_BYTES: usize = 8000;
@@ -22,6 +24,51 @@ const MAX_SIDE: u32 = 2000;
 const MAX_BYTES: usize = 3_750_000;
 const MAX_DECODED_BYTES: u64 = 256 << 20;
 const JPEG_QUALITIES: [u8; 3] = [85, 60, 30];
+
+/// Scales the images that any of `tools` returns, as `read_file` does, so that every provider takes
+/// them. A note replaces one that does not decode.
+///
+/// ```
+/// let mut tools = tool_core::Registry::new();
+/// tool_std::fit_images(&mut tools);
+/// ```
+pub fn fit_images(tools: &mut Registry) {
+    let heavy = HeavyWork::default();
+    tools.add_middleware(move |_, next| {
+        let heavy = heavy.clone();
+        async move {
+            let output = next.run().await?;
+            if output.images().is_empty() {
+                return Ok(output);
+            }
+            // The call has had its effect, so a cancellation must not take its result away.
+            heavy.run(&Context::new(), move |_| Ok(with_fitted_images(&output))).await
+        }
+    });
+}
+
+fn with_fitted_images(output: &ToolOutput) -> ToolOutput {
+    let content = output.content().into_iter();
+    let fitted = content.fold(ToolOutput::default(), |fitted, content| match content {
+        Content::Text(text) => fitted.with_text(text),
+        Content::Image(image) => with_fitted_image(fitted, image),
+        Content::Attachment(file) => fitted.with_attachment(file.clone()),
+        Content::Link(link) => fitted.with_link(link.clone()),
+        _ => fitted,
+    });
+    let fitted = output.data().into_iter().fold(fitted, ToolOutput::with_data);
+    output.meta().iter().fold(fitted, |fitted, (key, value)| fitted.with_meta(key, value.clone()))
+}
+
+fn with_fitted_image(output: ToolOutput, image: &Image) -> ToolOutput {
+    let Some(format) = image_format(image.bytes()) else { return output.with_image(image.clone()) };
+    match Picture::new(image.bytes().to_vec(), format) {
+        Ok(picture) if picture.image.bytes() == image.bytes() => output.with_image(picture.image),
+        // A model that points at a pixel has to know the scale.
+        Ok(picture) => output.with_text(format!("[{picture}]")).with_image(picture.image),
+        Err(error) => output.with_text(format!("[an image was left out. {}]", error.message())),
+    }
+}
 
 /// The format of the PNG, JPEG, GIF or WebP image that begins with `start`.
 ///

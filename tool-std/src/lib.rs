@@ -30,6 +30,8 @@ mod fs;
 mod heavy;
 #[cfg(any(feature = "fetch", feature = "fs"))]
 mod image;
+#[cfg(any(feature = "fetch", feature = "fs"))]
+pub use image::fit_images;
 
 #[cfg(any(feature = "fetch", feature = "fs", feature = "shell"))]
 mod lock;

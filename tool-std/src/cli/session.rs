@@ -151,8 +151,9 @@ fn offered(
     let tools = toolbox
         .tools(options.tools.iter().filter(is_standard))
         .map_err(|error| wrong_usage(format!("--tools: {error}")))?;
-    // `fetch_url` changes nothing here. It can send data out, so it has to be named.
-    let changes = |tool: &&DynTool| !tool.hints().read_only() && tool.name() != "fetch_url";
+    // An independent tool, such as a fetch, changes nothing here. It can send data out, so it has to
+    // be named.
+    let changes = |tool: &&DynTool| !tool.hints().independent();
     match tools.iter().find(|tool| options.read_only && changes(tool)) {
         None => Ok(tools),
         Some(tool) => Err(wrong_usage(format!(

@@ -143,12 +143,6 @@ fn a_local_server_needs_no_key_and_no_proxy() {
 }
 
 #[test]
-fn an_empty_answer_is_pointed_out() {
-    let provider = Provider::new([says("gemini", "")]);
-    Exec::new(&provider, "gemini", &[]).run().assert(0, &["ended without an answer"]);
-}
-
-#[test]
 fn a_model_cannot_steer_the_terminal_or_log_the_key() {
     let think = ("call_1", "think", json!({"thought": format!("{}{KEY}", "a".repeat(170))}));
     let first = turn("anthropic", "\u{1b}[2J\u{202e}", &[think], false);

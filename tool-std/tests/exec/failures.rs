@@ -35,11 +35,30 @@ fn only_what_may_pass_is_retried_and_only_twice() {
         (400, "X-Should-Retry: true\r\n", 3),
         (500, "X-Should-Retry: false\r\n", 1),
     ] {
-        let provider = Provider::new([error(status, &format!("Retry-After: 0\r\n{header}"), "No")]);
+        let provider =
+            Provider::new([error(status, &format!("Retry-After-Ms: 1\r\n{header}"), "No")]);
         Exec::new(&provider, "gemini", &[])
             .run()
             .assert(1, &[&format!("error: HTTP {status} from")]);
         assert_eq!(provider.requests().len(), attempts, "{status} {header}");
+    }
+}
+
+#[test]
+fn a_wait_of_zero_gets_the_usual_pause() {
+    let provider =
+        Provider::new([error(429, "Retry-After: 0\r\n", "Busy"), says("anthropic", "Hi.")]);
+    Exec::new(&provider, "anthropic", &[]).run().assert(0, &[]);
+    assert!(provider.requests()[1].at - provider.requests()[0].at >= Duration::from_millis(375));
+}
+
+#[test]
+fn a_broken_body_is_not_asked_for_again_if_the_server_says_so() {
+    let whole = answer(200, "X-Should-Retry: false\r\n", "data: {\"choices\": []}\n\n");
+    for broken in [&whole[..whole.len() - 5], &whole] {
+        let provider = Provider::new([broken.into(), says("openai-chat", "Hi.")]);
+        Exec::new(&provider, "openai-chat", &[]).run().assert(1, &[]);
+        assert_eq!(provider.requests().len(), 1);
     }
 }
 

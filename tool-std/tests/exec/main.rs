@@ -2,15 +2,19 @@
 
 #[cfg(target_os = "linux")]
 mod approval;
+mod contract;
 mod conversation;
 mod failures;
 #[cfg(target_os = "linux")]
 mod fetching;
+mod going_on;
 mod live;
 mod mounted;
 mod provider;
 mod resuming;
 mod run;
+#[cfg(target_os = "linux")]
+mod scripted_server;
 mod search;
 mod servers;
 #[cfg(target_os = "linux")]

@@ -1,4 +1,4 @@
-//! A provider that gives scripted answers and records what it was asked.
+//! A provider that gives scripted answers, refuses what the real ones refuse, and records what it was asked.
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -7,7 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Instant;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::contract::{SIGN_HERE, refusal, signature};
 
 #[derive(Clone)]
 pub struct Request {
@@ -25,16 +27,27 @@ pub struct Provider {
 impl Provider {
     /// Gives the answers in order, and the last one from then on. It serves until the tests end.
     pub fn new(answers: impl Into<Vec<String>>) -> Self {
+        Self::with_window(answers, usize::MAX)
+    }
+
+    /// The model takes `window` bytes of text.
+    pub fn with_window(answers: impl Into<Vec<String>>, window: usize) -> Self {
         let (answers, listener) = (answers.into(), TcpListener::bind("127.0.0.1:0").unwrap());
         let url = format!("http://{}", listener.local_addr().unwrap());
         let requests = Arc::<Mutex<Vec<Request>>>::default();
         let log = Arc::clone(&requests);
         thread::spawn(move || {
-            for (index, mut stream) in listener.incoming().flatten().enumerate() {
+            let mut script = answers.iter().chain(answers.last().into_iter().cycle());
+            for mut stream in listener.incoming().flatten() {
                 let request = read_request(&stream);
+                let reply = match refusal(format_at(&request.target), &request.body, window) {
+                    Some((status, words)) => {
+                        answer(status, "", &json!({"error": {"message": words}}).to_string())
+                    }
+                    None => script.next().unwrap().replace(SIGN_HERE, &signature(&request.body)),
+                };
                 log.lock().unwrap().push(request);
-                let _client_left =
-                    stream.write_all(answers[index.min(answers.len() - 1)].as_bytes());
+                let _client_left = stream.write_all(reply.as_bytes());
             }
         });
         Self { url, requests }
@@ -43,6 +56,12 @@ impl Provider {
     pub fn requests(&self) -> Vec<Request> {
         self.requests.lock().unwrap().clone()
     }
+}
+
+fn format_at(target: &str) -> &'static str {
+    let formats =
+        [("/messages", "anthropic"), ("/chat/", "openai-chat"), ("/responses", "openai-responses")];
+    formats.iter().find(|(path, _)| target.contains(path)).map_or("gemini", |(_, format)| format)
 }
 
 fn read_request(stream: &TcpStream) -> Request {

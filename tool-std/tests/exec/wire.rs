@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::contract::SIGN_HERE;
 use crate::provider::{Request, answer};
 
 pub const FORMATS: [&str; 4] = ["anthropic", "openai-chat", "openai-responses", "gemini"];
@@ -19,6 +20,15 @@ pub fn says(format: &str, text: &str) -> String {
 
 pub fn calls(format: &str, calls: &[Call]) -> String {
     turn(format, "On it.", calls, false)
+}
+
+/// A turn of Anthropic's that starts with thinking.
+pub fn thinks(text: &str, calls: &[Call]) -> String {
+    let plain = turn("anthropic", text, calls, false);
+    let mut body: Value = serde_json::from_str(plain.split_once("\r\n\r\n").unwrap().1).unwrap();
+    let thinking = json!({"type": "thinking", "thinking": "", "signature": SIGN_HERE});
+    body["content"].as_array_mut().unwrap().insert(0, thinking);
+    answer(200, "", &body.to_string())
 }
 
 pub fn turn(format: &str, text: &str, calls: &[Call], cut_off: bool) -> String {

@@ -5,15 +5,20 @@ use std::future::ready;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::state::{Conversation, Entry, State, Step};
+use super::history::Entry;
+use super::state::{Conversation, State, Step};
 use super::{ConversationError, ConversationErrorKind as Kind, answer};
 use crate::{Batch, Context, Format, Registry, Stop, ToolCall, Turn};
+
+/// Anthropic advises against asking again with the same request.
+const AFTER_EMPTY_TURN: &str = "Your last turn gave no answer. Go on with the work, or answer now.";
 
 impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
     /// Runs the calls that are pending, and says what is needed next.
     ///
-    /// Pass the same tools each time, since providers cache the start of a request and may bind the
-    /// model's reasoning to it.
+    /// The tools may differ each time, at the cost of the provider's cache and of the thinking that
+    /// Anthropic has bound to the earlier ones. Until a reply is received, a second call runs
+    /// nothing and writes the request anew.
     pub async fn advance(
         &mut self,
         tools: &Registry,
@@ -40,9 +45,9 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
             let message = format!("cannot go on with the conversation: {reason}");
             ConversationError::new(Kind::WrongPrincipal, message)
         })?;
-        let mut tools = tools.clone();
+        let mut with_answer = tools.clone();
         if answer::is_typed::<A>() {
-            tools
+            with_answer
                 .register_tool(answer::tool::<A>())
                 .map_err(|error| ConversationError::new(Kind::Misuse, error.to_string()))?;
         }
@@ -65,17 +70,22 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         };
         if let State::Calling(_) = self.state {
             checkpoint(self).await?;
+            // The host's own registry keeps its search index, which the larger one would build anew.
+            let is_known = |call: &ToolCall| tools.get_callable(call.name(), cx).is_some();
+            let tools = if self.pending().iter().all(is_known) { tools } else { &with_answer };
             tools.advance(self, Self::running_batch, cx, &mut checkpoint).await?;
             self.take_results();
         }
+        let step = self.next_step(&with_answer, cx);
         checkpoint(self).await?;
-        self.next_step(&tools, cx)
+        step
     }
 
     /// Takes the reply to the request of [`Step::Ask`].
     ///
     /// A turn that was cut short or refused is an error, and is left out of the history. The next
-    /// step is then to ask again.
+    /// step is then to ask again. A turn that filled the context is no error while there are
+    /// results to [trim](Self::trim).
     pub fn receive(&mut self, turn: Turn) -> Result<(), ConversationError> {
         let turn = match &self.state {
             State::Asking | State::Refused if turn.format().has_api_of(self.format()) => turn,
@@ -99,11 +109,25 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
             return Ok(());
         }
         self.state = if turn.stop() == Stop::Refused { State::Refused } else { State::Asking };
-        ConversationError::of_early_end(&turn, self.settings.max_tokens).map_or(Ok(()), Err)?;
+        match ConversationError::of_early_end(&turn, self.settings.max_tokens) {
+            Some(error) if error.kind() == Kind::ContextFull => return self.make_room(error),
+            Some(error) => return Err(error),
+            None => {}
+        }
+        let is_empty = turn.stop() == Stop::Complete
+            && turn.calls().is_empty()
+            && turn.text().trim().is_empty();
+        if is_empty
+            && matches!(self.history.last(), Some(Entry::Reminder(text)) if text == AFTER_EMPTY_TURN)
+        {
+            let message = "the model ended two turns without an answer; reword the prompt, or use another model";
+            return Err(ConversationError::new(Kind::NoAnswer, message));
+        }
         self.turns = self.turns.saturating_add(1);
         self.history.push(Entry::Model(messages));
         match turn.calls() {
             [] if turn.stop() == Stop::Paused => {}
+            [] if is_empty => self.history.push(Entry::Reminder(AFTER_EMPTY_TURN.into())),
             [] if answer::is_typed::<A>() => {
                 self.history.push(Entry::Reminder(answer::REMINDER.into()));
             }
@@ -143,7 +167,7 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
         self.history.insert(place, Entry::Results(results));
     }
 
-    fn next_step(&self, tools: &Registry, cx: &Context) -> Result<Step<A>, ConversationError> {
+    fn next_step(&mut self, tools: &Registry, cx: &Context) -> Result<Step<A>, ConversationError> {
         let limit = self.settings.max_turns;
         match &self.state {
             State::Answered(answer) => A::deserialize(answer).map(Step::Answer).map_err(|error| {

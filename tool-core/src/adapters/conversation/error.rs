@@ -6,6 +6,8 @@ use std::fmt;
 use crate::tool::wording::clip;
 use crate::{Format, Stop, Turn};
 
+pub(super) const CONTEXT_IS_FULL: &str = "the model's context window is full, so start a new conversation, offer fewer tools, or use a model with a larger window";
+
 /// Why a [`Conversation`](crate::Conversation) stopped. The conversation stays valid, and can
 /// continue once the cause is fixed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,12 +24,16 @@ pub enum ConversationErrorKind {
     TurnLimit,
     /// The turn reached the limit of tokens for one reply.
     TokenLimit,
-    /// The turn filled the model's context window.
+    /// The model's context window is full, even with every result trimmed.
     ContextFull,
     /// The provider could not read a call that the model wrote.
     MalformedCall,
     /// The turn ended early for another reason.
     CutShort,
+    /// The model ended its turn without a word, and did so again when it was asked for an answer.
+    NoAnswer,
+    /// The provider answered with an error that the conversation cannot mend.
+    Provider,
     /// The model or a filter refused.
     Refused,
     /// The host cancelled the context.
@@ -91,20 +97,18 @@ impl ConversationError {
         };
         let cause = match kind {
             TokenLimit if spent.is_none() && reason == "length" => {
-                "It filled the model's context window, or reached the limit of tokens for one reply"
+                "it filled the model's context window, or reached the limit of tokens for one reply"
             }
-            TokenLimit => "It reached the limit of tokens for one reply",
-            ContextFull => {
-                "The model's context window is full; start a new conversation, or use a model with a larger window"
-            }
+            TokenLimit => "it reached the limit of tokens for one reply",
+            ContextFull => CONTEXT_IS_FULL,
             MalformedCall => {
-                "The model wrote a call that the provider could not use; ask again, or offer fewer or simpler tools"
+                "the model wrote a call that the provider could not use; ask again, or offer fewer or simpler tools"
             }
-            _ => "Asking again may help",
+            _ => "asking again may help",
         };
         Some(Self::new(
             kind,
-            format!("the model's turn was cut short ({reason}), so no call in it ran. {cause}"),
+            format!("the model's turn was cut short ({reason}), so no call in it ran: {cause}"),
         ))
     }
 

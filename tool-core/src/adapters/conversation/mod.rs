@@ -3,6 +3,9 @@
 mod advance;
 mod answer;
 mod error;
+mod history;
+mod recover;
+mod request;
 mod settings;
 mod state;
 

@@ -1,11 +1,9 @@
-//! What a host can set about a conversation, and the request that follows from it.
+//! What a host can set about a conversation.
 
 use serde_json::Value;
 
-use super::state::{Conversation, Entry, Settings, State};
-use crate::adapters::provider::{Presentation, Request};
-use crate::adapters::search::search_of;
-use crate::{Context, DynTool, Format, Registry, Skip, ToolChoice, ToolOutput, ToolResult};
+use super::state::{Conversation, Settings};
+use crate::{Format, Skip, ToolChoice};
 
 impl<A> Conversation<A> {
     /// Sets the model for the requests from now on.
@@ -17,7 +15,8 @@ impl<A> Conversation<A> {
     /// Sets the system prompt.
     #[must_use]
     pub fn with_system(self, system: impl Into<String>) -> Self {
-        self.edit(|settings| settings.system = Some(system.into()).filter(|text| !text.is_empty()))
+        let system = Some(system.into()).filter(|text| !text.trim().is_empty());
+        self.edit(|settings| settings.system = system)
     }
 
     /// Limits the tokens of one reply. Anthropic requires a limit, and gets 16,384 by default.
@@ -60,9 +59,10 @@ impl<A> Conversation<A> {
     }
 
     /// Sets whether images are sent, as they are by default. With `false`, a note replaces each
-    /// image, also in earlier results.
+    /// image, also in earlier results, until you set it back.
     #[must_use]
-    pub fn with_images(self, images: bool) -> Self {
+    pub fn with_images(mut self, images: bool) -> Self {
+        self.sending.refused_images = 0;
         self.edit(|settings| settings.images = images)
     }
 
@@ -95,64 +95,4 @@ impl<A> Conversation<A> {
         change(&mut self.settings);
         self
     }
-
-    /// The tool that the model is to be forced to call, if a request cannot name it.
-    pub(super) fn forced_but_not_loaded<'a>(&self, tools: &'a Registry) -> Option<&'a DynTool> {
-        let ToolChoice::Tool(name) = &self.settings.tool_choice else { return None };
-        tools.get(name).filter(|tool| tool.defers_loading())
-    }
-
-    pub(super) fn request_body(&self, tools: &Registry, cx: &Context) -> Value {
-        let Settings { format, tool_choice, images, envelopes, .. } = &self.settings;
-        let history = self.history.iter().flat_map(|entry| match entry {
-            Entry::User(text) | Entry::Reminder(text) => vec![format.user_message(text)],
-            Entry::Model(messages) => messages.clone(),
-            Entry::Results(results) => {
-                let references = defines_found(tools, results, cx);
-                let presentation =
-                    Presentation { images: *images, envelopes: *envelopes, references };
-                format.messages_for(&Vec::from_iter(results), presentation)
-            }
-        });
-        let definitions = Vec::from_iter(tools.definitions_for(*format, cx));
-        let is_first_reply = matches!(self.history.last(), Some(Entry::User(_)));
-        let keeps_choice =
-            !definitions.is_empty() && (is_first_reply || *tool_choice == ToolChoice::None);
-        let mut body = format.request(Request {
-            model: &self.settings.model,
-            system: self.settings.system.as_deref(),
-            history: history.collect(),
-            tools: definitions,
-            tool_choice: if keeps_choice { tool_choice } else { &ToolChoice::Auto },
-            max_tokens: self.settings.max_tokens,
-            streams: self.settings.streaming,
-            caches: self.settings.caching,
-            continuation_token: match &self.state {
-                State::Continuing { token, .. } => Some(token),
-                _ => None,
-            },
-        });
-        for (key, extra) in self.settings.fields.clone() {
-            if let (Value::Object(fields), Value::Null) = (&mut body, &extra) {
-                fields.retain(|name, _| *name != key);
-                continue;
-            }
-            match (&mut body[key], extra) {
-                (Value::Object(ours), Value::Object(extra)) => ours.extend(extra),
-                (Value::Array(ours), Value::Array(extra)) => ours.extend(extra),
-                (ours, extra) => *ours = extra,
-            }
-        }
-        body
-    }
-}
-
-/// Whether a request defines every tool that `results` have found. One may be gone by now, and
-/// Anthropic refuses a reference to it.
-fn defines_found(tools: &Registry, results: &[ToolResult], cx: &Context) -> bool {
-    let mut found =
-        results.iter().flat_map(ToolResult::outcome).flat_map(ToolOutput::tools_to_load);
-    let get = |found: &Value| tools.get_callable(found["name"].as_str()?, cx);
-    search_of(tools).is_native
-        && found.all(|found| get(&found).is_some_and(DynTool::defers_loading))
 }

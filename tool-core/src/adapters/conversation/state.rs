@@ -5,9 +5,10 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::history::{Entry, Sending, UserMessage};
 use crate::adapters::provider::{Format, ToolChoice, Usage};
 use crate::registry::{Approval, Batch, NotDeferred, Owner, Skip, Version};
-use crate::tool::{CallKey, Principal, ToolCall, ToolResult};
+use crate::tool::{CallKey, Principal, ToolCall};
 
 /// A conversation with a model that has tools. It writes each request, takes the reply, runs the
 /// calls, and says what is next. The host does the HTTP.
@@ -30,7 +31,10 @@ use crate::tool::{CallKey, Principal, ToolCall, ToolResult};
 ///             Step::Ask(body) => {
 ///                 let mut reader = conversation.format().stream_reader();
 ///                 reader.push(post(body).await);
-///                 conversation.receive(reader.finish()?)?;
+///                 match reader.finish() {
+///                     Ok(turn) => conversation.receive(turn)?,
+///                     Err(error) => conversation.recover(error)?,
+///                 }
 ///             }
 ///             Step::Decide(call) => conversation.decide(&call, Approval::Deny("nobody is here".into()))?,
 ///             Step::Answer(answer) => return Ok(answer),
@@ -46,6 +50,8 @@ pub struct Conversation<A = String> {
     pub(super) principal: Owner,
     pub(super) settings: Settings,
     pub(super) history: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "Sending::is_default")]
+    pub(super) sending: Sending,
     pub(super) state: State,
     /// The replies since the user's last message.
     pub(super) turns: u32,
@@ -91,24 +97,12 @@ impl Settings {
     }
 }
 
-/// Results stay as they are until a request is written, so a host can still drop their images.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Entry {
-    User(String),
-    /// The model's turn, in the provider's own form.
-    Model(Vec<Value>),
-    Results(Vec<ToolResult>),
-    /// Our request for an answer of the right type.
-    Reminder(String),
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     /// The model is to be asked.
     Asking,
-    /// The same, after the model has refused the user's last message.
+    /// The same, after the user's last message was refused, or was too long.
     Refused,
     /// Gemini is to be asked for the rest of the turn that `messages` begin.
     Continuing {
@@ -139,6 +133,7 @@ impl Conversation {
             principal: Owner::default(),
             settings: Settings::new(format, model.into()),
             history: Vec::new(),
+            sending: Sending::default(),
             state: State::Asking,
             turns: 0,
             usage: Usage::default(),
@@ -150,12 +145,12 @@ impl Conversation {
 
 impl<A> Conversation<A> {
     /// Adds a message from the user. If calls are pending, the model reads it after their results.
-    /// It replaces a message that the model has just refused.
-    pub fn say(&mut self, text: impl Into<String>) {
+    /// It replaces a message that has just been refused.
+    pub fn say(&mut self, message: impl Into<UserMessage>) {
         if matches!(self.state, State::Refused) {
             self.history.pop_if(|entry| matches!(entry, Entry::User(_)));
         }
-        self.history.push(Entry::User(text.into()));
+        self.history.push(Entry::User(message.into()));
         self.turns = 0;
         if !matches!(self.state, State::Calling(_)) {
             self.state = State::Asking;
@@ -185,7 +180,7 @@ impl<A> Conversation<A> {
     /// The user's last message, unless the model has answered it.
     pub fn unanswered_message(&self) -> Option<&str> {
         let mut messages = self.history.iter().filter_map(|entry| match entry {
-            Entry::User(text) => Some(text.as_str()),
+            Entry::User(message) => Some(message.text.as_str()),
             _ => None,
         });
         messages.next_back().filter(|_| !matches!(self.state, State::Answered(_)))
@@ -213,26 +208,16 @@ impl<A> Conversation<A> {
 
     /// The same conversation with another type of answer.
     pub(super) fn retyped<B>(self) -> Conversation<B> {
-        let Self {
-            version,
-            principal,
-            settings,
-            history,
-            state,
-            turns,
-            usage,
-            metadata,
-            answer: _,
-        } = self;
         Conversation {
-            version,
-            principal,
-            settings,
-            history,
-            state,
-            turns,
-            usage,
-            metadata,
+            version: self.version,
+            principal: self.principal,
+            settings: self.settings,
+            history: self.history,
+            sending: self.sending,
+            state: self.state,
+            turns: self.turns,
+            usage: self.usage,
+            metadata: self.metadata,
             answer: PhantomData,
         }
     }
@@ -244,6 +229,14 @@ impl<A> Clone for Conversation<A> {
         let (settings, history, state) =
             (self.settings.clone(), self.history.clone(), self.state.clone());
         let (principal, metadata) = (self.principal.clone(), self.metadata.clone());
-        Self { principal, settings, history, state, metadata, ..*self }
+        Self {
+            principal,
+            settings,
+            history,
+            sending: self.sending.clone(),
+            state,
+            metadata,
+            ..*self
+        }
     }
 }

@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
 
 use super::catalog::Catalog;
 use super::config::ServerConfig;
 use super::event::{Event, EventKind, Listener, Reporter};
+use super::publisher::SETTLING_TIME;
 use super::status::{self, Server};
 use super::supervisor::Supervisor;
 use super::tasks::Tasks;
@@ -77,6 +80,19 @@ impl McpClient {
     pub async fn ready(&self) {
         for server in &self.servers {
             server.tried().await;
+        }
+    }
+
+    /// Completes when [`tools`](Self::tools) has the changes that the servers have announced. A call
+    /// may enable tools, so await this between a turn's calls and the next request. It waits at
+    /// most five seconds for a server.
+    pub async fn settled(&self) {
+        if !self.servers.is_empty() {
+            // A notice may come just after its call's result.
+            sleep(SETTLING_TIME).await;
+        }
+        for server in &self.servers {
+            let _keeps_its_tools = timeout(Duration::from_secs(5), server.listed()).await;
         }
     }
 

@@ -21,7 +21,7 @@ use crate::tool::wording::clip;
 use crate::{DynTool, Registry};
 
 /// Gathers a burst of notices into one reading of the list.
-const SETTLING_TIME: Duration = Duration::from_millis(50);
+pub(super) const SETTLING_TIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Publisher {
     config: ServerConfig,
@@ -63,6 +63,7 @@ impl Publisher {
         loop {
             let _is_stale = timeout(fresh_for, connection.signals.list_changed.notified()).await;
             sleep(SETTLING_TIME).await;
+            let notices = *connection.signals.unread_notices.borrow();
             match timeout(self.config.startup_timeout, listing::list(connection)).await {
                 Ok(Ok(listing)) => {
                     fresh_for = listing.fresh_for;
@@ -75,6 +76,7 @@ impl Publisher {
                 // A server that is busy with a call keeps its tools, and is asked again.
                 Err(_elapsed) => connection.signals.list_changed.notify_one(),
             }
+            connection.signals.unread_notices.send_modify(|count| *count -= notices);
         }
     }
 

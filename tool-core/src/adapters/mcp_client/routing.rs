@@ -15,7 +15,7 @@ use rmcp::model::{
 use rmcp::service::InboundStreamOrigin;
 use rmcp::transport::Transport;
 use serde_json::{Value, json};
-use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
@@ -60,6 +60,8 @@ impl Mailbox {
 pub(super) struct Signals {
     pub broken: CancellationToken,
     pub list_changed: Arc<Notify>,
+    /// How many notices of a change have come since the list was last asked for and given.
+    pub unread_notices: watch::Sender<usize>,
     /// Why the client broke it off, if it did.
     pub fault: Arc<OnceLock<&'static str>>,
 }
@@ -175,6 +177,7 @@ impl<T> Router<T> {
     fn deliver(&self, notification: &ServerNotification) {
         match notification {
             ServerNotification::ToolListChangedNotification(_) => {
+                self.signals.unread_notices.send_modify(|count| *count += 1);
                 self.signals.list_changed.notify_one();
             }
             ServerNotification::ProgressNotification(notice) => {

@@ -42,6 +42,13 @@ impl Server {
         self.first_start.cancelled().await;
     }
 
+    /// Completes when the list has been read since the last notice that it has changed.
+    pub async fn listed(&self) {
+        let Status::Up(connection) = self.status.borrow().clone() else { return };
+        let mut notices = connection.signals.unread_notices.subscribe();
+        let _the_connection_holds_the_sender = notices.wait_for(|count| *count == 0).await;
+    }
+
     /// Completes when a call needs a server that is down.
     pub async fn wanted(&self) {
         self.wait_for(|status| matches!(status, Status::Starting)).await;

@@ -3,17 +3,19 @@
 use serde_json::{Value, json};
 
 use super::calls::CallFields;
-use super::json::{items, said, text};
-use super::parts::{IMAGE_TYPES, Part, Presentation, parts};
+use super::images::ImageLimits;
+use super::json::{is_blank, said, text};
+use super::parts::{Part, ShownResult, content};
 use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
 use super::wire::{Reading, Stop, Wire};
-use crate::{DynTool, ToolOutput, ToolResult};
+use crate::DynTool;
 
 /// The API requires a limit.
 const DEFAULT_MAX_TOKENS: u32 = 16_384;
 
 const CALLS: CallFields = CallFields {
+    list: Some("content"),
     of_item: |block| (block["type"] == "tool_use").then(|| block.as_object_mut())?,
     id: "id",
     needs_id: true,
@@ -60,6 +62,35 @@ impl Wire for Anthropic {
         Some(definitions)
     }
 
+    fn calls(&self) -> &'static CallFields {
+        &CALLS
+    }
+
+    fn image_limits(&self) -> ImageLimits {
+        ImageLimits { takes: |_| true, image_bytes: 5 << 20, request_bytes: 32_000_000 }
+    }
+
+    fn user_message(&self, parts: &[Part<'_>]) -> Value {
+        json!({"role": "user", "content": content(parts, block)})
+    }
+
+    /// The API refuses blank text, a message that ends in thinking, and one without content.
+    fn sendable(&self, mut turn: Vec<Value>, _is_stored: bool) -> Vec<Value> {
+        turn.retain_mut(|message| {
+            let Some(blocks) = blocks(message) else { return true };
+            blocks.retain(|block| block["type"] != "text" || !is_blank(&block["text"]));
+            while blocks.pop_if(|block| is_thinking(block)).is_some() {}
+            !blocks.is_empty()
+        });
+        turn
+    }
+
+    fn drop_bound_reasoning(&self, turn: &mut [Value]) {
+        for blocks in turn.iter_mut().filter_map(blocks) {
+            blocks.retain(|block| !is_thinking(block));
+        }
+    }
+
     fn request(&self, request: Request<'_>) -> Value {
         let tool_choice = match request.tool_choice {
             ToolChoice::Auto => None,
@@ -96,12 +127,10 @@ impl Wire for Anthropic {
             "refusal" => Stop::Refused,
             _ => Stop::CutShort,
         };
-        // The API refuses a message without content.
-        let message =
-            (!items(&blocks).is_empty()).then(|| json!({"role": "assistant", "content": blocks}));
         Ok(Reading {
-            messages: Vec::from_iter(message),
+            messages: vec![json!({"role": "assistant", "content": blocks})],
             text: said(&blocks, "text"),
+            commentary: String::new(),
             calls,
             stop,
             reason: reason.into(),
@@ -110,44 +139,42 @@ impl Wire for Anthropic {
         })
     }
 
-    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value> {
-        let blocks: Value =
-            results.iter().map(|result| result_block(result, presentation)).collect();
-        vec![json!({"role": "user", "content": blocks})]
+    fn results(&self, results: &[ShownResult<'_>]) -> Vec<Value> {
+        vec![
+            json!({"role": "user", "content": results.iter().map(result_block).collect::<Value>()}),
+        ]
     }
 }
 
-fn result_block(result: &ToolResult, presentation: Presentation) -> Value {
-    let mut block = json!({"type": "tool_result", "tool_use_id": result.id()});
-    let found = result.outcome().map(ToolOutput::tools_to_load).unwrap_or_default();
-    if presentation.references && !found.is_empty() {
+fn blocks(message: &mut Value) -> Option<&mut Vec<Value>> {
+    message.get_mut("content")?.as_array_mut()
+}
+
+fn is_thinking(block: &Value) -> bool {
+    matches!(text(&block["type"]), "thinking" | "redacted_thinking")
+}
+
+fn result_block(result: &ShownResult<'_>) -> Value {
+    let mut fields = json!({"type": "tool_result", "tool_use_id": result.id});
+    fields["content"] = if result.can_refer && !result.found.is_empty() {
         // The API refuses text beside a reference.
         let reference = |tool: &Value| json!({"type": "tool_reference", "tool_name": tool["name"]});
-        block["content"] = found.iter().map(reference).collect();
-        return block;
-    }
-    block["content"] = match parts(result, IMAGE_TYPES, presentation).as_slice() {
-        [] => "".into(),
-        [Part::Text(text)] => text.as_str().into(),
-        parts => parts.iter().filter_map(content_block).collect(),
+        result.found.iter().map(reference).collect()
+    } else {
+        content(&result.parts, block)
     };
-    if result.is_error() {
-        block["is_error"] = true.into();
+    if result.is_error {
+        fields["is_error"] = true.into();
     }
-    block
+    fields
 }
 
-fn content_block(part: &Part<'_>) -> Option<Value> {
+fn block(part: &Part<'_>) -> Value {
     match part {
-        // The API refuses a blank text block.
-        Part::Text(text) => {
-            (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}))
-        }
-        Part::Image(image) => {
-            let (kind, data) = (image.media_type(), image.to_base64());
-            Some(
-                json!({"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}),
-            )
+        Part::Text(text) => json!({"type": "text", "text": text}),
+        Part::Image(shown) => {
+            let (kind, data) = (shown.media_type, shown.image.to_base64());
+            json!({"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}})
         }
     }
 }

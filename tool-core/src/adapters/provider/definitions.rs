@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Format;
 use super::dialect::{self, AnthropicBudget};
-use crate::adapters::search::{found_definitions, search_of};
+use crate::adapters::search::{findable, found_definitions, search_of};
 use crate::{Context, DynTool, Registry};
 
 /// The tools of a request. It serializes as the `tools` array.
@@ -54,8 +54,8 @@ impl Definitions {
         let is_loader = |tool: &DynTool| loaders.iter().any(|loader| loader.name() == tool.name());
         let search = shown.iter().find(|tool| is_loader(tool));
         let native = search.filter(|_| search_of(registry).is_native).and_then(|search| {
-            let findable = registry.tools_for(cx).filter(|tool| tool.defers_loading());
-            format.wire().native_search(search, &mut found_definitions(registry, findable, cx))
+            let mut findable = found_definitions(registry, findable(registry, cx), cx);
+            format.wire().native_search(search, &mut findable)
         });
         shown.retain(|tool| native.is_none() || !is_loader(tool));
         let mut budget = AnthropicBudget::default();

@@ -12,11 +12,11 @@ use super::error::{FormatError, FormatErrorKind};
 use super::gemini::Gemini;
 use super::openai_chat::OpenAiChat;
 use super::openai_responses::OpenAiResponses;
-use super::parts::Presentation;
+use super::outgoing::{Outgoing, Presentation};
 use super::request::Request;
 use super::wire::Wire;
-use crate::ToolResult;
 use crate::tool::wording::{clip, name_listing};
+use crate::{Image, ToolResult};
 
 /// A provider's API, and whether to ask it for strict arguments.
 ///
@@ -84,20 +84,33 @@ impl Format {
     /// The messages that carry `results`, for a host that uses an SDK and so keeps the
     /// model's turn itself. Give the results of all the turn's calls, in call order.
     pub fn results(self, results: &[ToolResult]) -> Vec<Value> {
-        self.messages_for(&Vec::from_iter(results), Presentation::PLAIN)
+        self.reply(&[], &Vec::from_iter(results))
     }
 
     /// A message of plain text from the user, to begin or continue a history.
     pub fn user_message(self, text: &str) -> Value {
-        self.wire().user_message(text)
+        self.outgoing(Presentation::PLAIN, [].into_iter()).user(text, &[])
     }
 
-    pub(crate) fn messages_for(
+    /// The messages for one turn and its results, where the host keeps the history.
+    pub(super) fn reply(self, turn: &[Value], results: &[&ToolResult]) -> Vec<Value> {
+        let images = results.iter().flat_map(|result| result.images());
+        let mut outgoing = self.outgoing(Presentation::PLAIN, images);
+        let mut messages = outgoing.model(turn);
+        messages.extend(outgoing.results(results, true));
+        messages
+    }
+
+    pub(crate) fn outgoing<'a>(
         self,
-        results: &[&ToolResult],
         presentation: Presentation,
-    ) -> Vec<Value> {
-        if results.is_empty() { Vec::new() } else { self.wire().results(results, presentation) }
+        images: impl Iterator<Item = &'a Image>,
+    ) -> Outgoing<'a> {
+        Outgoing::new(self.wire(), presentation, images)
+    }
+
+    pub(crate) fn drop_bound_reasoning(self, turn: &mut [Value]) {
+        self.wire().drop_bound_reasoning(turn);
     }
 
     pub(crate) fn request(self, request: Request<'_>) -> Value {

@@ -2,17 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::calls::{CallFields, name_in_history};
-use super::json::{items, text};
-use super::parts::{Presentation, parts, text_and_images};
+use super::calls::CallFields;
+use super::images::ImageLimits;
+use super::json::{is_blank, items, text};
+use super::parts::{Part, ShownImage, ShownResult, text_and_images};
 use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
 use super::wire::{Reading, Stop, Wire};
-use crate::{DynTool, Image, ToolResult};
-
-const IMAGE_TYPES: &[&str] = &["image/png", "image/jpeg", "image/webp"];
+use crate::DynTool;
 
 const CALLS: CallFields = CallFields {
+    list: Some("parts"),
     of_item: |part| part.get_mut("functionCall")?.as_object_mut(),
     id: "id",
     needs_id: false,
@@ -42,8 +42,38 @@ impl Wire for Gemini {
         Vec::from_iter(any.then(|| json!({"functionDeclarations": definitions})))
     }
 
-    fn user_message(&self, text: &str) -> Value {
-        json!({"role": "user", "parts": [{"text": text}]})
+    fn calls(&self) -> &'static CallFields {
+        &CALLS
+    }
+
+    fn image_limits(&self) -> ImageLimits {
+        ImageLimits {
+            takes: |file| file.media_type != "image/gif",
+            image_bytes: 16_000_000,
+            request_bytes: 20_000_000,
+        }
+    }
+
+    fn user_message(&self, parts: &[Part<'_>]) -> Value {
+        let spell = |part: &Part<'_>| match part {
+            Part::Text(text) => json!({"text": text}),
+            Part::Image(shown) => image_part(*shown),
+        };
+        json!({"role": "user", "parts": parts.iter().map(spell).collect::<Value>()})
+    }
+
+    /// The API refuses blank text that carries no signature, and a turn without parts. It takes one
+    /// without a role as the user's.
+    fn sendable(&self, mut turn: Vec<Value>, _is_stored: bool) -> Vec<Value> {
+        let is_blank_text = |part: &Value| part["text"].is_string() && is_blank(&part["text"]);
+        turn.retain_mut(|content| {
+            let Some(content) = content.as_object_mut() else { return false };
+            content.entry("role").or_insert("model".into());
+            let Some(Value::Array(parts)) = content.get_mut("parts") else { return false };
+            parts.retain(|part| !is_blank_text(part) || part["thoughtSignature"].is_string());
+            !parts.iter().all(is_blank_text)
+        });
+        turn
     }
 
     fn request(&self, request: Request<'_>) -> Value {
@@ -86,10 +116,8 @@ impl Wire for Gemini {
         })
     }
 
-    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value> {
-        let parts: Value =
-            results.iter().map(|result| response_part(result, presentation)).collect();
-        vec![json!({"role": "user", "parts": parts})]
+    fn results(&self, results: &[ShownResult<'_>]) -> Vec<Value> {
+        vec![json!({"role": "user", "parts": results.iter().map(response_part).collect::<Value>()})]
     }
 }
 
@@ -101,14 +129,10 @@ fn read_content(mut content: Value, reason: &str, response: &Value) -> Reading {
         .filter(|part| part["thought"] != true)
         .map(|part| text(&part["text"]))
         .collect();
-    // The API refuses a turn without parts, and takes one without a role as the user's.
-    let is_sent = !parts.is_empty();
-    if let Some(content) = content.as_object_mut() {
-        content.entry("role").or_insert("model".into());
-    }
     Reading {
-        messages: Vec::from_iter(is_sent.then_some(content)),
+        messages: vec![content],
         text: said,
+        commentary: String::new(),
         calls: calls.unwrap_or_default(),
         stop: stop(reason),
         reason: reason.into(),
@@ -161,12 +185,12 @@ fn stop(reason: &str) -> Stop {
 }
 
 /// The result goes as text even where it is JSON, since the API reads a `$ref` key as a pointer.
-fn response_part(result: &ToolResult, presentation: Presentation) -> Value {
-    let (text, images) = text_and_images(&parts(result, IMAGE_TYPES, presentation));
-    let key = if result.is_error() { "error" } else { "output" };
-    let mut response = json!({"name": name_in_history(result.name()), "response": {key: text}});
-    if !result.id().is_empty() {
-        response["id"] = result.id().into();
+fn response_part(result: &ShownResult<'_>) -> Value {
+    let (text, images) = text_and_images(&result.parts);
+    let key = if result.is_error { "error" } else { "output" };
+    let mut response = json!({"name": result.name, "response": {key: text}});
+    if !result.id.is_empty() {
+        response["id"] = result.id.as_str().into();
     }
     if !images.is_empty() {
         response["parts"] = images.into_iter().map(image_part).collect();
@@ -174,6 +198,6 @@ fn response_part(result: &ToolResult, presentation: Presentation) -> Value {
     json!({"functionResponse": response})
 }
 
-fn image_part(image: &Image) -> Value {
-    json!({"inlineData": {"mimeType": image.media_type(), "data": image.to_base64()}})
+fn image_part(shown: ShownImage<'_>) -> Value {
+    json!({"inlineData": {"mimeType": shown.media_type, "data": shown.image.to_base64()}})
 }

@@ -14,6 +14,10 @@ pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+pub(crate) fn is_blank(value: &Value) -> bool {
+    text(value).trim().is_empty()
+}
+
 pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }

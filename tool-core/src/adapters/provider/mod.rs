@@ -11,9 +11,12 @@ mod dialect;
 mod error;
 mod format;
 pub(super) mod gemini;
+mod image_file;
+mod images;
 pub(super) mod json;
 mod openai_chat;
 mod openai_responses;
+mod outgoing;
 mod parts;
 mod request;
 mod turn;
@@ -24,7 +27,7 @@ pub use definitions::Definitions;
 pub use error::{FormatError, FormatErrorKind};
 pub use format::Format;
 #[cfg(feature = "conversation")]
-pub(crate) use parts::Presentation;
+pub(crate) use outgoing::{Presentation, TRIMMED_BYTES};
 #[cfg(feature = "conversation")]
 pub(crate) use request::Request;
 pub use request::ToolChoice;

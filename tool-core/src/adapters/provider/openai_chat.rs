@@ -5,14 +5,22 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::calls::CallFields;
-use super::json::{items, said, text};
-use super::parts::{self, IMAGE_TYPES, Presentation, data_url, text_and_images};
+use super::images::ImageLimits;
+use super::json::{is_blank, items, said, text};
+use super::parts::{Part, ShownResult, content, text_and_images};
 use super::request::{Request, ToolChoice, object, tools};
 use super::usage::{Usage, UsageFields};
 use super::wire::{Reading, Stop, Wire};
-use crate::{DynTool, ToolResult};
+use crate::DynTool;
+
+pub(super) const IMAGE_LIMITS: ImageLimits = ImageLimits {
+    takes: |file| !(file.is_animated && file.media_type == "image/gif"),
+    image_bytes: 20_000_000,
+    request_bytes: 50_000_000,
+};
 
 const CALLS: CallFields = CallFields {
+    list: Some("tool_calls"),
     of_item: |item| item["function"].is_object().then(|| item.as_object_mut())?,
     id: "id",
     needs_id: true,
@@ -38,6 +46,43 @@ impl Wire for OpenAiChat {
             function["strict"] = true.into();
         }
         json!({"type": "function", "function": function})
+    }
+
+    fn calls(&self) -> &'static CallFields {
+        &CALLS
+    }
+
+    fn image_limits(&self) -> ImageLimits {
+        IMAGE_LIMITS
+    }
+
+    fn user_message(&self, parts: &[Part<'_>]) -> Value {
+        json!({"role": "user", "content": content(parts, content_part)})
+    }
+
+    /// The API refuses an empty list of calls and a message that holds nothing. Gateways to other
+    /// APIs refuse blank text.
+    fn sendable(&self, mut turn: Vec<Value>, _is_stored: bool) -> Vec<Value> {
+        turn.retain_mut(|message| {
+            let Some(fields) = message.as_object_mut() else { return false };
+            fields.entry("role").or_insert("assistant".into());
+            fields.retain(|key, calls| key != "tool_calls" || !items(calls).is_empty());
+            if let Some(content) = fields.get_mut("content") {
+                if let Value::Array(parts) = content {
+                    parts.retain(|part| part["type"] != "text" || !is_blank(&part["text"]));
+                }
+                if is_blank(content) && items(content).is_empty() {
+                    content.take();
+                }
+            }
+            ["content", "tool_calls", "refusal", "audio"].iter().any(|key| !message[key].is_null())
+        });
+        turn
+    }
+
+    /// Mistral, and the templates of many local models, refuse a user's message after a tool's.
+    fn stand_in(&self) -> Option<Value> {
+        Some(json!({"role": "assistant", "content": "…"}))
     }
 
     fn request(&self, request: Request<'_>) -> Value {
@@ -70,7 +115,6 @@ impl Wire for OpenAiChat {
             return Err("is one chunk of a stream; read the stream with `stream_reader`");
         }
         let fields = message.as_object_mut().ok_or("has no `choices[0].message`; ask again")?;
-        fields.entry("role").or_insert("assistant".into());
         let choices = choices_with_calls(items(&response["choices"]));
         let mut listed: Value = choices
             .iter()
@@ -78,10 +122,7 @@ impl Wire for OpenAiChat {
             .cloned()
             .collect();
         let calls = CALLS.extract(&mut listed, response);
-        // The API refuses an empty list.
-        if items(&listed).is_empty() {
-            fields.retain(|key, _| key != "tool_calls");
-        } else {
+        if !items(&listed).is_empty() {
             fields.insert("tool_calls".into(), listed);
         }
         let refusal = text(&message["refusal"]);
@@ -93,15 +134,13 @@ impl Wire for OpenAiChat {
             choices.iter().copied().map(ending).find(|(stop, _)| *stop != Stop::Complete);
         let (stop, reason) =
             early_ending.unwrap_or_else(|| ending(choices.first().unwrap_or(&first)));
-        // The API refuses a message that holds nothing.
-        let holds = |key| !message[key].is_null() && message[key] != json!([]);
-        let is_sent = ["content", "tool_calls", "refusal", "audio"].into_iter().any(holds);
         Ok(Reading {
             text: said(&message["content"], "text") + refusal,
+            commentary: String::new(),
             reason: reason.into(),
             usage: usage(&response["usage"]),
             continuation_token: None,
-            messages: Vec::from_iter(is_sent.then_some(message)),
+            messages: vec![message],
             calls,
             stop,
         })
@@ -109,26 +148,30 @@ impl Wire for OpenAiChat {
 
     /// A tool message holds only text, and nothing may come between tool messages. So the images
     /// follow in one user message.
-    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value> {
+    fn results(&self, results: &[ShownResult<'_>]) -> Vec<Value> {
         let (mut messages, mut parts) = (Vec::new(), Vec::new());
         for result in results {
-            let (mut text, images) =
-                text_and_images(&parts::parts(result, IMAGE_TYPES, presentation));
+            let (mut text, images) = text_and_images(&result.parts);
             if !images.is_empty() {
                 text.push_str(if text.is_empty() { "" } else { "\n" });
                 text.push_str("[the images of this result follow in the next user message]");
-                let label = format!("Images from the call {} to {}:", result.id(), result.name());
-                parts.push(json!({"type": "text", "text": label}));
+                parts.push(Part::Text(format!(
+                    "Images from the call {} to {}:",
+                    result.id, result.name
+                )));
+                parts.extend(images.into_iter().map(Part::Image));
             }
-            for image in images {
-                parts.push(json!({"type": "image_url", "image_url": {"url": data_url(image)}}));
-            }
-            messages.push(json!({"role": "tool", "tool_call_id": result.id(), "content": text}));
+            messages.push(json!({"role": "tool", "tool_call_id": result.id, "content": text}));
         }
-        if !parts.is_empty() {
-            messages.push(json!({"role": "user", "content": parts}));
-        }
+        messages.extend((!parts.is_empty()).then(|| self.user_message(&parts)));
         messages
+    }
+}
+
+fn content_part(part: &Part<'_>) -> Value {
+    match part {
+        Part::Text(text) => json!({"type": "text", "text": text}),
+        Part::Image(shown) => json!({"type": "image_url", "image_url": {"url": shown.data_url()}}),
     }
 }
 

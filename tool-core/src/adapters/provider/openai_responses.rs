@@ -3,15 +3,18 @@
 use serde_json::{Value, json};
 
 use super::calls::CallFields;
-use super::json::{items, of_type, said, text};
-use super::parts::{IMAGE_TYPES, Part, Presentation, data_url, parts};
+use super::images::ImageLimits;
+use super::json::{is_blank, items, of_type, said, text};
+use super::openai_chat::IMAGE_LIMITS;
+use super::parts::{Part, ShownResult, content};
 use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
 use super::wire::{Reading, Stop, Wire};
 use crate::adapters::search::{NATIVE_SEARCH, SEARCH_LEAD};
-use crate::{DynTool, ToolCall, ToolOutput, ToolResult};
+use crate::{DynTool, ToolCall};
 
 const CALLS: CallFields = CallFields {
+    list: None,
     of_item: |item| (item["type"] == "function_call").then(|| item.as_object_mut())?,
     id: "call_id",
     needs_id: true,
@@ -56,6 +59,40 @@ impl Wire for OpenAiResponses {
         })])
     }
 
+    fn calls(&self) -> &'static CallFields {
+        &CALLS
+    }
+
+    fn image_limits(&self) -> ImageLimits {
+        IMAGE_LIMITS
+    }
+
+    fn user_message(&self, parts: &[Part<'_>]) -> Value {
+        json!({"role": "user", "content": content(parts, content_part)})
+    }
+
+    /// The API refuses reasoning that it cannot look up, and either of a reasoning item and the item
+    /// that it led to without the other.
+    fn sendable(&self, turn: Vec<Value>, is_stored: bool) -> Vec<Value> {
+        let (mut kept, mut has_lost_reasoning) = (Vec::new(), false);
+        for mut item in turn {
+            if is_reasoning(&item) {
+                let is_whole =
+                    !is_blank(&item["encrypted_content"]) || !items(&item["content"]).is_empty();
+                has_lost_reasoning = !is_whole && !is_stored;
+                kept.extend((!has_lost_reasoning).then_some(item));
+            } else if !is_blank_message(&item) || kept.last().is_some_and(is_reasoning) {
+                if let Some(fields) = item.as_object_mut().filter(|_| has_lost_reasoning) {
+                    // The id is what ties an item to its reasoning.
+                    fields.retain(|key, _| key != "id");
+                }
+                kept.push(item);
+            }
+        }
+        while kept.pop_if(|item| is_reasoning(item) || is_blank_message(item)).is_some() {}
+        kept
+    }
+
     fn request(&self, request: Request<'_>) -> Value {
         let tool_choice = match request.tool_choice {
             ToolChoice::Auto => None,
@@ -70,6 +107,9 @@ impl Wire for OpenAiResponses {
             ("tools", tools(request.tools)),
             ("tool_choice", tool_choice),
             ("input", Some(request.history.into())),
+            // OpenAI would keep each reply for 30 days. The reasoning travels in the history instead.
+            ("store", Some(false.into())),
+            ("include", Some(json!(["reasoning.encrypted_content"]))),
             ("stream", request.streams.then_some(true.into())),
         ])
     }
@@ -82,8 +122,8 @@ impl Wire for OpenAiResponses {
         let mut output = response["output"].clone();
         let mut calls = searches(response);
         calls.extend(CALLS.extract(&mut output, response));
-        let contents = || of_type(&output, "message").map(|message| &message["content"]);
-        let refusals = || contents().flat_map(|content| of_type(content, "refusal"));
+        let messages = || of_type(&output, "message");
+        let refusals = || messages().flat_map(|message| of_type(&message["content"], "refusal"));
         let mut statuses = [response]
             .into_iter()
             .chain(of_type(&output, "function_call"))
@@ -99,16 +139,12 @@ impl Wire for OpenAiResponses {
             "refusal" | "content_filter" => Stop::Refused,
             _ => Stop::CutShort,
         };
-        let paragraphs: Vec<String> = contents()
-            .map(|content| said(content, "output_text"))
-            .chain(refusals().map(|part| text(&part["refusal"]).into()))
-            .filter(|paragraph| !paragraph.is_empty())
-            .collect();
-        // The API refuses a reasoning item without the item that it led to.
-        let last = items(&output).iter().rposition(|item| item["type"] != "reasoning");
+        let (commentary, answer): (Vec<_>, Vec<_>) =
+            messages().partition(|message| calls.is_empty() && message["phase"] == "commentary");
         Ok(Reading {
-            messages: items(&output)[..last.map_or(0, |index| index + 1)].to_vec(),
-            text: paragraphs.join("\n\n"),
+            messages: items(&output).to_vec(),
+            text: paragraphs(&answer),
+            commentary: paragraphs(&commentary),
             calls,
             stop,
             reason: reason.into(),
@@ -117,9 +153,25 @@ impl Wire for OpenAiResponses {
         })
     }
 
-    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value> {
-        results.iter().map(|result| output_item(result, presentation)).collect()
+    fn results(&self, results: &[ShownResult<'_>]) -> Vec<Value> {
+        results.iter().map(output_item).collect()
     }
+}
+
+fn is_reasoning(item: &Value) -> bool {
+    item["type"] == "reasoning"
+}
+
+fn is_blank_message(item: &Value) -> bool {
+    item["type"] == "message" && paragraphs(&[item]).trim().is_empty()
+}
+
+fn paragraphs(messages: &[&Value]) -> String {
+    let texts = messages.iter().flat_map(|message| {
+        let refusals = of_type(&message["content"], "refusal").map(|part| text(&part["refusal"]));
+        [said(&message["content"], "output_text"), refusals.collect()]
+    });
+    texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 /// The items that ask for our search. A host that has defined a search of its own answers those itself.
@@ -140,7 +192,7 @@ fn searches(response: &Value) -> Vec<ToolCall> {
 }
 
 /// The item has no place for text, so a search that failed has found nothing.
-fn search_output(result: &ToolResult) -> Value {
+fn search_output(result: &ShownResult<'_>) -> Value {
     let function = |tool: &Value| {
         json!({
             "type": "function",
@@ -151,29 +203,26 @@ fn search_output(result: &ToolResult) -> Value {
             "defer_loading": true,
         })
     };
-    let found = result.outcome().map(ToolOutput::tools_to_load).unwrap_or_default();
     json!({
         "type": "tool_search_output",
-        "call_id": result.id(),
+        "call_id": result.id,
         "execution": "client",
         "status": "completed",
-        "tools": found.iter().map(function).collect::<Value>(),
+        "tools": result.found.iter().map(function).collect::<Value>(),
     })
 }
 
-fn output_item(result: &ToolResult, presentation: Presentation) -> Value {
-    if result.name() == NATIVE_SEARCH {
+fn output_item(result: &ShownResult<'_>) -> Value {
+    if result.name == NATIVE_SEARCH {
         return search_output(result);
     }
-    let content = |part: &Part<'_>| match part {
+    let output = content(&result.parts, content_part);
+    json!({"type": "function_call_output", "call_id": result.id, "output": output})
+}
+
+fn content_part(part: &Part<'_>) -> Value {
+    match part {
         Part::Text(text) => json!({"type": "input_text", "text": text}),
-        Part::Image(image) => json!({"type": "input_image", "image_url": data_url(image)}),
-    };
-    let mut item = json!({"type": "function_call_output", "call_id": result.id()});
-    item["output"] = match parts(result, IMAGE_TYPES, presentation).as_slice() {
-        [] => "".into(),
-        [Part::Text(text)] => text.as_str().into(),
-        parts => parts.iter().map(content).collect(),
-    };
-    item
+        Part::Image(shown) => json!({"type": "input_image", "image_url": shown.data_url()}),
+    }
 }

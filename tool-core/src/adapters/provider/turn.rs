@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::error::{FormatError, FormatErrorKind};
 use super::format::Format;
 use super::gemini;
-use super::parts::Presentation;
 use super::usage::Usage;
 use super::wire::{Reading, Stop};
 use crate::tool::wording::clip;
@@ -18,6 +17,7 @@ pub struct Turn {
     format: Format,
     messages: Vec<Value>,
     text: String,
+    commentary: String,
     calls: Vec<ToolCall>,
     /// The answers to calls that must not run, since providers refuse a call without one.
     withheld: Vec<ToolResult>,
@@ -54,8 +54,16 @@ impl Format {
 
 impl Turn {
     fn new(format: Format, reading: Reading) -> Self {
-        let Reading { messages, text, mut calls, stop, mut reason, usage, continuation_token } =
-            reading;
+        let Reading {
+            messages,
+            text,
+            commentary,
+            mut calls,
+            stop,
+            mut reason,
+            usage,
+            continuation_token,
+        } = reading;
         if reason.is_empty() {
             reason = "no reason given".into();
         }
@@ -65,7 +73,18 @@ impl Turn {
             let error = ToolError::new(ToolError::CANCELLED, message);
             withheld.extend(calls.drain(..).map(|call| ToolResult::new(&call, Err(error.clone()))));
         }
-        Self { format, messages, text, calls, withheld, stop, reason, usage, continuation_token }
+        Self {
+            format,
+            messages,
+            text,
+            commentary,
+            calls,
+            withheld,
+            stop,
+            reason,
+            usage,
+            continuation_token,
+        }
     }
 
     /// The calls to run, in order. Only a [complete](Stop::Complete) turn has any, since
@@ -77,6 +96,13 @@ impl Turn {
     /// What the model said, without its reasoning.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// What the model remarked on its way to an answer, which is then no part of
+    /// [`text`](Self::text). Only OpenAI Responses marks this. A turn with calls has no answer, so
+    /// all that it says is its text.
+    pub fn commentary(&self) -> &str {
+        &self.commentary
     }
 
     /// How the turn ended.
@@ -94,7 +120,7 @@ impl Turn {
         self.usage
     }
 
-    /// The messages to add to the history: the model's turn unchanged, then the results.
+    /// The messages to add to the history: the model's turn, then the results.
     ///
     /// Give a result for each of [`calls`](Self::calls), in order. Where a turn ended early, the
     /// calls in it are answered with an error that says that they did not run.
@@ -103,18 +129,14 @@ impl Turn {
     /// [`Format::results`] later.
     pub fn reply(&self, results: &[ToolResult]) -> Vec<Value> {
         let results: Vec<&ToolResult> = results.iter().chain(&self.withheld).collect();
-        self.messages
-            .iter()
-            .cloned()
-            .chain(self.format.messages_for(&results, Presentation::PLAIN))
-            .collect()
+        self.format.reply(&self.messages, &results)
     }
 
     pub(crate) fn format(&self) -> Format {
         self.format
     }
 
-    /// The model's turn as the history takes it, without any results.
+    /// The model's turn as it came, without any results.
     pub(crate) fn messages(&self) -> &[Value] {
         &self.messages
     }

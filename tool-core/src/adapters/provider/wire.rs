@@ -1,11 +1,13 @@
 //! What each provider's file implements.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::parts::Presentation;
+use super::calls::CallFields;
+use super::images::ImageLimits;
+use super::parts::{Part, ShownResult};
 use super::request::Request;
 use super::usage::Usage;
-use crate::{DynTool, ToolCall, ToolResult};
+use crate::{DynTool, ToolCall};
 
 /// The spelling of one provider's API.
 pub(super) trait Wire {
@@ -26,9 +28,23 @@ pub(super) trait Wire {
         None
     }
 
-    fn user_message(&self, text: &str) -> Value {
-        json!({"role": "user", "content": text})
+    fn calls(&self) -> &'static CallFields;
+
+    fn image_limits(&self) -> ImageLimits;
+
+    fn user_message(&self, parts: &[Part<'_>]) -> Value;
+
+    /// A model's turn without what the API refuses to take back, which may be all of it.
+    /// `is_stored` says whether the provider may have kept the turn.
+    fn sendable(&self, turn: Vec<Value>, is_stored: bool) -> Vec<Value>;
+
+    /// A message for the place of an empty turn, if the roles have to alternate.
+    fn stand_in(&self) -> Option<Value> {
+        None
     }
+
+    /// Takes out of a sendable turn the reasoning that is bound to all that came before it.
+    fn drop_bound_reasoning(&self, _turn: &mut [Value]) {}
 
     /// The body of a request.
     fn request(&self, request: Request<'_>) -> Value;
@@ -40,13 +56,14 @@ pub(super) trait Wire {
     fn read(&self, response: &Value) -> Result<Reading, &'static str>;
 
     /// The messages that carry one or more results.
-    fn results(&self, results: &[&ToolResult], presentation: Presentation) -> Vec<Value>;
+    fn results(&self, results: &[ShownResult<'_>]) -> Vec<Value>;
 }
 
 /// What a reply holds, with the calls that must not run still in it.
 pub(super) struct Reading {
     pub messages: Vec<Value>,
     pub text: String,
+    pub commentary: String,
     pub calls: Vec<ToolCall>,
     pub stop: Stop,
     pub reason: String,

@@ -23,7 +23,7 @@ pub(crate) const SEARCH_LEAD: &str = "Finds more tools, and gives you their defi
 #[tool(description = SEARCH_LEAD, read_only, idempotent, open_world = false)]
 fn search_tools(
     #[context] cx: &Context,
-    /// A tool's name, or a few words on what it should do, in the language of the tools' descriptions. Search once for each need.
+    /// The names of tools, or a few words on what one should do, in the language of the tools' descriptions. Search once for each need.
     #[arg(length(max = 2000))]
     query: &str,
     /// The most tools to return, up to 20.
@@ -96,7 +96,7 @@ pub(crate) fn edit_search(tools: &mut Registry, change: impl FnOnce(&mut Search)
     tools
 }
 
-fn findable<'a>(tools: &'a Registry, cx: &Context) -> Vec<&'a DynTool> {
+pub(crate) fn findable<'a>(tools: &'a Registry, cx: &Context) -> Vec<&'a DynTool> {
     tools.tools_for(cx).filter(|tool| tool.defers_loading()).collect()
 }
 

@@ -7,5 +7,5 @@ mod rank;
 mod terms;
 
 #[cfg(feature = "providers")]
-pub(super) use loaders::{NATIVE_SEARCH, SEARCH_LEAD, found_definitions};
+pub(super) use loaders::{NATIVE_SEARCH, SEARCH_LEAD, findable, found_definitions};
 pub(super) use loaders::{default_loaders, edit_search, search_of};

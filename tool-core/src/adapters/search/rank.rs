@@ -26,8 +26,16 @@ impl Search {
     ) -> Vec<&'a DynTool> {
         let (tools, host_scorers) = (registry.tools(), &self.scorers);
         let mut scores = registry.derived(Index::new).scores(query);
-        let named = registry.get(query.trim()).map(DynTool::name);
-        let is_named = |position: usize| named.is_some_and(|name| name == tools[position].name());
+        let names = names_in(query, registry);
+        let is_named = |position: usize| {
+            let name = tools[position].name();
+            // The overview lists a mounted tool without its server's prefix.
+            let is_it = |word: &&str| {
+                name.strip_suffix(word)
+                    .is_some_and(|start| start.is_empty() || start.ends_with("__"))
+            };
+            names.iter().any(is_it)
+        };
         // Only a scorer can find a tool that has no term of the query.
         let may_match =
             |position| scores[position] > 0.0 || !host_scorers.is_empty() || is_named(position);
@@ -51,8 +59,10 @@ impl Search {
                 }
             }
         }
-        if let Some(&position) = found.iter().find(|&&position| is_named(position)) {
-            scores[position] = f32::INFINITY;
+        for &position in found.iter().filter(|&&position| is_named(position)) {
+            // A whole name comes before the same name of another server.
+            let is_whole = names.contains(&tools[position].name());
+            scores[position] = if is_whole { f32::INFINITY } else { f32::MAX };
         }
         found.retain(|&position| scores[position] > 0.0);
         let best_first = |a: &usize, b: &usize| scores[*b].total_cmp(&scores[*a]).then(a.cmp(b));
@@ -63,6 +73,19 @@ impl Search {
         found.sort_unstable_by(best_first);
         found.into_iter().map(|position| &tools[position]).collect()
     }
+}
+
+/// The words of `query` that may be meant as names. In a sentence, a plain word is not.
+fn names_in<'a>(query: &'a str, registry: &Registry) -> Vec<&'a str> {
+    let words = query.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter));
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    let is_identifier = |word: &&str| {
+        word.chars().skip(1).any(|letter| "_-".contains(letter) || letter.is_uppercase())
+    };
+    if words.iter().all(|word| is_identifier(word) || registry.get(word).is_some()) {
+        return words;
+    }
+    words.into_iter().filter(is_identifier).collect()
 }
 
 /// The scores, spread over 0..1. Zero stays the floor for scores above it, so that the worst of a few

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::arguments::Arguments;
 use super::assembler::Assembler;
 use super::json::{Fields, append_items, append_text, fields, overwrite, size_of_fields, take};
 use super::live::Live;
@@ -22,7 +23,7 @@ pub(super) struct AnthropicStream {
 
 struct Block {
     fields: Fields,
-    input_json: String,
+    input_json: Arguments,
     /// The number of a call to one of the host's tools.
     call: Option<usize>,
 }
@@ -50,7 +51,7 @@ impl Assembler for AnthropicStream {
                 self.positions.insert(index, self.blocks.len());
                 self.blocks.push(Some(Block {
                     fields: fields(block),
-                    input_json: String::new(),
+                    input_json: Arguments::default(),
                     call,
                 }));
             }
@@ -100,8 +101,9 @@ impl Block {
                 live.reasoning(text(&delta["thinking"]));
             }
             "input_json_delta" => {
-                self.input_json.push_str(text(&delta["partial_json"]));
-                self.call.inspect(|&call| live.arguments(call, text(&delta["partial_json"])));
+                let more = text(&delta["partial_json"]);
+                let is_new = self.input_json.push(more);
+                self.call.filter(|_| is_new).inspect(|&call| live.arguments(call, more));
             }
             "citations_delta" => {
                 append_items(&mut self.fields, "citations", vec![take(&mut delta, "citation")]);
@@ -115,9 +117,9 @@ impl Block {
 
     /// Input that is no JSON stays text, for the registry to explain to the model.
     fn finish(mut self) -> Value {
-        if !self.input_json.trim().is_empty() {
-            let input =
-                serde_json::from_str(&self.input_json).unwrap_or_else(|_| self.input_json.into());
+        let json = self.input_json.finish();
+        if !json.trim().is_empty() {
+            let input = serde_json::from_str(&json).unwrap_or_else(|_| json.into());
             self.fields.insert("input".into(), input);
         }
         self.fields.into()

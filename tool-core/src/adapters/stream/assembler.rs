@@ -14,6 +14,11 @@ pub(super) trait Assembler: Send + Sync {
     /// About how much memory the reply takes so far.
     fn size(&self) -> usize;
 
+    /// The body so far, if the stream has not ended and the API can send the rest from there.
+    fn checkpoint(&self) -> Option<Value> {
+        None
+    }
+
     /// The whole body, or `None` if the stream has not reached its end. `is_done` says whether
     /// `[DONE]` came.
     fn finish(self: Box<Self>, is_done: bool) -> Option<Value>;

@@ -12,6 +12,8 @@ use crate::adapters::provider::json::text;
 pub(super) struct GeminiStream {
     response: Fields,
     candidate: Fields,
+    /// The parts up to the latest `continuationToken`. If the stream breaks, the others come again.
+    settled: Vec<Value>,
     parts: Vec<Value>,
 }
 
@@ -36,27 +38,52 @@ impl Assembler for GeminiStream {
             show(&part, live);
             push_part(&mut self.parts, part);
         }
+        if candidate["continuationToken"].is_string() {
+            self.settle();
+        }
         overwrite(&mut self.candidate, fields(candidate));
     }
 
     fn size(&self) -> usize {
         size_of_fields(&self.response)
             + size_of_fields(&self.candidate)
-            + self.parts.iter().map(size_of_value).sum::<usize>()
+            + self.settled.iter().chain(&self.parts).map(size_of_value).sum::<usize>()
     }
 
-    fn finish(self: Box<Self>, _is_done: bool) -> Option<Value> {
-        let Self { mut response, mut candidate, parts } = *self;
-        let is_blocked = response
-            .get("promptFeedback")
-            .is_some_and(|feedback| feedback["blockReason"].is_string());
-        let has_ended = is_blocked || candidate.contains_key("finishReason");
-        let mut content = json!({"role": "model"});
-        content["parts"] = parts.into();
-        candidate.insert("content".into(), content);
-        response.insert("candidates".into(), vec![candidate].into());
-        has_ended.then(|| response.into())
+    fn checkpoint(&self) -> Option<Value> {
+        let is_open =
+            self.candidate.get("finishReason").is_none_or(|reason| reason == "CONTINUATION");
+        self.candidate.get("continuationToken").filter(|_| is_open && !self.is_blocked())?;
+        let mut candidate = self.candidate.clone();
+        candidate.insert("finishReason".into(), "CONTINUATION".into());
+        Some(body(self.response.clone(), candidate, self.settled.clone()))
     }
+
+    fn finish(mut self: Box<Self>, _is_done: bool) -> Option<Value> {
+        self.settle();
+        let has_ended = self.is_blocked() || self.candidate.contains_key("finishReason");
+        has_ended.then(|| body(self.response, self.candidate, self.settled))
+    }
+}
+
+impl GeminiStream {
+    fn settle(&mut self) {
+        self.parts.drain(..).for_each(|part| push_part(&mut self.settled, part));
+    }
+
+    fn is_blocked(&self) -> bool {
+        self.response
+            .get("promptFeedback")
+            .is_some_and(|feedback| feedback["blockReason"].is_string())
+    }
+}
+
+fn body(mut response: Fields, mut candidate: Fields, parts: Vec<Value>) -> Value {
+    let mut content = json!({"role": "model"});
+    content["parts"] = parts.into();
+    candidate.insert("content".into(), content);
+    response.insert("candidates".into(), vec![candidate].into());
+    response.into()
 }
 
 fn show(part: &Value, live: &mut Live) {

@@ -8,6 +8,8 @@ use std::ops::Range;
 pub enum StreamEvent<'a> {
     /// More of what the model says.
     Text(&'a str),
+    /// More of what OpenAI Responses marks as a remark on the way, and so as no part of an answer.
+    Commentary(&'a str),
     /// More of the model's reasoning, or of a summary of it.
     Reasoning(&'a str),
     /// The model has begun a call.
@@ -40,6 +42,7 @@ pub(super) struct Live {
 
 enum Stored {
     Text(String),
+    Commentary(String),
     Reasoning(String),
     CallStarted(usize, String),
     Arguments(usize, Range<usize>),
@@ -48,6 +51,10 @@ enum Stored {
 impl Live {
     pub(super) fn text(&mut self, text: &str) {
         self.events.extend((!text.is_empty()).then(|| Stored::Text(text.into())));
+    }
+
+    pub(super) fn commentary(&mut self, text: &str) {
+        self.events.extend((!text.is_empty()).then(|| Stored::Commentary(text.into())));
     }
 
     pub(super) fn reasoning(&mut self, text: &str) {
@@ -80,6 +87,7 @@ impl Live {
     pub(super) fn events(&self) -> Vec<StreamEvent<'_>> {
         let events = self.events.iter().map(|event| match event {
             Stored::Text(text) => StreamEvent::Text(text),
+            Stored::Commentary(text) => StreamEvent::Commentary(text),
             Stored::Reasoning(text) => StreamEvent::Reasoning(text),
             Stored::CallStarted(index, name) => StreamEvent::CallStarted { index: *index, name },
             Stored::Arguments(index, range) => {

@@ -1,6 +1,7 @@
 //! Reads a streamed reply: puts together the body that the whole reply would have had.
 
 mod anthropic;
+mod arguments;
 mod assembler;
 mod gemini;
 mod json;

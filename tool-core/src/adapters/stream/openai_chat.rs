@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
+use super::arguments::{Arguments, object};
 use super::assembler::Assembler;
 use super::json::{
     Fields, append_items, append_text, fields, size_of_fields, size_of_value, take, take_items,
@@ -34,6 +35,7 @@ struct Choice {
 struct Call {
     fields: Fields,
     function: Fields,
+    arguments: Arguments,
     number: usize,
     /// Whether its first fragment held all of its arguments.
     came_whole: bool,
@@ -63,7 +65,8 @@ impl Assembler for ChatStream {
             let calls = choice.calls.iter().flat_map(|call| [&call.fields, &call.function]);
             let all =
                 calls.chain(&choice.reasoning_details).chain([&choice.message, &choice.reasons]);
-            size_of::<Choice>() + all.map(size_of_fields).sum::<usize>()
+            let arguments = choice.calls.iter().map(|call| call.arguments.len());
+            size_of::<Choice>() + all.map(size_of_fields).chain(arguments).sum::<usize>()
         };
         size_of_value(&self.usage) + self.choices.values().map(size).sum::<usize>()
     }
@@ -139,12 +142,12 @@ impl Choice {
         let continued =
             latest.filter(|&position| !self.calls[position].is_other_than(id, name, &arguments));
         let position = continued.unwrap_or_else(|| {
-            let came_whole = serde_json::from_str::<Fields>(&arguments).is_ok();
             self.calls.push(Call {
                 fields: Fields::new(),
                 function: Fields::new(),
+                arguments: Arguments::default(),
                 number: live.start_call(name),
-                came_whole,
+                came_whole: object(&arguments).is_some(),
             });
             self.calls.len() - 1
         });
@@ -159,8 +162,9 @@ impl Choice {
         fields(function)
             .into_iter()
             .for_each(|(key, value)| set_once(&mut call.function, key, value));
-        append_text(&mut call.function, "arguments", &arguments);
-        live.arguments(call.number, &arguments);
+        if call.arguments.push(&arguments) {
+            live.arguments(call.number, &arguments);
+        }
     }
 
     /// OpenRouter's pieces of one detail have the same `index` and `type`. Encrypted ones come whole.
@@ -201,15 +205,18 @@ impl Call {
         let differs = |known: Option<&Value>, given: &str| {
             !given.is_empty() && known.is_some_and(|known| known != given)
         };
-        let has_arguments = self.function.get("arguments").is_some_and(|so_far| so_far != "");
-        let has_other_name = has_arguments && differs(self.function.get("name"), name);
-        let has_other_arguments = self.came_whole && arguments.starts_with('{');
+        let has_other_name = self.arguments.len() > 0 && differs(self.function.get("name"), name);
+        // Where calls have no ids, the same one twice is two calls.
+        let is_repeat =
+            || self.fields.contains_key("id") && self.arguments.are_repeated_by(arguments);
+        let has_other_arguments = self.came_whole && arguments.starts_with('{') && !is_repeat();
         !name.is_empty()
             && (differs(self.fields.get("id"), id) || has_other_name || has_other_arguments)
     }
 
     fn finish(mut self) -> Value {
         self.fields.entry("type").or_insert("function".into());
+        self.function.insert("arguments".into(), self.arguments.finish().into());
         self.fields.insert("function".into(), self.function.into());
         self.fields.into()
     }

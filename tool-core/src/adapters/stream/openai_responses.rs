@@ -15,6 +15,8 @@ pub(super) struct ResponsesStream {
     items: BTreeMap<u64, Value>,
     /// The number of the call at each `output_index`.
     calls: HashMap<Option<u64>, usize>,
+    /// Whether the latest message is commentary.
+    is_commentary: bool,
     /// What the last event says of the whole.
     response: Option<Value>,
 }
@@ -28,6 +30,7 @@ impl Assembler for ResponsesStream {
         let index = event["output_index"].as_u64();
         let kind = take(&mut event, "type");
         match text(&kind).trim_start_matches("response.") {
+            "output_text.delta" if self.is_commentary => live.commentary(text(&event["delta"])),
             "output_text.delta" | "refusal.delta" => live.text(text(&event["delta"])),
             "reasoning_summary_text.delta" | "reasoning_text.delta" => {
                 live.reasoning(text(&event["delta"]));
@@ -35,6 +38,7 @@ impl Assembler for ResponsesStream {
             "output_item.added" if event["item"]["type"] == "function_call" => {
                 self.calls.insert(index, live.start_call(text(&event["item"]["name"])));
             }
+            "output_item.added" => self.is_commentary = event["item"]["phase"] == "commentary",
             "function_call_arguments.delta" => {
                 self.calls
                     .get(&index)

@@ -101,7 +101,20 @@ impl StreamReader {
 
     /// The turn that the whole reply would have given. A stream that broke off, or that holds an
     /// error, gives an error, so none of its calls can run.
+    ///
+    /// If Gemini has given a token to resume from, the turn is instead what came up to that token.
+    /// It is cut short with the reason `CONTINUATION`, and a conversation asks for the rest.
     pub fn finish(self) -> Result<Turn, FormatError> {
+        let (format, checkpoint) = (self.reply.format, self.reply.assembler.checkpoint());
+        self.whole_turn().or_else(|error| match (error.kind(), checkpoint) {
+            (FormatErrorKind::BrokenOff | FormatErrorKind::Provider, Some(so_far)) => {
+                format.read_turn(&so_far)
+            }
+            _ => Err(error),
+        })
+    }
+
+    fn whole_turn(self) -> Result<Turn, FormatError> {
         let Self { splitter, mut reply, failure } = self;
         failure.map_or(Ok(()), Err)?;
         let Remainder { last_event, other_lines, ends_in_other_line } = splitter.finish();

@@ -96,7 +96,7 @@ impl DynTool {
     }
 
     /// The description for a format that has no field for examples.
-    #[allow(dead_code, reason = "only the adapters need it")]
+    #[cfg(any(feature = "search", feature = "mcp-stdio", feature = "rig-0-44"))]
     pub(crate) fn description_with_examples(&self) -> String {
         let lead = if self.examples().len() == 1 { "Example" } else { "Examples" };
         let mut lines = vec![self.description().to_owned()];

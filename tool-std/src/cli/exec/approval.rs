@@ -43,8 +43,10 @@ impl Approver {
     /// The approval hook. It asks at once, so that the fetches of a turn can then start together.
     pub async fn review(self: Arc<Self>, call: PendingCall) -> Approval {
         let _turn = self.turn.lock().await;
-        let is_fetch = call.name() == "fetch_url";
-        let host = is_fetch.then(|| host_of(call.arguments()["url"].as_str()?)).flatten();
+        // All that such a call can do is carry data to the host of its URL.
+        let is_independent = call.hints().independent() && !call.hints().read_only();
+        let url = call.arguments()["url"].as_str().filter(|_| is_independent);
+        let host = url.and_then(host_of);
         let known = match &host {
             // A script does nothing but make calls, and each of those is reviewed.
             _ if self.allows_all || call.hints().read_only() || is_script(call.tool()) => {
@@ -52,7 +54,7 @@ impl Approver {
             }
             Some(host) => self.hosts().verdict(host),
             // The tool refuses a URL without a host.
-            None => is_fetch.then_some(true),
+            None => url.map(|_| true),
         };
         let asks = known.is_none() && io::stdin().is_terminal() && io::stderr().is_terminal();
         self.console.show_pending(&call, asks);

@@ -7,8 +7,8 @@ use reqwest::header::LOCATION;
 use reqwest::{Response, StatusCode, redirect};
 use serde_json::Value;
 use tool_core::__tls::Tls;
-use tool_core::anyhow::{self, Context, bail};
-use tool_core::{FormatError, FormatErrorKind, Turn};
+use tool_core::anyhow::{self, Context};
+use tool_core::{Format, FormatError, FormatErrorKind, Turn};
 use url::{Host, Url};
 
 use super::api::Api;
@@ -18,6 +18,8 @@ use super::retry::{self, LONGEST_WAIT, MAX_RETRIES};
 
 /// How much of a body is kept, to explain it if it is no reply.
 const HEAD_BYTES: usize = 64 << 10;
+/// The most tools that OpenAI takes in Chat Completions. Compatible servers may take more.
+const MAX_CHAT_TOOLS: usize = 128;
 
 pub struct Client {
     api: Api,
@@ -26,17 +28,14 @@ pub struct Client {
     optional_fields: OptionalFields,
 }
 
-struct Failure {
-    message: String,
+#[derive(Default)]
+pub struct Failure {
+    pub message: String,
+    /// What the user can do about it, to be put after the message.
+    pub advice: String,
     worth_retrying: bool,
     wait: Option<Duration>,
     status: Option<u16>,
-}
-
-impl Failure {
-    fn permanent(message: String) -> Self {
-        Self { message, worth_retrying: false, wait: None, status: None }
-    }
 }
 
 impl Client {
@@ -65,26 +64,30 @@ impl Client {
         })
     }
 
-    pub async fn ask(&mut self, mut body: Value) -> anyhow::Result<Turn> {
+    pub async fn ask(&mut self, mut body: Value) -> Result<Turn, Failure> {
         let mut retries = 0;
         loop {
             self.optional_fields.adapt(&mut body);
-            let Failure { message, worth_retrying, wait, status } = match self.attempt(&body).await
-            {
+            let failure = match self.attempt(&body).await {
                 Ok(turn) => return Ok(turn),
                 Err(failure) => failure,
             };
-            if matches!(status, Some(400 | 422)) && self.optional_fields.learn(&body, &message) {
+            let Failure { message, advice, worth_retrying, wait, status } = &failure;
+            if matches!(status, Some(400 | 422)) && self.optional_fields.learn(&body, message) {
                 continue;
             }
-            let wait = wait.unwrap_or_else(|| retry::backoff(retries));
+            let wait =
+                wait.filter(|wait| !wait.is_zero()).unwrap_or_else(|| retry::backoff(retries));
             if !worth_retrying || retries == MAX_RETRIES {
-                bail!(message);
+                return Err(failure);
             }
             if wait > LONGEST_WAIT {
-                bail!("{message}; it asks for a wait of {} s, so try again then", wait.as_secs());
+                let advice =
+                    format!("; it asks for a wait of {} s, so try again then", wait.as_secs());
+                return Err(Failure { advice, ..failure });
             }
-            self.console.note(&format!("{message}; trying again in {:.1} s", wait.as_secs_f64()));
+            self.console
+                .note(&format!("{message}{advice}; trying again in {:.1} s", wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
             retries += 1;
         }
@@ -96,10 +99,11 @@ impl Client {
         let (status, address) = (response.status(), self.address());
         if status.is_redirection() {
             let target = response.headers().get(LOCATION).and_then(|value| value.to_str().ok());
-            return Err(Failure::permanent(format!(
+            let message = format!(
                 "{address} redirects to `{}`, and a key never follows a redirect; if you trust that address, put it in --base-url",
                 target.unwrap_or_default()
-            )));
+            );
+            return Err(Failure { message, ..Failure::default() });
         }
         self.console.begin_reply();
         let read = self.read(&mut response).await;
@@ -116,11 +120,14 @@ impl Client {
         let own_status = error.as_ref().and_then(FormatError::status).filter(|_| failed_late);
         let effective = own_status.unwrap_or(status.as_u16());
         let words = self.explain(error.as_ref(), &head, status);
-        let advice = self.advice(effective, failed_late, &words, body);
+        let is_broken = failed_late && kind == Some(FormatErrorKind::BrokenOff);
         Err(Failure {
-            message: format!("HTTP {} from {address}: {words}{advice}", status.as_u16()),
-            worth_retrying: retry::is_worthwhile(effective, response.headers())
-                || (failed_late && kind == Some(FormatErrorKind::BrokenOff)),
+            message: format!("HTTP {} from {address}: {words}", status.as_u16()),
+            advice: self.advice(effective, failed_late, &words, body),
+            worth_retrying: retry::is_worthwhile(
+                (!is_broken).then_some(effective),
+                response.headers(),
+            ),
             wait: retry::requested_wait(response.headers())
                 .or(error.as_ref().and_then(FormatError::retry_after)),
             status: Some(effective),
@@ -133,9 +140,23 @@ impl Client {
         response: &mut Response,
     ) -> Result<(Result<Turn, FormatError>, String), Failure> {
         let (mut reader, mut head) = (self.api.format.stream_reader(), Vec::new());
-        while !reader.has_failed()
-            && let Some(chunk) = response.chunk().await.map_err(|error| self.unreachable(error))?
-        {
+        while !reader.has_failed() {
+            let chunk = match response.chunk().await {
+                Ok(Some(chunk)) => chunk,
+                Ok(None) => break,
+                Err(error) => {
+                    // Gemini can send the rest of such a turn.
+                    let resumable =
+                        reader.finish().ok().filter(|turn| turn.stop_reason() == "CONTINUATION");
+                    return resumable.map(|turn| (Ok(turn), String::new())).ok_or_else(|| {
+                        Failure {
+                            worth_retrying: retry::is_worthwhile(None, response.headers()),
+                            wait: retry::requested_wait(response.headers()),
+                            ..self.unreachable(error)
+                        }
+                    });
+                }
+            };
             head.extend(chunk.iter().take(HEAD_BYTES - head.len()));
             reader.push(&chunk).into_iter().for_each(|event| self.console.show_event(event));
         }
@@ -176,23 +197,17 @@ impl Client {
     }
 
     fn advice(&self, status: u16, failed_late: bool, words: &str, request: &Value) -> String {
-        let (variable, words) = (self.api.key_variable, words.to_lowercase());
-        let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
+        let variable = self.api.key_variable;
+        let tools = request["tools"][0].get("functionDeclarations").unwrap_or(&request["tools"]);
+        let tools = tools.as_array().map_or(0, Vec::len);
+        let is_about_tools = ["tools", "function"].iter().any(|word| words.contains(word))
+            || matches!(self.api.format, Format::OpenAiChat | Format::OpenAiChatStrict);
         match status {
             401 | 403 if self.api.key.expose().is_none() => format!("; set {variable}"),
             401 | 403 => format!("; check {variable}"),
-            400 | 413 | 500
-                if mentions(&[
-                    "context length",
-                    "context_length",
-                    "context size",
-                    "context window",
-                    "prompt is too long",
-                    "input token count",
-                ]) =>
-            {
-                "; the model's context window is full, so start a new conversation, offer fewer --tools, or use a model with a larger window".into()
-            }
+            400 | 422 if tools > MAX_CHAT_TOOLS && is_about_tools => format!(
+                "; {tools} tools are offered, and some APIs take only {MAX_CHAT_TOOLS}, so pass --search-tools or choose fewer with --tools"
+            ),
             400 | 404 | 415 | 422 | 500 if has_image(request) => {
                 "; the history holds an image, so if this model takes none, pass --no-images".into()
             }
@@ -204,7 +219,7 @@ impl Client {
     fn unreachable(&self, error: reqwest::Error) -> Failure {
         let cause = anyhow::Error::new(error.without_url());
         let message = format!("no answer from {}: {}", self.address(), cause.root_cause());
-        Failure { message, worth_retrying: true, wait: None, status: None }
+        Failure { message, worth_retrying: true, ..Failure::default() }
     }
 
     /// The address without its password or query.

@@ -41,22 +41,25 @@ impl Console {
     }
 
     pub fn show_event(&self, event: StreamEvent<'_>) {
-        let (is_reasoning, more) = match event {
+        let (is_dim, more) = match event {
             StreamEvent::Text(more) if self.is_live => (false, more),
-            StreamEvent::Reasoning(more) if self.is_live => (true, more),
+            StreamEvent::Commentary(more) | StreamEvent::Reasoning(more) if self.is_live => {
+                (true, more)
+            }
             _ => return,
         };
-        if lock(&self.live).is_reasoning != is_reasoning {
+        if lock(&self.live).is_dim != is_dim {
             self.end_line();
         }
         let mut live = lock(&self.live);
-        (live.is_reasoning, live.has_text) = (is_reasoning, live.has_text || !is_reasoning);
-        self.write_live(&live.push(more), is_reasoning);
+        live.is_dim = is_dim;
+        live.has_text |= !matches!(event, StreamEvent::Reasoning(_));
+        self.write_live(&live.push(more), is_dim);
     }
 
     pub fn end_line(&self) {
         let mut live = lock(&self.live);
-        self.write_live(&live.flush(), live.is_reasoning);
+        self.write_live(&live.flush(), live.is_dim);
     }
 
     fn write_live(&self, text: &str, is_dim: bool) {
@@ -66,7 +69,7 @@ impl Console {
         }
     }
 
-    /// Shows what the model said beside its calls, unless that was shown as it came.
+    /// Shows what the model said beside its calls or its answer, unless that was shown as it came.
     pub fn show_remark(&self, text: &str) {
         if !lock(&self.live).has_text {
             self.note(text);
@@ -74,9 +77,6 @@ impl Console {
     }
 
     pub fn answer(&self, text: &str) -> anyhow::Result<()> {
-        if text.trim().is_empty() {
-            self.note("note: the model ended without an answer");
-        }
         match io::stdout().is_terminal() {
             true if lock(&self.live).has_text => Ok(()),
             true => print(&self.printable(text)),

@@ -49,6 +49,10 @@ pub struct Exec {
     #[arg(long)]
     pub(super) no_images: bool,
 
+    /// Send images again, in a conversation that had --no-images
+    #[arg(long, overrides_with = "no_images")]
+    pub(super) images: bool,
+
     /// Ask for each reply whole
     #[arg(long)]
     pub(super) no_stream: bool,

@@ -7,7 +7,7 @@ pub struct LiveText {
     held_back: String,
     is_in_a_line: bool,
     pub has_text: bool,
-    pub is_reasoning: bool,
+    pub is_dim: bool,
 }
 
 impl LiveText {

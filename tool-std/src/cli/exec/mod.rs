@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use api::Api;
 use approval::Approver;
-use client::Client;
+use client::{Client, Failure};
 use console::Console;
 use file::ConversationFile;
 pub use flags::Exec;
@@ -55,6 +55,7 @@ impl Exec {
         let mut run = Run { conversation, file, client, console, approver, session };
         let mut tools = session.tools.clone();
         tools.set_native_search(!self.no_native_search);
+        tool_std::fit_images(&mut tools);
         let outcome = run.converse(tools).await;
         run.console.show_usage(run.conversation.usage());
         // An error can quote the server, which may have echoed the key.
@@ -100,8 +101,8 @@ impl Exec {
             .map(u32::from)
             .into_iter()
             .fold(conversation, Conversation::with_max_tokens);
-        if self.no_images {
-            conversation = conversation.with_images(false);
+        if self.no_images || self.images {
+            conversation = conversation.with_images(self.images);
         }
         Ok(conversation.with_envelopes(self.envelope).with_streaming(!self.no_stream))
     }
@@ -153,17 +154,30 @@ impl Run<'_> {
         loop {
             self.session.mounts.update(&mut tools)?;
             self.approver.hosts().store(&mut self.conversation);
+            let has_calls = !self.conversation.pending().is_empty();
             let save = |conversation: &Conversation| {
                 ready(self.file.as_mut().map_or(Ok(()), |file| file.save(conversation)))
             };
             let next =
                 self.conversation.advance_saving(&tools, stop, save).await.map_err(with_flag)?;
-            tokio::select! {
+            if has_calls && matches!(next, Step::Ask(_)) {
+                // The calls may have changed a server's tools, so the request is written anew.
+                tokio::select! {
+                    () = stop.cancelled() => bail!("interrupted"),
+                    () = self.session.mounts.settled() => continue,
+                }
+            }
+            let outcome = tokio::select! {
                 biased;
                 () = stop.cancelled() => bail!("interrupted"),
-                answer = self.take(next) => if let Some(answer) = answer? {
-                    return self.console.answer(&answer);
-                },
+                outcome = self.take(next) => outcome,
+            };
+            if let (Err(_), Some(file)) = (&outcome, &mut self.file) {
+                // The next run has to know of a refusal, to replace the message that caused it.
+                file.save(&self.conversation)?;
+            }
+            if let Some(answer) = outcome? {
+                return self.console.answer(&answer);
             }
         }
     }
@@ -172,7 +186,11 @@ impl Run<'_> {
     async fn take(&mut self, step: Step) -> anyhow::Result<Option<String>> {
         match step {
             Step::Ask(body) => {
-                let turn = self.client.ask(body).await?;
+                let turn = match self.client.ask(body).await {
+                    Ok(turn) => turn,
+                    Err(failure) => return self.recover(&failure).map(|()| None),
+                };
+                self.console.show_remark(turn.commentary());
                 if turn.stop() != Stop::Complete || !turn.calls().is_empty() {
                     self.console.show_remark(turn.text());
                 }
@@ -185,6 +203,12 @@ impl Run<'_> {
             Step::Answer(answer) => return Ok(Some(answer)),
         }
         Ok(None)
+    }
+
+    fn recover(&mut self, Failure { message, advice, .. }: &Failure) -> anyhow::Result<()> {
+        self.conversation.recover(message).map_err(|error| anyhow!("{error}{advice}"))?;
+        self.console.note(&format!("{message}; asking again without what was refused"));
+        Ok(())
     }
 }
 

@@ -8,10 +8,11 @@ pub const MAX_RETRIES: u32 = 2;
 /// A server that asks for more than this is not asked again.
 pub const LONGEST_WAIT: Duration = Duration::from_mins(2);
 
-pub fn is_worthwhile(status: u16, headers: &HeaderMap) -> bool {
+/// The server's own verdict overrides the status. A reply that broke off has none that counts.
+pub fn is_worthwhile(status: Option<u16>, headers: &HeaderMap) -> bool {
     match header(headers, "x-should-retry").and_then(|value| value.parse().ok()) {
         Some(verdict) => verdict,
-        None => matches!(status, 408 | 409 | 429 | 500..),
+        None => matches!(status, None | Some(408 | 409 | 429 | 500..)),
     }
 }
 

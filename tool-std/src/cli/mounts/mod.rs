@@ -108,6 +108,11 @@ impl Mounts {
         Ok(tools.register_all(current)?)
     }
 
+    /// Waits for the changes that the servers have announced.
+    pub async fn settled(&self) {
+        self.client.settled().await;
+    }
+
     /// Keeps the list that `server` offers current.
     pub async fn follow(&self, server: &Server) -> anyhow::Result<Infallible> {
         let mut client = self.client.clone();
