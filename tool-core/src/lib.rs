@@ -27,6 +27,7 @@
 //! | Pause for a decision, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
 //! | Let a model find tools among many | [`DynTool::with_defer_loading`], [`Registry::search`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
+//! | Check them, and find edits that break callers | The module `contract`, behind the feature `contract` |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
 //! | Use the tools of other MCP servers | The module `mcp_client`, behind the feature `mcp-client` |
 //! | Let a model call them from JavaScript | The module `scripts`, behind the feature `scripts` |
@@ -59,6 +60,8 @@ mod tool;
 
 #[doc(inline)]
 pub use __private::Toolset;
+#[cfg(feature = "contract")]
+pub use adapters::contract;
 #[cfg(feature = "conversation")]
 pub use adapters::conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
 #[doc(hidden)]

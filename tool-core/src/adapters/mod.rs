@@ -1,5 +1,7 @@
 //! What connects a registry to models, clients and other libraries. Each is a feature.
 
+#[cfg(feature = "contract")]
+pub mod contract;
 #[cfg(feature = "conversation")]
 pub(crate) mod conversation;
 pub(crate) mod environment;

@@ -14,7 +14,7 @@ const MAX_LISTED: usize = 20;
 /// Everything that is wrong with one call's arguments.
 #[derive(Default)]
 pub(super) struct Problems {
-    listed: Vec<(Place, String)>,
+    pub listed: Vec<(Place, String)>,
     unlisted: usize,
 }
 

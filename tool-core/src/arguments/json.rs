@@ -30,7 +30,7 @@ pub(crate) enum Json<'a> {
 pub(super) type Member<'a> = (Cow<'a, str>, Json<'a>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum JsonType {
+pub(crate) enum JsonType {
     Null,
     Boolean,
     Integer,

@@ -23,6 +23,8 @@ mod settings;
 mod type_error;
 mod untagged;
 mod unwrap;
+#[cfg(feature = "contract")]
+pub(crate) mod validator;
 mod walk;
 
 #[allow(unused_imports)]

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 /// A JSON number. Integers compare exactly, even where a float could not tell them apart.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Whole(i128),
     Float(f64),
 }
@@ -24,7 +24,7 @@ impl Number {
     }
 
     #[expect(clippy::cast_precision_loss, reason = "only used beside another float")]
-    fn as_float(self) -> f64 {
+    pub fn as_float(self) -> f64 {
         match self {
             Self::Whole(whole) => whole as f64,
             Self::Float(float) => float,

@@ -13,7 +13,7 @@ pub(super) enum Path<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// No more of the key than a message shows.
     Key(String),
     Item(usize),
@@ -21,7 +21,7 @@ pub(super) enum Step {
 
 /// A path that outlives the walk.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Place(pub Vec<Step>);
+pub(crate) struct Place(pub Vec<Step>);
 
 impl Step {
     pub fn key(key: &str) -> Self {

@@ -9,15 +9,15 @@ use super::number::{Decimal, Number};
 use crate::schema::{Origin, StringFormat};
 
 /// The index of a rule in its [`Rules`].
-pub(super) type RuleId = usize;
+pub(crate) type RuleId = usize;
 
 /// The rule that admits everything.
-pub(super) const ANY: RuleId = 0;
+pub(crate) const ANY: RuleId = 0;
 
 /// The rules of a schema. Each id stands for the alternatives that a value may fit.
 #[derive(Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "each spares most calls a walk")]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     pub by_id: Vec<Rule>,
     pub root: RuleId,
     pub origin: Origin,
@@ -77,7 +77,7 @@ impl Rules {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Rule {
+pub(crate) struct Rule {
     /// Only its own id, unless this is a union, which asks nothing itself.
     pub alternatives: Vec<RuleId>,
     /// Whether the alternatives are the variants of an untagged enum.
@@ -109,7 +109,7 @@ pub(super) struct Rule {
 
 #[derive(Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are separate facts")]
-pub(super) struct Property {
+pub(crate) struct Property {
     pub key: String,
     pub rule: RuleId,
     pub required: bool,
@@ -125,13 +125,13 @@ pub(super) struct Property {
 
 /// The rarer keywords, each with its own words for a value that breaks it.
 #[derive(Debug)]
-pub(super) struct Condition {
+pub(crate) struct Condition {
     pub test: Test,
     pub wording: String,
 }
 
 #[derive(Debug)]
-pub(super) enum Test {
+pub(crate) enum Test {
     Either { when: RuleId, then: RuleId, otherwise: RuleId },
     Contains(RuleId, Count),
     Keys(RuleId),
@@ -233,7 +233,7 @@ impl Rule {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bound {
+pub(crate) struct Bound {
     pub limit: Number,
     pub inclusive: bool,
 }
@@ -248,7 +248,7 @@ impl Bound {
 
 /// How many characters, items or keys there may be.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Count {
+pub(crate) struct Count {
     pub min: usize,
     pub max: Option<usize>,
 }

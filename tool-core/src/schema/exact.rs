@@ -21,8 +21,10 @@ pub(crate) struct ExactSchema {
 
 impl ExactSchema {
     pub fn new(raw: &Value, origin: Origin) -> Self {
-        let raw =
-            if origin == Origin::RustType { Cow::Borrowed(raw) } else { open_if_keyless(raw) };
+        let raw = match origin {
+            Origin::RustType | Origin::Output => Cow::Borrowed(raw),
+            Origin::RunTime | Origin::Forwarded => open_if_keyless(raw),
+        };
         let Normalized { root, weakened } = normalize(&raw, origin);
         let unenforced = unenforced_keywords(&raw, origin, weakened);
         let mut exact = Self { root, origin, renamed_keys: Vec::new(), unenforced };

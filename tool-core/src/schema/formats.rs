@@ -15,7 +15,7 @@ use super::node::{Node, list, type_of};
 pub(crate) struct StringFormat {
     names: &'static [&'static str],
     noun: &'static str,
-    example: &'static str,
+    pub example: &'static str,
     test: Test,
 }
 

@@ -26,6 +26,12 @@ impl DynTool {
         self.with_current_decoder(|decoder| decoder.with_defaults(json))
     }
 
+    /// The definition with its schemas as they were given.
+    #[cfg(feature = "contract")]
+    pub(crate) fn as_declared(&self) -> &crate::ToolDefinition {
+        &self.0.definition
+    }
+
     /// `None` for a tool that no registry takes.
     #[inline]
     pub(in crate::registry) fn decoder(&self) -> Option<&Decoder> {

@@ -1,0 +1,180 @@
+use serde_json::{Value, json};
+use tool_core::contract::Verdict::{self, Breaking, Compatible, Unknown, Wording};
+use tool_core::contract::{Contract, Diff, diff};
+use tool_core::{DynTool, ToolCall, tool};
+
+use crate::{diff_entries, diff_inputs, registry, taking, with_v};
+
+fn worst(diff: &Diff) -> Option<Verdict> {
+    diff.changes().iter().map(|change| change.verdict).max()
+}
+
+/// Through a file, as a release would be compared.
+fn diff_tools(old: DynTool, new: DynTool) -> Diff {
+    let released = Contract::of(&registry([old])).to_string();
+    diff(&released.parse().unwrap(), &Contract::of(&registry([new])))
+}
+
+#[test]
+fn each_kind_of_change_to_a_parameter_has_its_verdict() {
+    let text = |keyword: &str, value: Value| json!({"type": "string", keyword: value});
+    let whole = |keyword: &str, value: Value| json!({"type": "integer", keyword: value});
+    let list = |keyword: &str, value: Value| json!({"type": "array", keyword: value});
+    let (string, integer) = (json!({"type": "string"}), json!({"type": "integer"}));
+    let huge = 9_007_199_254_740_993_u64;
+    for (old, new, verdict) in [
+        (string.clone(), text("description", "New.".into()), Wording),
+        (string.clone(), text("default", "x".into()), Compatible),
+        (string.clone(), json!({"type": ["string", "null"]}), Compatible),
+        (string.clone(), json!({"oneOf": [string, integer]}), Compatible),
+        (integer.clone(), json!({"type": "number"}), Compatible),
+        (whole("exclusiveMinimum", 0.into()), whole("minimum", 1.into()), Compatible),
+        (text("enum", json!(["a"])), text("pattern", "^a".into()), Compatible),
+        (json!({"type": ["string", "null"]}), string.clone(), Breaking),
+        (json!({"type": "number"}), integer.clone(), Breaking),
+        (whole("maximum", huge.into()), whole("maximum", (huge - 1).into()), Breaking),
+        (integer.clone(), whole("format", "int32".into()), Breaking),
+        (whole("multipleOf", 7.into()), whole("multipleOf", 14.into()), Breaking),
+        (string.clone(), text("maxLength", 5000.into()), Breaking),
+        (string.clone(), text("format", "date".into()), Breaking),
+        (text("pattern", "^x\\d+$".into()), text("pattern", "^x\\d$".into()), Breaking),
+        (text("enum", json!(["a", "b"])), text("enum", json!(["a", "c"])), Breaking),
+        (json!({"type": "array"}), list("maxItems", 40.into()), Breaking),
+        (json!({"type": "array"}), list("uniqueItems", true.into()), Breaking),
+        (json!({"type": "object"}), with_v(&string), Breaking),
+        (text("pattern", "^aa*$".into()), text("pattern", "^a+$".into()), Unknown),
+        (string.clone(), text("pattern", "^(?!x)".into()), Unknown),
+        (string.clone(), text("format", "color".into()), Unknown),
+        (integer.clone(), json!({"oneOf": [integer, {"type": "number"}]}), Unknown),
+    ] {
+        let (old, new) = (with_v(&old), with_v(&new));
+        let diff = diff_inputs(&old, &new);
+        assert_eq!(worst(&diff), Some(verdict), "{old} to {new}: {diff}");
+        assert_eq!(diff.is_ok(), verdict <= Compatible);
+        assert_eq!(diff.changes()[0].call.is_some(), verdict == Breaking, "{diff}");
+    }
+}
+
+#[tokio::test]
+async fn each_break_has_a_call_that_only_the_old_tool_takes() {
+    let old =
+        json!({"properties": {"a": {"type": "string"}, "b": {"maximum": 9}, "description": {}}});
+    let new =
+        json!({"properties": {"a": {"type": "string"}, "b": {"maximum": 5}}, "required": ["a"]});
+    let diff = diff_tools(taking(old.clone()), taking(new.clone()));
+    assert_eq!(diff.changes().len(), 3, "{diff}");
+    for change in diff.changes() {
+        let call = ToolCall::new("t", change.call.as_ref().unwrap().to_string());
+        assert!(!registry([taking(old.clone())]).execute(&call).await.is_error());
+        assert!(registry([taking(new.clone())]).execute(&call).await.is_error());
+    }
+}
+
+#[test]
+fn a_change_behind_a_recursive_reference_is_found() {
+    let tree = |most: u32| {
+        let node =
+            json!({"properties": {"size": {"maximum": most}, "next": {"$ref": "#/$defs/N"}}});
+        json!({"properties": {"v": {"$ref": "#/$defs/N"}}, "$defs": {"N": node}})
+    };
+    assert_eq!(worst(&diff_inputs(&tree(5), &tree(9))), Some(Compatible));
+    assert!(diff_inputs(&tree(9), &tree(5)).changes()[0].call.is_some());
+}
+
+#[test]
+fn both_spellings_of_no_parameters_are_compatible() {
+    let diff =
+        diff_inputs(&json!({"type": "object"}), &json!({"type": "object", "properties": {}}));
+    assert_eq!(worst(&diff), Some(Compatible));
+}
+
+#[test]
+fn an_alias_keeps_a_renamed_tool_or_parameter_working() {
+    /// Finds.
+    #[tool]
+    async fn find(q: &str, limit: Option<u8>) -> String {
+        format!("{q}{limit:?}")
+    }
+    /// Finds.
+    #[tool(alias = "find")]
+    async fn search(#[arg(alias = "q")] query: &str, #[arg(default = 5)] limit: u8) -> String {
+        format!("{query}{limit}")
+    }
+    /// Finds.
+    #[tool(name = "search")]
+    async fn strict(query: &str, #[arg(default = 5)] limit: u8) -> String {
+        format!("{query}{limit}")
+    }
+    assert_eq!(worst(&diff_tools(DynTool::new(Find), DynTool::new(Find))), None);
+    let renamed = diff_tools(DynTool::new(Find), DynTool::new(Search));
+    assert_eq!(worst(&renamed), Some(Compatible), "{renamed}");
+    assert_eq!(worst(&diff_tools(DynTool::new(Find), DynTool::new(Strict))), Some(Breaking));
+
+    let dropped = diff_tools(DynTool::new(Search), DynTool::new(Strict));
+    assert_eq!(dropped.changes()[0].call, Some(json!({"q": ""})), "{dropped}");
+    assert!(dropped.to_string().contains("breaking: search: its alias `find` is gone"));
+}
+
+#[test]
+fn a_result_keeps_the_fields_that_it_promised() {
+    let returning = |properties: Value, required: Value| {
+        let output = json!({"type": "object", "properties": properties, "required": required});
+        json!({"inputSchema": {}, "outputSchema": output})
+    };
+    let (text, number) = (json!({"type": "string"}), json!({"type": "number"}));
+    let old = returning(json!({"a": text, "b": text}), json!(["a"]));
+    for (new, verdict) in [
+        (returning(json!({"a": text, "b": text, "c": text}), json!(["a", "c"])), Compatible),
+        (returning(json!({"a": text}), json!(["a"])), Compatible),
+        (returning(json!({"b": text}), json!([])), Breaking),
+        (returning(json!({"a": text, "b": text}), json!([])), Breaking),
+        (returning(json!({"a": number, "b": text}), json!(["a"])), Breaking),
+        (json!({"inputSchema": {}}), Breaking),
+    ] {
+        assert_eq!(worst(&diff_entries(old.clone(), new.clone())), Some(verdict), "{new}");
+    }
+}
+
+#[test]
+fn other_fields_have_their_verdicts() {
+    let with = |key: &str, value: Value| json!({"inputSchema": {}, key: value});
+    let (plain, reader) =
+        (with("title", "A".into()), with("annotations", json!({"readOnlyHint": true})));
+    for (old, new, verdict) in [
+        (&reader, plain.clone(), Breaking),
+        (&plain, reader.clone(), Compatible),
+        (&plain, with("description", "B".into()), Wording),
+        (&plain, with("execution", json!({"taskSupport": "required"})), Unknown),
+    ] {
+        assert_eq!(worst(&diff_entries(old.clone(), new)), Some(verdict));
+    }
+}
+
+#[test]
+fn a_contract_is_sorted_and_keeps_what_models_are_not_shown() {
+    let schema = with_v(&json!({"type": "string", "maxLength": 5000}));
+    let [a, b] = ["a", "b"].map(|name| taking(schema.clone()).with_name(name));
+    let text = Contract::of(&registry([b.clone(), a.clone()])).to_string();
+    assert_eq!(text, Contract::of(&registry([a, b])).to_string());
+    let file: Value = serde_json::from_str(&text).unwrap();
+    assert_eq!(file["tools"][0]["inputSchema"]["properties"]["v"]["maxLength"], 5000);
+
+    let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    for same in [saved, json!({"id": 1, "result": file}).to_string(), file["tools"].to_string()] {
+        assert_eq!(same.parse::<Contract>().unwrap().to_string(), text);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_whole_list_is_refused() {
+    let tool = json!({"name": "a", "inputSchema": {}});
+    for (text, reason) in [
+        (String::new(), "not JSON"),
+        ("{}".into(), "no list"),
+        (json!([{"name": "a"}]).to_string(), "number 1 lacks"),
+        (json!([tool, tool]).to_string(), "twice"),
+        (json!({"tools": [], "nextCursor": "2"}).to_string(), "one page"),
+    ] {
+        assert!(text.parse::<Contract>().unwrap_err().to_string().contains(reason), "{text}");
+    }
+}

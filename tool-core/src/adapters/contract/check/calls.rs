@@ -1,0 +1,189 @@
+//! What generated calls show.
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::definitions::check;
+use super::report::{Finding, FindingKind, Report, ToolSummary};
+use crate::adapters::contract::generate::{size, valid_calls};
+use crate::adapters::contract::schemas::input_rules;
+use crate::arguments::validator::{Place, Rules};
+use crate::schema::{ExactSchema, Origin};
+use crate::{Context, DynTool, Registry, ToolCall, ToolError, ToolOutput};
+
+/// One bug can have many messages, so a tool is left alone after this many faults.
+const MAX_FAULTS: usize = 5;
+/// How many further calls are spent on making one smaller.
+const MAX_SHRINKS: usize = 200;
+
+/// As [`check`], and also tries valid calls that it generates from each schema, with a fixed seed.
+///
+/// It runs them only on read-only tools, with the registry's hooks and limits. For the others it
+/// only decodes them. An ordinary error is no finding.
+pub async fn check_calls(tools: &Registry) -> Report {
+    check_calls_with(tools, &Context::new()).await
+}
+
+/// As [`check_calls`], with the host's values. Once `cx` is cancelled, no further call is tried.
+pub async fn check_calls_with(tools: &Registry, cx: &Context) -> Report {
+    let (mut report, mut registry) = (check(tools), tools.clone());
+    registry.set_error_causes(true).limits_mut().max_result_bytes = usize::MAX;
+    for (tool, summary) in registry.tools().iter().zip(&mut report.tools) {
+        let Ok(input) = input_rules(tool) else { continue };
+        let output = tool.output_schema().map(|it| ExactSchema::new(it.as_value(), Origin::Output));
+        let output = output.and_then(|exact| Rules::of(&exact).ok());
+        let mut trial = Trial { registry: &registry, tool, cx, input, output, summary };
+        report.findings.extend(trial.faults().await);
+    }
+    report
+}
+
+struct Trial<'a> {
+    registry: &'a Registry,
+    tool: &'a DynTool,
+    cx: &'a Context,
+    input: Rules,
+    output: Option<Rules>,
+    summary: &'a mut ToolSummary,
+}
+
+impl Trial<'_> {
+    async fn faults(&mut self) -> Vec<Finding> {
+        let mut calls = valid_calls(&self.input, None);
+        calls.extend_from_slice(self.tool.examples());
+        calls.sort_by_cached_key(size);
+        calls.retain(|call| size(call) <= self.registry.limits().max_argument_bytes);
+        let mut faults: Vec<Finding> = Vec::new();
+        for call in calls.into_iter().take_while(|_| !self.cx.is_cancelled()) {
+            let Some(fault) = self.attempt(call).await else { continue };
+            if fault.kind == FindingKind::Timeout {
+                // Each further one would take as long.
+                faults.push(fault);
+                break;
+            }
+            if !faults.iter().any(|known| is_same(known, &fault)) {
+                faults.push(self.shrink(fault).await);
+            }
+            if faults.len() == MAX_FAULTS {
+                break;
+            }
+        }
+        faults
+    }
+
+    async fn shrink(&mut self, mut fault: Finding) -> Finding {
+        let mut smaller = fault.call.iter().flat_map(reductions).collect::<Vec<_>>();
+        for _ in 0..MAX_SHRINKS {
+            smaller.retain(|call| self.input.admits(self.input.root, call));
+            let Some(call) = smaller.pop() else { break };
+            match self.attempt(call).await {
+                Some(found) if found.kind == FindingKind::Timeout => break,
+                Some(found) if is_same(&found, &fault) => {
+                    smaller = found.call.iter().flat_map(reductions).collect();
+                    fault = found;
+                }
+                _ => {}
+            }
+        }
+        fault
+    }
+
+    async fn attempt(&mut self, arguments: Value) -> Option<Finding> {
+        let call = ToolCall::new(self.tool.name(), arguments.to_string());
+        let fault = match self.registry.prepare(&call, self.cx) {
+            Err(refusal) => self.refusal(refusal.error()?),
+            Ok(prepared) => {
+                self.summary.decoded += 1;
+                if !self.tool.hints().read_only() {
+                    return None;
+                }
+                let limit = self.tool.timeout().unwrap_or(self.registry.limits().timeout);
+                let start = Instant::now();
+                let result = prepared.run().await;
+                self.summary.ran += 1;
+                self.summary.succeeded += usize::from(!result.is_error());
+                match result.outcome() {
+                    // The clock also catches a tool that blocks, which the registry cannot stop.
+                    _ if start.elapsed() >= limit => {
+                        let message = format!("it did not finish within {limit:?}");
+                        let fix = "narrow the schema, or give the tool a longer `timeout`";
+                        Some(Finding::new(self.tool, FindingKind::Timeout, message, fix))
+                    }
+                    Ok(output) => self.wrong_result(output),
+                    Err(error) => self.panic(error),
+                }
+            }
+        };
+        fault.map(|fault| Finding { call: Some(arguments), ..fault })
+    }
+
+    fn refusal(&self, error: &ToolError) -> Option<Finding> {
+        if error.code() != ToolError::INVALID_INPUT {
+            return self.panic(error);
+        }
+        let (path, reason) = error.message().split_once(": ").unwrap_or(("", error.message()));
+        let message = format!("the call fits the schema, but not the type: {reason}");
+        let fix = "say in the schema what the type takes, with a pattern, a range or a format";
+        Some(Finding::new(self.tool, FindingKind::Undecodable, message, fix).at(&path))
+    }
+
+    fn panic(&self, error: &ToolError) -> Option<Finding> {
+        // The panic's own text follows the advice for the model, in parentheses.
+        let text = error.message().split_once(" (").and_then(|(_, text)| text.strip_suffix(')'));
+        let message = format!("it panicked: {}", text.unwrap_or(error.message()));
+        let fix = "return an error for such a call, or narrow the schema";
+        (error.code() == ToolError::PANIC)
+            .then(|| Finding::new(self.tool, FindingKind::Panic, message, fix))
+    }
+
+    fn wrong_result(&self, output: &ToolOutput) -> Option<Finding> {
+        let data = output.data().or_else(|| serde_json::from_str(output.text()).ok());
+        let (place, problem) = match (self.output.as_ref()?, data) {
+            (rules, Some(data)) => rules.problems(&data).into_iter().next()?,
+            (_, None) => (Place::default(), "it has only text".into()),
+        };
+        let message = format!("the result does not fit the output schema: {problem}");
+        let fix = "return what the schema promises, or correct the schema";
+        Some(Finding::new(self.tool, FindingKind::WrongResult, message, fix).at(&place))
+    }
+}
+
+/// Whether two faults are likely to be one bug. Messages differ in the values that they quote.
+fn is_same(one: &Finding, other: &Finding) -> bool {
+    let letters = |text: &str| text.chars().filter(char::is_ascii_alphabetic).take(32).collect();
+    let key = |it: &Finding| -> (String, String) {
+        (it.path.replace(|c: char| c.is_ascii_digit(), ""), letters(&it.message))
+    };
+    one.kind == other.kind && key(one) == key(other)
+}
+
+/// `value` with one key, one item or half of one text less.
+fn reductions(value: &Value) -> Vec<Value> {
+    // A list may be long, and its items are mostly alike.
+    const MAX_ITEMS: usize = 4;
+    let mut smaller = Vec::new();
+    match value {
+        Value::String(text) if text.chars().nth(1).is_some() => {
+            smaller.push(text.chars().take(text.chars().count() / 2).collect::<String>().into());
+        }
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate().take(MAX_ITEMS) {
+                let with = |part: &[Value]| [&items[..index], part, &items[index + 1..]].concat();
+                smaller.extend(reductions(item).into_iter().map(|less| with(&[less]).into()));
+                smaller.push(with(&[]).into());
+            }
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                for less in reductions(member).into_iter().map(Some).chain([None]) {
+                    let mut object = members.clone();
+                    object.retain(|other, _| other != key);
+                    object.extend(less.map(|less| (key.clone(), less)));
+                    smaller.push(object.into());
+                }
+            }
+        }
+        _ => {}
+    }
+    smaller
+}

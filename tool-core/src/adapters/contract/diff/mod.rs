@@ -1,0 +1,9 @@
+//! What changed between two contracts, and whether callers will break.
+
+mod change;
+mod compare;
+mod schemas;
+mod tools;
+
+pub use change::{Change, Diff, Verdict};
+pub use tools::diff;
