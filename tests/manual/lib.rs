@@ -11,6 +11,7 @@ macro_rules! pages {
 pages! {
     readme: "README.md",
     guide: "docs/guide.md",
+    command_line: "docs/command-line.md",
     declaring: "docs/declaring.md",
     publishing: "docs/publishing.md",
     calling: "docs/calling.md",

@@ -27,6 +27,7 @@
 //! | Pause for a decision, or wrap calls | [`Batch`], [`Registry::add_middleware`] |
 //! | Let a model find tools among many | [`DynTool::with_defer_loading`], [`Registry::search`] |
 //! | Talk to Anthropic, OpenAI or Gemini | [`Conversation`], [`Format`], [`StreamReader`], [`Turn`] |
+//! | Try, check and serve them from the command line | The module `cli`, behind the feature `cli` |
 //! | Check them, and find edits that break callers | The module `contract`, behind the feature `contract` |
 //! | Serve them over MCP | The module `mcp`, behind the feature `mcp`, or `mcp-stdio` for stdio alone |
 //! | Use the tools of other MCP servers | The module `mcp_client`, behind the feature `mcp-client` |
@@ -60,6 +61,8 @@ mod tool;
 
 #[doc(inline)]
 pub use __private::Toolset;
+#[cfg(feature = "cli")]
+pub use adapters::cli;
 #[cfg(feature = "contract")]
 pub use adapters::contract;
 #[cfg(feature = "conversation")]

@@ -1,4 +1,4 @@
-//! `list`, `schema` and `call`, through the real binary.
+//! The subcommands that end by themselves, through the real binary.
 #![cfg(all(feature = "cli", unix))]
 
 use std::fs;
@@ -248,4 +248,47 @@ fn further_roots_come_from_both_sides_of_the_subcommand() {
         assert_eq!(run(&root, &arguments).0, code);
     }
     assert_eq!(run(&root, &["--add-root", "missing", "list"]).0, 2);
+}
+
+/// The options under which every standard tool is offered, on any machine.
+const ALL_TOOLS: [&str; 5] = ["--shell", "host", "--events", "/dev/null", "--scripts"];
+
+#[test]
+fn the_standard_tools_pass_the_check_and_change_nothing() {
+    let root = TempDir::new().unwrap();
+    // The generator's plainest text is `a`, so calls get past a missing file.
+    fs::write(root.path().join("a"), "a\né日🙂\n").unwrap();
+    let (code, report, errors) =
+        run(&root, &[&ALL_TOOLS[..], &["check", "--calls", "--json"]].concat());
+    assert_eq!(code, 0, "{report}{errors}");
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let tools = report["tools"].as_array().unwrap();
+    assert!(tools.iter().all(|tool| tool["decoded"] != 0));
+    let succeeded = tools.iter().filter(|tool| tool["succeeded"] != 0).map(|tool| &tool["name"]);
+    let read_only = ["read_file", "list_directory", "find_files", "search_files", "think"];
+    assert_eq!(Vec::from_iter(succeeded), read_only);
+    assert_eq!(fs::read_dir(&root).unwrap().count(), 1);
+}
+
+#[test]
+fn the_standard_tools_keep_their_contract() {
+    let contract = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/contract.json");
+    let arguments = [&ALL_TOOLS[..], &["diff", contract]].concat();
+    let (code, changes, errors) = run(&TempDir::new().unwrap(), &arguments);
+    assert_eq!(code, 0, "{changes}{errors}");
+    // What is not in the file would not be protected.
+    assert!(
+        !changes.lines().any(|line| line.starts_with("compatible")),
+        "{changes}Update it: tool-std {} contract > {contract}",
+        ALL_TOOLS.join(" ")
+    );
+}
+
+#[test]
+fn help_and_the_skill_know_the_options() {
+    let root = TempDir::new().unwrap();
+    assert!(run(&root, &["call", "--help"]).1.contains("--state-dir"));
+    assert!(run(&root, &["call", "read_file", "--help"]).1.contains("path: a string"));
+    let skill = run(&root, &["--read-only", "skill", "--tools", "think"]).1;
+    assert!(skill.contains("\ntool-std --read-only --tools think call TOOL"), "{skill}");
 }

@@ -1,5 +1,7 @@
 //! What connects a registry to models, clients and other libraries. Each is a feature.
 
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "contract")]
 pub mod contract;
 #[cfg(feature = "conversation")]

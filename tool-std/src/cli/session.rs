@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use tool_core::cli::cancel_on_signal;
 use tool_core::scripts::RunScript;
 use tool_core::{Context, DynTool, Registry, anyhow};
 use tool_std::{BuildError, Toolbox, ToolboxBuilder};
@@ -13,7 +14,6 @@ use crate::mounts::{self, Listed, Mounts};
 use crate::options::Options;
 use crate::output::{note, wrong_usage};
 use crate::results::Results;
-use crate::signals::cancel_on_signal;
 
 #[derive(Clone, Copy)]
 pub enum Lifetime<'a> {

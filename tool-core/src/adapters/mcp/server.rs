@@ -22,10 +22,10 @@ pub(super) type AttachValue = Arc<dyn Fn(Context) -> Context + Send + Sync>;
 #[derive(Clone)]
 pub struct Server {
     pub(super) tools: watch::Sender<Arc<Registry>>,
-    pub(super) name: String,
+    pub(crate) name: String,
     pub(super) version: String,
     pub(super) instructions: Option<String>,
-    pub(super) values: Context,
+    pub(crate) values: Context,
     pub(super) session_values: Vec<AttachValue>,
     pub(super) state_key: StateKey,
     pub(super) budget: Arc<BudgetInUse>,

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::process::ExitCode;
 
-use tool_core::anyhow::{self, Context};
+use anyhow::Context;
 
 /// Prints `text` and a line end, unless it has one. A reader that has left is no failure.
 pub fn print(text: &str) -> anyhow::Result<()> {
@@ -33,10 +34,18 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// A mistake in the command line, for which the command exits with 2.
-#[derive(Debug)]
-pub struct WrongUsage(String);
+/// Prints the error, if there is one.
+pub fn exit_code(outcome: anyhow::Result<ExitCode>) -> ExitCode {
+    outcome.unwrap_or_else(|error| {
+        note(format_args!("error: {error:#}"));
+        ExitCode::from(if error.is::<WrongUsage>() { 2 } else { 1 })
+    })
+}
 
+#[derive(Debug)]
+struct WrongUsage(String);
+
+/// A mistake in the command line, for which the command exits with 2.
 pub fn wrong_usage(message: impl Display) -> anyhow::Error {
     WrongUsage(message.to_string()).into()
 }

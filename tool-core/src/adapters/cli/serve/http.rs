@@ -2,27 +2,24 @@
 
 use std::time::Duration;
 
-use axum::http::Uri;
-use axum::http::uri::Authority;
-use axum::{Router, middleware};
 use clap::Args;
+use http::Uri;
+use http::uri::Authority;
 use tokio::net::TcpListener;
 use tokio_util::task::TaskTracker;
-use tool_core::anyhow;
-use tool_core::mcp::{Budget, HttpService, Server};
 
+use super::connections;
+use super::endpoint::{Endpoint, PATH};
 use super::token::Token;
-use super::{connections, streams};
-use crate::output::{note, wrong_usage};
+use crate::adapters::cli::output::{note, wrong_usage};
+use crate::mcp::{Budget, HttpService, Server};
 
-const PATH: &str = "/mcp";
-
-#[derive(Args)]
+#[derive(Args, Debug)]
 #[expect(clippy::doc_markdown, reason = "this is help text")]
 #[expect(clippy::struct_field_names, reason = "they name the flags")]
-pub struct Http {
+pub(super) struct Http {
     /// Serve Streamable HTTP at /mcp on this address, such as 127.0.0.1:8080. Clients must send
-    /// the bearer token that TOOL_STD_TOKEN holds
+    /// the bearer token in NAME_TOKEN, where NAME is the program's: TOOL_STD_TOKEN for tool-std
     #[arg(long, value_name = "ADDR")]
     http: Option<String>,
 
@@ -72,7 +69,7 @@ impl Http {
     }
 
     pub async fn serve(&self, server: &Server, address: &str) -> anyhow::Result<()> {
-        let token = Token::from_environment()?;
+        let token = Token::from_environment(&server.name)?;
         let listener = TcpListener::bind(address).await.map_err(|error| {
             wrong_usage(format!(
                 "cannot listen on `{address}`: {error}. Give --http a free HOST:PORT of this machine, such as 127.0.0.1:8080"
@@ -86,10 +83,7 @@ impl Http {
         let service = server.clone().with_budget(budget).http_service();
         let service = hosts.fold(service, HttpService::with_allowed_host);
         let service = self.http_origin.iter().fold(service, HttpService::with_allowed_origin);
-        let app = Router::new()
-            .route_service(PATH, service)
-            .route_layer(middleware::from_fn_with_state(TaskTracker::new(), streams::limit))
-            .layer(middleware::from_fn_with_state(token, Token::require));
+        let endpoint = Endpoint { service, token, streams: TaskTracker::new() };
 
         note(format_args!("Serving MCP at http://{bound}{PATH}"));
         if bound.ip().is_unspecified() && self.http_host.is_empty() {
@@ -98,6 +92,6 @@ impl Http {
             );
         }
         let timeout = Duration::from_secs(self.http_timeout.into());
-        match connections::serve(listener, app, timeout).await {}
+        match connections::serve(listener, endpoint.into(), timeout).await {}
     }
 }

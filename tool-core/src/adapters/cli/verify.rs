@@ -1,0 +1,113 @@
+//! `check`, `contract` and `diff`.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+use std::{fs, panic};
+
+use clap::Args;
+use serde::Serialize;
+
+use super::input::decode;
+use super::output::{note, print, printable, wrong_usage};
+use crate::contract::{self, Contract};
+use crate::{Context, Registry};
+
+/// The options of `check`.
+#[derive(Args, Debug)]
+pub struct Check {
+    /// Also generate valid calls. They run on read-only tools, and are only decoded for the others
+    #[arg(long)]
+    calls: bool,
+
+    /// How long a call may take, unless its tool has a timeout of its own
+    #[arg(long, value_name = "SECONDS", requires = "calls")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    timeout: Option<u64>,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Check {
+    pub(super) async fn run(self, tools: &Registry, cx: &Context) -> anyhow::Result<ExitCode> {
+        let report = if self.calls {
+            let mut tools = tools.clone();
+            let timeout = &mut tools.limits_mut().timeout;
+            *timeout = self.timeout.map_or(*timeout, Duration::from_secs);
+            let usual_hook = panic::take_hook();
+            note_each_panic_once();
+            let report = contract::check_calls_with(&tools, cx).await;
+            panic::set_hook(usual_hook);
+            report
+        } else {
+            contract::check(tools)
+        };
+        anyhow::ensure!(!cx.is_cancelled(), "interrupted");
+        conclude(&report, report.is_ok(), self.json)
+    }
+}
+
+/// Hundreds of calls may meet one bug. The report has its message, but not its line.
+fn note_each_panic_once() {
+    let seen = Mutex::new(HashSet::new());
+    panic::set_hook(Box::new(move |panic| {
+        let place = panic.location().map(ToString::to_string).unwrap_or_default();
+        if seen.lock().unwrap_or_else(PoisonError::into_inner).insert(place.clone()) {
+            note(format_args!("note: a call panicked at {place}"));
+        }
+    }));
+}
+
+pub(super) fn contract(tools: &Registry) -> String {
+    Contract::of(tools).to_string()
+}
+
+/// The options of `diff`.
+#[derive(Args, Debug)]
+pub struct Diff {
+    /// What `contract` printed, or a server's answer to tools/list
+    old: PathBuf,
+
+    /// The same for the later version [default: this program's tools]
+    new: Option<PathBuf>,
+
+    /// Print the changes as a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+impl Diff {
+    pub(super) fn run(self, tools: &Registry) -> anyhow::Result<ExitCode> {
+        let old = read(&self.old)?;
+        let new = self.new.as_deref().map_or_else(|| Ok(Contract::of(tools)), read)?;
+        let diff = contract::diff(&old, &new);
+        conclude(&diff, diff.is_ok(), self.json)
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<Contract> {
+    let refuse =
+        |reason: &dyn Display| wrong_usage(format!("cannot read `{}`: {reason}", path.display()));
+    let bytes = fs::read(path).map_err(|error| refuse(&error))?;
+    let text = decode(&bytes).ok_or_else(|| refuse(&"it is not UTF-8; save it as UTF-8"))?;
+    text.parse::<Contract>().map_err(|error| refuse(&error))
+}
+
+fn conclude(
+    outcome: &(impl Display + Serialize),
+    is_ok: bool,
+    as_json: bool,
+) -> anyhow::Result<ExitCode> {
+    let text = if as_json {
+        serde_json::to_string_pretty(outcome)?
+    } else {
+        printable(&outcome.to_string())
+    };
+    print(&text)?;
+    Ok(if is_ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
