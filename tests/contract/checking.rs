@@ -46,9 +46,10 @@ fn advice_names_the_place_and_is_no_fault() {
         "either": {"oneOf": [{"type": "string"}, {"type": "integer"}], "description": "One."},
         "both": {"oneOf": [{"type": "number"}, {"type": "integer"}], "description": "Two."},
         "map": {"type": "object", "description": "Anything."},
+        "rows": {"type": "array", "items": {"properties": {"id": {}}, "description": "A row."}},
     }});
     let report = check(&registry([taking(schema).with_description("a".repeat(2049))]));
-    assert_eq!(paths(&report, FindingKind::NoDescription), ["bare"]);
+    assert_eq!(paths(&report, FindingKind::NoDescription), ["bare", "rows[0].id"]);
     assert_eq!(paths(&report, FindingKind::Unenforced), ["colour", "both"]);
     assert_eq!(paths(&report, FindingKind::LongDescription), [""]);
     assert_eq!(paths(&report, FindingKind::NotStrict).len(), 2);
@@ -136,20 +137,23 @@ async fn a_fault_that_needs_two_keys_is_shrunk_to_them() {
         Ok(ToolOutput::new(""))
     });
     let [(_, call)] = &faults(read_only(tool)).await[..] else { panic!("not one fault") };
-    let mut keys = Vec::from_iter(call.as_object().unwrap().keys());
+    let mut keys: Vec<_> = call.as_object().unwrap().keys().collect();
     keys.sort();
     assert_eq!(keys, ["b", "e"]);
 }
 
 #[tokio::test]
-async fn the_examples_are_run() {
-    let schema = with_v(&json!({"type": "string"}));
-    let tool = DynTool::from_fn("t", "Fails.", schema, |it, _| async move {
-        assert!(it["v"] != "Emma");
-        Ok(ToolOutput::new(""))
-    });
-    let tool = read_only(tool).with_example(json!({"v": "Emma"}));
-    assert_eq!(faults(tool).await, [(FindingKind::Panic, json!({"v": "Emma"}))]);
+async fn the_examples_of_a_tool_and_of_its_parameters_are_run() {
+    let failing = |schema: Value| {
+        read_only(DynTool::from_fn("t", "Fails.", with_v(&schema), |it, _| async move {
+            assert!(it["v"] != "Emma");
+            Ok(ToolOutput::new(""))
+        }))
+    };
+    let with_own = failing(json!({"type": "string"})).with_example(json!({"v": "Emma"}));
+    for tool in [with_own, failing(json!({"type": "string", "examples": ["Emma"]}))] {
+        assert_eq!(faults(tool).await, [(FindingKind::Panic, json!({"v": "Emma"}))]);
+    }
 }
 
 #[tokio::test(start_paused = true)]

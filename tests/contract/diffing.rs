@@ -45,6 +45,12 @@ fn each_kind_of_change_to_a_parameter_has_its_verdict() {
         (text("pattern", "^aa*$".into()), text("pattern", "^a+$".into()), Unknown),
         (string.clone(), text("pattern", "^(?!x)".into()), Unknown),
         (string.clone(), text("format", "color".into()), Unknown),
+        (string.clone(), json!({"oneOf": [true, true]}), Unknown),
+        (
+            json!({"items": string, "unevaluatedItems": false}),
+            json!({"unevaluatedItems": false}),
+            Unknown,
+        ),
         (integer.clone(), json!({"oneOf": [integer, {"type": "number"}]}), Unknown),
     ] {
         let (old, new) = (with_v(&old), with_v(&new));
@@ -105,7 +111,8 @@ fn an_alias_keeps_a_renamed_tool_or_parameter_working() {
     async fn strict(query: &str, #[arg(default = 5)] limit: u8) -> String {
         format!("{query}{limit}")
     }
-    assert_eq!(worst(&diff_tools(DynTool::new(Find), DynTool::new(Find))), None);
+    let stored = include_str!("contract-v1.json").parse().unwrap();
+    assert_eq!(diff(&stored, &Contract::of(&registry([Search]))).changes(), []);
     let renamed = diff_tools(DynTool::new(Find), DynTool::new(Search));
     assert_eq!(worst(&renamed), Some(Compatible), "{renamed}");
     assert_eq!(worst(&diff_tools(DynTool::new(Find), DynTool::new(Strict))), Some(Breaking));

@@ -84,7 +84,7 @@ fn no_compatible_change_breaks_a_call_and_every_call_is_a_proof() {
         ..ProptestConfig::with_cases(400)
     };
     let (values, verdicts) = (values(), std::cell::RefCell::new(Vec::new()));
-    let edits = (any::<[u8; 21]>(), select(Vec::from_iter((0..21).chain(0..6))), any::<u8>());
+    let edits = (any::<[u8; 21]>(), select((0..21).chain(0..6).collect::<Vec<_>>()), any::<u8>());
     let outcome = TestRunner::new(config).run(&edits, |(choices, place, choice)| {
         let mut edited = choices;
         edited[place] = choice;

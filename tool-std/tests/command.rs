@@ -266,7 +266,7 @@ fn the_standard_tools_pass_the_check_and_change_nothing() {
     assert!(tools.iter().all(|tool| tool["decoded"] != 0));
     let succeeded = tools.iter().filter(|tool| tool["succeeded"] != 0).map(|tool| &tool["name"]);
     let read_only = ["read_file", "list_directory", "find_files", "search_files", "think"];
-    assert_eq!(Vec::from_iter(succeeded), read_only);
+    assert_eq!(succeeded.collect::<Vec<_>>(), read_only);
     assert_eq!(fs::read_dir(&root).unwrap().count(), 1);
 }
 
@@ -291,4 +291,5 @@ fn help_and_the_skill_know_the_options() {
     assert!(run(&root, &["call", "read_file", "--help"]).1.contains("path: a string"));
     let skill = run(&root, &["--read-only", "skill", "--tools", "think"]).1;
     assert!(skill.contains("\ntool-std --read-only --tools think call TOOL"), "{skill}");
+    assert!(!run(&root, &["skill", "--shell", "host"]).1.contains("shell_job"));
 }

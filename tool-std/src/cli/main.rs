@@ -16,7 +16,7 @@ use options::Options;
 use serve::ServeOptions;
 use session::{Lifetime, Session};
 use tool_core::anyhow;
-use tool_core::cli::Command::{Call, Serve};
+use tool_core::cli::Command::{Call, Serve, Skill};
 use tool_core::cli::{self, Program, output};
 
 /// File, shell and fetch tools for language models.
@@ -128,9 +128,14 @@ async fn run_shared(
     {
         tools.add_result_hook(move |result, _| result.set_outcome(Err(error.clone())));
     }
+    if let Skill = command {
+        // A skill teaches `call`, which has no jobs.
+        tools.retain(|tool| tool.name() != "shell_job");
+    }
+    let instructions = serve::instructions::describe(&tools, session.toolbox.root());
     let program = Program::new(tools)
         .with_name("tool-std", env!("CARGO_PKG_VERSION"))
-        .with_instructions(serve::instructions::describe(&session.tools, session.toolbox.root()))
+        .with_instructions(instructions)
         .with_context(session.stop.clone());
     match command {
         Serve(serve) => options.run(&serve, &program, session).await,

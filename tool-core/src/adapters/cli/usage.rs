@@ -9,6 +9,7 @@ use super::output::printable;
 use super::program::{Program, executable};
 use crate::DynTool;
 use crate::adapters::contract::input_rules;
+use crate::schema::takes_null;
 
 // The limits of the Agent Skills specification.
 const MAX_NAME: usize = 64;
@@ -46,6 +47,9 @@ pub(super) fn of_tool(tool: &DynTool) -> String {
             facts.dedup();
         }
         let mut line = facts.join(" or ");
+        if !schema.as_object().is_some_and(takes_null) {
+            line = line.trim_end_matches(" or null").into();
+        }
         line.extend(is_required.then_some("; required"));
         line.extend(schema.get("default").map(|default| format!("; default {default}")));
         _ = writeln!(text, "\n  {key}: {line}");

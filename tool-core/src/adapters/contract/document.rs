@@ -91,7 +91,7 @@ fn stated<const N: usize>(fields: [(&str, Value); N]) -> Map<String, Value> {
 
 impl fmt::Display for Contract {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{:#}", json!({"tools": Vec::from_iter(self.tools.values())}))
+        writeln!(f, "{:#}", json!({"tools": self.tools.values().collect::<Vec<_>>()}))
     }
 }
 

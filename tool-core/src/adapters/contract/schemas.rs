@@ -78,13 +78,13 @@ pub(super) fn is_required(node: &Node, key: &str) -> bool {
 
 /// `schema` without these keywords, at any depth. A property of such a name stays.
 pub(super) fn without(keywords: &[&str], schema: &Value) -> Value {
-    let strip = |inner| without(keywords, inner);
-    let member = |(keyword, value): (&String, _)| {
+    let strip = |inner: &Value| without(keywords, inner);
+    let member = |(keyword, value): (&String, &Value)| {
         let value = match (keyword.as_str(), value) {
             (
                 "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas"
                 | "dependencies",
-                &Value::Object(ref schemas),
+                Value::Object(schemas),
             ) => schemas.iter().map(|(key, schema)| (key.clone(), strip(schema))).collect(),
             ("const" | "enum" | "default" | "examples" | "dependentRequired", _) => value.clone(),
             _ => strip(value),

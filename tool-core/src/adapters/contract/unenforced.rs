@@ -50,7 +50,9 @@ pub(super) fn unenforced<'a>(
 fn may_overlap(root: &Value, node: &Node) -> bool {
     let resolved =
         list(node, "oneOf").iter().map(|branch| target(root, &branch["$ref"]).unwrap_or(branch));
-    let branches: Vec<&Node> = resolved.filter_map(Value::as_object).collect();
+    let anything = Node::new();
+    let possible = resolved.filter(|branch| **branch != false);
+    let branches: Vec<&Node> = possible.map(|it| it.as_object().unwrap_or(&anything)).collect();
     let are_apart = |one, other| {
         differ_in_kind(one, other) || has_own_key(node, one, other) || has_own_key(node, other, one)
     };

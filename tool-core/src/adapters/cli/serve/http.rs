@@ -78,8 +78,7 @@ impl Http {
         let bound = listener.local_addr()?;
         let hosts =
             [address.to_owned(), bound.to_string()].into_iter().chain(self.http_host.clone());
-        let mut budget = Budget::default();
-        budget.max_sessions = self.http_max_sessions;
+        let budget = Budget { max_sessions: self.http_max_sessions, ..Budget::default() };
         let service = server.clone().with_budget(budget).http_service();
         let service = hosts.fold(service, HttpService::with_allowed_host);
         let service = self.http_origin.iter().fold(service, HttpService::with_allowed_origin);

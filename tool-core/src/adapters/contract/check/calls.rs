@@ -8,7 +8,7 @@ use super::report::{Finding, FindingKind, Report, ToolSummary};
 use crate::adapters::contract::generate::{size, valid_calls};
 use crate::adapters::contract::schemas::input_rules;
 use crate::arguments::validator::{Place, Rules};
-use crate::schema::{ExactSchema, Origin};
+use crate::schema::{ExactSchema, Origin, list};
 use crate::{Context, DynTool, Registry, ToolCall, ToolError, ToolOutput};
 
 /// One bug can have many messages, so a tool is left alone after this many faults.
@@ -50,6 +50,8 @@ struct Trial<'a> {
 impl Trial<'_> {
     async fn faults(&mut self) -> Vec<Finding> {
         let mut calls = valid_calls(&self.input, None);
+        let examples = parameter_examples(self.tool, calls.first());
+        calls.extend(examples.into_iter().filter(|it| self.input.admits(self.input.root, it)));
         calls.extend_from_slice(self.tool.examples());
         calls.sort_by_cached_key(size);
         calls.retain(|call| size(call) <= self.registry.limits().max_argument_bytes);
@@ -146,6 +148,21 @@ impl Trial<'_> {
         let fix = "return what the schema promises, or correct the schema";
         Some(Finding::new(self.tool, FindingKind::WrongResult, message, fix).at(&place))
     }
+}
+
+/// Calls with the examples in the schema. Each parameter keeps its last one, so that some calls
+/// have a real value for all of them.
+fn parameter_examples(tool: &DynTool, least: Option<&Value>) -> Vec<Value> {
+    let exact = &tool.input_schema().exact;
+    let mut calls = list(&exact.root, "examples").to_vec();
+    let mut call = least.and_then(Value::as_object).cloned().unwrap_or_default();
+    for (key, schema) in exact.properties() {
+        for example in schema["examples"].as_array().into_iter().flatten() {
+            call.insert(key.clone(), example.clone());
+            calls.push(call.clone().into());
+        }
+    }
+    calls
 }
 
 /// Whether two faults are likely to be one bug. Messages differ in the values that they quote.

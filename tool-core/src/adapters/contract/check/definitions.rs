@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::mentions::Vocabulary;
 use super::report::{Finding, FindingKind, Report, ToolSummary};
-use crate::adapters::contract::schemas::nodes;
+use crate::adapters::contract::schemas::{OTHER_KEY, nodes};
 use crate::adapters::contract::unenforced::{Unenforced, unenforced};
 use crate::arguments::validator::Step;
 use crate::schema::{Origin, list};
@@ -59,8 +59,9 @@ fn descriptions(tool: &DynTool) -> Vec<Finding> {
     // The description of a list's items also explains the list.
     let explained: HashSet<String> =
         explained.map(|(place, _)| place.to_string().trim_end_matches("[0]").into()).collect();
-    let parameters =
-        nodes.iter().filter(|(place, _)| matches!(place.0[..], [Step::Key(ref key)] if key != "*"));
+    let parameters = nodes
+        .iter()
+        .filter(|(place, _)| matches!(place.0.last(), Some(Step::Key(key)) if key != OTHER_KEY));
     let unexplained = parameters.filter(|(place, _)| !explained.contains(&place.to_string()));
     findings.extend(unexplained.map(|(place, _)| missing().at(place)));
     findings
@@ -86,13 +87,13 @@ fn keywords(tool: &DynTool) -> Vec<Finding> {
         Origin::RustType => found.keyword != "oneOf",
         Origin::RunTime | Origin::Output => true,
     };
-    let finding = |Unenforced { place, keyword, value }| {
+    let finding = |Unenforced { place, keyword, value }: Unenforced<'_>| {
         let (message, fix) = match (keyword, value) {
             ("oneOf", _) => (
                 "`oneOf` is checked as `anyOf`, so a value may fit several branches".into(),
                 "give each branch a required tag of its own, or write `anyOf`",
             ),
-            (_, &Value::String(ref text)) => {
+            (_, Value::String(text)) => {
                 (format!("`{keyword}: {text}` is not enforced"), "check the value in the tool")
             }
             _ => (format!("`{keyword}` is not fully enforced"), "check the value in the tool"),

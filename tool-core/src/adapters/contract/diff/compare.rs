@@ -7,6 +7,7 @@ use std::cmp::Ordering;
 use serde_json::Value;
 
 use crate::adapters::contract::schemas::OTHER_KEY;
+use crate::arguments::Json;
 use crate::arguments::validator::{
     ANY, Bound, Count, JsonType, Number, Place, Property, Rule, RuleId, Rules, Step,
 };
@@ -182,7 +183,7 @@ impl Comparison<'_> {
             }
             return found;
         };
-        let default = |property: &Property| property.default.as_ref().map(|it| it.to_value());
+        let default = |property: &Property| property.default.as_ref().map(Json::to_value);
         let is_renamed = theirs.key != ours.key;
         let changes = [
             (theirs.required && !ours.required, Required),
@@ -237,7 +238,7 @@ impl Comparison<'_> {
         match (from.other_keys, to.other_keys) {
             (Some(ours), Some(theirs)) => found.extend(self.values(ours, theirs, &at(OTHER_KEY))),
             (Some(_), None) => {
-                found.push((parent.clone(), Unclear("stopped taking unlisted keys")))
+                found.push((parent.clone(), Unclear("stopped taking unlisted keys")));
             }
             (None, _) => {}
         }
@@ -255,7 +256,7 @@ fn named<'a>(rule: &'a Rule, key: &str) -> Option<&'a Property> {
 }
 
 fn choices(rules: &Rules, id: RuleId) -> impl Iterator<Item = Value> {
-    let listed = rules.rule(id).choices.iter().flatten().map(|choice| choice.to_value());
+    let listed = rules.rule(id).choices.iter().flatten().map(Json::to_value);
     listed.filter(move |choice| rules.admits(id, choice))
 }
 

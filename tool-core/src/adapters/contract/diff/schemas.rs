@@ -14,6 +14,10 @@ use crate::schema::{ExactSchema, Origin};
 
 const WORDING: [&str; 5] = ["description", "title", "examples", "example", "$comment"];
 
+/// These mean the same whatever stands beside them, unlike `unevaluatedItems`.
+const SELF_CONTAINED: [&str; 7] =
+    ["format", "pattern", "oneOf", "not", "$ref", "contentEncoding", "contentMediaType"];
+
 /// The old and the new version of a schema, without their wording.
 struct Versions {
     raw: [Value; 2],
@@ -32,14 +36,16 @@ impl Versions {
         Ok(Self { raw, exact, rules, checks_formats })
     }
 
-    /// The places where the new version asks something new that the validator does not see.
+    /// The places where the new version may ask something new that the validator does not see.
     fn unseen(&self) -> Vec<(Place, String)> {
         let [old, new] =
             [0, 1].map(|side| unenforced(&self.raw[side], &self.exact[side], self.checks_formats));
         let keeps_targets =
             ["$defs", "definitions"].iter().all(|key| self.raw[0][key] == self.raw[1][key]);
         let changed = new.into_iter().filter(|it| {
-            !old.contains(it) || (!keeps_targets && it.value.to_string().contains("\"$ref\""))
+            !old.contains(it)
+                || !SELF_CONTAINED.contains(&it.keyword)
+                || (!keeps_targets && it.value.to_string().contains("\"$ref\""))
         });
         changed.map(|it| (it.place, it.keyword.to_owned())).collect()
     }
@@ -73,10 +79,11 @@ fn changes(
 pub(super) fn input_changes(old: &Value, new: &Value) -> Vec<Change> {
     let (before, mut after) = (&old["inputSchema"], new["inputSchema"].clone());
     // Servers write "no parameters" both with and without an empty `properties`.
-    if before.get("properties").is_none() && after["properties"] == json!({}) {
-        if let Some(root) = after.as_object_mut() {
-            root.entry("additionalProperties").or_insert(true.into());
-        }
+    if before.get("properties").is_none()
+        && after["properties"] == json!({})
+        && let Some(root) = after.as_object_mut()
+    {
+        root.entry("additionalProperties").or_insert(true.into());
     }
     let origin = |tool: &Value| match tool["_meta"][IS_TYPED] {
         Value::Bool(true) => Origin::RustType,
@@ -126,7 +133,7 @@ fn judge_input(versions: &Versions, examples: &[Value]) -> Vec<Change> {
         };
         if !differences.iter().any(is_new) {
             let message = format!(
-                "{} has another `{keyword}`, which cannot be checked",
+                "{} has a `{keyword}` whose effect cannot be checked",
                 subject(&place, "the input")
             );
             changes.push(Change::new(Unknown, message));

@@ -86,7 +86,7 @@ fn differences<'a>(
 ) -> impl Iterator<Item = (&'a str, &'a Value, &'a Value)> {
     let keys = [old, new].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
     let pairs =
-        BTreeSet::from_iter(keys).into_iter().map(|key| (key.as_str(), &old[key], &new[key]));
+        keys.collect::<BTreeSet<_>>().into_iter().map(|key| (key.as_str(), &old[key], &new[key]));
     pairs.filter(|(_, before, after)| before != after)
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::random::Random;
 use super::scalars::{counts, numbers, texts};
+use crate::arguments::Json;
 use crate::arguments::validator::{ANY, JsonType, Rule, RuleId, Rules, Test};
 
 /// The most values for one rule, and so the most calls.
@@ -85,7 +86,7 @@ impl Generator<'_> {
 
     fn candidates(&mut self, rule: &Rule) -> Candidates {
         if let Some(choices) = &rule.choices {
-            return listed(choices.iter().map(|choice| choice.to_value()));
+            return listed(choices.iter().map(Json::to_value));
         }
         let mut kinds = Vec::new();
         if rule.takes(JsonType::String) {

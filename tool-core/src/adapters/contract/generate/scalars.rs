@@ -27,7 +27,9 @@ pub(super) fn numbers(rule: &Rule, rivals: &[&Rule]) -> Vec<Value> {
         if rule.kind != Some(JsonType::Integer) {
             near.extend([float, float + 0.5, float - 0.5]);
             let is_open = rule.range().iter().flatten().any(|bound| !bound.inclusive);
-            near.extend([float.next_up(), float.next_down()].into_iter().filter(|_| is_open));
+            if is_open && rule.multiple_of.is_none() {
+                near.extend([float.next_up(), float.next_down()]);
+            }
         }
         values.extend(near.into_iter().filter(|it| it.is_finite()).map(as_integer_if_whole));
     }
