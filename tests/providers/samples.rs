@@ -7,7 +7,9 @@ mod searching;
 mod streamed;
 
 use serde_json::{Map, Value, json};
-use tool_core::{Context, Conversation, DynTool, Format, Step, ToolChoice, anyhow};
+use tool_core::{
+    Context, Conversation, DynTool, Format, Image, Step, ToolChoice, UserMessage, anyhow,
+};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> anyhow::Result<()> {
@@ -44,7 +46,8 @@ async fn requests(format: Format) -> anyhow::Result<Vec<Value>> {
             .with_streaming(plain)
             .with_images(plain)
             .with_tool_choice(choice);
-        conversation.say("Look, then halve 4 and 3.");
+        let image = Image::new("image/png", include_bytes!("../mcp/fixture/pixel.png"));
+        conversation.say(UserMessage::new("Look, then halve 4 and 3.").with_image(image));
         for _ in 0..2 {
             if let Step::Ask(body) = conversation.advance(&tools, &Context::new()).await? {
                 bodies.push(body);

@@ -66,9 +66,13 @@ pub use adapters::cli;
 #[cfg(feature = "contract")]
 pub use adapters::contract;
 #[cfg(feature = "conversation")]
-pub use adapters::conversation::{Conversation, ConversationError, ConversationErrorKind, Step};
+pub use adapters::conversation::{
+    Conversation, ConversationError, ConversationErrorKind, Step, UserMessage,
+};
 #[doc(hidden)]
 pub use adapters::environment::child_environment;
+#[doc(hidden)]
+pub use adapters::image_file::ImageFile as __ImageFile;
 #[cfg(feature = "mcp-stdio")]
 pub use adapters::mcp;
 #[cfg(feature = "mcp-client")]

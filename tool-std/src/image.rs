@@ -4,16 +4,15 @@
 use std::fmt;
 use std::io::Cursor;
 
-use image::codecs::gif::GifDecoder;
 use image::codecs::jpeg::JpegEncoder;
-use image::codecs::png::PngDecoder;
-use image::codecs::webp::WebPDecoder;
 use image::metadata::Orientation;
 use image::{
-    AnimationDecoder, DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat,
-    ImageReader, Limits, Rgb, RgbImage,
+    DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits,
+    Rgb, RgbImage,
 };
-use tool_core::{Content, Context, Image, Registry, ToolError, ToolOutput};
+use tool_core::{
+    __ImageFile as ImageFile, Content, Context, Image, Registry, ToolError, ToolOutput,
+};
 
 use crate::heavy::HeavyWork;
 
@@ -106,12 +105,9 @@ impl fmt::Display for Picture {
 impl Picture {
     /// Keeps the bytes if every provider takes them, and otherwise scales and encodes them anew.
     pub(crate) fn new(bytes: Vec<u8>, format: ImageFormat) -> Result<Self, ToolError> {
-        if is_cut_short(&bytes, format) {
-            return Err(damaged("it is cut short"));
-        }
+        let ImageFile { is_animated, .. } = ImageFile::read(&bytes).map_err(damaged)?;
         let (mut pixels, orientation) = decode(&bytes, format).map_err(refusal)?;
         let is_large = pixels.width().max(pixels.height()) > MAX_SIDE;
-        let is_animated = is_animated(&bytes, format);
         let (width, height) = upright(pixels.dimensions(), orientation);
         let media_type = format.to_mime_type();
         let original = format!("{media_type}, {} bytes, {width}x{height} px", bytes.len());
@@ -173,44 +169,6 @@ fn upright((width, height): (u32, u32), orientation: Orientation) -> (u32, u32) 
     match orientation {
         Rotate90 | Rotate270 | Rotate90FlipH | Rotate270FlipH => (height, width),
         _ => (width, height),
-    }
-}
-
-/// Whether the file's end is missing, which these decoders pass over and others refuse.
-fn is_cut_short(bytes: &[u8], format: ImageFormat) -> bool {
-    match format {
-        ImageFormat::Png => !bytes.array_windows().rev().any(|end| end == b"IEND\xAE\x42\x60\x82"),
-        ImageFormat::Jpeg => {
-            // The segments before the first scan may hold a thumbnail, with an end of its own.
-            let mut rest = bytes.get(2..).unwrap_or_default();
-            while let &[0xFF, 0xC0..=0xD9 | 0xDB..=0xFE, high, low, ..] = rest {
-                let length = usize::from(u16::from_be_bytes([high, low]));
-                rest = rest.get(2 + length..).unwrap_or_default();
-            }
-            !rest.array_windows().rev().any(|end| end == b"\xFF\xD9")
-        }
-        // The header states the length of what follows it.
-        ImageFormat::WebP => bytes.split_first_chunk().is_none_or(
-            |(&[_, _, _, _, length @ ..], rest): (&[u8; 8], _)| {
-                (rest.len() as u64) < u32::from_le_bytes(length).into()
-            },
-        ),
-        _ => false,
-    }
-}
-
-/// Some providers take still images only. A damaged later frame counts as a frame.
-fn is_animated(bytes: &[u8], format: ImageFormat) -> bool {
-    let source = Cursor::new(bytes);
-    match format {
-        ImageFormat::Gif => GifDecoder::new(source).is_ok_and(|mut decoder| {
-            decoder.set_limits(limits()).is_ok() && decoder.into_frames().nth(1).is_some()
-        }),
-        ImageFormat::Png => PngDecoder::with_limits(source, limits())
-            .and_then(|decoder| decoder.is_apng())
-            .unwrap_or(false),
-        ImageFormat::WebP => WebPDecoder::new(source).is_ok_and(|decoder| decoder.has_animation()),
-        _ => false,
     }
 }
 

@@ -7,6 +7,7 @@ pub mod contract;
 #[cfg(feature = "conversation")]
 pub(crate) mod conversation;
 pub(crate) mod environment;
+pub(crate) mod image_file;
 #[cfg(feature = "mcp-stdio")]
 pub mod mcp;
 #[cfg(feature = "mcp-client")]

@@ -206,7 +206,6 @@ fn measure<'a>(value: &'a Value, images: &mut Vec<(&'a str, &'a str)>, bytes: &m
 }
 
 /// The size of each image in a request.
-#[cfg(target_os = "linux")]
 pub fn image_sizes(body: &Value) -> Vec<(u32, u32)> {
     let mut images = Vec::new();
     measure(body, &mut images, &mut 0);

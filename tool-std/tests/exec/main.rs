@@ -8,6 +8,7 @@ mod failures;
 #[cfg(target_os = "linux")]
 mod fetching;
 mod going_on;
+mod images;
 mod live;
 mod mounted;
 mod provider;

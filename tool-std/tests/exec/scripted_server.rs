@@ -6,15 +6,10 @@ use image::ImageFormat;
 use serde_json::json;
 
 use crate::contract::image_sizes;
+use crate::images::picture;
 use crate::provider::Provider;
 use crate::run::Exec;
 use crate::wire::{calls, says, thinks};
-
-fn picture(width: u32, height: u32, kind: ImageFormat) -> Vec<u8> {
-    let mut bytes = std::io::Cursor::new(Vec::new());
-    image::DynamicImage::new_rgb8(width, height).write_to(&mut bytes, kind).unwrap();
-    bytes.into_inner()
-}
 
 fn mounting(provider: &Provider, format: &str, tools: usize) -> Exec {
     let mut exec = Exec::new(provider, format, &["--yes"]);

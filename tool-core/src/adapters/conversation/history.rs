@@ -49,6 +49,14 @@ impl Sending {
 }
 
 /// What the user says to a [`Conversation`](crate::Conversation). Any text converts into one.
+///
+/// ```
+/// use tool_core::{Conversation, Format, Image, UserMessage};
+///
+/// # let png = Vec::<u8>::new();
+/// let mut conversation = Conversation::new(Format::Anthropic, "claude-sonnet-5-6");
+/// conversation.say(UserMessage::new("What is this?").with_image(Image::new("image/png", png)));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "StoredMessage", try_from = "StoredMessage")]
 pub struct UserMessage {

@@ -10,4 +10,5 @@ mod settings;
 mod state;
 
 pub use error::{ConversationError, ConversationErrorKind};
+pub use history::UserMessage;
 pub use state::{Conversation, Step};

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::image_file::ImageFile;
 use super::parts::{Part, ShownImage};
 use crate::Image;
+use crate::adapters::image_file::ImageFile;
 use crate::tool::wording::clip;
 
 // These are Anthropic's limits, which are the lowest.

@@ -11,7 +11,6 @@ mod dialect;
 mod error;
 mod format;
 pub(super) mod gemini;
-mod image_file;
 mod images;
 pub(super) mod json;
 mod openai_chat;
