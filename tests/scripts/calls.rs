@@ -35,6 +35,7 @@ async fn code_in_a_fence_or_a_function_of_its_own_runs_once_and_keeps_its_value_
         "await (async function () {\nBODY\n})()",
         "async function main() {\nBODY\n}\n\n// Run it.\nmain();",
         "const main = async () => {\nBODY\n}; await main()",
+        "async function main() {\nBODY\n}\nmain(); // Run it.",
         // These only look wrapped.
         "async function unused() { throw 1 }\n{ BODY }",
         "(async () => 1)();\nBODY",
@@ -49,11 +50,18 @@ async fn code_in_a_fence_or_a_function_of_its_own_runs_once_and_keeps_its_value_
 }
 
 #[tokio::test]
+async fn a_final_call_that_logs_its_failure_keeps_its_value() {
+    let code = "async function main() { return 7 }\nmain().catch(console.error);";
+    assert_eq!(run(&registry().0, code).await.text(), "7");
+}
+
+#[tokio::test]
 async fn a_final_call_in_a_loop_or_a_string_is_left_as_it_is() {
     let (tools, _) = registry();
     for (code, text) in [
         ("const step = () => console.log(1);\nfor (const _ of 'ab')\nstep()", "1\n1"),
         ("return `}\nmain()`", "}\nmain()"),
+        ("return 'a; main() // b'", "a; main() // b"),
         ("return '```js\\n```'", "```js\n```"),
     ] {
         assert_eq!(run(&tools, code).await.text(), text);

@@ -1,6 +1,7 @@
 //! What a script's process holds, and that it is gone once the script is stopped.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -192,6 +193,8 @@ async fn a_script_has_nothing_of_its_hosts_and_dies_with_it() {
     // File 7 stays open across `exec`.
     command.args(["-c", r#"exec "$0" --nocapture --exact "$1" 7<"$0""#]);
     command.arg(env::current_exe().unwrap()).arg(name).env("HOSTS_SECRET", "1").env("TZ", "JST-9");
+    // The first only looks like the loader's, and the second alone makes no engine of the host.
+    command.env("LD_HOSTS_SECRET", "1").env("TOOL_CORE_SCRIPT_ENGINE", "1");
     let mut host = command.stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(host.stdout.take().unwrap()).lines().map(Result::unwrap);
     let line = lines.find_map(|line| Some(line.strip_prefix("engine ")?.to_owned())).unwrap();
@@ -209,4 +212,27 @@ async fn a_script_has_nothing_of_its_hosts_and_dies_with_it() {
     assert_eq!((files, current.as_path(), offset), (3, Path::new("/"), "-540"));
     assert!(!environment.contains("HOSTS_SECRET"));
     assert!(status.contains("NoNewPrivs:\t1\nSeccomp:\t2"), "{status}");
+}
+
+/// It runs a second time, as the host. Only root can give a process two groups' ids.
+#[tokio::test]
+async fn a_host_that_acts_as_another_runs_no_script() {
+    if env::var_os("IS_HOST").is_some() {
+        let result = run(&registry().0, "return 1").await;
+        assert_fails(&result, "script_failed", &["cannot start", "set-group-ID"]);
+    } else if fs::metadata("/proc/self").unwrap().uid() == 0 {
+        let mut host = Command::new("setpriv");
+        host.args(["--egid=65534", "--keep-groups"]).arg(env::current_exe().unwrap());
+        host.args(["--exact", "processes::a_host_that_acts_as_another_runs_no_script"]);
+        let report = String::from_utf8(host.env("IS_HOST", "1").output().unwrap().stdout).unwrap();
+        assert!(report.contains("1 passed"), "{report}");
+    }
+}
+
+#[test]
+fn a_script_in_a_shared_library_fails_and_says_why() {
+    let library = env::current_exe().unwrap().with_file_name("libtool_tests.so");
+    let output = Command::new("true").env("LD_PRELOAD", library).output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(text.starts_with("script_failed") && text.contains("shared library"), "{output:?}");
 }

@@ -10,8 +10,12 @@ use regex_lite::Regex;
 static FUNCTION: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^\s*async\s*(\(\s*\)\s*=>|function\s*\w*\s*\(\s*\))"));
 static CALLED_FUNCTION: LazyLock<Regex> = LazyLock::new(|| regex(r"^\s*(await\s*)?\(\s*async\b"));
-static FINAL_CALL: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"[};](?:\s|//.*\n)*((?:await +)?\w+\(\))$"));
+/// A comment with a quote in it may be the end of a string.
+static FINAL_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    regex(
+        r#"[};](?:\s|//.*\n)*((?:await +)?\w+\(\))(?:\.catch\(console\.\w+\))?[; ]*(?://[^'"`\n]*)?$"#,
+    )
+});
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
@@ -32,7 +36,7 @@ pub(super) fn returning_wrapped_value(code: &str) -> Option<String> {
     } else if CALLED_FUNCTION.is_match(code) {
         // `(async () => {..})()`
         Some(format!("return ({code}\n)"))
-    } else if code.ends_with("()") {
+    } else if code.lines().next_back()?.contains("()") {
         // `async function main() {..} main()`
         let (before, call) = code.split_at(FINAL_CALL.captures(code)?.get(1)?.start());
         Some(format!("{before}return {call}"))

@@ -14,20 +14,26 @@ pub(super) fn confine(max_compute_time: Duration) {
         // SAFETY: the pointer is to a valid limit.
         unsafe { libc::setrlimit(libc::RLIMIT_CPU, &raw const limit) };
     }
-    // SAFETY: the pointers are valid for the call, and the others take none.
-    unsafe {
-        // This reads the time zone while files can still be opened.
-        libc::localtime_r(&0, std::mem::MaybeUninit::uninit().as_mut_ptr());
-        // Anyone can start a set-user-ID host as an engine.
-        libc::setgid(libc::getgid());
-        libc::setuid(libc::getuid());
-    }
+    // This reads the time zone while files can still be opened.
+    // SAFETY: the pointers are valid for the call.
+    unsafe { libc::localtime_r(&0, std::mem::MaybeUninit::uninit().as_mut_ptr()) };
     #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _kernel_has_no_seccomp = refuse_other_system_calls();
 }
 
 #[cfg(not(unix))]
 pub(super) fn confine(_max_compute_time: Duration) {}
+
+/// Whether the process acts as another user or group than the one that started it.
+pub(super) fn is_set_id() -> bool {
+    #[cfg(unix)]
+    // SAFETY: these calls only read the ids.
+    unsafe {
+        libc::getuid() != libc::geteuid() || libc::getgid() != libc::getegid()
+    }
+    #[cfg(not(unix))]
+    false
+}
 
 /// Skips the host's destructors, whose constructors have not run.
 pub(super) fn exit(code: i32) -> ! {

@@ -12,10 +12,20 @@ use std::{env, io};
 use super::serve::serve;
 
 const MARKER: &str = "TOOL_CORE_SCRIPT_ENGINE";
+const ARGUMENT: &str = "--script-engine";
 
-/// The starts of the names of the variables that the loader and `Date` need.
-const INHERITED: [&str; 3] = ["LD_", "DYLD_", "TZ"];
-const INHERITED_ON_WINDOWS: [&str; 2] = ["PATH", "SYSTEMROOT"];
+/// What the loaders of Linux, macOS and Windows need, and `Date`.
+const INHERITED: &[&str] = &[
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "DYLD_FRAMEWORK_PATH",
+    "DYLD_LIBRARY_PATH",
+    "PATH",
+    "SYSTEMROOT",
+    "TZ",
+    "TZDIR",
+];
 
 // SAFETY: the loader calls each pointer in these sections as a C function, which may ignore its
 // arguments. The number puts it after the standard library's constructor and before the host's.
@@ -26,7 +36,9 @@ const INHERITED_ON_WINDOWS: [&str; 2] = ["PATH", "SYSTEMROOT"];
 static CONSTRUCTOR: extern "C" fn() = serve_if_marked;
 
 extern "C" fn serve_if_marked() {
-    if env::var_os(MARKER).is_some() {
+    // A variable may be inherited. The arguments alone will not do, as musl has none before `main`.
+    let has_argument = || env::args_os().len() == 0 || env::args_os().skip(1).eq([ARGUMENT]);
+    if env::var_os(MARKER).is_some() && has_argument() && is_in_executable() {
         serve();
     }
 }
@@ -38,14 +50,9 @@ pub(in super::super) fn command() -> io::Result<Command> {
             "tool-core is in a shared library, and scripts need it linked into the executable",
         ));
     }
-    let is_inherited = |name: &str| {
-        INHERITED.iter().any(|start| name.starts_with(start))
-            || (cfg!(windows) && INHERITED_ON_WINDOWS.contains(&name.to_uppercase().as_str()))
-    };
-    let inherited = env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_inherited));
+    let inherited = INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(executable()?);
-    // The argument only tells a reader of `ps` what this is.
-    command.arg("--script-engine").env_clear().envs(inherited).env(MARKER, "1");
+    command.arg(ARGUMENT).env_clear().envs(inherited).env(MARKER, "1");
     // Ctrl-C at a terminal is for the host to act on.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);

@@ -4,15 +4,22 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, panic, thread};
 
-use super::confine::{confine, exit};
+use super::confine::{confine, exit, is_set_id};
 use super::{host, interpreter};
-use crate::adapters::scripts::protocol::Script;
+use crate::adapters::scripts::failure::Failure;
+use crate::adapters::scripts::protocol::{Report, Script};
 
 /// How long the process outlives its input. A host that is still there kills it sooner.
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 pub(super) fn serve() -> ! {
     panic::set_hook(Box::new(|_| exit(101)));
+    // Anyone can start such a host as an engine, and either of its ids may be the stronger one.
+    if is_set_id() {
+        let failure = Failure::cannot_start("the program runs set-user-ID or set-group-ID");
+        host::report(&Report::End(Err(failure)));
+        exit(1);
+    }
     exit(i32::from(listen().is_err()))
 }
 
