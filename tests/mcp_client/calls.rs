@@ -133,6 +133,7 @@ async fn progress_puts_off_the_timeout_up_to_ten_times_its_length() {
             result = reporting => result,
         };
         assert_fails(&result, ToolError::TIMEOUT, "did not finish");
+        assert!(!result.text().split(" and ").next().unwrap().contains('.'), "{}", result.text());
         assert_eq!(start.elapsed().as_secs() / 60, minutes, "{}", result.text());
     }
 }

@@ -53,7 +53,7 @@ async fn headers_are_sent_and_no_refusal_quotes_them() {
     let url = serve(app(&Server::new(greeter())).layer(from_fn(guard))).await + "?key=secret";
     let server = |name, token| ServerConfig::http(name, &url).with_header("Authorization", token);
     let host = Host::of([
-        server("modern", "Bearer right"),
+        server("modern", "Bearer right").with_header("Accept", "application/json"),
         server("legacy", "Bearer right").with_legacy(true),
         server("wrong", "Bearer secret"),
         server("broken", "Bearer secret\r\nX: y"),
@@ -241,7 +241,7 @@ async fn an_error_without_an_id_ends_its_call_which_is_not_repeated() {
 
 #[tokio::test]
 async fn a_call_that_is_too_large_is_plainly_refused_and_the_session_goes_on() {
-    let in_json = json!({"code": -32000, "message": "Payload Too Large: at most 9 bytes"});
+    let in_json = json!({"code": -32000, "message": "at most 9 bytes, please"});
     for refusal in [json!("Request body too large"), in_json] {
         let (host, received) = refusing_once(413, refusal).await;
         assert_fails(

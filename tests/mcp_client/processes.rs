@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tempfile::TempDir;
+use tokio::time::{sleep, timeout};
 use tool_core::ToolError;
 use tool_core::mcp_client::{EventKind, ServerConfig};
 
@@ -92,6 +93,22 @@ async fn a_server_that_stops_reading_is_dropped_once_a_call_has_timed_out() {
     })
     .await;
     assert_is_replaced(&host, &pid, "stopped reading").await;
+}
+
+#[tokio::test]
+async fn a_server_that_is_busy_with_a_call_is_not_dropped_for_a_later_one() {
+    let server = raw_with(&json!([{"name": "work"}])).with_call_timeout(Duration::from_hours(1));
+    let (host, folder) = (Host::of([server]).await, TempDir::new().unwrap());
+    let file = folder.path().join("working");
+    let (result, ()) = tokio::join!(host.call("raw__work", json!({"file": file})), async {
+        eventually(async || file.exists()).await;
+        // This fills the pipe, so its cancellation is stuck.
+        let large = host.call("raw__reply", json!({"content": "x".repeat(2 << 20)}));
+        hurried(timeout(Duration::from_secs(20), large)).await.unwrap_err();
+        hurried(sleep(Duration::from_mins(1))).await;
+        fs::remove_file(&file).unwrap();
+    });
+    assert_eq!(result.text(), r#""done""#);
 }
 
 #[tokio::test]

@@ -4,6 +4,7 @@
 //! `MODERN` set, it is of 2026-07-28.
 
 use std::io::{Write, stdin, stdout};
+use std::time::Duration;
 use std::{env, fs, process, thread};
 
 use tool_core::serde_json::{self, Value, json};
@@ -104,6 +105,15 @@ impl Server {
             "freeze" => loop {
                 thread::park();
             },
+            "work" => {
+                // It reads nothing until the test removes the file.
+                let path = arguments["file"].as_str()?;
+                fs::write(path, "").unwrap();
+                while fs::exists(path).unwrap() {
+                    thread::sleep(Duration::from_millis(10));
+                }
+                json!("done")
+            }
             "flood" => (0_u64..).find_map(|id| {
                 send(json!({"id": id, "method": "ping"}));
                 arguments["reads"]

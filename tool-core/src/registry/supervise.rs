@@ -87,7 +87,8 @@ async fn within(
         let gained = cx.timer_restarted().map_or(Duration::ZERO, |time| time - start);
         let extended = limit.saturating_add(gained).min(limit.saturating_mul(MAX_EXTENSION));
         if extended <= allowed {
-            return Err(allowed);
+            // The fraction of a second at which progress came would only be noise in a message.
+            return Err(limit + Duration::from_secs(allowed.saturating_sub(limit).as_secs()));
         }
         allowed = extended;
     }

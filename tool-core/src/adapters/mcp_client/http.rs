@@ -12,7 +12,7 @@ use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 
 use super::config::Endpoint;
-use super::http_client::{HttpClient, HttpError};
+use super::http_client::{HttpClient, HttpError, noting_status};
 use super::redirect::{self, Redirect};
 use crate::adapters::tls::Tls;
 use crate::tool::wording::clip;
@@ -24,7 +24,10 @@ pub(super) fn transport(
     let url = Url::parse(&endpoint.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or("its URL is not valid; give one like https://example.com/mcp")?;
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-    for (name, value) in &endpoint.headers {
+    // People copy `Accept` from an example for curl. rmcp sets it, and would refuse every request.
+    for (name, value) in
+        endpoint.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("accept"))
+    {
         let name = HeaderName::try_from(name)
             .map_err(|_| "the name of a header is not valid; use letters, digits and `-`")?;
         let mut value = HeaderValue::try_from(value)
@@ -43,14 +46,15 @@ pub(super) fn transport(
 }
 
 fn client(url: &Url) -> Result<reqwest::Client, Box<dyn Error>> {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let builder = Tls::new(url.scheme() == "https")?
         .client_builder()
         .user_agent(concat!("tool-core/", env!("CARGO_PKG_VERSION")))
         .redirect(redirect::policy())
+        .retry(noting_status(host.to_owned()))
         .connect_timeout(Duration::from_secs(10))
         // Node and uvicorn close an idle connection after 5 s, and a call sent just then is lost.
         .pool_idle_timeout(Duration::from_secs(4));
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let is_local = host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
     Ok(if is_local { builder.no_proxy() } else { builder }.build()?)
 }

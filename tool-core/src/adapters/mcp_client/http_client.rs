@@ -1,10 +1,12 @@
 //! rmcp's HTTP client, with the answers that it would lose taken to their requests.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
 use reqwest::header::{HeaderName, HeaderValue};
+use reqwest::{StatusCode, retry};
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcMessage, RequestId};
 use rmcp::transport::streamable_http_client::{
@@ -18,6 +20,18 @@ use super::redirect::following;
 pub(super) type HttpError = StreamableHttpError<reqwest::Error>;
 type Events = BoxStream<'static, Result<Sse, SseError>>;
 type Headers = HashMap<HeaderName, HeaderValue>;
+
+tokio::task_local! {
+    static STATUS: Cell<Option<StatusCode>>;
+}
+
+/// Retries nothing. It is where a status can be seen, which rmcp drops if the body is JSON-RPC.
+pub(super) fn noting_status(host: String) -> retry::Builder {
+    retry::for_host(host).classify_fn(|exchange| {
+        let _is_no_post = STATUS.try_with(|status| status.set(exchange.status()));
+        exchange.success()
+    })
+}
 
 #[derive(Clone)]
 pub(super) struct HttpClient(pub reqwest::Client);
@@ -43,7 +57,12 @@ impl StreamableHttpClient for HttpClient {
                 headers.clone(),
             )
         };
-        match following(uri, post).await? {
+        let posting = async { (following(uri, post).await, STATUS.with(Cell::get)) };
+        let (response, status) = STATUS.scope(Cell::new(None), posting).await;
+        match response? {
+            _ if status == Some(StatusCode::PAYLOAD_TOO_LARGE) => {
+                Err(HttpError::UnexpectedServerResponse("HTTP 413".into()))
+            }
             Response::Sse(events, session) => Ok(Response::Sse(readable(events), session)),
             Response::Json(JsonRpcMessage::Error(refusal), _)
                 if has_session && is_about_the_session(&refusal.error) =>
@@ -58,10 +77,7 @@ impl StreamableHttpClient for HttpClient {
                 if error.code == ErrorCode::HEADER_MISMATCH {
                     return Ok(Response::Json(JsonRpcMessage::error(error, request), None));
                 }
-                // rmcp drops the status of such an error. These are the TypeScript SDK's words.
-                let is_too_large = error.message.to_lowercase().starts_with("payload too large");
-                let text = if is_too_large { "HTTP 413".into() } else { explain_refusal(&error) };
-                Err(HttpError::UnexpectedServerResponse(text.into()))
+                Err(HttpError::UnexpectedServerResponse(explain_refusal(&error).into()))
             }
             response => Ok(response),
         }

@@ -16,7 +16,7 @@ use rmcp::service::InboundStreamOrigin;
 use rmcp::transport::Transport;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc, oneshot, watch};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
@@ -210,13 +210,16 @@ impl<T: DerefMut<Target: Transport<RoleClient>> + Send> Transport<RoleClient> fo
     ) -> impl Future<Output = Result<(), Self::Error>> + Send + 'static {
         self.note_outgoing(&mut message);
         let is_request = matches!(message, JsonRpcMessage::Request(_));
+        let earlier_calls: Option<Vec<_>> =
+            (!is_request).then(|| self.calls.values().map(|(_, call)| call.clone()).collect());
         let (sending, signals) = (self.transport.send(message), self.signals.clone());
         async move {
             let mut sending = pin!(sending);
-            if !is_request {
-                match timeout(MAX_STALL, &mut sending).await {
-                    Ok(outcome) => return outcome,
-                    Err(_elapsed) => signals.break_off("it has stopped reading its messages"),
+            if let Some(calls) = earlier_calls {
+                tokio::select! {
+                    biased;
+                    outcome = &mut sending => return outcome,
+                    () = stall(calls) => signals.break_off("it has stopped reading its messages"),
                 }
             }
             sending.await
@@ -248,4 +251,12 @@ impl<T: DerefMut<Target: Transport<RoleClient>> + Send> Transport<RoleClient> fo
         }
         self.transport.close().await
     }
+}
+
+/// A server with one thread reads nothing while it works, so the time counts from the end of `calls`.
+async fn stall(calls: Vec<Mailbox>) {
+    for call in calls {
+        call.0.closed().await;
+    }
+    sleep(MAX_STALL).await;
 }
