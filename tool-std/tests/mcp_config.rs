@@ -177,6 +177,7 @@ fn a_bad_entry_is_named_and_leaves_the_others_alone() {
         "unset": {"command": "a", "env": {"KEY": "${NO_SUCH_VARIABLE}"}},
         "asks": {"command": "${input:program}"},
         "off": with(files(), "disabled", true),
+        "inactive": with(files(), "isActive", false),
         "far": with(files(), "excludeTools", ["write_file"]),
     }));
     let (names, stderr) = project.list(&[]);
@@ -256,6 +257,30 @@ fn a_server_gets_the_variables_that_its_entry_names() {
         assert_has(&seen, &format!("\n{line}\n"));
     }
     assert!(!seen.contains("SECRET="));
+}
+
+#[test]
+fn an_env_file_keeps_each_value_whole() {
+    let cases = [
+        (r#"A="one\ntwo""#, "one\ntwo"),
+        ("B=\"-----BEGIN\r\nZ=\r\nEND-----\"", "-----BEGIN\nZ=\nEND-----"),
+        (r#"C="{"a": "b"}" # note"#, r#"{"a": "b"}"#),
+        (r"D = ' a\nb '", r" a\nb "),
+        ("E=`it's`", "it's"),
+        ("F=\"open", "\"open"),
+        ("G: a#b\t# note", "a#b"),
+        ("H= # none", ""),
+        ("I=\"\"", ""),
+    ];
+    let entry = with(files_after("env -0 > seen"), "envFile", ".env");
+    let project = Project::with(&json!({"far": entry}));
+    project.write(".env", cases.map(|(line, _)| line).join("\r\n"));
+    project.list(&[]);
+    let seen = format!("\0{}", project.read("seen").unwrap());
+    for (line, value) in cases {
+        assert_has(&seen, &format!("\0{}={value}\0", &line[..1]));
+    }
+    assert!(!seen.contains("\0Z="));
 }
 
 #[test]
@@ -374,6 +399,7 @@ fn a_server_that_its_client_bars_does_not_start() {
             "mcp.excluded",
         ),
         ("copy.json", "copy.json", json!({"mcp": {"allowed": ["a"]}}), "mcp.allowed"),
+        ("copy.json", "copy.json", json!({"deniedMcpServers": only_b}), "deniedMcpServers"),
         (gemini, "home/.gemini/settings.json", json!({"mcp": {"allowed": ["a"]}}), "mcp.allowed"),
         ("home/.gemini/settings.json", gemini, json!({"mcp": {"excluded": ["b"]}}), "mcp.excluded"),
         (
@@ -436,6 +462,7 @@ fn a_restriction_that_cannot_be_applied_leaves_the_server_out() {
         (".vscode/mcp.json", json!({"servers": {"a": sandboxed}}), "sandboxEnabled"),
         ("copy.json", json!({"mcpServers": {"a": sandboxed}}), "sandboxEnabled"),
         (".vscode/settings.json", local("chat.mcp.access", json!("none")), "chat.mcp.access"),
+        (".vscode/settings.json", local("chat.mcp.enabled", json!(false)), "chat.mcp.enabled"),
         (".gemini/settings.json", local("tools", json!({"sandbox": "docker"})), "tools.sandbox"),
         ("copy.json", local("tools", json!({"sandbox": true})), "tools.sandbox"),
         ("settings.json", local("admin", json!({"mcp": {"enabled": false}})), "admin.mcp.enabled"),
@@ -505,6 +532,7 @@ fn a_tool_that_its_client_denies_is_left_out() {
         (".mcp.json", deny("mcp__*__write_*"), 1),
         (".mcp.json", deny("mcp__my_files"), 0),
         (".mcp.json", deny("write_file"), 2),
+        ("copy.json", deny("mcp__my_files__write_file"), 1),
         (".gemini/settings.json", exclude("write_file"), 1),
         (".gemini/settings.json", exclude("mcp_my.files_write_file"), 1),
         (".gemini/settings.json", servers(with(files(), "includeTools", ["read_file(a)"])), 1),
@@ -570,8 +598,8 @@ fn a_timeout_has_the_unit_of_its_client() {
         assert_has(&outcome.stdout, "timeout");
         assert_has(&outcome.stdout, words);
     }
-    let (names, stderr) =
-        Project::with(&json!({"far": with(files(), "startupTimeout", 1)})).list(&[]);
+    let entry = with(with(files(), "startupTimeout", 1), "timeout", 0);
+    let (names, stderr) = Project::with(&json!({"far": entry})).list(&[]);
     assert_eq!(names.len(), 2);
     assert_has(&stderr, "`startupTimeout` is under 1000 milliseconds, and is ignored");
 }
@@ -619,6 +647,10 @@ fn variables_are_expanded_as_the_files_client_does() {
         ("copy.json", "|$HOME w $UNSET ~/x|w|"),
     ] {
         assert_has(&seen_by_server(file, "app", &fields), expected);
+    }
+    for file in [".mcp.json", ".gemini/settings.json"] {
+        let seen = seen_by_server(file, "app", &json!({"args": ["${1:-a}", "${f%.txt}"]}));
+        assert_has(&seen, "|${1:-a} ${f%.txt}|");
     }
     let unset = seen_by_server(".gemini/settings.json", "app", &json!({"env": {"A": "a$hunter2"}}));
     assert!(unset.contains("is not set") && !unset.contains("hunter2"), "{unset}");

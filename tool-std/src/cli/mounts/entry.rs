@@ -12,8 +12,8 @@ use tool_core::mcp_client::ServerConfig;
 
 use super::client::Client;
 use super::restrictions::{self, Restriction};
-use super::text;
 use super::variables::Variables;
+use super::{env_file, text};
 use crate::output::{note, printable};
 
 /// `None` if the entry is turned off.
@@ -24,7 +24,8 @@ pub fn server(
     restrictions: &[Restriction],
 ) -> anyhow::Result<Option<ServerConfig>> {
     let entry = Entry { name, fields, variables, client: variables.client };
-    if entry.flag("disabled")? == Some(true) || entry.flag("enabled")? == Some(false) {
+    let switches = [entry.flag("enabled")?, entry.flag("isActive")?];
+    if entry.flag("disabled")? == Some(true) || switches.contains(&Some(false)) {
         return Ok(None);
     }
     let url_key = entry.url_key()?;
@@ -43,7 +44,7 @@ pub fn server(
         server = server.with_startup_timeout(limit);
     }
     let is_listed = entry.filter()?;
-    let is_denied = restrictions::denied_tools(restrictions, entry.client, name);
+    let is_denied = restrictions::denied_tools(restrictions, name);
     let server = server.with_filter(move |tool| is_listed(tool) && !is_denied(tool));
     let server = server.with_trust(entry.flag("trust")?.unwrap_or(false));
     Ok(Some(server.with_legacy(entry.flag("legacy")?.unwrap_or(false))))
@@ -91,8 +92,8 @@ impl Entry<'_> {
         let is_removed = |name: &str| self.fields["env"].get(name).is_some_and(Value::is_null);
         if let Some(path) = self.path("envFile")? {
             let text = text::read(&workspace.join(path)).context("cannot read its `envFile`")?;
-            for (name, value) in text.lines().filter_map(assignment) {
-                if !is_removed(name) {
+            for (name, value) in env_file::variables(&text) {
+                if !is_removed(&name) {
                     server = server.with_env(name, value);
                 }
             }
@@ -165,14 +166,12 @@ impl Entry<'_> {
     /// Cline counts seconds. The other clients count milliseconds.
     fn duration(&self, key: &str) -> anyhow::Result<Option<Duration>> {
         let per_second = if self.client == Client::Cline { 1.0 } else { 1000.0 };
-        let time = self.get(key, "a number above 0", |value| {
-            let count = scalar(value)?.parse::<f64>().ok().filter(|count| *count > 0.0)?;
-            Duration::try_from_secs_f64(count / per_second).ok()
+        let time = self.get(key, "a number, 0 or more", |value| {
+            Duration::try_from_secs_f64(scalar(value)?.parse::<f64>().ok()? / per_second).ok()
         })?;
         // As Claude Code does. Entries that were written for Cline are pasted into every file.
-        if time.is_some_and(|time| time.as_secs() == 0)
-            && !matches!(self.client, Client::Cline | Client::GeminiCli)
-        {
+        let takes_short = matches!(self.client, Client::Cline | Client::GeminiCli);
+        if time.is_some_and(|time| time.is_zero() || (time.as_secs() == 0 && !takes_short)) {
             note(printable(&format!(
                 "warning: MCP server `{}`: its `{key}` is under 1000 milliseconds, and is ignored",
                 self.name
@@ -228,13 +227,4 @@ fn scalar(value: &Value) -> Option<String> {
         Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
         _ => None,
     }
-}
-
-/// A line of a `.env` file.
-fn assignment(line: &str) -> Option<(&str, &str)> {
-    let line = Some(line.trim()).filter(|line| !line.starts_with('#'))?;
-    let (name, value) = line.strip_prefix("export ").unwrap_or(line).split_once('=')?;
-    let quoted = |quote| Some(value.trim_start().strip_prefix(quote)?.split_once(quote)?.0);
-    let plain = || value.split(" #").next().unwrap_or_default().trim();
-    Some((name.trim(), quoted('"').or_else(|| quoted('\'')).unwrap_or_else(plain)))
 }

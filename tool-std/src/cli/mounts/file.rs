@@ -105,7 +105,7 @@ impl File {
         let given = given.iter().filter(|file| file.client == self.client);
         let is_mcp_json = client::name(&self.path) == ".mcp.json";
         let read = |path: &Path, contents: &Value| {
-            restrictions::read(self.client, path, contents, &self.workspace, is_mcp_json)
+            restrictions::read(path, contents, &self.workspace, is_mcp_json)
         };
         let unusable = |path: &Path| format!("{} may restrict its servers", path.display());
         let mut all = Vec::new();

@@ -2,6 +2,7 @@
 
 mod client;
 mod entry;
+mod env_file;
 mod file;
 mod restrictions;
 mod text;

@@ -6,7 +6,7 @@ use globset::{Glob, GlobSet};
 use serde_json::Value;
 use tool_core::anyhow::{self, Context, bail};
 
-use super::client::{self, Client};
+use super::client;
 
 /// A setting, and what it bars.
 pub struct Restriction {
@@ -25,30 +25,25 @@ enum Bars {
 }
 
 /// The restrictions in the file at `path`. `has_mcp_json` says whether `.mcp.json` is being read.
+///
+/// No two clients share a key, so each counts in any file. A copy may not tell its client.
 pub fn read(
-    client: Client,
     path: &Path,
     file: &Value,
     workspace: &Path,
     has_mcp_json: bool,
 ) -> anyhow::Result<Vec<Restriction>> {
     let mut settings = Settings { path, file, found: Vec::new() };
-    match client {
-        Client::ClaudeCode => {
-            settings.claude_code(has_mcp_json)?;
-            settings.file = client::claude_project(file, workspace);
-            settings.claude_code(has_mcp_json)?;
-        }
-        Client::GeminiCli if client::name(path) == client::GEMINI_SWITCHES => {
-            let switches = file.as_object().into_iter().flatten();
-            let off = switches.filter(|(_, switch)| switch["enabled"] == false);
-            settings.add("enabled", Bars::Named(off.map(|(name, _)| name.clone()).collect()));
-        }
-        // A copy may have none of the keys by which Gemini CLI's file is known.
-        Client::GeminiCli | Client::Other => settings.gemini_cli()?,
-        Client::VsCode => settings.vs_code(),
-        Client::ClaudeDesktop | Client::Cline | Client::Cursor => {}
+    if client::name(path) == client::GEMINI_SWITCHES {
+        let switches = file.as_object().into_iter().flatten();
+        let off = switches.filter(|(_, switch)| switch["enabled"] == false);
+        settings.add("enabled", Bars::Named(off.map(|(name, _)| name.clone()).collect()));
     }
+    settings.gemini_cli()?;
+    settings.vs_code();
+    settings.claude_code(has_mcp_json)?;
+    settings.file = client::claude_project(file, workspace);
+    settings.claude_code(has_mcp_json)?;
     Ok(settings.found)
 }
 
@@ -75,22 +70,19 @@ pub fn admit(restrictions: &[Restriction], server: &str, is_local: bool) -> anyh
 }
 
 /// Says which of a server's tools are denied, under any name that a client gives them.
-pub fn denied_tools(
-    restrictions: &[Restriction],
-    client: Client,
-    server: &str,
-) -> impl Fn(&str) -> bool + use<> {
+pub fn denied_tools(restrictions: &[Restriction], server: &str) -> impl Fn(&str) -> bool + use<> {
     let rules = restrictions.iter().filter_map(|restriction| match &restriction.bars {
         Bars::Tools(patterns) => Some(patterns.clone()),
         _ => None,
     });
     let (rules, server): (Vec<_>, _) = (rules.collect(), server.to_owned());
     move |tool| {
-        let names = match client {
-            Client::ClaudeCode => vec![format!("mcp__{server}"), format!("mcp__{server}__{tool}")],
-            _ => vec![tool.into(), format!("{server}__{tool}"), format!("mcp_{server}_{tool}")],
-        };
-        names.iter().any(|name| rules.iter().any(|rule| rule.is_match(plain(name))))
+        let claude_code = [format!("mcp__{server}"), format!("mcp__{server}__{tool}")];
+        let gemini_cli = [tool.into(), format!("{server}__{tool}"), format!("mcp_{server}_{tool}")];
+        claude_code
+            .iter()
+            .chain(&gemini_cli)
+            .any(|name| rules.iter().any(|rule| rule.is_match(plain(name))))
     }
 }
 
@@ -111,7 +103,11 @@ impl<'a> Settings<'a> {
         if has_mcp_json {
             self.add_list("disabledMcpjsonServers", |names| Ok(Bars::Named(names)))?;
         }
-        self.add_list("permissions.deny", tools)?;
+        self.add_list("permissions.deny", |mut rules| {
+            // The others name Claude Code's own tools.
+            rules.retain(|rule| rule.starts_with("mcp") || rule.starts_with('*'));
+            tools(rules)
+        })?;
         self.add_policy("deniedMcpServers", Bars::Named)?;
         self.add_policy("allowedMcpServers", Bars::AllBut)
     }
@@ -137,6 +133,8 @@ impl<'a> Settings<'a> {
         let access = &self.file["chat.mcp.access"];
         if !(access.is_null() || access == "all") {
             self.add("chat.mcp.access", Bars::All);
+        } else if self.file["chat.mcp.enabled"] == false {
+            self.add("chat.mcp.enabled", Bars::All);
         }
     }
 

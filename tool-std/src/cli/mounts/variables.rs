@@ -47,8 +47,8 @@ impl Variables<'_> {
         let (mut expanded, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once('$') {
             let braced = after.strip_prefix('{').and_then(|inner| inner.split_once('}'));
-            let name = after.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
-            let name = name.unwrap_or_default();
+            let braced = braced.filter(|(reference, _)| !self.is_for_a_shell(reference));
+            let name = leading_name(after);
             let (value, remainder) = match (braced, bare, env::var(name)) {
                 (Some((reference, remainder)), ..) => (self.value(reference)?, remainder),
                 (None, BareName::ReplacedIfSet | BareName::Required, Ok(value)) => {
@@ -64,6 +64,13 @@ impl Variables<'_> {
             rest = remainder;
         }
         Ok(expanded + rest)
+    }
+
+    /// These clients pass on the likes of `${1:-a}` and `${file%.txt}`.
+    fn is_for_a_shell(&self, reference: &str) -> bool {
+        let name = reference.split(':').next().unwrap_or_default();
+        matches!(self.client, Client::ClaudeCode | Client::GeminiCli)
+            && (name != leading_name(name) || name.starts_with(|c: char| c.is_ascii_digit()))
     }
 
     fn value(&self, reference: &str) -> anyhow::Result<String> {
@@ -92,4 +99,8 @@ impl Variables<'_> {
             }),
         }
     }
+}
+
+fn leading_name(text: &str) -> &str {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default()
 }
