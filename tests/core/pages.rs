@@ -108,3 +108,23 @@ fn paging_that_is_not_flattened_fails_registration() {
 
     assert!(unusable(Nested).ends_with("write `#[arg(flatten)] paging: Paging`"));
 }
+
+#[tokio::test]
+async fn a_page_that_is_a_field_loses_nothing_to_the_cut() {
+    /// Lists rows, and counts them.
+    #[tool]
+    async fn counted(#[arg(flatten)] paging: Paging) -> Value {
+        json!({"total": ROWS, "rows": paging.slice(0..ROWS).map(row)})
+    }
+
+    let (mut tools, mut rows, mut cursor) = (registry_with(Counted), Vec::new(), json!(""));
+    tools.limits_mut().max_result_bytes = 1500;
+    while !cursor.is_null() {
+        let mut listing: Value =
+            call_in(&tools, json!({"cursor": cursor})).await.text().parse().unwrap();
+        assert_eq!(listing["total"], ROWS);
+        rows.append(listing["rows"]["items"].as_array_mut().unwrap());
+        cursor = listing["rows"]["next_cursor"].take();
+    }
+    assert_eq!(rows, (0..ROWS).map(row).collect::<Vec<_>>());
+}

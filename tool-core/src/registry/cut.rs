@@ -29,7 +29,7 @@ pub(super) fn end_page_early(output: &mut ToolOutput, arguments: &str, limit: us
         serde_json::from_value(parse_checked(arguments)["cursor"].take()).unwrap_or_default();
     let cursor_after = |count| start.clone().unwrap_or_default().after(count).to_string();
     output.edit_json(|json| {
-        (json.len() > limit).then(|| shorten_page(json, limit, cursor_after)).flatten()
+        (json.len() > limit).then(|| shorten_page(json, limit, &cursor_after)).flatten()
     });
 }
 

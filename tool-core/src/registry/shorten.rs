@@ -83,16 +83,31 @@ pub(super) fn shorten(json: &str, schema: Option<&Value>, room: usize) -> Option
     }
 }
 
-/// A page with as many of its items as fit `room`, but at least one, and the cursor that
-/// `cursor_after` gives for that many. `None` if `json` is no page, or would keep all its items.
+/// `json` with as many items of its page as fit `room`, but at least one, and the cursor that
+/// `cursor_after` gives for that many. `None` if it has no page, or would keep all its items.
 pub(super) fn shorten_page(
     json: &str,
     room: usize,
-    cursor_after: impl Fn(usize) -> String,
+    cursor_after: &dyn Fn(usize) -> String,
 ) -> Option<String> {
-    let fields = members(json)?;
-    let field = |key| fields.iter().find(|field| field.key.as_deref() == Some(key));
-    let (list, cursor) = (field("items")?.value.get(), field("next_cursor")?.value.get());
+    let fields = members(json).filter(|_| json.starts_with('{'))?;
+    let with = |changed: &[(&str, String)]| {
+        let written = fields.iter().map(|field| {
+            let new = changed.iter().find(|(key, _)| field.key.as_deref() == Some(key));
+            field.lead() + new.map_or(field.value.get(), |(_, value)| value)
+        });
+        format!("{{{}}}", written.collect::<Vec<_>>().join(","))
+    };
+    let field = |key| Some(fields.iter().find(|it| it.key.as_deref() == Some(key))?.value.get());
+    let Some((list, cursor)) = field("items").zip(field("next_cursor")) else {
+        // The page may be a field, such as beside a total.
+        return fields.iter().find_map(|field| {
+            let inner = field.value.get();
+            let page =
+                shorten_page(inner, room.saturating_sub(json.len() - inner.len()), cursor_after)?;
+            Some(with(&[(field.key.as_deref()?, page)]))
+        });
+    };
     let items: Vec<&RawValue> = serde_json::from_str(list).ok()?;
     let longest_cursor = json!(cursor_after(items.len())).to_string();
     let mut size = json.len() - list.len() - cursor.len() + longest_cursor.len() + "[".len();
@@ -101,15 +116,9 @@ pub(super) fn shorten_page(
         size <= room
     });
     let count = Some(fitting.count().max(1)).filter(|&count| count < items.len())?;
-    let written = fields.iter().map(|field| match field.key.as_deref() {
-        Some("items") => {
-            let kept: Vec<&str> = items[..count].iter().map(|item| item.get()).collect();
-            format!("{}[{}]", field.lead(), kept.join(","))
-        }
-        Some("next_cursor") => format!("{}{}", field.lead(), json!(cursor_after(count))),
-        _ => field.lead() + field.value.get(),
-    });
-    Some(format!("{{{}}}", written.collect::<Vec<_>>().join(",")))
+    let kept: Vec<&str> = items[..count].iter().map(|item| item.get()).collect();
+    let cursor = json!(cursor_after(count)).to_string();
+    Some(with(&[("items", format!("[{}]", kept.join(","))), ("next_cursor", cursor)]))
 }
 
 /// The schemas that a value may be held to. Whichever it meets, it must still meet when it is cut.
