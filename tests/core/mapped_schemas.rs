@@ -80,3 +80,52 @@ async fn the_schema_of_another_server_is_enforced_once_it_is_changed() {
         r#"stage: expected "test", got "live""#
     );
 }
+
+#[tokio::test]
+async fn a_replaced_property_keeps_its_aliases_and_its_default() {
+    let replace = |key: &str, property: Value| {
+        DynTool::new(Deploy).map_schema(|schema| schema["properties"][key] = property)
+    };
+    let staged = replace("stage", json!({"enum": ["test"]}));
+    assert_eq!(call(staged, json!({"env": "test"})).await.data(), Some(json!(["test", null, 10])));
+    let bounded = replace("machines", json!({"type": "integer", "maximum": 2}));
+    assert!(unusable(bounded).contains("the default of `machines`, 10, no longer fits"));
+}
+
+#[test]
+fn an_edit_that_misses_the_tools_keys_fails_registration() {
+    let misspelt =
+        DynTool::new(Deploy).map_schema(|it| it["properties"]["stages"]["enum"] = json!(["test"]));
+    assert!(unusable(misspelt).contains("edits `stages`, which the tool does not have"));
+    let removed = DynTool::new(Deploy)
+        .map_schema(|it| drop(it["properties"].as_object_mut().unwrap().remove("stage")));
+    assert!(unusable(removed).contains("removes `stage`, which the tool needs"));
+    let emptied =
+        DynTool::new(Deploy).map_schema(|it| it["properties"]["stage"]["enum"] = json!([]));
+    assert!(unusable(emptied).contains("leaves `stage` no choice"));
+}
+
+#[tokio::test]
+async fn an_edit_reaches_every_form_of_a_flattened_enum() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    #[serde(tag = "by")]
+    enum By {
+        Step { step: usize },
+        One,
+    }
+
+    /// Counts.
+    #[tool]
+    async fn numbers(#[arg(flatten)] by: By, #[arg(flatten)] paging: Paging) -> Page<u32> {
+        paging.slice((0..).step_by(if let By::Step { step } = by { step } else { 1 }))
+    }
+
+    let with = |key: &str, keyword: &str, tool: DynTool| {
+        tool.map_schema(|schema| schema["properties"][key][keyword] = 2.into())
+    };
+    assert!(unusable(with("limt", "maximum", DynTool::new(Numbers))).contains("edits `limt`"));
+    let bounded = with("limit", "maximum", DynTool::new(Numbers));
+    assert!(unusable(&bounded).contains("the default of `limit`, 50, no longer fits"));
+    let result = call(with("limit", "default", bounded), json!({"by": "Step", "step": 5})).await;
+    assert_eq!(result.data().unwrap()["items"], json!([0, 5]), "{}", result.text());
+}

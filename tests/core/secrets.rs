@@ -65,6 +65,7 @@ async fn no_refusal_error_repair_or_trace_has_it() {
         with("token", json!(format!("{SECRET}!"))),
         with("token", json!(format!("{SECRET}0"))),
         with("token", json!([SECRET, SECRET])),
+        with("token", json!({SECRET: true})),
         with("tokn", json!(SECRET)),
         with("proxies", json!(SECRET)),
         with("proxies", json!([{"host": "a", "pin": -90417}])),
@@ -133,4 +134,26 @@ async fn hooks_get_it_but_no_question_or_debug_output_shows_it() {
         assert!(text.contains("ada") && text.contains("[redacted]"), "{text}");
         assert_discreet(&text);
     }
+}
+
+#[tokio::test]
+async fn an_error_has_it_in_no_usual_spelling() {
+    /// Connects.
+    #[tool]
+    async fn connect(#[arg(secret)] password: &str) -> Result<(), String> {
+        let in_urls = "zq7xkv9w%27%22%1B%20%C3%A9 zq7xkv9w%27%22%1B+%C3%A9";
+        Err(format!("{password:?} {} {} {in_urls}", json!(password), password.trim()))
+    }
+
+    let result = call(Connect, json!({"password": format!("{SECRET}'\"\u{1b} é\n")})).await;
+    assert_eq!(result.text().matches("[redacted]").count(), 5, "{}", result.text());
+    assert_discreet(result.text());
+}
+
+#[tokio::test]
+async fn it_stays_secret_when_its_schema_is_replaced() {
+    let replaced = DynTool::new(SignIn)
+        .map_schema(|schema| schema["properties"]["token"] = json!({"type": "string"}));
+    let result = call(replaced, json!({"user": "fail", "token": SECRET})).await;
+    assert_eq!(result.text(), r#"tool_error: "[redacted]" has expired"#);
 }

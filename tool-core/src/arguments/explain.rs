@@ -180,7 +180,7 @@ fn shown(rules: &Rules, value: &Json<'_>) -> String {
         (Json::String(_), _) if rules.has_secrets => "a string".into(),
         _ if rules.has_secrets && value.as_number().is_some() => "a number".into(),
         (Json::String(text), _) => Json::String(clip(text)).to_string(),
-        (_, [(key, _)]) => format!("an object with `{}`", clip(key)),
+        (_, [(key, _)]) if !rules.has_secrets => format!("an object with `{}`", clip(key)),
         (Json::Object(members), _) => format!("an object of {}", plural(members.len(), "key")),
         _ if value.is_scalar() => clip(&value.to_string()).into_owned(),
         _ => format!("an array of {}", plural(value.items().len(), "item")),

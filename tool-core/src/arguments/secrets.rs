@@ -23,12 +23,31 @@ impl Secrets {
     /// `text` without them, also where they are escaped.
     pub fn scrub(&self, text: &str) -> String {
         // A shorter one would match all over the text, and be plain from the gaps.
-        let long = self.0.iter().filter(|secret| secret.len() >= 3);
-        let mut forms: Vec<_> =
-            long.flat_map(|it| [it.clone(), it.escape_debug().to_string()]).collect();
+        let long = self.0.iter().map(|secret| secret.trim()).filter(|secret| secret.len() >= 3);
+        let mut forms: Vec<_> = long.flat_map(spellings).collect();
         forms.sort_by_key(|form| Reverse(form.len()));
+        forms.dedup();
         forms.iter().fold(text.into(), |text, form| text.replace(form, REDACTED))
     }
+}
+
+/// A secret as it is, and as `Debug`, JSON, a URL and a form write it.
+fn spellings(secret: &str) -> [String; 5] {
+    let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
+    let percent_encoded = |kept: &[u8]| -> String {
+        let encode = |byte: u8| {
+            let is_kept = byte.is_ascii_alphanumeric() || kept.contains(&byte);
+            if is_kept { char::from(byte).into() } else { format!("%{byte:02X}") }
+        };
+        secret.bytes().map(encode).collect()
+    };
+    [
+        secret.into(),
+        unquoted(format!("{secret:?}")),
+        unquoted(Json::String(secret.into()).to_string()),
+        percent_encoded(b"-._~"),
+        percent_encoded(b"-._* ").replace(' ', "+"),
+    ]
 }
 
 /// Replaces the secrets in `arguments`, and returns them.

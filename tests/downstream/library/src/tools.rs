@@ -29,11 +29,10 @@ impl<S: Store> Forge<S> {
 /// The tools of a forge, for the repositories of these owners.
 pub fn tools<S: Store>(forge: Arc<Forge<S>>, owners: &[&str]) -> Vec<DynTool> {
     let restrict = |tool: DynTool| {
-        tool.map_schema(|schema| {
-            if let Some(owner) = schema["properties"].get_mut("owner") {
-                owner["enum"] = json!(owners);
-            }
-        })
+        if tool.schema().as_value()["properties"].get("owner").is_none() {
+            return tool;
+        }
+        tool.map_schema(|schema| schema["properties"]["owner"]["enum"] = json!(owners))
     };
     forge.listing_tools().into_iter().chain(forge.into_tools()).map(restrict).collect()
 }

@@ -69,7 +69,9 @@ impl DynTool {
     /// come from configuration. A model is shown the result, and a registry enforces it, also for a
     /// [forwarding](Self::forwarding) tool. A `default` that you set is the one that calls get.
     ///
-    /// The schema of a Rust type has the shape of the [portable one](Self::schema).
+    /// The schema of a Rust type has the shape of the [portable one](Self::schema), except that a
+    /// flattened enum makes it an `anyOf`. An edit of `schema["properties"][key]` works on both.
+    /// If the tool has no such key, or its default no longer fits, registration fails.
     ///
     /// ```
     /// use tool_core::{DynTool, serde_json::json, tool};
