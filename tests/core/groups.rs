@@ -135,3 +135,28 @@ fn groups_that_cannot_share_an_object_fail_registration() {
         assert!(reason.contains(part), "{reason}");
     }
 }
+
+#[test]
+fn a_group_that_would_refuse_the_keys_of_another_fails_registration() {
+    #[derive(Deserialize, JsonSchema)]
+    #[serde(tag = "by", deny_unknown_fields)]
+    enum Strict {
+        Newest {},
+        Oldest {},
+    }
+
+    #[derive(Deserialize, JsonSchema)]
+    struct Listing {
+        #[serde(flatten)]
+        paging: tool_core::Paging,
+    }
+
+    /// Lists.
+    #[tool]
+    async fn list(#[arg(flatten)] order: Strict, #[arg(flatten)] listing: Listing) -> usize {
+        listing.paging.limit() + usize::from(matches!(order, Strict::Newest {}))
+    }
+
+    let reason = unusable(List);
+    assert!(reason.contains("`order` refuses keys that are not its own"), "{reason}");
+}

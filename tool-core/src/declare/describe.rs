@@ -34,8 +34,9 @@ pub(super) fn describe_all(
         parts = runs.iter().map(|run| describe(run)).collect();
         root.insert("allOf".into(), json!(parts));
     }
-    let definitions = Value::from(generator.take_definitions(true));
     let mistake = parameters.iter().find_map(parameter_mistake);
+    let mistake = mistake.or_else(|| strict_group_mistake(parameters, &mut generator));
+    let definitions = Value::from(generator.take_definitions(true));
     if let Some(reason) = mistake.or_else(|| group_mistake(&runs, &parts, &definitions)) {
         root.insert(UNUSABLE.into(), reason.into());
     }
@@ -150,4 +151,26 @@ fn group_mistake(runs: &[&[Parameter]], parts: &[Schema], definitions: &Value) -
     Some(format!(
         "`{map}` takes any key, so it would take those of `{other}` too; give one of them a key of its own, without `flatten`"
     ))
+}
+
+/// A group that does not name its fields, such as an enum, also gets the keys of another such group.
+fn strict_group_mistake(
+    parameters: &[Parameter],
+    generator: &mut SchemaGenerator,
+) -> Option<String> {
+    let open = || parameters.iter().filter(|parameter| (parameter.fields)() == Some(None));
+    open().nth(1)?;
+    let strict =
+        open().find(|it| refuses_other_keys(((it.describe)().schema)(generator).as_value()))?.key;
+    let other = open().find(|other| other.key != strict)?.key;
+    Some(format!(
+        "`{strict}` refuses keys that are not its own, and would get those of `{other}`; give one of them a key of its own, without `flatten`"
+    ))
+}
+
+fn refuses_other_keys(schema: &Value) -> bool {
+    let forms = ["oneOf", "anyOf", "allOf"].map(|keyword| schema[keyword].as_array());
+    schema["additionalProperties"] == false
+        || schema["unevaluatedProperties"] == false
+        || forms.into_iter().flatten().flatten().any(refuses_other_keys)
 }
