@@ -239,3 +239,23 @@ async fn a_tool_that_returns_a_result_passes_its_outcome_on() {
 fn a_message_that_is_given_first_does_not_become_the_code() {
     assert_eq!(ToolError::new("no such user", "not_found").to_string(), "not_found: no such user");
 }
+
+#[tokio::test]
+async fn an_error_type_of_the_same_name_may_take_a_sentence() {
+    struct ToolError(&'static str);
+
+    impl ToolError {
+        fn new(message: &'static str) -> Self {
+            Self(message)
+        }
+    }
+
+    /// Looks for a [Mm]akefile.
+    #[tool]
+    async fn build() -> Result<(), &'static str> {
+        Err(ToolError::new("there is none").0)
+    }
+
+    assert_eq!(call(Build, "{}").await.text(), "tool_error: there is none");
+    assert_eq!(DynTool::new(Build).description(), "Looks for a [Mm]akefile.");
+}

@@ -97,7 +97,10 @@ pub fn error_codes(body: &TokenTree, errors: &mut Errors) {
             let is_sentence = |_: Option<&_>, token: &TokenTree| matches!(token, TokenTree::Literal(text) if text.to_string().contains(' '));
             let is_text =
                 code.to_string().starts_with('"') || code.to_string().starts_with("format");
-            if is_text && types::find(&code, &is_sentence).is_some() {
+            // With one argument, it is another crate's type of that name.
+            let has_message =
+                arguments.stream().into_iter().count() > code.clone().into_iter().count() + 1;
+            if is_text && has_message && types::find(&code, &is_sentence).is_some() {
                 errors.at(code, "the code comes first, and is one word for programs to match; write `ToolError::new(\"not_found\", message)`");
             }
         }

@@ -39,8 +39,10 @@ fn is_path(target: &str) -> bool {
     })
 }
 
-/// Prose has brackets too, as in `[optional]` or `[TODO]`.
+/// Prose has brackets too, as in `[optional]`, `[TODO]` or `[Mm]akefile`.
 fn names_item(label: &str) -> bool {
-    let is_type = label.starts_with(char::is_uppercase) && label.contains(char::is_lowercase);
+    let is_type = label.len() > 2
+        && label.starts_with(char::is_uppercase)
+        && label.contains(char::is_lowercase);
     is_path(label) && (label.starts_with('`') || label.contains("::") || is_type)
 }
