@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
+use std::os::fd::AsRawFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
 
@@ -10,7 +11,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use tool_std::{ShellMode, Toolbox};
 
-use crate::{Bench, assert_says, has, has_landlock, skip, without_namespaces};
+use crate::{Bench, assert_says, has, has_landlock, has_sandbox, skip, without_namespaces};
 
 fn kernel_has(abi: ABI) -> bool {
     skip::requires(&format!("Landlock version {abi}"), has_landlock(abi))
@@ -292,4 +293,19 @@ async fn the_sandbox_follows_the_roots() {
 async fn no_sandbox_is_blamed_where_there_is_none() {
     let result = host().run("echo Permission denied >&2; exit 1").await;
     assert_eq!(result.text(), "command_failed: Exit status 1.\n[stderr]\nPermission denied");
+}
+
+#[tokio::test]
+async fn a_descriptor_that_the_host_leaves_open_is_not_inherited() {
+    if !has_sandbox() {
+        return;
+    }
+    let outside = tempfile::tempfile().unwrap();
+    let inheritable = rustix::io::fcntl_dupfd_cloexec(&outside, 100).unwrap();
+    rustix::io::fcntl_setfd(&inheritable, rustix::io::FdFlags::empty()).unwrap();
+    let write = format!("echo planted >&{}", inheritable.as_raw_fd());
+    for bench in Bench::of_each_kind() {
+        assert_says(&bench.run(&write).await, Some("command_failed"), &["Bad file descriptor"]);
+    }
+    assert_eq!(outside.metadata().unwrap().len(), 0);
 }

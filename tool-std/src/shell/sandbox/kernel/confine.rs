@@ -14,7 +14,7 @@ use tokio::process::Command;
 use super::landlock::Landlock;
 use super::mounts::Mounts;
 use super::namespaces::Namespaces;
-use super::{seccomp, supervisor};
+use super::{seccomp, supervisor, sys};
 use crate::shell::sandbox::view::View;
 
 /// The means by which this system confines the commands of one toolbox.
@@ -63,6 +63,7 @@ impl Kernel {
 
         let filters = Arc::clone(&self.filters);
         let enter = move || {
+            sys::close_others_on_exec()?;
             drop_capabilities()?;
             if let Some(rules) = &mut rules {
                 rules.enforce()?;
@@ -71,7 +72,7 @@ impl Kernel {
             filters.iter().try_for_each(|filter| seccompiler::apply_filter(filter).map_err(refused))
         };
         // SAFETY: between fork and exec, `enter` only makes system calls (open, fstat, capget,
-        // capset, prctl, seccomp, Landlock's and close). It neither allocates nor locks.
+        // capset, prctl, seccomp, Landlock's, close and close_range). It neither allocates nor locks.
         unsafe { command.pre_exec(enter) };
         Ok(supervisor)
     }

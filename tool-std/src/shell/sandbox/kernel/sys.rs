@@ -68,6 +68,14 @@ pub(super) unsafe fn close_all_but(kept: &[BorrowedFd<'_>]) -> io::Result<()> {
     }
 }
 
+/// Lets a program inherit only its standard streams, whatever the host has left open.
+pub(super) fn close_others_on_exec() -> io::Result<()> {
+    // SAFETY: with this flag, every descriptor stays open until the exec.
+    check(unsafe {
+        libc::syscall(libc::SYS_close_range, 3, c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC)
+    })
+}
+
 fn all_signals() -> libc::sigset_t {
     // SAFETY: a set of signals is plain data, which `sigfillset` then fills.
     unsafe {
