@@ -7,9 +7,9 @@ use std::ffi::{CStr, CString};
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rustix::fs::{self, CWD, FileType, Mode, OFlags};
+use rustix::fs::{self, CWD, FileType, Mode, OFlags, ResolveFlags};
 use rustix::io::Errno;
 use rustix::mount::{
     self, FsMountFlags, FsOpenFlags, FsPickFlags, MountAttrFlags, MountFlags,
@@ -31,6 +31,8 @@ pub(super) struct Mounts {
 
 struct Step {
     names: Vec<CString>,
+    /// The folder that holds it, as a path from the root.
+    parent: CString,
     mount: Mount,
     /// The source of a bind, or the content of a link.
     source: CString,
@@ -47,7 +49,9 @@ impl Mounts {
             };
             let names = path.iter().skip(1).map(|name| c_path(name.as_ref()));
             let names = names.collect::<io::Result<_>>()?;
-            Ok(Step { names, mount: mount.clone(), source, to_seal: None })
+            let from_root = path.parent().into_iter().flat_map(|parent| parent.iter().skip(1));
+            let parent = c_path(&Path::new(".").join(from_root.collect::<PathBuf>()))?;
+            Ok(Step { names, parent, mount: mount.clone(), source, to_seal: None })
         });
         let steps = steps.collect::<io::Result<_>>()?;
         Ok(Self { steps, working_folder: c_path(working_folder)?, has_no_input })
@@ -102,6 +106,10 @@ impl Step {
 
     fn parent_in(&self, root: &OwnedFd) -> Result<(OwnedFd, &CStr), Errno> {
         let (name, folders) = self.names.split_last().ok_or(Errno::INVAL)?;
+        let (flags, no_links) = (OFlags::PATH | OFlags::CLOEXEC, ResolveFlags::NO_SYMLINKS);
+        if let Ok(folder) = fs::openat2(root, &*self.parent, flags, Mode::empty(), no_links) {
+            return Ok((folder, name));
+        }
         let mut folder = rustix::io::fcntl_dupfd_cloexec(root, 0)?;
         for name in folders {
             folder = open_or_create(&folder, name, true)?;

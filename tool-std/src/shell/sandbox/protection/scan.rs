@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
-use std::fs::{self, Metadata};
+use std::fs::{self, DirEntry, Metadata};
 use std::mem;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -151,19 +151,22 @@ impl Scanner {
         while let Some(path) = pending.pop() {
             let Ok(metadata) = path.symlink_metadata() else { continue };
             if enter(&path, unlocked).is_some() {
-                let is_exempt = |inner: &PathBuf| match inner.extension() {
+                let is_exempt = |inner: &Path, is_folder: bool| match inner.extension() {
                     _ if role == Role::Settings
                         && RECORDS.iter().any(|name| *inner == top.join(name)) =>
                     {
                         true
                     }
-                    Some(extension) if extension == "sample" || extension == "jsonl" => {
-                        !inner.is_dir()
-                    }
+                    Some(extension) if extension == "sample" || extension == "jsonl" => !is_folder,
                     _ => !roots.is_covered(top, inner),
                 };
                 let entries = fs::read_dir(&path).into_iter().flatten().flatten();
-                pending.extend(entries.map(|entry| entry.path()).filter(|inner| !is_exempt(inner)));
+                // This spares a look-up for each of Git's sample hooks.
+                let is_folder = |entry: &DirEntry| {
+                    !entry.file_type().is_ok_and(|kind| kind.is_file()) && entry.path().is_dir()
+                };
+                let entries = entries.filter(|entry| !is_exempt(&entry.path(), is_folder(entry)));
+                pending.extend(entries.map(|entry| entry.path()));
             }
             let content = self.contents.get(&path, &metadata, || read(&path, &metadata));
             contents.insert(path.strip_prefix(top).unwrap_or(&path).to_owned(), content);
