@@ -52,8 +52,8 @@ const UNIX_SOCKETS: &str = "Without namespaces, the sandbox refuses Unix sockets
                             host removes this limit with `--shell host`.";
 const SIGNING: &str = "The sandbox hides the user's keys, so Git cannot sign. Pass \
                        `--no-gpg-sign`, and tell the user.";
-const STALE_CHECKOUT: &str = "Git could not update a file, which now shows as changed. Leave it out \
-                              of commits, or they will revert it.";
+const STALE_CHECKOUT: &str = "Git could not update a file. If that now shows as changed, leave it \
+                              out of commits, or they will revert it.";
 const JAVA: &str = "Java does not read $TMPDIR. Give it `-Djava.io.tmpdir=$TMPDIR`.";
 
 /// Bash's status for a file that cannot be run.

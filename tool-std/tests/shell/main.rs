@@ -3,6 +3,7 @@
 
 #[path = "../support/alone.rs"]
 mod alone;
+mod checkouts;
 mod cleanup;
 mod commands;
 #[cfg(feature = "fetch")]

@@ -64,7 +64,7 @@ async fn no_command_leaves_a_hook_or_a_setting_behind() {
         "{}\n{}\nfalse\n"
     );
     assert_eq!(
-        home.run("cd project; ls -d .git/config* .codex .cursor .vscode 2>&- || true"),
+        home.run("cd project; ls -d .git/config* .codex .cursor .vscode 2>&- | grep -v set-aside"),
         ".git/config\n"
     );
 }
@@ -83,7 +83,7 @@ async fn renaming_a_parent_opens_nothing_and_loses_nothing() {
         "{}\n"
     );
     // What was taken back may have been the user's.
-    assert_eq!(home.run("grep -rh planted .cache/tool-std/*/set-aside"), "planted\n");
+    assert_eq!(home.run("grep -rh planted .cache/tool-std/*.set-aside"), "planted\n");
 }
 
 #[tokio::test]
@@ -229,7 +229,7 @@ async fn the_users_programs_can_save_their_first_settings_while_a_job_runs() {
     let result = bench.finish(id).await;
     assert!(!result.text().contains(".codex"), "{}", result.text());
     assert_eq!(result.data().unwrap()["exit_code"], 0);
-    assert_eq!(home.run("ls -A project"), ".claude\n.git\n.vscode\nfile\n");
+    assert_eq!(home.run("ls -AI '*.set-aside' project"), ".claude\n.git\n.vscode\nfile\n");
 }
 
 #[tokio::test]
@@ -242,13 +242,36 @@ async fn a_copy_of_a_setting_cannot_be_changed_under_another_name() {
 }
 
 #[tokio::test]
-async fn a_switch_that_leaves_a_protected_file_behind_warns_against_committing_it() {
+async fn what_the_user_makes_while_a_job_runs_is_kept_and_can_be_found() {
     let Some(home) = Home::new() else { return };
-    home.put("project/.vscode/settings.json", "{}");
-    home.run(
-        "cd project; git init -q; git add .; git commit -qm one; git branch old
-         echo >> .vscode/settings.json; git commit -qam two",
-    );
-    let result = home.bench("project").run("git switch old; true").await;
-    assert_says(&result, None, &["--allow-write", "Leave it out of commits"]);
+    home.run("git init -q project");
+    let bench = home.bench("project");
+    let id = bench.job("sleep 900").await;
+    for (file, protected, text) in [
+        (".mcp.json", ".mcp.json", "first"),
+        (".mcp.json", ".mcp.json", "second"),
+        ("sub/.vscode/tasks.json", "sub/.vscode", "third"),
+    ] {
+        home.put(&format!("new/{file}"), text);
+        home.run("mv new/$(ls -A new) project");
+        let notice = format!("project/{protected}.set-aside/README.txt");
+        let kept = format!(r#"grep -rhs . "$(tail -n1 {notice})" || true"#);
+        eventually(|| home.run(&kept).trim() == text).await;
+        assert!(!home.path("project").join(file).exists());
+    }
+    assert_eq!(home.run("git -C project status -s"), "");
+
+    // This one cannot be copied.
+    home.run("echo fourth > opencode.json; chmod 0 opencode.json; mv opencode.json project");
+    let place = "tail -n1 project/opencode.json.set-aside/README.txt || true";
+    eventually(|| home.run(place).starts_with('/')).await;
+    assert_eq!(home.run(&format!("file=$({place}); chmod 600 $file; cat $file")), "fourth\n");
+
+    // The copies outlast the caches of a root that is renamed.
+    bench.call("shell_job", json!({"id": id, "stop": true})).await;
+    drop(bench);
+    home.run("mv project renamed");
+    let _bench = home.bench("renamed");
+    eventually(|| home.run("ls -d .cache/tool-std/*.root").lines().count() == 1).await;
+    assert_eq!(home.run("cat $(grep ^/ renamed/.mcp.json.set-aside/README.txt)"), "firstsecond");
 }

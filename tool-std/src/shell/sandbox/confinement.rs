@@ -111,7 +111,9 @@ impl Sandbox {
             _ => {}
         }
         let can_mount = namespaces.is_ok();
-        let protection = Protection::new(roots, can_mount, private, lasting.join("set-aside"));
+        // This is no part of the caches, which are removed once the root has gone.
+        let set_aside = lasting.with_extension("set-aside");
+        let protection = Protection::new(roots, can_mount, private, set_aside);
         Ok(Some(Self {
             policy: Policy::new(roots, settings, &caches, private, can_mount).map_err(failed)?,
             kernel: Kernel::new(namespaces.ok(), landlock, settings.network).map_err(failed)?,
@@ -201,6 +203,7 @@ impl Confinement {
         if is_job {
             running.protection.reserve();
         }
+        running.protection.tell_git();
         let mounted = running.protection.add_to(&mut view, is_job);
         let guarded = Arc::new(Guarded { mounted, ..Guarded::default() });
         running.commands.push(Arc::clone(&guarded));

@@ -5,6 +5,7 @@
 
 mod confinement;
 mod git_index;
+mod git_wrapper;
 mod kernel;
 mod policy;
 mod protection;

@@ -10,6 +10,7 @@ use super::home::PrivateHome;
 use super::{toolchains, user_config};
 use crate::roots::git::{self, Repository};
 use crate::roots::{Roots, real_path};
+use crate::shell::sandbox::git_wrapper;
 use crate::shell::sandbox::view::{Access, Mount, Route, View};
 use crate::shell::settings::Settings;
 
@@ -77,6 +78,7 @@ impl Policy {
         let mut variables = caches.add_to(&mut view, can_mount);
         // No hard link leads from one mount to another, and uv would warn of that.
         variables.extend(can_mount.then(|| ("UV_LINK_MODE".into(), "copy".into())));
+        variables.extend(git_wrapper::install(private, &mut view)?.map(|it| ("PATH".into(), it)));
         // The caches may have covered some of these.
         view.show(routes(&writable), Access::Write);
         view.show(routes(&readable), Access::Read);

@@ -9,9 +9,11 @@ use super::disk::{self, Content, Unlocked};
 use super::draft::Draft;
 use super::git_config::harmless_part;
 use super::scan::{FileId, Protected, Role, Scanner, Snapshot};
+use super::set_aside::SetAside;
 use crate::roots::Roots;
 use crate::roots::git::Repository;
 use crate::roots::protected::{referred_to, refusal, settings_folders_in_use};
+use crate::shell::sandbox::git_wrapper;
 use crate::shell::sandbox::policy::repositories;
 use crate::shell::sandbox::view::{Access, Mount, View};
 
@@ -23,6 +25,8 @@ pub(crate) struct Protection {
     draft_name: PathBuf,
     /// What is taken out of the roots is kept here, since the user may have written it.
     set_aside: PathBuf,
+    /// The file from which the wrapper of Git learns the protected paths, and what it holds.
+    list_for_git: (PathBuf, Vec<u8>),
     scanner: Scanner,
     repositories: Vec<Repository>,
     named: Vec<PathBuf>,
@@ -51,6 +55,7 @@ impl Protection {
             draft_link,
             draft_name,
             set_aside,
+            list_for_git: (git_wrapper::list_file(private), Vec::new()),
             scanner: Scanner::default(),
             repositories: repositories(roots.writable()),
             named: Vec::new(),
@@ -136,6 +141,20 @@ impl Protection {
         self.can_mount && (role == Role::Settings || self.repositories.iter().any(is_of_a_root))
     }
 
+    /// Tells the wrapper of Git which paths a checkout must leave alone.
+    pub(crate) fn tell_git(&mut self) {
+        let settings = self.accepted.iter().filter(|(_, it)| it.role == Role::Settings);
+        let settings: Vec<_> = settings.map(|(path, _)| path).collect();
+        let list =
+            git_wrapper::list(&settings, &[self.roots.allowed(), self.roots.writable()].concat());
+        let (file, written) = &mut self.list_for_git;
+        if list != *written
+            && disk::replace(file, Some(&Content::file(list.clone(), 0o644))).is_ok()
+        {
+            *written = list;
+        }
+    }
+
     /// Makes the protected paths read-only in `view`.
     pub(crate) fn add_to(&self, view: &mut View, is_job: bool) -> Mounted {
         // A mount point cannot be renamed.
@@ -189,15 +208,16 @@ impl Protection {
         for path in changed {
             let Some(now) = found.remove(&path) else { continue };
             match self.take_back(&path, &now) {
-                Ok(None) => {}
-                Ok(Some(copy)) => {
-                    tracing::warn!(path = %path.display(), copy = %copy.display(), "set aside a change to a protected path");
+                Ok(places) if places.is_empty() => {}
+                Ok(places) => {
+                    let places: Vec<_> = places.iter().map(|it| it.to_string_lossy()).collect();
+                    let places = places.join(", ");
+                    tracing::warn!(path = %path.display(), places, "set aside a change to a protected path");
                     let outcome = format!(
-                        "It changed while the command ran. That was taken back, and is kept in {}: \
+                        "It changed while the command ran. That was taken back, and is kept in {places}: \
                          tell the user, who may have made the change and can put it back when no \
                          command runs. If Git tracks a file that is now missing, it is marked \
-                         `skip-worktree`, so that commits keep it.",
-                        copy.display()
+                         `skip-worktree`, so that commits keep it."
                     );
                     notes.push(note(&path, &outcome));
                     set_aside.push(path.clone());
@@ -256,13 +276,13 @@ impl Protection {
         }
     }
 
-    /// Returns where the changed files are kept, unless only folders were new.
-    fn take_back(&self, path: &Path, now: &Protected) -> io::Result<Option<PathBuf>> {
+    /// Returns where the changed files are kept, which is nowhere if only folders were new.
+    fn take_back(&self, path: &Path, now: &Protected) -> io::Result<Vec<PathBuf>> {
         let before = self.accepted.get(path);
         let is_locked =
             |folder: &&Path| rustix::fs::access(*folder, rustix::fs::Access::EXEC_OK).is_err();
         let mut unlocked = Vec::new();
-        let (mut copy, mut outcome) = (None, Ok(()));
+        let (mut set_aside, mut outcome) = (SetAside::new(path, &self.set_aside), Ok(()));
         // What is in a folder comes before the folder.
         for (inner, content) in now.contents.iter().rev() {
             let old = before.and_then(|before| before.contents.get(inner));
@@ -281,18 +301,12 @@ impl Protection {
                     }
                     (None, _) => None,
                 };
-                if copy.is_none() {
-                    fs::create_dir_all(&self.set_aside)?;
-                    let folder = tempfile::Builder::new().prefix("").tempdir_in(&self.set_aside)?;
-                    copy = Some(folder.keep().join(path.file_name().unwrap_or_default()));
-                }
-                let kept: Option<PathBuf> =
-                    copy.as_ref().map(|copy| copy.join(inner).components().collect());
-                let _special_or_unreadable = kept.map(|kept| disk::copy(&file, &kept));
+                set_aside.keep(inner);
                 outcome = outcome.and(disk::replace(&file, replacement.as_ref()));
             }
         }
-        outcome.map(|()| copy)
+        let places = set_aside.finish();
+        outcome.map(|()| places)
     }
 }
 

@@ -78,11 +78,22 @@ impl Drop for Unlocked {
     }
 }
 
-/// Removes the file, link or empty folder at `path`, and puts `content` there.
-pub(super) fn replace(path: &Path, content: Option<&Content>) -> io::Result<()> {
+/// A path to the same place that no command can redirect, for as long as its folder is held.
+fn pinned(path: &Path) -> io::Result<(Unlocked, PathBuf)> {
     let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
     let folder = Unlocked::new(folder)?;
     let path = folder.path().join(name);
+    Ok((folder, path))
+}
+
+pub(super) fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let (from, to) = (pinned(from)?, pinned(to)?);
+    fs::rename(&from.1, &to.1)
+}
+
+/// Removes the file, link or empty folder at `path`, and puts `content` there.
+pub(super) fn replace(path: &Path, content: Option<&Content>) -> io::Result<()> {
+    let (_folder, path) = pinned(path)?;
     match path.symlink_metadata() {
         Ok(found) if found.is_dir() => fs::remove_dir(&path)?,
         Ok(_) => fs::remove_file(&path)?,

@@ -8,5 +8,6 @@ mod disk;
 mod draft;
 mod git_config;
 mod scan;
+mod set_aside;
 
 pub(super) use self::check::{Mounted, Protection};
