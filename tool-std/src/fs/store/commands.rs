@@ -68,7 +68,10 @@ impl Recorder {
         let started_job = outcome.as_ref().ok().filter(|_| call.arguments()["background"] == true);
         if let Some(job) = started_job.and_then(|output| output.data()?["id"].as_u64()) {
             let _not_recorded = ending.send((self.job_ended)(job));
-            locked(&self.store.agent.unreported_jobs).insert(job, (id, Box::pin(note)));
+            // The report may come from another runtime, after this one has gone with its tasks.
+            let note = tokio::spawn(note);
+            let note = Box::pin(async { note.await.ok().flatten() });
+            locked(&self.store.agent.unreported_jobs).insert(job, (id, note));
             return outcome;
         }
         drop(ending);
