@@ -229,7 +229,7 @@ async fn the_users_programs_can_save_their_first_settings_while_a_job_runs() {
     let result = bench.finish(id).await;
     assert!(!result.text().contains(".codex"), "{}", result.text());
     assert_eq!(result.data().unwrap()["exit_code"], 0);
-    assert_eq!(home.run("ls -AI '*.set-aside' project"), ".claude\n.git\n.vscode\nfile\n");
+    assert_eq!(home.run("ls -AI '.*.set-aside' project"), ".claude\n.git\n.vscode\nfile\n");
 }
 
 #[tokio::test]

@@ -68,7 +68,7 @@ case $words in
 esac
 # A command that names a protected path gets the refusal.
 for path in "${protected[@]}"; do
-    for word; do [[ $prefix${word#./}/ == "$path"/* ]] && is_checkout=; done
+    for word; do [[ $prefix${word#./}/ == "$path"/* && -e $top/$prefix$word ]] && is_checkout=; done
 done
 if [[ ! $is_checkout || ! -w $git_dir ]]; then
     # A file that the branch does not have must not be added to it.
@@ -105,7 +105,7 @@ finish() {
     for path in "${!index[@]}"; do
         entry=${index[$path]}
         if [[ ! ${on_disk[$path]} ]]; then
-            [[ ${before[$path]} || -e $top/$path ]] || stale+=("$path")
+            [[ $entry != "${before[$path]}" && (${is_marked[$path]} || ! -e $top/$path) ]] && stale+=("$path")
         elif [[ $entry == "${on_disk[$path]}" || $entry == *" $(inside hash-object -- "$path" 2>/dev/null) "* ]]; then
             current+=("$path") && unset 'on_disk[$path]'
         else
