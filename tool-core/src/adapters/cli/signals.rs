@@ -31,6 +31,7 @@ pub fn cancel_on_signal(cx: &Context) -> io::Result<()> {
     Ok(())
 }
 
+/// Cancels `cx` at the first Ctrl-C.
 #[cfg(not(unix))]
 pub fn cancel_on_signal(cx: &Context) -> io::Result<()> {
     let cx = cx.clone();
