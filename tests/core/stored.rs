@@ -9,12 +9,14 @@ use tool_core::{
 use crate::run_time_schemas::echo;
 use crate::{call_in, registry_with};
 
+const PIXEL: &[u8] = include_bytes!("../mcp/fixture/pixel.png");
+
 fn comparison(secret: &str) -> ToolOutput {
     ToolOutput::new(format!("Before {secret}:"))
-        .with_image(Image::new("image/png", [1]))
+        .with_image(Image::new("image/png", PIXEL))
         .with_text("After")
         .with_text(format!("{secret}:\n"))
-        .with_image(Image::new("image/png", [2]))
+        .with_image(Image::new("image/png", [PIXEL, &[0]].concat()))
         .with_link(ResourceLink::new(format!("file:///{secret}"), "diff"))
         .with_meta("key", secret)
 }
