@@ -235,11 +235,6 @@ async fn a_tool_that_returns_a_result_passes_its_outcome_on() {
     assert_eq!(call(Outer, json!({"n": 3})).await.error().map(ToolError::code), Some("odd"));
 }
 
-#[test]
-fn a_message_that_is_given_first_does_not_become_the_code() {
-    assert_eq!(ToolError::new("no such user", "not_found").to_string(), "not_found: no such user");
-}
-
 #[tokio::test]
 async fn an_error_type_of_the_same_name_may_take_a_sentence() {
     struct ToolError(&'static str);

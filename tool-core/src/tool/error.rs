@@ -72,14 +72,9 @@ impl ToolError {
 
     /// An error with a code of your choice, by convention in `snake_case`.
     pub fn new(code: impl Into<Cow<'static, str>>, message: impl Into<String>) -> Self {
-        let (mut code, mut message) = (code.into(), message.into());
-        // A sentence beside a single word can only be the message, given first.
-        if code.contains(' ') && !message.is_empty() && !message.contains(char::is_whitespace) {
-            std::mem::swap(code.to_mut(), &mut message);
-        }
         Self(Box::new(Parts {
-            code,
-            message,
+            code: code.into(),
+            message: message.into(),
             data: None,
             with_causes: None,
             text: OnceLock::new(),

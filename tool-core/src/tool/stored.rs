@@ -84,9 +84,7 @@ impl<'de> Deserialize<'de> for ToolResult {
         let outcome = match outcome {
             StoredOutcome::Output(output) => Ok(output.try_into().map_err(D::Error::custom)?),
             StoredOutcome::Error { code, message, data } => {
-                let mut error = ToolError::new(code, "");
-                error.set_message(message);
-                Err(data.into_iter().fold(error, ToolError::with_data))
+                Err(data.into_iter().fold(ToolError::new(code, message), ToolError::with_data))
             }
         };
         let mut result = Self::new(&ToolCall::new(name, "").with_id(id), outcome);
