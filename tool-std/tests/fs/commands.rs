@@ -248,6 +248,55 @@ fn a_command_that_only_reads_ignored_files_or_renews_gits_index_is_passed_over()
 }
 
 #[test]
+fn a_build_or_a_test_that_only_fills_caches_is_passed_over() {
+    for command in [
+        "mkdir -p target/debug; touch target/CACHEDIR.TAG target/debug/program",
+        "mkdir __pycache__; touch __pycache__/main.pyc",
+        "mkdir -p .pytest_cache/v; cd .pytest_cache; echo '*' > .gitignore; touch CACHEDIR.TAG v/ids",
+        "touch .git/FETCH_HEAD",
+    ] {
+        let project = project();
+        project.put(".gitignore", "target\n__pycache__\n");
+        project.put(".git/HEAD", "");
+        project.write("BAD.md", "bad").ok();
+        next_tick(&project);
+        for command in [command, "ls"] {
+            assert!(!run(&project, command).ok().contains("Step"), "{command}");
+        }
+        let undone = project.undo_last();
+        assert_has(undone.ok(), "Removed BAD.md");
+        assert_has(undone.ok(), "changed nothing that undo covers (step 3, 2)");
+    }
+}
+
+#[test]
+fn an_environment_that_ignores_itself_is_neither_taken_apart_nor_passed_over() {
+    let project = project();
+    project.write("GOOD.md", "good").ok();
+    let create =
+        "mkdir -p .venv/lib; cd .venv; echo '*' > .gitignore; touch pyvenv.cfg CACHEDIR.TAG";
+    run(&project, &format!("touch uv.lock; {create}")).ok();
+    assert_has(project.undo_last().ok(), "Removed uv.lock");
+    assert!(project.exists(".venv/pyvenv.cfg") && project.exists(".venv/.gitignore"));
+    next_tick(&project);
+    run(&project, "touch .venv/lib/package").ok();
+    assert_has(project.undo_last().fails("stale_read"), "may have changed `.venv/lib");
+}
+
+#[test]
+fn a_tag_or_a_rule_alone_leaves_a_folder_covered() {
+    let project = project();
+    for path in ["notes/mine", "tagged/mine", "tagged/CACHEDIR.TAG"] {
+        project.put(path, "only copy");
+    }
+    project.put("notes/.gitignore", "*\n");
+    let before = project.snapshot();
+    run(&project, "rm notes/mine tagged/mine").ok();
+    project.undo_last().ok();
+    assert_eq!(project.snapshot(), before);
+}
+
+#[test]
 fn the_only_copy_of_a_file_that_was_moved_over_another_gets_a_new_name() {
     for command in ["mv data/deep/db a", "mv a b; mv data/deep/db a"] {
         let project = with_ignored_files();

@@ -31,6 +31,7 @@ pub(crate) struct Entry<'a> {
     /// 1 for what is directly in the folder where the walk starts.
     pub(crate) depth: usize,
     walk: &'a Walk<'a>,
+    rules: &'a Rules,
     /// Its folder and its name there, or `None` if the walk starts at this file.
     listed: Option<(&'a Dir, &'a OsStr)>,
 }
@@ -53,6 +54,14 @@ impl Entry<'_> {
 
     pub(crate) fn link_target(&self) -> Option<PathBuf> {
         self.walk.root.read_link(&self.path).ok()
+    }
+
+    /// Whether this folder's own rules ignore all that is in it, and Git tracks none of that.
+    pub(crate) fn ignores_itself(&self) -> bool {
+        let folder = self.walk.root.absolute(&self.path);
+        let file = git::read_bytes(&folder.join(IGNORE_FILE), MAX_FILE_BYTES).unwrap_or_default();
+        String::from_utf8_lossy(&file).lines().next_back() == Some("*")
+            && !self.rules.is_tracked(&folder)
     }
 }
 
@@ -156,10 +165,10 @@ impl<'a> Walk<'a> {
             })
         } else {
             let mut state = new_state();
-            let (path, kind) = (self.start.clone(), self.start_kind);
+            let (path, kind, rules) = (self.start.clone(), self.start_kind, &Rules::default());
             visit(
                 &mut state,
-                Entry { path, kind, ignored: false, depth: 0, walk: self, listed: None },
+                Entry { path, kind, ignored: false, depth: 0, walk: self, rules, listed: None },
             );
             vec![state]
         };
@@ -210,6 +219,7 @@ impl<'a> Walk<'a> {
                 ignored: ignored || name == GIT,
                 depth: folder.depth,
                 walk: self,
+                rules: &folder.rules,
                 listed: Some((dir, name)),
             });
             if let Some(path) = below.filter(|_| enters) {

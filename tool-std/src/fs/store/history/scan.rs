@@ -20,6 +20,10 @@ use crate::fs::walk::{self, EntryKind, Walk};
 
 const MAX_PATHS: usize = 500_000;
 const MAX_NAMES_OF_IGNORED_FOLDER: usize = 10_000;
+/// Cargo, pytest and others put this file in a folder whose content they can make again.
+const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// Marks a Python environment. Some are tagged as caches, but packages are installed on purpose.
+const ENVIRONMENT_TAG: &str = "pyvenv.cfg";
 
 pub(super) struct Scan<'a> {
     root: &'a Root,
@@ -132,13 +136,24 @@ impl<'a> Scan<'a> {
         {
             return false;
         }
-        let (metadata, path) = (entry.metadata(), self.key(entry.path));
+        let metadata = entry.metadata();
+        let is_ignored =
+            entry.ignored || metadata.as_ref().is_ok_and(|it| self.is_generated(&entry, it));
+        let path = self.key(entry.path);
         match metadata {
-            Ok(metadata) => return self.visit(seen, path, metadata, entry.ignored),
+            Ok(metadata) => return self.visit(seen, path, metadata, is_ignored),
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
             Err(_) => seen.unreadable.push(path),
         }
         false
+    }
+
+    /// Whether this is a folder such as `.venv`, which a program has made with its own ignore rule.
+    fn is_generated(&self, entry: &walk::Entry<'_>, metadata: &Metadata) -> bool {
+        metadata.is_dir()
+            && !self.known(metadata).is_some_and(Entry::is_covered)
+            && entry.ignores_itself()
+            && [CACHE_TAG, ENVIRONMENT_TAG].iter().any(|tag| has_tag(self.root, &entry.path, tag))
     }
 
     /// Returns whether the path is covered.
@@ -250,6 +265,16 @@ impl<'a> Scan<'a> {
     }
 }
 
+fn has_tag(root: &Root, folder: &RootPath, tag: &str) -> bool {
+    matches!(root.metadata(&folder.0.join(tag)), Ok(Some(_)))
+}
+
+/// Whether `folder` holds only what a build or a test makes again.
+pub(super) fn is_cache(root: &Root, folder: &RootPath) -> bool {
+    folder.0.ends_with("__pycache__")
+        || (has_tag(root, folder, CACHE_TAG) && !has_tag(root, folder, ENVIRONMENT_TAG))
+}
+
 /// A path in `folder` that has changed at or after `time`. A removal shows in its folder's time.
 pub(super) fn change_since(
     root: &Root,
@@ -257,15 +282,17 @@ pub(super) fn change_since(
     time: u64,
     cx: &Context,
 ) -> Option<RootPath> {
-    // Even `git status` renews Git's index. A move of `folder` leaves its time of modification.
-    let (is_git, index) = (folder.0.ends_with(".git"), folder.0.join("index"));
+    let is_git = folder.0.ends_with(".git");
+    // Even `git status` renews the first, and editors that fetch on a timer renew the second.
+    let routine = ["index", "FETCH_HEAD"].map(|name| folder.0.join(name));
+    // A move of `folder` leaves its time of modification.
     if !is_git && modified(&root.metadata(&folder.0).ok()??) >= time {
         return Some(folder.clone());
     }
     let changed = OnceLock::new();
     let look = |(): &mut (), entry: walk::Entry<'_>| {
         let is_newer = || entry.metadata().is_ok_and(|now| os::change_time(&now) >= time);
-        if changed.get().is_none() && !(is_git && entry.path.0 == index) && is_newer() {
+        if changed.get().is_none() && !(is_git && routine.contains(&entry.path.0)) && is_newer() {
             changed.get_or_init(|| entry.path);
         }
         changed.get().is_none()

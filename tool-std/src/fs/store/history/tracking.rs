@@ -86,7 +86,7 @@ impl Log {
         Ok(own)
     }
 
-    /// A path that no scan covers, and that has changed at or after this time.
+    /// A path that no scan covers, that is in no cache, and that has changed at or after this time.
     pub(crate) fn uncovered_change_since(
         &mut self,
         root: &Root,
@@ -94,7 +94,10 @@ impl Log {
         cx: &Context,
     ) -> io::Result<Option<RootPath>> {
         self.index.load()?;
-        let mut uncovered = self.index.iter().filter(|(_, entry)| !entry.is_covered());
+        let mut uncovered = self
+            .index
+            .iter()
+            .filter(|(path, entry)| !entry.is_covered() && !scan::is_cache(root, path));
         Ok(uncovered.find_map(|(folder, _)| scan::change_since(root, folder, time, cx)))
     }
 

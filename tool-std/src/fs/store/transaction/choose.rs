@@ -180,7 +180,7 @@ impl Transaction<'_> {
         } else {
             if !quiet.is_empty() {
                 self.notes.push(format!(
-                    "Later commands changed nothing that undo covers (step {}). What they did outside the roots stays.",
+                    "Later commands changed nothing that undo covers (step {}). What they did to caches or outside the roots stays.",
                     list(quiet.iter().map(|(number, _)| number.to_string()), ", ")
                 ));
             }
