@@ -54,7 +54,9 @@ impl fmt::Display for Patched {
 pub(super) async fn apply_patch(
     #[state] store: &Store,
     #[context] cx: &Context,
-    #[arg(alias = "patchText", alias = "patch_text", alias = "diff")] patch: String,
+    /// The text of the patch.
+    #[arg(alias = "patchText", alias = "patch_text", alias = "diff")]
+    patch: String,
     /// The directory that the patch's paths start from; the root by default.
     #[arg(alias = "workdir")]
     cwd: Option<String>,

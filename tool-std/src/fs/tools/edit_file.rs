@@ -12,10 +12,13 @@ use crate::fs::store::Store;
 pub(super) async fn edit_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    #[arg(alias = "file_path", alias = "filePath")] path: String,
+    /// Relative to the root, or absolute inside it.
+    #[arg(alias = "file_path", alias = "filePath")]
+    path: String,
     /// The text to replace. Not a pattern.
     #[arg(alias = "oldString", alias = "old_str", alias = "oldText", alias = "old_text")]
     old_string: String,
+    /// The text to put in its place.
     #[arg(alias = "newString", alias = "new_str", alias = "newText", alias = "new_text")]
     new_string: String,
     /// Replace every occurrence.

@@ -19,10 +19,13 @@ const MAX_EXCERPT_BYTES: usize = 4000;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Replacement {
+    /// The text to replace.
     #[schemars(extend("x-aliases" = ["oldString", "old_str", "oldText", "old_text"]))]
     pub(super) old_string: String,
+    /// The text to put in its place.
     #[schemars(extend("x-aliases" = ["newString", "new_str", "newText", "new_text"]))]
     pub(super) new_string: String,
+    /// Replace every occurrence.
     #[serde(default)]
     #[schemars(extend("x-aliases" = ["replaceAll"]))]
     pub(super) replace_all: bool,

@@ -33,7 +33,9 @@ impl fmt::Display for Moved {
 pub(super) async fn move_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    #[arg(alias = "source", alias = "source_path", alias = "old_path")] from: String,
+    /// The present path.
+    #[arg(alias = "source", alias = "source_path", alias = "old_path")]
+    from: String,
     /// The whole new path.
     #[arg(alias = "destination", alias = "destination_path", alias = "new_path")]
     to: String,

@@ -11,8 +11,12 @@ use crate::fs::store::Store;
 pub(super) async fn multi_edit_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    #[arg(alias = "file_path", alias = "filePath")] path: String,
-    #[arg(length(min = 1))] edits: Vec<Replacement>,
+    /// Relative to the root, or absolute inside it.
+    #[arg(alias = "file_path", alias = "filePath")]
+    path: String,
+    /// The replacements, in order.
+    #[arg(length(min = 1))]
+    edits: Vec<Replacement>,
     /// Edit only if the file is at this version, as a read or a change reported it.
     expected_version: Option<String>,
 ) -> Result<ToolOutput> {

@@ -25,7 +25,9 @@ impl fmt::Display for Removed {
 pub(super) async fn remove_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    #[arg(alias = "file_path", alias = "filePath", alias = "target_file")] path: String,
+    /// Relative to the root, or absolute inside it.
+    #[arg(alias = "file_path", alias = "filePath", alias = "target_file")]
+    path: String,
     /// Remove a directory with all that is in it. Otherwise it must be empty.
     #[arg(default)]
     recursive: bool,

@@ -56,6 +56,7 @@ pub(super) fn search_files(
     /// Take the pattern as plain text.
     #[arg(default, alias = "fixed_strings")]
     literal: bool,
+    /// Match letters in either case.
     #[arg(default, alias = "-i", alias = "case_insensitive", alias = "ignoreCase")]
     ignore_case: bool,
     /// Let a match span lines. `\n` and `\s` then match a line's end, and `.` does after `(?s)`.
@@ -70,7 +71,9 @@ pub(super) fn search_files(
     /// Lines to show after each hit.
     #[arg(range(max = 100), alias = "-A", alias = "after_context")]
     after: Option<u8>,
-    #[arg(default = true, alias = "-n")] line_numbers: bool,
+    /// Show each line's number.
+    #[arg(default = true, alias = "-n")]
+    line_numbers: bool,
     /// Return the `lines` (default), only the `files`, or a `count` for each file.
     #[arg(alias = "output_mode")]
     mode: Option<Mode>,

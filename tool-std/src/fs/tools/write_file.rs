@@ -37,8 +37,12 @@ impl fmt::Display for Written {
 pub(super) async fn write_file(
     #[state] store: &Store,
     #[context] cx: &Context,
-    #[arg(alias = "file_path", alias = "filePath")] path: String,
-    #[arg(alias = "contents", alias = "file_text")] content: String,
+    /// Relative to the root, or absolute inside it.
+    #[arg(alias = "file_path", alias = "filePath")]
+    path: String,
+    /// The whole text of the file.
+    #[arg(alias = "contents", alias = "file_text")]
+    content: String,
     /// Create missing parent directories.
     #[arg(default = true)]
     create_parents: bool,
