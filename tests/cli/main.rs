@@ -59,6 +59,13 @@ fn a_mistake_names_its_cause() {
 }
 
 #[test]
+fn a_mistyped_pair_is_not_quoted() {
+    let (code, output, errors) = run(&["call", "echo", "flag=true", "text:hunter2"]);
+    assert!(code == 2 && errors.contains("argument 2 is no pair"), "{errors}");
+    assert!(!format!("{output}{errors}").contains("hunter2"), "{errors}");
+}
+
+#[test]
 fn help_shows_a_tools_parameters() {
     let (code, help, _) = run(&["call", "add", "--help"]);
     assert!(code == 0 && help.contains("call add a=... [b=...]"), "{help}");

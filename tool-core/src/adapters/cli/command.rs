@@ -12,7 +12,8 @@ use super::program::Program;
 use super::serve::Serve;
 use super::signals::cancel_then_exit;
 use super::usage;
-use super::verify::{self, Check, Diff};
+use super::verify::{Check, Diff};
+use crate::contract::Contract;
 
 // A doc comment would replace the help text of a program that embeds this.
 #[cfg_attr(doc, doc = "The subcommands, for a program's own clap parser.")]
@@ -89,7 +90,7 @@ impl Command {
             Self::Serve(serve) => return serve.run(&program.server(), cx).await,
             Self::Skill => usage::skill(program),
             Self::Check(check) => return check.run(tools, cx).await,
-            Self::Contract => verify::contract(tools),
+            Self::Contract => Contract::of(tools).to_string(),
             Self::Diff(diff) => return diff.run(tools),
         };
         if !text.is_empty() {

@@ -15,16 +15,23 @@ pub(super) fn split(word: &str) -> Option<(&str, &str)> {
 /// The JSON object that `words` stand for. A value that does not fit is left for the registry to explain.
 pub(super) fn to_json(words: &[String], tool: Option<&DynTool>) -> anyhow::Result<String> {
     let mut given: Vec<(&str, Vec<&str>)> = Vec::new();
-    for word in words {
+    for (position, word) in (1..).zip(words) {
+        // The word may hold a secret, so it is not quoted.
         let (key, text) = split(word).ok_or_else(|| {
-            wrong_usage(format!("`{word}` is no pair; write KEY=VALUE, or give one JSON object"))
+            wrong_usage(format!(
+                "argument {position} is no pair; write KEY=VALUE, or give one JSON object"
+            ))
         })?;
         match given.iter_mut().find(|(known, _)| *known == key) {
             Some((_, texts)) => texts.push(text),
             None => given.push((key, vec![text])),
         }
     }
-    let Some(rules) = tool.and_then(|tool| input_rules(tool).ok()) else { return Ok("{}".into()) };
+    // The registry refuses an unknown tool, whatever its arguments.
+    let Some(tool) = tool.filter(|_| !words.is_empty()) else { return Ok("{}".into()) };
+    let rules = input_rules(tool).map_err(|reason| {
+        wrong_usage(format!("the schema cannot type pairs ({reason}); give one JSON object"))
+    })?;
     let members = given.iter().map(|(key, texts)| {
         let forms = rules.alternatives(rules.root).map(|(_, form)| form);
         let ids = forms.filter_map(|form| form.aliased(key).map(|it| it.rule).or(form.entry(key)));

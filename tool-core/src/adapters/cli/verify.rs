@@ -63,10 +63,6 @@ fn note_each_panic_once() {
     }));
 }
 
-pub(super) fn contract(tools: &Registry) -> String {
-    Contract::of(tools).to_string()
-}
-
 /// The options of `diff`.
 #[derive(Args, Debug)]
 pub struct Diff {
