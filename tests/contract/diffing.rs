@@ -61,6 +61,78 @@ fn each_kind_of_change_to_a_parameter_has_its_verdict() {
     }
 }
 
+#[test]
+fn an_unchecked_keyword_is_unknown_wherever_it_meets_new_values() {
+    let text = json!({"type": "string"});
+    let color = json!({"type": "string", "format": "color"});
+    let ahead = json!({"type": "string", "pattern": "^(?!x)"});
+    let tagged = |tag: u8, x: &Value| json!({"properties": {"k": {"const": tag}, "x": x}});
+    let bare = |tag: u8| json!({"properties": {"k": {"const": tag}}, "required": ["k"]});
+    let either = |one: Value, other: Value| json!({"anyOf": [one, other]});
+    let maybe = either(color.clone(), json!({"type": "null"}));
+    for (old, new, verdict) in [
+        (either(text.clone(), color.clone()), color.clone(), Unknown),
+        (either(text.clone(), ahead.clone()), ahead.clone(), Unknown),
+        (
+            either(tagged(1, &text), tagged(2, &color)),
+            either(tagged(1, &color), tagged(2, &text)),
+            Unknown,
+        ),
+        (json!({"prefixItems": [color, text]}), json!({"prefixItems": [text, color]}), Unknown),
+        (
+            json!({"items": [text], "additionalItems": text}),
+            json!({"items": [text], "additionalItems": color}),
+            Unknown,
+        ),
+        (
+            json!({"additionalProperties": text}),
+            json!({"additionalProperties": text, "properties": {"x": color}}),
+            Unknown,
+        ),
+        (text.clone(), json!({"allOf": [text, {"format": "color"}]}), Unknown),
+        (text.clone(), json!({"oneOf": [bare(1), bare(2)]}), Unknown),
+        (
+            json!({"type": ["string", "null"]}),
+            json!({"oneOf": [{"type": "string", "nullable": true}, {"type": "null"}]}),
+            Unknown,
+        ),
+        (color.clone(), json!({"type": ["string", "null"], "format": "color"}), Compatible),
+        (
+            json!({"type": "object", "properties": {"x": maybe}}),
+            json!({"type": "object", "properties": {"x": maybe, "y": maybe}}),
+            Compatible,
+        ),
+    ] {
+        let diff = diff_inputs(&with_v(&old), &with_v(&new));
+        assert_eq!(worst(&diff), Some(verdict), "{old} to {new}: {diff}");
+    }
+}
+
+#[test]
+fn a_change_behind_any_reference_is_not_passed() {
+    let anchored = |most: u8| {
+        let definitions = json!({"A": {"$anchor": "A", "maximum": most}});
+        json!({"properties": {"v": {"$ref": "#A"}}, "$defs": definitions})
+    };
+    let named_as_wording = |most: u8| {
+        let parts = json!({"title": {"maximum": most}});
+        json!({"properties": {"v": {"$ref": "#/parts/title"}}, "parts": parts})
+    };
+    assert!(!diff_inputs(&anchored(9), &anchored(5)).is_ok());
+    assert!(!diff_inputs(&named_as_wording(9), &named_as_wording(5)).is_ok());
+
+    let returning = |v: Value| json!({"inputSchema": {}, "outputSchema": with_v(&v)});
+    let [old, new] = ["a.json", "b.json"].map(|file| returning(json!({"$ref": file})));
+    assert_eq!(worst(&diff_entries(old, new)), Some(Unknown));
+}
+
+#[test]
+fn a_map_that_loses_its_keys_breaks() {
+    let map = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let diff = diff_inputs(&map, &json!({"type": "object", "properties": {}}));
+    assert_eq!(worst(&diff), Some(Breaking));
+}
+
 #[tokio::test]
 async fn each_break_has_a_call_that_only_the_old_tool_takes() {
     let old =
@@ -137,6 +209,7 @@ fn a_result_keeps_the_fields_that_it_promised() {
         (returning(json!({"a": text, "b": text}), json!([])), Breaking),
         (returning(json!({"a": number, "b": text}), json!(["a"])), Breaking),
         (json!({"inputSchema": {}}), Breaking),
+        (json!({"inputSchema": {}, "outputSchema": {"type": "object", "const": {}}}), Breaking),
     ] {
         assert_eq!(worst(&diff_entries(old.clone(), new.clone())), Some(verdict), "{new}");
     }
@@ -151,6 +224,7 @@ fn other_fields_have_their_verdicts() {
         (&reader, plain.clone(), Breaking),
         (&plain, reader.clone(), Compatible),
         (&plain, with("description", "B".into()), Wording),
+        (&plain, with("execution", json!({"taskSupport": "forbidden"})), Compatible),
         (&plain, with("execution", json!({"taskSupport": "required"})), Unknown),
     ] {
         assert_eq!(worst(&diff_entries(old.clone(), new)), Some(verdict));

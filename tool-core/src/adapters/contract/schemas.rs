@@ -53,7 +53,9 @@ pub(super) fn nodes(root: &Value) -> Vec<(Place, &Node)> {
                 "additionalProperties" | "propertyNames" => {
                     inner.extend(at(Some(Step::key(OTHER_KEY))));
                 }
-                "items" | "prefixItems" | "contains" => inner.extend(at(Some(Step::Item(0)))),
+                "items" | "prefixItems" | "additionalItems" | "contains" => {
+                    inner.extend(at(Some(Step::Item(0))));
+                }
                 "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => {
                     inner.extend(at(None));
                 }
@@ -86,8 +88,25 @@ pub(super) fn without(keywords: &[&str], schema: &Value) -> Value {
                 | "dependencies",
                 Value::Object(schemas),
             ) => schemas.iter().map(|(key, schema)| (key.clone(), strip(schema))).collect(),
-            ("const" | "enum" | "default" | "examples" | "dependentRequired", _) => value.clone(),
-            _ => strip(value),
+            (
+                "items"
+                | "prefixItems"
+                | "additionalItems"
+                | "contains"
+                | "unevaluatedItems"
+                | "additionalProperties"
+                | "propertyNames"
+                | "unevaluatedProperties"
+                | "allOf"
+                | "anyOf"
+                | "oneOf"
+                | "not"
+                | "if"
+                | "then"
+                | "else",
+                _,
+            ) => strip(value),
+            _ => value.clone(),
         };
         (keyword.clone(), value)
     };

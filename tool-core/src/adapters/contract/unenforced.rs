@@ -27,7 +27,7 @@ pub(super) fn unenforced<'a>(
         for (keyword, value) in node {
             let is_unenforced = match keyword.as_str() {
                 "format" => {
-                    types(node).contains(&"string")
+                    (types(node).is_empty() || types(node).contains(&"string"))
                         && StringFormat::of(node).is_none_or(|_| !checks_formats)
                 }
                 "oneOf" => may_overlap(raw, node),
@@ -76,7 +76,9 @@ fn has_own_key(parent: &Node, one: &Node, other: &Node) -> bool {
         && !["properties", "additionalProperties"].iter().any(|it| parent.contains_key(*it));
     let is_closed = other.get("additionalProperties").map_or(lists_all_keys, |it| *it == false);
     let properties = one.get("properties").and_then(Value::as_object).into_iter().flatten();
-    properties.filter(|(key, _)| is_required(one, key)).any(|(key, ours)| {
+    // `required` says nothing of a value that is no object.
+    let is_object = [parent, one, other].iter().any(|it| types(it) == ["object"]);
+    properties.filter(|(key, _)| is_object && is_required(one, key)).any(|(key, ours)| {
         match (ours.as_object(), other.get("properties").and_then(|all| all[key].as_object())) {
             (Some(ours), Some(theirs)) => differ_in_kind(ours, theirs),
             (_, theirs) => theirs.is_none() && is_closed,
@@ -87,5 +89,10 @@ fn has_own_key(parent: &Node, one: &Node, other: &Node) -> bool {
 /// The types that a node names, with integers as numbers.
 fn types(node: &Node) -> Vec<&str> {
     let names = node.get("type").into_iter().chain(list(node, "type")).filter_map(Value::as_str);
-    names.map(|name| if name == "integer" { "number" } else { name }).collect()
+    let mut types: Vec<_> =
+        names.map(|name| if name == "integer" { "number" } else { name }).collect();
+    if !types.is_empty() && node.get("nullable") == Some(&Value::Bool(true)) {
+        types.push("null");
+    }
+    types
 }

@@ -92,8 +92,15 @@ impl Comparison<'_> {
             if others.is_empty() {
                 found.push(here(Retyped(from, to)));
             } else if form.choices.is_some() {
-                let is_lost = choices(ours, id).any(|choice| !takes(theirs, to, &choice));
-                found.extend(is_lost.then(|| here(Narrowed(from, to))));
+                let lost = choices(ours, id).filter(|choice| !takes(theirs, to, choice));
+                // An object or a list that does not fit may lack a field.
+                found.extend(
+                    lost.map(|choice| match choice {
+                        Value::Object(_) | Value::Array(_) => here(Retyped(from, to)),
+                        _ => here(Narrowed(from, to)),
+                    })
+                    .take(1),
+                );
             } else {
                 let attempts =
                     others.into_iter().map(|other| self.forms(form, other, (from, to), place));

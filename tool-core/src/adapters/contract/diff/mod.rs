@@ -4,6 +4,7 @@ mod change;
 mod compare;
 mod schemas;
 mod tools;
+mod unseen;
 
 pub use change::{Change, Diff, Verdict};
 pub use tools::diff;

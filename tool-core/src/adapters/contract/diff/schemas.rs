@@ -5,18 +5,15 @@ use serde_json::{Value, json};
 use super::change::Change;
 use super::change::Verdict::{Breaking, Compatible, Unknown, Wording};
 use super::compare::{Difference, compare};
+use super::unseen::unseen;
 use crate::adapters::contract::document::{EXAMPLES, IS_TYPED};
 use crate::adapters::contract::generate::{size, valid_calls};
 use crate::adapters::contract::schemas::{OTHER_KEY, lenient_rules, without};
-use crate::adapters::contract::unenforced::unenforced;
+use crate::adapters::contract::unenforced::Unenforced;
 use crate::arguments::validator::{Place, RuleId, Rules, Step};
 use crate::schema::{ExactSchema, Origin};
 
 const WORDING: [&str; 5] = ["description", "title", "examples", "example", "$comment"];
-
-/// These mean the same whatever stands beside them, unlike `unevaluatedItems`.
-const SELF_CONTAINED: [&str; 7] =
-    ["format", "pattern", "oneOf", "not", "$ref", "contentEncoding", "contentMediaType"];
 
 /// The old and the new version of a schema, without their wording.
 struct Versions {
@@ -36,19 +33,14 @@ impl Versions {
         Ok(Self { raw, exact, rules, checks_formats })
     }
 
-    /// The places where the new version may ask something new that the validator does not see.
-    fn unseen(&self) -> Vec<(Place, String)> {
-        let [old, new] =
-            [0, 1].map(|side| unenforced(&self.raw[side], &self.exact[side], self.checks_formats));
-        let keeps_targets =
-            ["$defs", "definitions"].iter().all(|key| self.raw[0][key] == self.raw[1][key]);
-        let changed = new.into_iter().filter(|it| {
-            !old.contains(it)
-                || !SELF_CONTAINED.contains(&it.keyword)
-                || (!keeps_targets && it.value.to_string().contains("\"$ref\""))
-        });
-        changed.map(|it| (it.place, it.keyword.to_owned())).collect()
+    /// What the version on `side` may ask beyond the other, which the validator does not see.
+    fn unseen(&self, side: usize) -> Vec<Unenforced<'_>> {
+        unseen(&self.raw[1 - side], (&self.raw[side], &self.exact[side]), self.checks_formats)
     }
+}
+
+fn uncheckable(Unenforced { place, keyword, .. }: &Unenforced<'_>, whole: &str) -> String {
+    format!("{} has a `{keyword}` whose effect cannot be checked", subject(place, whole))
 }
 
 /// Runs `judge` unless two schemas differ in their wording at most.
@@ -79,7 +71,7 @@ fn changes(
 pub(super) fn input_changes(old: &Value, new: &Value) -> Vec<Change> {
     let (before, mut after) = (&old["inputSchema"], new["inputSchema"].clone());
     // Servers write "no parameters" both with and without an empty `properties`.
-    if before.get("properties").is_none()
+    if ["properties", "additionalProperties"].iter().all(|key| before.get(key).is_none())
         && after["properties"] == json!({})
         && let Some(root) = after.as_object_mut()
     {
@@ -127,18 +119,8 @@ fn judge_input(versions: &Versions, examples: &[Value]) -> Vec<Change> {
         let message = format!("{} is now refused: {problem}", subject(place, "the input"));
         changes.push(Change { call: Some(call.clone()), ..Change::new(Breaking, message) });
     }
-    for (place, keyword) in versions.unseen() {
-        let is_new = |(at, it): &(Place, Difference)| {
-            *it == Difference::Added && at.0.len() <= place.0.len() && overlap(at, &place)
-        };
-        if !differences.iter().any(is_new) {
-            let message = format!(
-                "{} has a `{keyword}` whose effect cannot be checked",
-                subject(&place, "the input")
-            );
-            changes.push(Change::new(Unknown, message));
-        }
-    }
+    let unseen = versions.unseen(1);
+    changes.extend(unseen.iter().map(|it| Change::new(Unknown, uncheckable(it, "the input"))));
     changes
 }
 
@@ -222,7 +204,8 @@ pub(super) fn output_changes(old: &Value, new: &Value) -> Vec<Change> {
 }
 
 /// Here it is the old schema that has to take the values of the new one.
-fn judge_output(Versions { rules: [old, new], .. }: &Versions) -> Vec<Change> {
+fn judge_output(versions: &Versions) -> Vec<Change> {
+    let [old, new] = &versions.rules;
     let judge = |(place, difference): (Place, Difference)| {
         let values = |after, before| contrast((old, before), (new, after));
         let (verdict, what) = match difference {
@@ -242,5 +225,10 @@ fn judge_output(Versions { rules: [old, new], .. }: &Versions) -> Vec<Change> {
         let what = what.unwrap_or("changed".into());
         Change::new(verdict, format!("in its result, {} {what}", subject(&place, "the whole")))
     };
-    compare(new, old).into_iter().map(judge).collect()
+    // Of what the validator does not see, only a reference can promise a field.
+    let unseen = versions.unseen(0).into_iter().filter(|it| it.keyword == "$ref");
+    let unseen = unseen.map(|it| {
+        Change::new(Unknown, format!("in its result, {}", uncheckable(&it, "the whole")))
+    });
+    compare(new, old).into_iter().map(judge).chain(unseen).collect()
 }

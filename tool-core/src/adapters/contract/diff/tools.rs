@@ -65,6 +65,7 @@ fn tool_changes(old: &Value, new: &Value) -> Vec<Change> {
                 continue;
             }
             "name" | "icons" => Compatible,
+            "execution" if after["taskSupport"] != "required" => Compatible,
             _ if key.ends_with("Hint") => Compatible,
             // A later version of MCP may have a field that asks something of callers.
             _ => Unknown,
