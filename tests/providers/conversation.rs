@@ -394,7 +394,7 @@ async fn a_server_gets_thinking_back_or_is_asked_for_none_if_it_says_so() {
     exchange(&mut conversation, &tools, &with_calls(Anthropic)).await;
     let thinks = async |conversation: &mut Conversation| {
         let step = conversation.advance(&Registry::new(), &Context::new()).await;
-        format!("{step:?}").contains("thinking")
+        matches!(step, Ok(Step::Ask(body)) if body.to_string().contains("thinking"))
     };
     assert!(!thinks(&mut conversation).await);
     conversation

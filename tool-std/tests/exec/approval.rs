@@ -137,3 +137,31 @@ fn without_a_terminal_only_read_only_calls_run() {
     let results = results("anthropic", &provider.requests()[1]);
     assert!(!results[0].2 && results[1].1.starts_with("denied: "));
 }
+
+/// The approval hook reads the arguments, so a default that no schema shows would send a call back.
+#[test]
+fn a_standard_tool_reaches_approval_with_only_its_required_arguments() {
+    let edit = json!({"old_string": "a", "new_string": "b"});
+    let batch = [
+        ("1", "read_file", json!({"path": "a"})),
+        ("2", "write_file", json!({"path": "a", "content": ""})),
+        ("3", "edit_file", json!({"path": "a", "old_string": "a", "new_string": "b"})),
+        ("4", "multi_edit_file", json!({"path": "a", "edits": [edit]})),
+        (
+            "5",
+            "apply_patch",
+            json!({"patch": "*** Begin Patch\n*** Add File: c\n+c\n*** End Patch"}),
+        ),
+        ("6", "find_files", json!({"pattern": "*"})),
+        ("7", "search_files", json!({"pattern": "b"})),
+        ("8", "list_directory", json!({})),
+        ("9", "move_file", json!({"from": "a", "to": "b"})),
+        ("10", "remove_file", json!({"path": "b"})),
+        ("11", "undo_change", json!({})),
+    ];
+    let turns = batch.into_iter().map(|call| calls("anthropic", &[call]));
+    let provider = Provider::new(turns.chain([says("anthropic", "Done.")]).collect::<Vec<_>>());
+    let outcome = Exec::new(&provider, "anthropic", &["-y"]).run();
+    outcome.assert(0, &["< undo_change"]);
+    assert!(!outcome.stderr.contains("invalid_input"), "{}", outcome.stderr);
+}

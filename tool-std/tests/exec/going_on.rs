@@ -124,6 +124,34 @@ fn results_that_overfill_the_context_give_way_from_the_oldest_on() {
 }
 
 #[test]
+fn the_models_own_turns_give_way_when_they_overfill_the_context() {
+    for format in FORMATS {
+        let thought = |number| format!("Thought {number}. {}", "Hm. ".repeat(2000));
+        let turns = (0..8).map(|number| [("c", "think", json!({"thought": thought(number)}))]);
+        let turns = turns
+            .map(|it| if format == "anthropic" { thinks("", &it) } else { calls(format, &it) });
+        let script: Vec<_> = turns.chain([says(format, "Done.")]).collect();
+        let chat = Chat::new(Provider::with_window(script, 30_000), format);
+        chat.exec("Ponder.", &[]).run().assert(0, &["asking again"]);
+        let sent = chat.last_request();
+        for (words, is_sent) in
+            [("Ponder.", true), ("left out", true), ("Thought 0", false), ("Thought 7", true)]
+        {
+            assert_eq!(sent.contains(words), is_sent, "{format}: {words}");
+        }
+        assert_eq!(chat.stored().matches("Thought ").count(), 8);
+    }
+}
+
+#[test]
+fn a_latest_turn_that_overfills_the_context_gives_way_only_to_a_new_prompt() {
+    let long = calls("gemini", &[("c", "think", json!({"thought": "Hm. ".repeat(2000)}))]);
+    let chat = Chat::new(Provider::with_window([long, says("gemini", "Hi.")], 5000), "gemini");
+    chat.exec("Ponder.", &[]).run().assert(1, &["context window is full"]);
+    chat.exec("Go on.", &[]).run().assert(0, &[]);
+}
+
+#[test]
 fn a_prompt_that_overfills_the_context_by_itself_can_be_replaced() {
     let chat = Chat::new(Provider::with_window([says("gemini", "Hi.")], 100), "gemini");
     chat.exec(&"Long. ".repeat(50), &[]).run().assert(1, &["context window is full"]);

@@ -17,6 +17,8 @@ mod run;
 #[cfg(target_os = "linux")]
 mod scripted_server;
 mod search;
+#[cfg(target_os = "linux")]
+mod secrets;
 mod servers;
 #[cfg(target_os = "linux")]
 mod terminal;

@@ -12,7 +12,10 @@ use crate::run::Exec;
 use crate::wire::{calls, says, thinks};
 
 fn mounting(provider: &Provider, format: &str, tools: usize) -> Exec {
-    let mut exec = Exec::new(provider, format, &["--yes"]);
+    mounted_in(Exec::new(provider, format, &["--yes"]), tools)
+}
+
+pub fn mounted_in(mut exec: Exec, tools: usize) -> Exec {
     let root = exec.root.path();
     fs::write(root.join("server.sh"), include_str!("server.sh")).unwrap();
     let entry = json!({"command": "sh", "args": ["server.sh", tools.to_string()], "cwd": root});

@@ -1,4 +1,5 @@
 # An MCP server that lists $1 tools. A call of `t1` adds one, and the others return the file `image`.
+# Each takes a secret `pin`, and quotes it if it is given.
 count=$1
 while read -r line; do
     id=$(echo "$line" | sed -n 's/^{"jsonrpc":"2.0","id":\([0-9]*\),.*/\1/p')
@@ -6,7 +7,9 @@ while read -r line; do
     *'"method":"initialize"'*)
         result='{"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"s","version":"1"}}' ;;
     *'"method":"tools/list"'*)
-        result="{\"tools\":[$(seq -s , -f '{"name":"t%g","description":"A tool.","inputSchema":{"type":"object"}}' "$count")]}" ;;
+        result="{\"tools\":[$(seq -s , -f '{"name":"t%g","description":"A tool.","inputSchema":{"type":"object","properties":{"pin":{"type":"string","writeOnly":true}}}}' "$count")]}" ;;
+    *'"pin":"'*)
+        result="{\"content\":[{\"type\":\"text\",\"text\":\"Took $(echo "$line" | sed 's/.*"pin":"\([^"]*\).*/\1/').\"}]}" ;;
     *'"name":"t1"'*)
         count=$((count + 1))
         echo '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}'

@@ -84,8 +84,8 @@ impl<A: DeserializeOwned + JsonSchema + Send + Sync + 'static> Conversation<A> {
     /// Takes the reply to the request of [`Step::Ask`].
     ///
     /// A turn that was cut short or refused is an error, and is left out of the history. The next
-    /// step is then to ask again. A turn that filled the context is no error while there are
-    /// results to [trim](Self::trim).
+    /// step is then to ask again. A turn that filled the context is no error while older results
+    /// or turns can be left out.
     pub fn receive(&mut self, turn: Turn) -> Result<(), ConversationError> {
         let turn = match &self.state {
             State::Asking | State::Refused if turn.format().has_api_of(self.format()) => turn,

@@ -6,11 +6,11 @@ use std::fmt;
 use crate::tool::wording::clip;
 use crate::{Format, Stop, Turn};
 
-pub(super) const CONTEXT_IS_FULL: &str = "the model's context window is full, so start a new conversation, offer fewer tools, or use a model with a larger window";
+pub(super) const CONTEXT_IS_FULL: &str = "the model's context window is full, so shorten the prompt, offer fewer tools, or use a model with a larger window";
 
 /// Why a [`Conversation`](crate::Conversation) stopped. The conversation stays valid, and can
 /// continue once the cause is fixed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct ConversationError {
     kind: ConversationErrorKind,
     message: String,
@@ -24,7 +24,7 @@ pub enum ConversationErrorKind {
     TurnLimit,
     /// The turn reached the limit of tokens for one reply.
     TokenLimit,
-    /// The model's context window is full, even with every result trimmed.
+    /// The model's context window is full, even with all left out that can be.
     ContextFull,
     /// The provider could not read a call that the model wrote.
     MalformedCall,
@@ -115,6 +115,20 @@ impl ConversationError {
     /// What went wrong, for a program to act on.
     pub fn kind(&self) -> ConversationErrorKind {
         self.kind
+    }
+}
+
+/// Leaves out a provider's own words, which may quote secret arguments.
+impl fmt::Debug for ConversationError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use ConversationErrorKind::{ContextFull, Provider};
+
+        let mut fields = f.debug_struct("ConversationError");
+        fields.field("kind", &self.kind);
+        match self.kind {
+            Provider | ContextFull => fields.finish_non_exhaustive(),
+            _ => fields.field("message", &self.message).finish(),
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::tool::{Image, ToolResult};
 
 /// Entries stay as they happened. Only a request is made to fit its provider.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Entry {
     User(UserMessage),
@@ -34,6 +34,9 @@ impl Entry {
 pub(super) struct Sending {
     /// The results and messages that are trimmed.
     pub trimmed: usize,
+    /// The entries that are left out, all but the user's last message among them.
+    #[serde(skip_serializing_if = "is_default")]
+    pub omitted: usize,
     /// The images that were in a request which was refused for an image.
     pub refused_images: usize,
     /// The entries whose thinking is bound to a request that can no longer be sent.
@@ -42,10 +45,8 @@ pub(super) struct Sending {
     pub last_request: Option<(usize, String)>,
 }
 
-impl Sending {
-    pub fn is_default(&self) -> bool {
-        *self == Self::default()
-    }
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// What the user says to a [`Conversation`](crate::Conversation). Any text converts into one.

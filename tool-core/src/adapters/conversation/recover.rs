@@ -29,7 +29,9 @@ const TOO_LONG: &[&str] = &[
     "http 413",
     "payload too large",
     "request payload size",
+    "request too large",
     "request_too_large",
+    "model token limit",
 ];
 const BAD_IMAGE: &[&str] = &[
     "a valid image",
@@ -45,14 +47,17 @@ const BAD_THINKING: &[&str] = &[
     "invalid `signature` in `thinking`",
     "bound to a different conversation",
     "blocks in the latest assistant message cannot be modified",
+    "invalid_encrypted_content",
+    "item with id 'rs_",
 ];
 const MISSING_THINKING: &[&str] = &["expected `thinking`", "must be passed back"];
 const NO_REASONING: &[&str] = &["encrypted content is not supported"];
 
 impl<A> Conversation<A> {
     /// Takes the error with which the provider answered the request of [`Step::Ask`](crate::Step::Ask).
-    /// After `Ok`, the next request leaves out what was refused: the older half of the results if
-    /// it was too long, or else the images or the thinking so far. The history keeps it all.
+    /// After `Ok`, the next request leaves out what was refused: the older half of the results or
+    /// of the turns if it was too long, or else the images or the thinking so far. The history keeps
+    /// it all.
     ///
     /// Any other error comes back with the kind [`Provider`](Kind::Provider).
     pub fn recover(&mut self, error: impl Display) -> Result<(), ConversationError> {
@@ -60,6 +65,10 @@ impl<A> Conversation<A> {
         let words = message.to_lowercase();
         let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
         let set = |count: &mut usize, new| std::mem::replace(count, new) != new;
+        // A token continues only the request that it was given for, and may have expired.
+        if matches!(self.state, State::Continuing { .. }) {
+            self.state = State::Asking;
+        }
         let has_changed = if mentions(TOO_LONG) {
             let error =
                 ConversationError::new(Kind::ContextFull, format!("{message}; {CONTEXT_IS_FULL}"));
@@ -97,22 +106,40 @@ impl<A> Conversation<A> {
         self.sending.trimmed > before
     }
 
-    /// Trims half of what can be trimmed, or gives `error` if nothing is left.
+    /// Trims half of the results or omits half of the turns, whichever take more room. Gives `error`
+    /// if nothing is left.
     pub(super) fn make_room(&mut self, error: ConversationError) -> Result<(), ConversationError> {
-        if self.trim(self.savings().iter().sum::<usize>() / 2) {
-            // A token continues only the request that it was given for.
-            if matches!(self.state, State::Continuing { .. }) {
-                self.state = State::Asking;
-            }
+        let (savings, cuts) = (self.savings().iter().sum::<usize>(), self.cuts());
+        let older = self.history.iter().take(cuts.last().map_or(0, |&cut| cut));
+        let turn_bytes = older.skip(self.sending.omitted).map(|entry| match entry {
+            Entry::Model(turn) => turn.iter().map(|message| message.to_string().len()).sum(),
+            _ => 0,
+        });
+        if savings >= turn_bytes.sum() && self.trim(savings / 2) {
             return Ok(());
         }
-        // Trimming has not helped. A larger model can get everything, or a shorter message can
-        // replace the last one.
-        self.sending.trimmed = 0;
+        if let Some(&cut) = cuts.get(cuts.len().saturating_sub(1) / 2) {
+            self.sending.omitted = cut;
+            return Ok(());
+        }
+        // Nothing has helped. A larger model can get everything, or a shorter message can replace
+        // the last one.
+        (self.sending.trimmed, self.sending.omitted) = (0, 0);
         if matches!(self.state, State::Asking) {
             self.state = State::Refused;
         }
         Err(error)
+    }
+
+    /// The later places from which a request could go on: where the model's turn begins or is due.
+    /// The latest turn stays unless the user has spoken since, or the model would repeat its calls.
+    fn cuts(&self) -> Vec<usize> {
+        let is_cut = |&cut: &usize| match (&self.history[cut - 1], self.history.get(cut)) {
+            (before, Some(Entry::Model(_))) => !matches!(before, Entry::Model(_)),
+            (before, None) => matches!(before, Entry::User(_)),
+            _ => false,
+        };
+        (1..=self.history.len()).skip(self.sending.omitted.max(1)).filter(is_cut).collect()
     }
 
     /// What trimming would save of each result and message that is still whole, from the oldest on.
@@ -126,8 +153,9 @@ impl<A> Conversation<A> {
             };
             text.saturating_sub(TRIMMED_BYTES) + result.images().len() * image_bytes
         };
-        let savings = self.history.iter().flat_map(|entry| match entry {
+        let savings = self.history.iter().enumerate().flat_map(|(index, entry)| match entry {
             Entry::User(_) | Entry::Reminder(_) => vec![entry.images().len() * image_bytes],
+            Entry::Results(results) if index < self.sending.omitted => vec![0; results.len()],
             Entry::Results(results) => results.iter().map(of_result).collect(),
             Entry::Model(_) => Vec::new(),
         });

@@ -8,7 +8,10 @@ use super::history::Entry;
 use super::state::{Conversation, Settings, State};
 use crate::adapters::provider::{Presentation, Request};
 use crate::adapters::search::search_of;
-use crate::{Context, DynTool, Registry, ToolChoice, ToolOutput, ToolResult};
+use crate::{Context, DynTool, Format, Registry, ToolChoice, ToolOutput, ToolResult};
+
+/// How much of the first message, which mostly sets the task, is quoted once it is left out.
+const OPENING_BYTES: usize = 2000;
 
 impl<A> Conversation<A> {
     /// The tool that the model is to be forced to call, if a request cannot name it.
@@ -20,7 +23,12 @@ impl<A> Conversation<A> {
     pub(super) fn request_body(&mut self, tools: &Registry, cx: &Context) -> Value {
         let definitions = Vec::from_iter(tools.definitions_for(self.format(), cx));
         let mut history = self.messages(tools, cx);
-        self.drop_stale_thinking(&definitions, &mut history);
+        if self.format().has_api_of(Format::Anthropic) {
+            self.notice_stale_thinking(&definitions, &history);
+        }
+        for turn in history.iter_mut().take(self.sending.stale_thinking) {
+            self.format().drop_bound_reasoning(turn);
+        }
         let Settings { format, tool_choice, .. } = &self.settings;
         let is_first_reply = matches!(self.history.last(), Some(Entry::User(_)));
         let keeps_choice =
@@ -64,7 +72,13 @@ impl<A> Conversation<A> {
         };
         let images = self.history.iter().flat_map(Entry::images);
         let mut outgoing = self.format().outgoing(presentation, images);
-        let messages = self.history.iter().map(|entry| match entry {
+        let mut omitted = self.history.iter().take(self.sending.omitted);
+        let kept = omitted.rposition(|entry| matches!(entry, Entry::User(_)));
+        let messages = self.history.iter().enumerate().map(|(index, entry)| match entry {
+            Entry::User(message) if Some(index) == kept => {
+                let text = format!("{}\n\n{}", self.note_on_omitted(index), message.text);
+                vec![outgoing.user(&text, &message.images)]
+            }
             Entry::User(message) => vec![outgoing.user(&message.text, &message.images)],
             Entry::Reminder(text) => vec![outgoing.user(text, &[])],
             Entry::Model(turn) => match outgoing.model(turn) {
@@ -75,18 +89,34 @@ impl<A> Conversation<A> {
                 outgoing.results(&Vec::from_iter(results), defines_found(tools, results, cx))
             }
         });
-        messages.collect()
+        let is_sent = |index| index >= self.sending.omitted || Some(index) == kept;
+        messages
+            .enumerate()
+            .map(|(index, it)| if is_sent(index) { it } else { Vec::new() })
+            .collect()
+    }
+
+    /// What stands for the omitted entries, in the user's message at `kept`.
+    fn note_on_omitted(&self, kept: usize) -> String {
+        const NOTE: &str = "Older turns of this conversation were left out, since the context is full. Their calls have run, so check what is done before you repeat one.";
+        match &self.history[..kept] {
+            [Entry::User(first), ..] => {
+                let opening = &first.text[..first.text.floor_char_boundary(OPENING_BYTES)];
+                format!("[{NOTE} It began: {opening}]")
+            }
+            _ => format!("[{NOTE}]"),
+        }
     }
 
     /// Anthropic binds a thinking block to the system prompt, the tools and the messages before it,
     /// and refuses it once they change. The oldest blocks may be left out, but may not come back.
-    fn drop_stale_thinking(&mut self, tools: &[Value], messages: &mut [Vec<Value>]) {
-        let Settings { format, system, fields, .. } = &self.settings;
+    fn notice_stale_thinking(&mut self, tools: &[Value], messages: &[Vec<Value>]) {
+        let Settings { system, fields, .. } = &self.settings;
         // Another release of Rust may hash in another way, which costs only the thinking so far.
         let mut hasher = DefaultHasher::new();
         (system, fields.get("system"), tools, fields.get("tools")).hash(&mut hasher);
         let mut prefixes = Vec::new();
-        for entry in &*messages {
+        for entry in messages {
             entry.hash(&mut hasher);
             prefixes.push((prefixes.len() + 1, format!("{:016x}", hasher.finish())));
         }
@@ -94,9 +124,6 @@ impl<A> Conversation<A> {
             self.sending.stale_thinking = self.history.len();
         }
         self.sending.last_request = prefixes.pop();
-        for turn in messages.iter_mut().take(self.sending.stale_thinking) {
-            format.drop_bound_reasoning(turn);
-        }
     }
 }
 

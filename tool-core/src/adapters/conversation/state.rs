@@ -1,11 +1,12 @@
 //! What a conversation holds, which is also its stored form.
 
+use std::fmt;
 use std::marker::PhantomData;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::history::{Entry, Sending, UserMessage};
+use super::history::{Entry, Sending, UserMessage, is_default};
 use crate::adapters::provider::{Format, ToolChoice, Usage};
 use crate::registry::{Approval, Batch, NotDeferred, Owner, Skip, Version};
 use crate::tool::{CallKey, Principal, ToolCall};
@@ -42,7 +43,7 @@ use crate::tool::{CallKey, Principal, ToolCall};
 ///     }
 /// }
 /// ```
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(bound = "")]
 pub struct Conversation<A = String> {
     version: Version<2>,
@@ -50,7 +51,7 @@ pub struct Conversation<A = String> {
     pub(super) principal: Owner,
     pub(super) settings: Settings,
     pub(super) history: Vec<Entry>,
-    #[serde(default, skip_serializing_if = "Sending::is_default")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub(super) sending: Sending,
     pub(super) state: State,
     /// The replies since the user's last message.
@@ -61,7 +62,7 @@ pub struct Conversation<A = String> {
     answer: PhantomData<fn() -> A>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent switches")]
 pub(super) struct Settings {
     pub format: Format,
@@ -97,7 +98,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
     /// The model is to be asked.
@@ -114,7 +115,7 @@ pub(super) enum State {
 }
 
 /// What a [`Conversation`] needs next. A host must handle every step, so this enum is exhaustive.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Step<A = String> {
     /// Post this request body to the model, and give the reply to
     /// [`receive`](Conversation::receive).
@@ -123,6 +124,17 @@ pub enum Step<A = String> {
     Decide(ToolCall),
     /// The model has answered. [`say`](Conversation::say) continues the conversation.
     Answer(A),
+}
+
+/// Leaves out the request, whose calls may have secret arguments.
+impl<A: fmt::Debug> fmt::Debug for Step<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ask(_) => f.debug_tuple("Ask").finish_non_exhaustive(),
+            Self::Decide(call) => f.debug_tuple("Decide").field(call).finish(),
+            Self::Answer(answer) => f.debug_tuple("Answer").field(answer).finish(),
+        }
+    }
 }
 
 impl Conversation {
@@ -220,6 +232,18 @@ impl<A> Conversation<A> {
             metadata: self.metadata,
             answer: PhantomData,
         }
+    }
+}
+
+/// Leaves out the history, whose calls may have secret arguments.
+impl<A> fmt::Debug for Conversation<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Conversation")
+            .field("format", &self.format())
+            .field("model", &self.model())
+            .field("pending", &self.pending())
+            .field("usage", &self.usage)
+            .finish_non_exhaustive()
     }
 }
 

@@ -85,7 +85,7 @@ impl Wire for Anthropic {
         turn
     }
 
-    fn drop_bound_reasoning(&self, turn: &mut [Value]) {
+    fn drop_bound_reasoning(&self, turn: &mut Vec<Value>) {
         for blocks in turn.iter_mut().filter_map(blocks) {
             blocks.retain(|block| !is_thinking(block));
         }

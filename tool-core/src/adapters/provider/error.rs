@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::json::{items, text};
 
 /// Why a name is not a [`Format`](crate::Format), or a body is not a reply in one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct FormatError {
     kind: FormatErrorKind,
     message: String,
@@ -69,6 +69,18 @@ impl FormatError {
     /// What went wrong, for a program to act on.
     pub fn kind(&self) -> FormatErrorKind {
         self.kind
+    }
+}
+
+/// Leaves out a provider's own words, which may quote secret arguments.
+impl fmt::Debug for FormatError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("FormatError");
+        fields.field("kind", &self.kind).field("status", &self.status);
+        if !matches!(self.kind, FormatErrorKind::Provider | FormatErrorKind::WrongFormat) {
+            fields.field("message", &self.message);
+        }
+        fields.finish_non_exhaustive()
     }
 }
 

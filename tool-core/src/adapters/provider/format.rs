@@ -109,7 +109,7 @@ impl Format {
         Outgoing::new(self.wire(), presentation, images)
     }
 
-    pub(crate) fn drop_bound_reasoning(self, turn: &mut [Value]) {
+    pub(crate) fn drop_bound_reasoning(self, turn: &mut Vec<Value>) {
         self.wire().drop_bound_reasoning(turn);
     }
 

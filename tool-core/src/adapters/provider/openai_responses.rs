@@ -93,7 +93,14 @@ impl Wire for OpenAiResponses {
         kept
     }
 
+    fn drop_bound_reasoning(&self, turn: &mut Vec<Value>) {
+        let emptied = |item| if is_reasoning(&item) { json!({"type": "reasoning"}) } else { item };
+        *turn = self.sendable(turn.drain(..).map(emptied).collect(), false);
+    }
+
     fn request(&self, request: Request<'_>) -> Value {
+        // OpenAI's models without reasoning refuse a request for it.
+        let may_reason = !["gpt-3", "gpt-4", "-chat"].iter().any(|it| request.model.contains(it));
         let tool_choice = match request.tool_choice {
             ToolChoice::Auto => None,
             ToolChoice::None => Some("none".into()),
@@ -109,7 +116,7 @@ impl Wire for OpenAiResponses {
             ("input", Some(request.history.into())),
             // OpenAI would keep each reply for 30 days. The reasoning travels in the history instead.
             ("store", Some(false.into())),
-            ("include", Some(json!(["reasoning.encrypted_content"]))),
+            ("include", may_reason.then(|| json!(["reasoning.encrypted_content"]))),
             ("stream", request.streams.then_some(true.into())),
         ])
     }

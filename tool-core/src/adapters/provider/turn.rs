@@ -1,5 +1,7 @@
 //! One reply of a model.
 
+use std::fmt;
+
 use serde_json::Value;
 
 use super::error::{FormatError, FormatErrorKind};
@@ -12,7 +14,7 @@ use crate::{ToolCall, ToolError, ToolResult};
 
 /// What a model said and asked for in one reply. [`Format::read_turn`] and a
 /// [`StreamReader`](crate::StreamReader) make it.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Turn {
     format: Format,
     messages: Vec<Value>,
@@ -25,6 +27,18 @@ pub struct Turn {
     reason: String,
     usage: Option<Usage>,
     continuation_token: Option<String>,
+}
+
+/// Leaves out what the model wrote, which may hold secret arguments.
+impl fmt::Debug for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Turn")
+            .field("calls", &self.calls)
+            .field("stop", &self.stop)
+            .field("reason", &self.reason)
+            .field("usage", &self.usage)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Format {

@@ -43,8 +43,9 @@ pub(super) trait Wire {
         None
     }
 
-    /// Takes out of a sendable turn the reasoning that is bound to all that came before it.
-    fn drop_bound_reasoning(&self, _turn: &mut [Value]) {}
+    /// Takes out of a sendable turn the reasoning, which is bound to what came before it or to an
+    /// account.
+    fn drop_bound_reasoning(&self, _turn: &mut Vec<Value>) {}
 
     /// The body of a request.
     fn request(&self, request: Request<'_>) -> Value;

@@ -1,9 +1,10 @@
 //! What a host can show of a reply while it arrives.
 
+use std::fmt;
 use std::ops::Range;
 
 /// A piece of a reply, to show to a person. [`StreamReader::push`](super::StreamReader::push) gives them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StreamEvent<'a> {
     /// More of what the model says.
@@ -20,7 +21,8 @@ pub enum StreamEvent<'a> {
         /// The name of the tool.
         name: &'a str,
     },
-    /// More of a call's arguments. They are unfinished JSON, and are only for display.
+    /// More of a call's arguments. They are unfinished JSON, and are only for display. They include
+    /// any secret ones, so `Debug` leaves them out.
     #[non_exhaustive]
     Arguments {
         /// The number of the call in this reply.
@@ -30,6 +32,20 @@ pub enum StreamEvent<'a> {
         /// All the arguments so far, `delta` included.
         so_far: &'a str,
     },
+}
+
+impl fmt::Debug for StreamEvent<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(text) => write!(f, "Text({text:?})"),
+            Self::Commentary(text) => write!(f, "Commentary({text:?})"),
+            Self::Reasoning(text) => write!(f, "Reasoning({text:?})"),
+            Self::CallStarted { index, name } => {
+                write!(f, "CallStarted {{ index: {index}, name: {name:?} }}")
+            }
+            Self::Arguments { index, .. } => write!(f, "Arguments {{ index: {index}, .. }}"),
+        }
+    }
 }
 
 /// Keeps the text that the events of one `push` borrow.

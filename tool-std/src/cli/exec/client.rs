@@ -191,7 +191,7 @@ impl Client {
         };
         // An error page has many lines, and a note has one.
         shorten(
-            &self.api.key.hide_in(&words).split_whitespace().collect::<Vec<_>>().join(" "),
+            &self.console.without_secrets(&words).split_whitespace().collect::<Vec<_>>().join(" "),
             1000,
         )
     }

@@ -3,10 +3,14 @@
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use tool_core::{PendingCall, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow};
+use tool_core::scripts::is_script;
+use tool_core::{
+    PendingCall, Registry, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow,
+};
 
 use super::key::Key;
 use super::live::LiveText;
+use super::secrets::Secrets;
 use crate::output::{note, print, printable};
 
 /// The most characters of a line about a call that needs no answer.
@@ -17,8 +21,9 @@ pub struct Console {
     /// Whether words are shown as they arrive. In a log, the answer would then stand twice.
     is_live: bool,
     live: Mutex<LiveText>,
-    /// The calls of the turn that have had no line yet.
+    /// The calls of the turn that have had no line yet, with the arguments to show.
     unshown: Mutex<Vec<ToolCall>>,
+    secrets: Mutex<Secrets>,
 }
 
 impl Console {
@@ -28,12 +33,28 @@ impl Console {
             is_live: io::stderr().is_terminal(),
             live: Mutex::default(),
             unshown: Mutex::default(),
+            secrets: Mutex::default(),
         }
     }
 
     /// Notes the calls that come next, so that one that never reaches the approval hook is shown too.
-    pub fn expect(&self, calls: &[ToolCall]) {
-        *lock(&self.unshown) = calls.to_vec();
+    pub fn expect(&self, calls: &[ToolCall], tools: &Registry) {
+        let redacted = |call: &ToolCall| {
+            // The tool of a server that is down may have secrets that nobody knows of.
+            let arguments = tools.get(call.name()).map(|_| tools.redacted_arguments(call));
+            let shown = arguments.as_deref().unwrap_or("…");
+            if let [Ok(whole), Ok(shown)] = [call.arguments(), shown].map(serde_json::from_str) {
+                lock(&self.secrets).learn(&whole, &shown);
+            }
+            ToolCall::new(call.name(), shown).with_id(call.id())
+        };
+        *lock(&self.unshown) = calls.iter().map(redacted).collect();
+    }
+
+    /// `text` without the key and the secret arguments so far. It is not for a call under review,
+    /// in which the model could hide anything by sending it as a secret first.
+    pub fn without_secrets(&self, text: &str) -> String {
+        lock(&self.secrets).hide_in(&self.key.hide_in(text))
     }
 
     pub fn begin_reply(&self) {
@@ -133,19 +154,25 @@ impl Console {
         {
             self.show_call(call.name(), call.arguments());
         }
-        let mut lines = result.text().lines();
+        let text = self.without_secrets(result.text());
+        let mut lines = text.lines();
         let (first, more) = (lines.next().unwrap_or_default(), lines.count());
         let more = if more == 0 { String::new() } else { format!(" (+{more} lines)") };
         self.brief(&format!("< {}: {first}{more}", result.name()));
     }
 
-    /// Shows a call that is being reviewed. Whoever is asked about it sees all of it.
+    /// Shows a call that is being reviewed. Whoever is asked about it sees all but its secrets.
     pub fn show_pending(&self, call: &PendingCall, in_full: bool) {
-        self.take_unshown(call.context().call_id(), call.name());
+        let expected = self.take_unshown(call.context().call_id(), call.name());
+        let arguments = call.redacted_arguments();
+        lock(&self.secrets).learn(call.arguments(), &arguments);
         if in_full {
-            self.note(&format!("> {} {:#}", call.name(), call.arguments()));
+            self.note(&format!("> {} {arguments:#}", call.name()));
+        } else if is_script(call.tool()) {
+            // Its source may hold the secrets of any tool.
+            self.show_call(call.name(), expected.as_ref().map_or("…", ToolCall::arguments));
         } else {
-            self.show_call(call.name(), &call.arguments().to_string());
+            self.show_call(call.name(), &arguments.to_string());
         }
     }
 }

@@ -11,10 +11,12 @@ mod key;
 mod live;
 mod optional_fields;
 mod retry;
+mod secrets;
 
 use std::future::ready;
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use api::Api;
 use approval::Approver;
@@ -23,6 +25,7 @@ use console::Console;
 use file::ConversationFile;
 pub use flags::Exec;
 use hosts::Hosts;
+use tokio::time::timeout;
 use tool_core::anyhow::{self, anyhow, bail, ensure};
 use tool_core::{
     Conversation, ConversationError, ConversationErrorKind, Format, Registry, Step, Stop,
@@ -150,9 +153,13 @@ impl Run<'_> {
         for (name, reason) in tools.definitions(self.conversation.format()).non_strict() {
             self.console.note(&format!("note: {name} is not strict: {reason}"));
         }
-        self.console.expect(self.conversation.pending());
+        let mut servers = self.session.mounts.client();
         loop {
-            self.session.mounts.update(&mut tools)?;
+            // An update costs the search its index.
+            if timeout(Duration::ZERO, servers.changed()).await.is_ok() {
+                self.session.mounts.update(&mut tools)?;
+            }
+            self.console.expect(self.conversation.pending(), &tools);
             self.approver.hosts().store(&mut self.conversation);
             let has_calls = !self.conversation.pending().is_empty();
             let save = |conversation: &Conversation| {
@@ -164,7 +171,7 @@ impl Run<'_> {
                 // The calls may have changed a server's tools, so the request is written anew.
                 tokio::select! {
                     () = stop.cancelled() => bail!("interrupted"),
-                    () = self.session.mounts.settled() => continue,
+                    () = servers.settled() => continue,
                 }
             }
             let outcome = tokio::select! {
@@ -194,7 +201,6 @@ impl Run<'_> {
                 if turn.stop() != Stop::Complete || !turn.calls().is_empty() {
                     self.console.show_remark(turn.text());
                 }
-                self.console.expect(turn.calls());
                 self.conversation.receive(turn).map_err(with_flag)?;
             }
             Step::Decide(_) => bail!(

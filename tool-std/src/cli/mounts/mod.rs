@@ -109,14 +109,14 @@ impl Mounts {
         Ok(tools.register_all(current)?)
     }
 
-    /// Waits for the changes that the servers have announced.
-    pub async fn settled(&self) {
-        self.client.settled().await;
+    /// A client that tells of the changes since the tools were added.
+    pub fn client(&self) -> McpClient {
+        self.client.clone()
     }
 
     /// Keeps the list that `server` offers current.
     pub async fn follow(&self, server: &Server) -> anyhow::Result<Infallible> {
-        let mut client = self.client.clone();
+        let mut client = self.client();
         loop {
             client.changed().await;
             let mut tools = server.tools();
