@@ -292,4 +292,6 @@ fn help_and_the_skill_know_the_options() {
     let skill = run(&root, &["--read-only", "skill", "--tools", "think"]).1;
     assert!(skill.contains("\ntool-std --read-only --tools think call TOOL"), "{skill}");
     assert!(!run(&root, &["skill", "--shell", "host"]).1.contains("shell_job"));
+    let skill = run(&root, &["skill", "--fetch-proxy", "http://ada:hunter2@127.0.0.1:9"]).1;
+    assert!(skill.contains("http://***@127.0.0.1:9") && !skill.contains("hunter2"), "{skill}");
 }

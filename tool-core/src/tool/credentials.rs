@@ -13,7 +13,7 @@ const SEPARATORS: [char; 4] = ['?', '&', ';', '#'];
 const PUNCTUATION: [char; 8] = [')', ']', '}', '\\', '\'', ',', ':', '.'];
 
 /// `text`, with the user, the password and the secret parameters of each URL masked.
-pub(super) fn mask_credentials(text: &str) -> String {
+pub(crate) fn mask_credentials(text: &str) -> String {
     let mut pieces = text.split("://");
     let start = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(start, |masked, piece| {

@@ -2,7 +2,7 @@
 
 mod call;
 mod context;
-mod credentials;
+pub(crate) mod credentials;
 mod definition;
 mod error;
 mod hints;

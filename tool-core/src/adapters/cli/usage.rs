@@ -10,6 +10,7 @@ use super::program::{Program, executable};
 use crate::DynTool;
 use crate::adapters::contract::input_rules;
 use crate::schema::takes_null;
+use crate::tool::credentials::mask_credentials;
 
 // The limits of the Agent Skills specification.
 const MAX_NAME: usize = 64;
@@ -121,9 +122,11 @@ fn skill_name(name: &str) -> String {
     if name.is_empty() { "tools".into() } else { name.trim_end_matches('-').into() }
 }
 
-/// This command as it was typed, without `skill`. Its options may have chosen the tools.
+/// This command as it was typed, without `skill`. Its options may have chosen the tools. A skill
+/// gets shared, so the credentials in a URL are masked.
 fn invocation() -> String {
-    let arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let arguments =
+        std::env::args_os().skip(1).map(|word| mask_credentials(&word.to_string_lossy()));
     let mut words: Vec<String> = [executable()].into_iter().chain(arguments).collect();
     if let Some(position) = words.iter().rposition(|word| word == "skill").filter(|it| *it > 0) {
         words.remove(position);
