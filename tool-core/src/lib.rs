@@ -92,6 +92,8 @@ pub use adapters::stream::{StreamEvent, StreamReader};
 #[cfg(feature = "__tls")]
 #[doc(hidden)]
 pub use adapters::tls as __tls;
+#[doc(hidden)]
+pub use arguments::Secrets;
 pub use arguments::{Page, Paging};
 pub use registry::{
     Approval, Batch, BatchError, BatchErrorKind, DynTool, IntoDynTool, Limits, Next, NotDeferred,

@@ -36,6 +36,7 @@ pub(crate) use paging::Position;
 pub use paging::{Page, Paging};
 pub(crate) use parse::{from_value, parse_trusted};
 pub(crate) use record::note_default;
-pub(crate) use secrets::{REDACTED, Secrets};
+pub(crate) use secrets::REDACTED;
+pub use secrets::Secrets;
 pub(crate) use settings::{DEEPEST, Settings};
 pub(crate) use type_error::TypeError;

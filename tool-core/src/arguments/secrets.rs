@@ -17,7 +17,7 @@ const MAX_MESSAGE: usize = 160;
 
 /// The strings and numbers in the secret arguments of some calls.
 #[derive(Default)]
-pub(crate) struct Secrets(pub Vec<String>);
+pub struct Secrets(pub Vec<String>);
 
 impl Secrets {
     /// `text` without them, also where they are escaped.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::mpsc::{self, Sender};
 use tokio::task::spawn_blocking;
@@ -11,6 +11,7 @@ use tool_core::Registry;
 use tool_core::anyhow::{self, Context};
 use tool_std::Event;
 
+use crate::lock::lock;
 use crate::output::note;
 
 /// Appends each event to a file, as one line of JSON.
@@ -101,8 +102,4 @@ fn last_byte(path: &Path) -> io::Result<u8> {
     file.seek(SeekFrom::End(-1))?;
     file.read_exact(&mut byte)?;
     Ok(byte[0])
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,6 +2,8 @@
 
 mod event_log;
 mod exec;
+#[path = "../lock.rs"]
+mod lock;
 mod mounts;
 mod options;
 mod results;

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use tool_core::scripts::{is_in_script, is_script};
 use tool_core::{Approval, PendingCall};
 
-use super::console::{Console, lock};
+use super::console::Console;
 use super::hosts::{Hosts, host_of};
+use crate::lock::lock;
 
 pub struct Approver {
     console: Arc<Console>,

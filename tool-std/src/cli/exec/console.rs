@@ -1,16 +1,17 @@
 //! What the person sees. Only the model's answer goes to standard output.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use tool_core::scripts::is_script;
 use tool_core::{
-    PendingCall, Registry, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow,
+    PendingCall, Registry, Secrets, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow,
 };
 
 use super::key::Key;
 use super::live::LiveText;
-use super::secrets::Secrets;
+use super::secrets::learn;
+use crate::lock::lock;
 use crate::output::{note, print, printable};
 
 /// The most characters of a line about a call that needs no answer.
@@ -44,7 +45,7 @@ impl Console {
             let arguments = tools.get(call.name()).map(|_| tools.redacted_arguments(call));
             let shown = arguments.as_deref().unwrap_or("…");
             if let [Ok(whole), Ok(shown)] = [call.arguments(), shown].map(serde_json::from_str) {
-                lock(&self.secrets).learn(&whole, &shown);
+                learn(&mut lock(&self.secrets), &whole, &shown);
             }
             ToolCall::new(call.name(), shown).with_id(call.id())
         };
@@ -54,7 +55,7 @@ impl Console {
     /// `text` without the key and the secret arguments so far. It is not for a call under review,
     /// in which the model could hide anything by sending it as a secret first.
     pub fn without_secrets(&self, text: &str) -> String {
-        lock(&self.secrets).hide_in(&self.key.hide_in(text))
+        lock(&self.secrets).scrub(&self.key.hide_in(text))
     }
 
     pub fn begin_reply(&self) {
@@ -165,7 +166,7 @@ impl Console {
     pub fn show_pending(&self, call: &PendingCall, in_full: bool) {
         let expected = self.take_unshown(call.context().call_id(), call.name());
         let arguments = call.redacted_arguments();
-        lock(&self.secrets).learn(call.arguments(), &arguments);
+        learn(&mut lock(&self.secrets), call.arguments(), &arguments);
         if in_full {
             self.note(&format!("> {} {arguments:#}", call.name()));
         } else if is_script(call.tool()) {
@@ -175,10 +176,6 @@ impl Console {
             self.show_call(call.name(), &arguments.to_string());
         }
     }
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn shorten(text: &str, characters: usize) -> String {

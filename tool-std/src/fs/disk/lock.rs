@@ -1,7 +1,6 @@
 //! The locks that toolboxes on one root share, in this process or another.
 
 use std::fs::{File, TryLockError};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use cap_std::fs::Dir;
@@ -58,9 +57,4 @@ impl Drop for FolderLocks {
 /// Whether nobody holds a lock on `file`. It leaves none, not even in a child that is being forked.
 pub(crate) fn is_unlocked(file: &File) -> bool {
     file.try_lock().is_ok() && file.unlock().is_ok()
-}
-
-/// No state here is left half-changed by a panic, so one failed call need not fail the rest.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

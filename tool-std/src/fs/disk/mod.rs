@@ -11,7 +11,7 @@ mod suggest;
 mod time;
 mod version;
 
-pub(super) use self::lock::{FolderLocks, is_unlocked, locked};
+pub(super) use self::lock::{FolderLocks, is_unlocked};
 pub(super) use self::node::{File, Node, file_version};
 pub(super) use self::os::Attributes;
 pub(super) use self::path::{RootPath, printable};

@@ -9,8 +9,8 @@ use tool_core::{Context, DynTool, Next, PendingCall, ToolError, ToolOutput};
 use super::agent::{Store, random_id};
 use super::history::{Command, Log, Record, Step};
 use super::transaction::describe_changes;
-use crate::fs::disk::locked;
 use crate::fs::error::{list, quoted};
+use crate::lock::lock;
 
 /// A slice of the first copy is this many files, so other calls need not wait for all of it.
 const FILES_AT_A_TIME: usize = 256;
@@ -71,7 +71,7 @@ impl Recorder {
             // The report may come from another runtime, after this one has gone with its tasks.
             let note = tokio::spawn(note);
             let note = Box::pin(async { note.await.ok().flatten() });
-            locked(&self.store.agent.unreported_jobs).insert(job, (id, note));
+            lock(&self.store.agent.unreported_jobs).insert(job, (id, note));
             return outcome;
         }
         drop(ending);
@@ -84,7 +84,7 @@ impl Recorder {
         let Some(job) = call.arguments()["id"].as_u64() else { return outcome };
         let ended = tokio::select! {
             biased;
-            () = (self.job_ended)(job) => locked(&self.store.agent.unreported_jobs).remove(&job),
+            () = (self.job_ended)(job) => lock(&self.store.agent.unreported_jobs).remove(&job),
             () = std::future::ready(()) => None,
         };
         let Some((_, note)) = ended else { return outcome };

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{LazyLock, Mutex};
 use std::{panic, thread};
 
-use crate::fs::disk::locked;
+use crate::lock::lock;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
@@ -26,12 +26,12 @@ pub(super) fn run<J: Send, S: Send>(
         let mut added = Vec::new();
         work(state, job, &mut added);
         let count = added.len();
-        locked(&stack).append(&mut added);
+        lock(&stack).append(&mut added);
         (0..count).for_each(|_| drop(turn.0.send(turn.clone())));
     };
     let next = || {
-        let turn = locked(&turns).recv().ok()?;
-        Some((locked(&stack).pop()?, turn))
+        let turn = lock(&turns).recv().ok()?;
+        Some((lock(&stack).pop()?, turn))
     };
     let drain = |mut state| {
         while let Some((job, turn)) = next() {
@@ -43,7 +43,7 @@ pub(super) fn run<J: Send, S: Send>(
     let mut state = new_state();
     run_job(&mut state, first, Turn(sender));
     // A small folder is done before another thread could start.
-    let threads = if locked(&stack).is_empty() { 1 } else { *CORES };
+    let threads = if lock(&stack).is_empty() { 1 } else { *CORES };
     thread::scope(|scope| {
         // If no thread can be started, this one does all the work.
         let spawn = |_| thread::Builder::new().spawn_scoped(scope, || drain(new_state())).ok();

@@ -14,8 +14,9 @@ use tool_core::Context;
 use super::listing::{EntryKind, Names, list};
 use super::queue;
 use super::rules::{MAX_FILE_BYTES, Rules};
-use crate::fs::disk::{Root, RootPath, locked, os};
+use crate::fs::disk::{Root, RootPath, os};
 use crate::fs::error::{Result, cannot_read, check_cancelled};
+use crate::lock::lock;
 use crate::roots::git;
 
 const IGNORE_FILE: &str = ".gitignore";
@@ -128,7 +129,7 @@ impl<'a> Walk<'a> {
 
     /// The folders that could not be listed.
     pub(crate) fn unreadable_folders(&self) -> Vec<RootPath> {
-        locked(&self.unreadable).clone()
+        lock(&self.unreadable).clone()
     }
 
     /// A `.gitignore` that exceeded a limit, so that some of its rules were skipped.
@@ -185,7 +186,7 @@ impl<'a> Walk<'a> {
             Job::List(mut folder) => {
                 let (root, inside) = self.root.locate(&folder.path);
                 let Ok((dir, mut entries)) = list(root, inside) else {
-                    return locked(&self.unreadable).push(RootPath(folder.path));
+                    return lock(&self.unreadable).push(RootPath(folder.path));
                 };
                 let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
                 self.enter(&mut folder.rules, &folder.absolute, holds);

@@ -8,7 +8,8 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::state::StateDir;
 use super::table::Table;
-use crate::fs::disk::{RootPath, Version, locked};
+use crate::fs::disk::{RootPath, Version};
+use crate::lock::lock;
 
 const MIN_FILES: usize = 10_000;
 
@@ -56,7 +57,7 @@ impl Reads {
     }
 
     fn load(&self) -> MutexGuard<'_, Table<Version>> {
-        let mut table = locked(&self.0);
+        let mut table = lock(&self.0);
         warn_of(table.load());
         table
     }

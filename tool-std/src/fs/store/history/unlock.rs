@@ -9,7 +9,8 @@ use std::sync::Mutex;
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
 use super::state::if_found;
-use crate::fs::disk::{Root, RootPath, locked, os};
+use crate::fs::disk::{Root, RootPath, os};
+use crate::lock::lock;
 
 const NOTES: &str = "unlocked.jsonl";
 
@@ -46,14 +47,14 @@ impl Unlocked {
 
     /// The mode that `path` had, if it was unlocked.
     pub(crate) fn mode(&self, path: &RootPath) -> Option<u32> {
-        locked(&self.modes).get(path).copied()
+        lock(&self.modes).get(path).copied()
     }
 
     fn note(&self, path: &RootPath, mode: u32) -> io::Result<()> {
         let mut notes =
             self.state.open_with(NOTES, OpenOptions::new().append(true).create(true))?;
         notes.write_all(format!("{}\n", serde_json::to_string(&(path, mode))?).as_bytes())?;
-        locked(&self.modes).insert(path.clone(), mode);
+        lock(&self.modes).insert(path.clone(), mode);
         Ok(())
     }
 
@@ -74,7 +75,7 @@ impl Unlocked {
                 modes.entry(path).or_insert(Some(mode));
             }
         }
-        locked(&self.modes).clear();
+        lock(&self.modes).clear();
         let mut outcome = Ok(());
         // What is in a folder comes first, while the folder is still open.
         for (path, mode) in modes.iter().rev().filter_map(|(path, mode)| Some((path, (*mode)?))) {

@@ -5,9 +5,10 @@ use std::{io, mem};
 use tool_core::ToolError;
 
 use super::plan::Transaction;
-use crate::fs::disk::{Node, RootPath, locked};
+use crate::fs::disk::{Node, RootPath};
 use crate::fs::error::{Result, error, extend, list, quoted, refuse};
 use crate::fs::store::history::{Command, Log, Record, Remaining, Reverts, Step};
+use crate::lock::lock;
 use crate::roots::LastLink;
 
 const MAX_STEPS_LISTED: usize = 5;
@@ -157,7 +158,7 @@ impl Transaction<'_> {
         let running = log.commands.all().map_err(cannot_read_history)?;
         let runs = |id: &u64| running.iter().any(|command| command.id == *id);
         let is_unlisted = |id: &u64| {
-            runs(id) || locked(&self.agent.unreported_jobs).values().any(|(job, _)| job == id)
+            runs(id) || lock(&self.agent.unreported_jobs).values().any(|(job, _)| job == id)
         };
         let is_later = |it: &&Command| it.agent == self.agent.id && it.first_step > number;
         let later = running.iter().filter(is_later).map(|command| command.started);
