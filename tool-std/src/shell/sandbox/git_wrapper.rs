@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use super::view::{Access, Mount, View};
+use crate::shell::platform::file_size_limit;
 
 const SCRIPT: &str = include_str!("git_wrapper.bash");
 
@@ -24,9 +25,13 @@ pub(super) fn install(private: &Path, view: &mut View) -> io::Result<Option<OsSt
     else {
         return Ok(None);
     };
+    let script = format!("#!/usr/bin/env bash\nreal_git={git} list={list}\n{SCRIPT}");
+    // The paths stay protected without it, and Git could do little under such a limit.
+    if file_size_limit().is_some_and(|limit| limit < script.len() as u64) {
+        return Ok(None);
+    }
     let folder = private.join("bin");
     fs::create_dir(&folder)?;
-    let script = format!("#!/usr/bin/env bash\nreal_git={git} list={list}\n{SCRIPT}");
     fs::write(folder.join("git"), script)?;
     fs::set_permissions(folder.join("git"), fs::Permissions::from_mode(0o755))?;
     view.mount(&folder, Mount::bind(&folder, Access::Read));
