@@ -61,8 +61,9 @@ def lost_names(manual: str) -> Iterator[Break]:
     # A word may live on as a tool's parameter, or as an alias that a schema lists.
     new |= quoted(current("docs/tool-reference.md"))
     new |= set(re.findall(r'"(\w+)": "', current("tool-std/src/*.rs")))
-    # The words of a Cargo command or of a crate's name are no items.
-    shown = quoted(re.sub(r"(?<=`)cargo [^`\n]*|\w+(?:-\w+)+", " ", manual))
+    # The words of a package manager's command or of a crate's name are no items.
+    others = r"(?<=`)(?:cargo|npm|pip) [^`\n]*|\w+(?:-\w+)+"
+    shown = quoted(re.sub(others, " ", manual))
     for name in sorted((old - new) & shown):
         yield f"`{name}` is gone", {name}
 
