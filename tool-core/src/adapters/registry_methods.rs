@@ -48,6 +48,11 @@ impl Registry {
     ///
     /// The first search builds an index, which clones share until a tool is added or removed.
     ///
+    /// Tools that the query names come first, with or without a server's prefix. The rest are
+    /// ranked by BM25F, and ties keep the order of registration. Words are split at `_`, `-` and
+    /// changes of case, and also match by runs of four letters. Case, accents and width are
+    /// ignored. Chinese, Japanese, Korean, Thai and the like match by characters and pairs.
+    ///
     /// ```
     /// use tool_core::{Registry, tool};
     ///

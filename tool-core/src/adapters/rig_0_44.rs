@@ -1,5 +1,9 @@
 //! A registry's tools as tools of a [Rig](https://docs.rs/rig/0.44) 0.44 agent.
 //!
+//! Rig's hooks get a failure's code, and the `ToolError` as its source. `invalid_input`, `timeout`
+//! and `cancelled` map to Rig's error kinds, and `denied` to a refusal. Rig itself parses the
+//! arguments, handles unknown names and orders the calls.
+//!
 //! ```
 //! # use tool_core::{Context, Registry, rig_0_44};
 //! # use rig_agent_0_44::{Agent, AgentBuilder};

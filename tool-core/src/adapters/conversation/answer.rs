@@ -23,6 +23,8 @@ impl<A> Conversation<A> {
     /// `final_answer`, whose argument is repaired and checked as any other is.
     ///
     /// The type is not stored, so read such a conversation back as a `Conversation<T>`.
+    ///
+    /// The model is asked again if it answers in text, or if another call in the same turn fails.
     pub fn with_answer<T: DeserializeOwned + JsonSchema>(self) -> Conversation<T> {
         self.retyped()
     }

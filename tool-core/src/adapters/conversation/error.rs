@@ -17,14 +17,20 @@ pub struct ConversationError {
 }
 
 /// The kinds of [`ConversationError`].
+///
+/// A turn that ended early is left out of the history, and none of its calls runs. The model is
+/// asked again when the conversation continues. Anthropic's `pause_turn` and Gemini's
+/// `CONTINUATION` are not errors: the conversation continues such a turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ConversationErrorKind {
-    /// The model had not answered at the limit of turns.
+    /// The model had not answered at the limit of turns. A new message starts a new count.
     TurnLimit,
-    /// The turn reached the limit of tokens for one reply.
+    /// The turn reached the limit of tokens for one reply. In OpenAI Responses this includes a turn
+    /// that used exactly that many, which llama.cpp reports as complete.
     TokenLimit,
-    /// The model's context window is full, even with all left out that can be.
+    /// The model's context window is full, even with all left out that can be. A new message
+    /// replaces the last one, if the model has not replied to it.
     ContextFull,
     /// The provider could not read a call that the model wrote.
     MalformedCall,
@@ -32,13 +38,15 @@ pub enum ConversationErrorKind {
     CutShort,
     /// The model ended its turn without a word, and did so again when it was asked for an answer.
     NoAnswer,
-    /// The provider answered with an error that the conversation cannot mend.
+    /// The provider answered with an error that the conversation cannot mend. The next step is the
+    /// same request, without any continuation token.
     Provider,
-    /// The model or a filter refused.
+    /// The model or a filter refused. A new message replaces the last one, if the model has not
+    /// replied to it.
     Refused,
-    /// The host cancelled the context.
+    /// The host cancelled the context. The calls that had not started are still pending.
     Cancelled,
-    /// The host's function for saving failed.
+    /// The host's function for saving failed. No call starts until a save has worked.
     Save,
     /// The conversation belongs to another [principal](crate::Principal).
     WrongPrincipal,

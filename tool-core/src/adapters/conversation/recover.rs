@@ -60,6 +60,11 @@ impl<A> Conversation<A> {
     /// it all.
     ///
     /// Any other error comes back with the kind [`Provider`](Kind::Provider).
+    ///
+    /// Results are trimmed as by [`trim`](Self::trim). Turns are left out only if they take more
+    /// room than the results, and a note that quotes the start of the first message replaces them.
+    /// The last message and the latest turn after it stay. Refused images stay out until
+    /// [`with_images`](Self::with_images) is set again.
     pub fn recover(&mut self, error: impl Display) -> Result<(), ConversationError> {
         let message = error.to_string();
         let words = message.to_lowercase();

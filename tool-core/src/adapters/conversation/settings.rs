@@ -76,6 +76,8 @@ impl<A> Conversation<A> {
     /// Adds a field of the provider's own, such as `temperature`, to every request. It replaces a field
     /// of that name, or is merged with it if both are objects or both are arrays. `null` removes
     /// the field.
+    ///
+    /// OpenAI Responses gets `"store": false` unless you set that field.
     #[must_use]
     pub fn with_field(self, key: impl Into<String>, value: impl Into<Value>) -> Self {
         self.edit(|settings| _ = settings.fields.insert(key.into(), value.into()))

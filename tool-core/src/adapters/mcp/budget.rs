@@ -20,6 +20,18 @@ const BURST: usize = 64;
 /// How much a [`Server`](super::Server) holds at once, over all its clients. Further work waits or
 /// is refused. [Principals](super::Principal) share it fairly, so that one cannot stop the rest.
 ///
+/// Of the requests and running calls, a caller gets up to three quarters of what the others leave.
+/// Responses and sessions are shared equally. While no caller is identified, as on stdio, the whole
+/// budget is theirs. A full server still handles pings, cancellations and answers.
+///
+/// A request that finds no room in time gets error -32603 and status 503, and can be sent again. On
+/// stdio it delays later messages by up to a second. A new session gets 503 unless it can replace
+/// one of a caller who has more, or one that has been idle for 5 minutes.
+///
+/// What tools allocate is not counted. A response counts once its call has ended, so running calls
+/// can exceed the limit. A session keeps it for 5 s in case the client reconnects, which by default
+/// allows about 19 MiB a second. A call's timeout goes on while the call is paused.
+///
 /// ```
 /// use tool_core::{Registry, mcp};
 ///

@@ -194,6 +194,10 @@ impl Client {
     /// A log message below the client's level is dropped. So is any notification once the call has
     /// ended or the client has gone.
     ///
+    /// A session's level is that of `logging/setLevel`, or `info`, and over HTTP its log goes on
+    /// the `GET` stream. A client of 2026-07-28 gets a log only if its request's `_meta` has a
+    /// level.
+    ///
     /// # Errors
     ///
     /// If `params` is neither an object nor null, or a log message has no known `level`.

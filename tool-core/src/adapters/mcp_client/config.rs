@@ -103,7 +103,8 @@ impl ServerConfig {
         self
     }
 
-    /// Sends a header with each request to an HTTP server. A stdio server ignores it.
+    /// Sends a header with each request to an HTTP server. A stdio server ignores it. `Accept`
+    /// cannot be set.
     #[must_use]
     pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         if let Address::Http(endpoint) = &mut self.address {

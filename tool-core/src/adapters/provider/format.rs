@@ -50,6 +50,41 @@ use crate::{Image, ToolResult};
 /// # Ok(())
 /// # }
 /// ```
+///
+/// # What is sent back
+///
+/// A turn and its results are sent back unchanged, except where the request would fail:
+///
+/// - A call gets a new id if it has none, or has that of an earlier call. Gemini needs no ids.
+/// - Arguments that are not a JSON object become `{}`, and an invalid name becomes
+///   `invalid_tool_name`. The registry gets the original call, so the model reads the right error.
+/// - A message without a role gets the model's. Blank text, empty lists and messages, and reasoning
+///   at the end of a turn are left out. A blank result becomes `[no output]`.
+/// - An image's type is read from its bytes. A note replaces one that is cut short, fails its
+///   checksum, or is beyond the API's limits. When old images have to make room, a quarter of it is
+///   freed, which spares the cache.
+///
+/// A failure is sent with `is_error` to Anthropic, as `code: message` to OpenAI, and under `error`
+/// to Gemini. Chat Completions and Gemini take images apart from the text, so markers such as
+/// `[image 1]` show their places.
+///
+/// Gemini refuses a recursive schema in which every step of the cycle is required. There the
+/// recursive property is marked optional, and its description says to always give it.
+///
+/// # Compatible servers
+///
+/// These differences from a provider's own API are accepted:
+///
+/// - Arguments may be an object or `null`, and content may be a string or a list of parts.
+/// - In `openai-chat`, the finish reasons `eos`, `eos_token` and `tool_call` also mean that a turn
+///   is complete. A turn without a reason is complete only if it has no calls. OpenRouter's
+///   `native_finish_reason` is used when it names a limit. If the first choice has no calls, those
+///   of later choices are used.
+/// - In an `openai-chat` stream, the fragments of a call may lack or reuse their `index`, and may
+///   either change their `id` or repeat the name. The finish reason may come twice, and `[DONE]`
+///   may be missing. So a stream that breaks off right after its finish reason counts as complete.
+/// - A fragment may repeat a call's arguments so far, also in Anthropic's format.
+/// - A Gemini stream counts as complete if no content follows its last finish reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {

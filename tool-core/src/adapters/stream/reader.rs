@@ -25,6 +25,9 @@ const MEASURING_INTERVAL: usize = MAX_BYTES / 16;
 /// It also takes a reply that was not streamed, and an error body. It refuses a reply of over
 /// 64 MiB, and an event of that size or of over 250,000 JSON values.
 ///
+/// A reply that was not streamed gives no events. For a stream, the reader keeps a second copy of
+/// the calls' arguments for display.
+///
 /// ```
 /// use tool_core::{Format, StreamEvent};
 ///

@@ -134,6 +134,21 @@ impl DynTool {
     /// it. A registry that has such a tool gives the model `search_tools`. Without the feature
     /// `search`, the tool is shown as any other is.
     ///
+    /// The search tool's description ends with an overview of such tools, grouped by their first
+    /// tags, with as many names as fit in 1,700 bytes. A search is a read-only call, and returns
+    /// fewer tools where more would exceed `max_result_bytes`. A found tool is loaded in one of
+    /// three ways:
+    ///
+    /// - Anthropic gets every definition in every request, and keeps the deferred ones out of the
+    ///   context until a `tool_reference` names them. If a found tool has since been removed, a
+    ///   conversation sends that search's result as JSON.
+    /// - OpenAI Responses gets a `tool_search` that the client executes. Its output has no place
+    ///   for text, so a failed or denied search looks like one that found nothing.
+    /// - Elsewhere, a search returns the definitions as JSON, and the model uses `call_tool`, which
+    ///   refuses tools that are not deferred. Its call is unwrapped before any hook sees it, and
+    ///   only the finished result has the name that the model called. An integer beyond 64 bits is
+    ///   then read as a float.
+    ///
     /// ```
     /// use tool_core::{Context, DynTool, Registry, tool};
     ///
