@@ -39,7 +39,7 @@ pub fn tool(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `name = billing_tools` | Names the block's method, which takes `self: &Arc<Self>` and is otherwise `shared_tools`. A type can have any number of named blocks, in any modules |
 /// | `prefix = "billing_"` | Goes before the name of each tool |
 /// | `tag = "..."` | A tag for each tool; repeatable |
-/// | The hints, `timeout_secs = N`, `defer_loading` | Defaults for each tool, as in [`tool`](macro@tool) |
+/// | The hints, `timeout_secs = N`, `defer_loading` | Defaults for each tool, as in [`tool`](macro@tool). A tool that says `destructive`, either way, is not read-only |
 /// | `crate = path` | Where `tool_core` is, if it goes by another name |
 ///
 /// ```

@@ -38,6 +38,11 @@ impl Context {
     /// change anything. If an answer does not fit `T`, the person is asked again, up to three times
     /// in all.
     ///
+    /// For an MCP client that did not declare `elicitation`, this fails with `cannot_ask`. A tool
+    /// can catch that and use a default. If it returns the error, a stateless client gets error
+    /// -32021, which names the capability. If a session client does not answer in 15 minutes, this
+    /// fails with `client_failed`.
+    ///
     /// ```
     /// use tool_core::{Context, ToolError, tool};
     ///
@@ -92,6 +97,9 @@ impl Context {
     /// Sets the function that shows a tool's questions to the person. It also asks them to
     /// [confirm](crate::Approval::Confirm) a call.
     ///
+    /// An answer is an object with the form's fields. A type that is not a struct has the single
+    /// field `value`, and a confirmation has the boolean `allow`.
+    ///
     /// ```
     /// use tool_core::{Answer, Context, serde_json::json};
     ///
@@ -115,6 +123,14 @@ impl Context {
     ///
     /// The call's future is then dropped at the question. When the answer comes, the hooks and the
     /// tool run again from the start, and each question that was answered returns at once.
+    ///
+    /// Each such run is a round, and all have the same idempotency key. Two questions in a row take
+    /// three rounds, and questions that are awaited together share one. Middleware is dropped
+    /// inside `next.run()`, along with the tool. The code after the last question and the result
+    /// hooks run once.
+    ///
+    /// The wait does not count towards the call's timeout. After 15 minutes without an answer, all
+    /// questions are asked again. So is a question whose message or form has changed.
     pub fn restarts_on_question(&self) -> bool {
         self.restart().is_some()
     }

@@ -38,6 +38,8 @@ fn default_limit() -> usize {
 }
 
 /// A part of a list, which a model reads as `{"items": [..], "next_cursor": ..}`. A [`Paging`] makes it.
+///
+/// A page is shortened to fit the limit for results, whether it is the result or a field of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[schemars(description = "")]
 pub struct Page<T> {

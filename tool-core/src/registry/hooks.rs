@@ -52,6 +52,9 @@ impl Registry {
     /// The first one added is the outermost, and all are outside a [tool's own](DynTool::with_middleware).
     /// Their time counts as the call's.
     ///
+    /// Cancellation applies to middleware too. A task-local scope around `next.run()` reaches an
+    /// `async` tool, but not a plain `fn`, which runs on another thread.
+    ///
     /// ```
     /// tool_core::Registry::new().add_middleware(|call, next| async move {
     ///     let start = std::time::Instant::now();

@@ -76,6 +76,9 @@ impl Registry {
     ///
     /// `register_all(other.tools())` combines two registries. The other's hooks and middleware go on
     /// guarding its tools, inside this one's.
+    ///
+    /// They see each tool under the name that it had there. The limits are those of the registry
+    /// that runs the call.
     pub fn register_all(
         &mut self,
         tools: impl IntoIterator<Item = impl IntoDynTool>,
@@ -214,6 +217,9 @@ impl Registry {
     }
 
     /// Turns the repair of arguments on or off.
+    ///
+    /// Even with repairs off, `5.0` is an integer, and `null` omits an optional key whose type does
+    /// not accept `null`. In a flattened enum, the keys of the other variants count as optional.
     pub fn set_repairs(&mut self, repairs: bool) -> &mut Self {
         self.repairs = repairs;
         self
@@ -230,6 +236,11 @@ impl Registry {
     }
 
     /// Says whether spans record arguments and results, which may hold secrets. They do not by default.
+    ///
+    /// Each call is a span named `execute_tool`, with `otel.name`, `otel.status_code`,
+    /// `gen_ai.operation.name`, `gen_ai.tool.name`, `gen_ai.tool.type`, `gen_ai.tool.call.id` and
+    /// `error.type`. This adds `gen_ai.tool.call.arguments`, as the model wrote them but without
+    /// their secrets, and `gen_ai.tool.call.result`.
     pub fn set_trace_content(&mut self, trace_content: bool) -> &mut Self {
         self.trace_content = trace_content;
         self
@@ -237,6 +248,8 @@ impl Registry {
 
     /// Says whether the model reads the causes of an error and the text of a panic. By default they
     /// go only to the log, since they may hold secrets.
+    ///
+    /// The log gets them as a `tracing` error with the call's `key`.
     pub fn set_error_causes(&mut self, error_causes: bool) -> &mut Self {
         self.error_causes = error_causes;
         self

@@ -158,6 +158,10 @@ impl Context {
 
     /// Asks every call that was given this context, or one made from it, to stop. It stays
     /// cancelled, for later calls too.
+    ///
+    /// A read-only tool is dropped after the grace period. Any other may run until its time limit.
+    /// If it ends without having looked at the signal, its own result stands, and if it is dropped,
+    /// the code is `unknown_outcome`.
     pub fn cancel(&self) {
         self.scope.token().cancel();
     }
@@ -183,6 +187,9 @@ impl Context {
     ///
     /// Blocking work cannot be dropped, so it should look at [`is_cancelled`](Self::is_cancelled).
     /// If it outlives its call, a batch holds back later mutating calls until it ends.
+    ///
+    /// If that wait exceeds the registry's timeout, the later call fails with `timeout` without
+    /// starting.
     ///
     /// # Panics
     ///

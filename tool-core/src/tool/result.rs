@@ -101,6 +101,8 @@ impl ToolResult {
     }
 
     /// The repairs that the arguments needed.
+    ///
+    /// Only the first 1,000 are listed.
     pub fn repairs(&self) -> &[Repair] {
         &self.repairs
     }

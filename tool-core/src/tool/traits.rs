@@ -20,6 +20,9 @@ pub type Running<'a> = Pin<Box<dyn Future<Output = Result<ToolOutput, ToolError>
 pub trait ToolDescription: Send + Sync {
     /// All that is said of the tool. A registry reads nothing else, so a type that wraps a tool
     /// forwards this method, and changes in the result what it wants to change.
+    ///
+    /// A `#[tool]` function inside such a wrapper gets the call's context, and its data comes back
+    /// with its text.
     fn definition(&self) -> ToolDefinition;
 
     /// The description in the [definition](Self::definition).

@@ -22,6 +22,8 @@ pub(super) const IS_TYPED: &str = "tool-core/typed";
 ///
 /// It displays as JSON with sorted tools and keys, to commit. It parses from that, or from any
 /// server's answer to `tools/list`.
+///
+/// It keeps aliases, and the constraints that models are told only in words.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contract {
     pub(super) tools: BTreeMap<String, Value>,

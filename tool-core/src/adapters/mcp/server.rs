@@ -87,6 +87,12 @@ impl Server {
     /// Sets the secret that signs MCP's `requestState`, which carries the person's answers when a
     /// call [starts again](Context::restarts_on_question). It is random by default, so give all
     /// replicas the same key.
+    ///
+    /// The server stores nothing between rounds, so with a random key a restart fails the calls
+    /// that have an open question. The state is signed with HMAC-SHA256, and bound to the caller,
+    /// the tool and its arguments, whose keys may change order unless the message has more than
+    /// 50,000 values. An altered state, or that of another call, gets error -32602. It is not
+    /// encrypted, and holds only the client's own answers.
     #[must_use]
     pub fn with_state_key(self, key: [u8; 32]) -> Self {
         Self { state_key: StateKey::new(key), ..self }

@@ -151,6 +151,8 @@ impl Batch {
     }
 
     /// Which approval hook waits for the decision, counted from 0 in the order in which they run.
+    ///
+    /// The caller is asked to confirm the call only after all such decisions.
     pub fn deferred_by(&self) -> Option<usize> {
         self.deferred().and(self.deferred_by)
     }

@@ -20,6 +20,11 @@ impl DynTool {
     ///
     /// The closure gets arguments that the registry has repaired and checked against the schema.
     ///
+    /// An omitted key gets its `default`, if that is valid. An object with `properties` and no
+    /// `additionalProperties` takes no other keys. An optional property whose type includes `null`
+    /// is read as a `Nullable` is. Registration fails for a schema that cannot be enforced, or a
+    /// key that providers refuse.
+    ///
     /// ```
     /// use tool_core::serde_json::json;
     /// use tool_core::{DynTool, ToolOutput};
@@ -48,6 +53,10 @@ impl DynTool {
     /// Any schema registers. The closure gets every JSON object that a model sends, repaired as far
     /// as the schema allows. A key that providers refuse, such as `$filter`, is shown to the model
     /// under another name and reaches the closure under its own.
+    ///
+    /// Only arguments that are no object, or exceed a limit, are refused. Unlisted keys are passed
+    /// on, although a strict format tells the model that none are allowed. The `default` of an
+    /// omitted key is shown to hooks, and left to the server.
     pub fn forwarding<F, R>(
         name: impl Into<String>,
         description: impl Into<String>,

@@ -40,11 +40,25 @@ impl DynTool {
     }
 
     /// The schema of the arguments, in the portable form.
+    ///
+    /// For a Rust type, these rules also apply:
+    ///
+    /// - The root is an object with `properties`, even if the whole input is an enum.
+    /// - An object accepts no other keys, unless it holds a map.
+    /// - There is no `$schema`, no title made from a type's name, no numeric `format`, no bare
+    ///   `true` as a schema, and no array without `items`.
+    /// - An optional key is left out of `required`. Its type does not include `null`, unless it is
+    ///   a `Nullable`.
+    /// - An enum of unit variants is a string `enum`, with the variants' docs in its description.
+    /// - The natural bounds of 32-bit and wider integers are left out, except 0 for unsigned ones.
+    ///   A value outside them is refused, and the error names the bound.
     pub fn schema(&self) -> &Schema {
         self.input_schema().portable.as_schema()
     }
 
     /// The schema of the data that a successful call returns, unless that is only text.
+    ///
+    /// It describes what is serialized, including nulls.
     pub fn output_schema(&self) -> Option<&Schema> {
         let portable = || {
             let raw = self.0.definition.output_schema.as_ref()?;
@@ -91,6 +105,18 @@ impl DynTool {
 
     /// The keywords in the tool's schema that a call can break and still run, such as `format`.
     /// For a [forwarding](Self::forwarding) tool, that is all of them.
+    ///
+    /// The common formats of strings are checked, loosely enough for every spelling in real use.
+    /// They include `email`, `uri`, `hostname`, their international forms, `ipv4`, `ipv6`, `uuid`,
+    /// `date`, `time`, `date-time` and `duration`. These are not enforced:
+    ///
+    /// - Formats that are not known, `contentEncoding`, `contentMediaType` and `contentSchema`.
+    /// - `unevaluatedItems`, `$dynamicRef`, `$recursiveRef`, and `unevaluatedProperties` except
+    ///   where it closes an object.
+    /// - `oneOf`, which is checked as `anyOf`.
+    /// - A `not` or `if` that contains `oneOf`, an `unevaluated*` keyword or a dynamic reference.
+    /// - `additionalProperties` and `items`, for the properties or positions that another member of
+    ///   an `allOf` names.
     pub fn unenforced_keywords(&self) -> &[String] {
         self.input_schema().exact.unenforced()
     }

@@ -20,6 +20,9 @@ const MAX_SHRINKS: usize = 200;
 ///
 /// It runs them only on read-only tools, with the registry's hooks and limits. For the others it
 /// only decodes them. An ordinary error is no finding.
+///
+/// The calls cover the least arguments, the bounds, empty and non-ASCII text, each variant, and the
+/// examples of the tool and of its parameters.
 pub async fn check_calls(tools: &Registry) -> Report {
     check_calls_with(tools, &Context::new()).await
 }

@@ -11,6 +11,9 @@ use super::schemas::{input_changes, output_changes};
 use crate::adapters::contract::document::{ALIASES, Contract, EXAMPLES, IS_TYPED};
 
 /// Compares two contracts. An object that lists its keys counts as closed.
+///
+/// Repairs do not count, and a tool or parameter that lives on as an alias is not gone. A union
+/// that changes around a `format` that cannot be checked is an unknown change.
 pub fn diff(old: &Contract, new: &Contract) -> Diff {
     let mut all = Vec::new();
     let mut add = |name: &String, mut changes: Vec<Change>| {
