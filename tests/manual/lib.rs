@@ -15,8 +15,6 @@ pages! {
     declaring: "docs/declaring.md",
     publishing: "docs/publishing.md",
     calling: "docs/calling.md",
-    asking: "docs/asking.md",
-    arguments: "docs/arguments.md",
     files: "docs/files.md",
     undo: "docs/undo.md",
     agent_loop: "docs/agent-loop.md",
@@ -26,6 +24,5 @@ pages! {
     events: "docs/events.md",
     security: "docs/security.md",
     mcp: "docs/mcp.md",
-    coming_from: "docs/coming-from-rmcp-or-rig.md",
     standard_tools: "docs/standard-tools.md",
 }
