@@ -11,6 +11,10 @@ impl ToolboxBuilder {
     /// The host is a name, an IPv4 address or an IPv6 address (in brackets before a port). Without
     /// a port, every port is allowed. Public addresses need no entry. Commands reach such a host
     /// only if `allow_domain` names it too.
+    ///
+    /// An allowed address is allowed under any name. Without an entry, the loopback, private,
+    /// link-local, carrier-grade NAT, multicast, documentation and reserved blocks are refused, as
+    /// is Azure's platform address, also in their mapped, NAT64 and 6to4 forms.
     #[must_use]
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
         self.fetch.allowed_hosts.push(host.into());
@@ -18,6 +22,10 @@ impl ToolboxBuilder {
     }
 
     /// Sets whether `fetch_url` obeys each site's `robots.txt`, as it does by default.
+    ///
+    /// Up to 500 KiB of it are read by RFC 9309, for the agent `tool-std`. It is checked at every
+    /// redirect, and cached for an hour for the last 8 sites. A 4xx status for it allows
+    /// everything, and a 5xx status nothing.
     #[must_use]
     pub fn respect_robots_txt(mut self, respect: bool) -> Self {
         self.fetch.respect_robots = respect;

@@ -9,6 +9,9 @@ impl ToolboxBuilder {
     /// Whether a file must be read before it is edited or overwritten. On by default.
     ///
     /// An `expected_version` is checked either way.
+    ///
+    /// Only the content counts, not a timestamp. An agent's record covers at least the 10,000 files
+    /// that it used last. An empty `expected_version` is ignored.
     #[must_use]
     pub fn read_before_write(mut self, required: bool) -> Self {
         self.fs.read_before_write = required;
@@ -24,6 +27,9 @@ impl ToolboxBuilder {
     }
 
     /// The most characters shown of one line. The default is 2,000.
+    ///
+    /// In a longer line, each match of a search is a hit of its own, with its column and 300
+    /// characters around it.
     #[must_use]
     pub fn max_line_chars(mut self, chars: usize) -> Self {
         self.fs.max_line_chars = chars;
@@ -31,6 +37,10 @@ impl ToolboxBuilder {
     }
 
     /// The largest image file that `read_file` takes. The default is 32 MiB.
+    ///
+    /// An image over 2,000 px a side, or 5 MB as base64, is scaled down, turned upright and sent as
+    /// PNG or JPEG. An animation gives its first frame. One that needs over 256 MiB to decode is
+    /// refused.
     #[must_use]
     pub fn max_image_bytes(mut self, bytes: usize) -> Self {
         self.fs.max_image_bytes = bytes;
@@ -38,6 +48,8 @@ impl ToolboxBuilder {
     }
 
     /// The most results of one `search_files` or `find_files` call. The default is 200.
+    ///
+    /// A call's `limit` cannot raise it. Of a match that spans lines, the first 50 are shown.
     #[must_use]
     pub fn max_search_hits(mut self, hits: usize) -> Self {
         self.fs.max_search_hits = hits;
@@ -45,6 +57,10 @@ impl ToolboxBuilder {
     }
 
     /// The largest file that is edited or written. The default is 64 MiB.
+    ///
+    /// A change holds one file in memory at a time, and needs a few times its size. A file that is
+    /// only moved or removed is not loaded. A read takes constant memory, but hashes the whole
+    /// file.
     #[must_use]
     pub fn max_edit_bytes(mut self, bytes: usize) -> Self {
         self.fs.max_edit_bytes = bytes;

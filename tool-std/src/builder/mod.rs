@@ -59,6 +59,9 @@ impl ToolboxBuilder {
     }
 
     /// Lets the file tools and commands read and change this folder too.
+    ///
+    /// A search or listing starts in the main root, unless its `path` or an absolute glob names
+    /// another. A file can be moved between roots, and so can a folder on the same file system.
     #[must_use]
     pub fn add_root(mut self, folder: impl Into<PathBuf>) -> Self {
         self.added_roots.push(folder.into());
@@ -113,6 +116,7 @@ impl ToolboxBuilder {
     /// Offers `dispatch_event`, and sends each event to `subscriber`. Each call adds one.
     ///
     /// An event reaches every subscriber or, if one's queue is full, none, and the model is told.
+    /// To store an event before the model is told that it was sent, wrap the tool in middleware.
     ///
     /// ```
     /// let (sender, mut events) = tokio::sync::mpsc::channel(64);

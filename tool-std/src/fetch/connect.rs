@@ -1,4 +1,7 @@
 //! HTTP clients that can reach only addresses that were checked.
+//!
+//! HTTPS is verified against the system's certificates, and the process-wide provider of rustls is
+//! not changed.
 
 use std::future;
 use std::net::SocketAddr;

@@ -1,4 +1,8 @@
 //! Converts a response's bytes into text or an image for a model.
+//!
+//! The charset comes from a BOM, the HTTP header, a `<meta>` anywhere in the page, or an XML
+//! declaration, in that order. The default is UTF-8. An image is known by its bytes, whatever its
+//! content type.
 
 use encoding_rs::{Encoding, UTF_8};
 use reqwest::header::{CONTENT_TYPE, HeaderMap};

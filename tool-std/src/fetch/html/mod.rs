@@ -1,4 +1,8 @@
 //! HTML as Markdown, in bounded stack, memory and time whatever the page.
+//!
+//! Scripts, styles, SVG, frames, permalink marks and `data:` links are left out, and `<noscript>`
+//! content is shown. A `<meta>` refresh is reported, and not followed. Markup that carries meaning
+//! is spelled out, as in `10^3`, `H_(2)O`, `~~$9~~` and `$\frac{1}{2}$`.
 
 mod arrange;
 mod code;

@@ -1,4 +1,8 @@
 //! The format between `*** Begin Patch` and `*** End Patch`.
+//!
+//! The text after `@@` is an anchor, a line somewhere above the change. With `*** End of File`, a
+//! hunk must match at the end. One with only `+` lines goes after its anchor, or at the end of the
+//! file if it has none. An empty line counts as context.
 
 use std::path::Path;
 

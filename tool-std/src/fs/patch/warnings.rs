@@ -1,6 +1,10 @@
 //! Warnings about hunks that applied, but perhaps not where their author meant.
 //!
 //! The result of a patch shows no diff, so these notes are the model's only sign of it.
+//!
+//! A hunk gets one if it matched only at a tolerance past line endings, if it has no anchor and
+//! also matches further down, if it skipped an earlier inexact match, or if it inserts lines with
+//! no context or anchor in a diff that git did not write.
 
 use std::fmt::Display;
 

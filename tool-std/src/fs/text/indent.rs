@@ -1,4 +1,6 @@
 //! One uniform change of indentation, from the text that was asked for to the text in the file.
+//!
+//! That is the same added or removed indent on every line, or tabs for 2, 4 or 8 spaces.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,8 @@
 //! Takes back the records of a step. That is a step too, which a redo takes back in turn.
+//!
+//! A file that was moved in from an ignored folder or from outside is kept: under a new name it
+//! stays, and over an old one it becomes `NAME.step-N`. Telling it from a new file takes creation
+//! times, so one from another disk is removed, and only a redo brings it back.
 
 use std::collections::BTreeSet;
 
