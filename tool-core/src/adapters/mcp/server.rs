@@ -19,6 +19,33 @@ pub(super) type AttachValue = Arc<dyn Fn(Context) -> Context + Send + Sync>;
 ///
 /// Each call goes through the registry, with its repairs, limits and hooks. Calls run side by side,
 /// as the client sends them.
+///
+/// # Requests
+///
+/// - The list of tools is one page, so a `cursor` that is not empty gets error -32602. So do an
+///   unknown log level and an unknown tool. A tool's examples are in its description.
+/// - The registry repairs or refuses `arguments` that are not an object. Of a repeated key, the
+///   last value is used. Gemini CLI's `wait_for_previous` is dropped, unless the tool declares it.
+/// - A client can also cancel a call by ending its session or closing a stateless stream. A tool
+///   that makes changes may then run until its time limit.
+/// - A message is refused if it is over 1 MiB larger than the registry's limit for arguments, is
+///   nested more than 127 levels deep, or has over 50,000 values outside the arguments.
+/// - Over HTTP, an `initialize` may have 256 KiB, and a client has 30 s to send a body, plus 1 s
+///   for each 32 KiB.
+///
+/// # Results
+///
+/// - An attachment is an `audio` block for `audio/*`, and otherwise an embedded resource.
+/// - A string or `()` is sent only as text. So is any data of a tool whose `_meta` has
+///   `"tool-core/structuredContent": false`.
+/// - If data was cut, the text says what is left out. So does `_meta["tool-core/truncated"]`, and
+///   an object whose schema allows another key.
+/// - The data of an error is `structuredContent`, with the text under `error`. For a tool with an
+///   output schema it is in `_meta["tool-core/errorData"]`, since some clients check failures
+///   against that schema too.
+/// - A report of progress that does not increase is dropped, as are the oldest of more than 32
+///   unsent. After 15 s of silence, the last report or "Still running" is sent with a slightly
+///   larger number. Over HTTP, every client also gets a comment in an event stream.
 #[derive(Clone)]
 pub struct Server {
     pub(super) tools: watch::Sender<Arc<Registry>>,
@@ -58,7 +85,8 @@ impl Server {
         Self { name: name.into(), version: version.into(), ..self }
     }
 
-    /// Says how the tools work together. Clients may add it to the model's prompt.
+    /// Says how the tools work together. Clients may add it to the model's prompt. They are the
+    /// same for every caller.
     #[must_use]
     pub fn with_instructions(self, instructions: impl Into<String>) -> Self {
         Self { instructions: Some(instructions.into()), ..self }
@@ -105,6 +133,9 @@ impl Server {
 
     /// Serves `tools` from now on, and tells the clients that the list has changed. Calls that are
     /// under way finish on the earlier registry.
+    ///
+    /// If several tasks change the list, hold a lock from [`tools`](Self::tools) until this
+    /// returns.
     ///
     /// ```
     /// # let server = tool_core::mcp::Server::new(tool_core::Registry::new());
