@@ -20,8 +20,6 @@ pages! {
     agent_loop: "docs/agent-loop.md",
     many_tools: "docs/many-tools.md",
     shell: "docs/shell.md",
-    fetch: "docs/fetch.md",
-    events: "docs/events.md",
     security: "docs/security.md",
     mcp: "docs/mcp.md",
     standard_tools: "docs/standard-tools.md",
