@@ -52,6 +52,20 @@ impl DynTool {
     /// - An enum of unit variants is a string `enum`, with the variants' docs in its description.
     /// - The natural bounds of 32-bit and wider integers are left out, except 0 for unsigned ones.
     ///   A value outside them is refused, and the error names the bound.
+    ///
+    /// That form differs from the declared schema in these ways:
+    ///
+    /// - A `$ref` is inlined, unless it is recursive.
+    /// - Alternatives at the root become one object, whose description lists them.
+    /// - `not`, `enum` or `allOf` at the root, a pattern with Rust-only syntax such as `(?i)`, and
+    ///   a length or count of 2,000 or more become a sentence in the description. They are still
+    ///   enforced.
+    /// - A string `format` that JSON Schema does not define becomes a sentence too.
+    /// - Older keywords, such as `nullable`, `definitions` and `dependencies`, become their
+    ///   equivalents in draft 2020-12.
+    /// - A keyword whose value has the wrong type, such as `"enum": null`, is dropped and not
+    ///   enforced.
+    /// - `oneOf` becomes `anyOf`, so a value that fits two alternatives is accepted.
     pub fn schema(&self) -> &Schema {
         self.input_schema().portable.as_schema()
     }
