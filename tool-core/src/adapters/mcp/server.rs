@@ -85,7 +85,7 @@ impl Server {
         Self { name: name.into(), version: version.into(), ..self }
     }
 
-    /// Says how the tools work together. Clients may add it to the model's prompt. They are the
+    /// Says how the tools work together. Clients may add it to the model's prompt. It is the
     /// same for every caller.
     #[must_use]
     pub fn with_instructions(self, instructions: impl Into<String>) -> Self {

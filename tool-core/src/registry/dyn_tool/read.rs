@@ -53,7 +53,7 @@ impl DynTool {
     /// - The natural bounds of 32-bit and wider integers are left out, except 0 for unsigned ones.
     ///   A value outside them is refused, and the error names the bound.
     ///
-    /// That form differs from the declared schema in these ways:
+    /// Any schema, derived or given at run time, is converted in these ways:
     ///
     /// - A `$ref` is inlined, unless it is recursive.
     /// - Alternatives at the root become one object, whose description lists them.
