@@ -7,6 +7,7 @@ use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 
 use crate::errors::Errors;
+use crate::option_list;
 use crate::options::{self, ToolOptions};
 use crate::types::{is_ident, is_punct};
 
@@ -16,7 +17,7 @@ const MARKERS: [&str; 4] = ["tool", "arg", "state", "context"];
 pub fn branch(name: &str, given: &TokenStream, item: &TokenStream) -> Option<TokenStream> {
     let condition = find(item.clone())?;
     // Every mistake in the options is reported when the macro runs again.
-    let ToolOptions { krate, .. } = options::read(given.clone(), "", &mut Errors::default());
+    let ToolOptions { krate, .. } = option_list::read(given.clone(), &mut Errors::default());
     let (krate, name) = (options::crate_path(krate.as_ref()), format_ident!("{name}"));
     let attribute = quote!(#[#krate::#name(#given)]);
     let [on, off] = [true, false].map(|holds| settle(item.clone(), &condition.to_string(), holds));

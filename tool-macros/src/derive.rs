@@ -6,6 +6,7 @@ use syn::DeriveInput;
 
 use crate::errors::Errors;
 use crate::expand::{self, Site};
+use crate::option_list;
 use crate::options::{self, ToolOptions};
 use crate::{docs, validate};
 
@@ -15,11 +16,11 @@ pub fn tool_description(item: TokenStream) -> TokenStream {
         Err(error) => return error.into_compile_error(),
     };
     let mut errors = Errors::default();
-    let given = options::contents(
+    let given = option_list::contents(
         attrs.iter().filter(|attribute| attribute.path().is_ident("tool")),
         &mut errors,
     );
-    let options: ToolOptions = options::read(given, options::TOOL, &mut errors);
+    let options: ToolOptions = option_list::read(given, &mut errors);
     let docs = docs::collect(&attrs);
     validate::description(&options, &docs, &ident, &mut errors);
     if let Some(name) = &options.name {

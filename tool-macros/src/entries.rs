@@ -1,6 +1,5 @@
 //! The `key = value` lists of `example(..)` and `meta(..)`.
 
-use darling::FromMeta;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -20,8 +19,8 @@ pub struct Entry {
     pub value: TokenStream,
 }
 
-impl FromMeta for Entries {
-    fn from_meta(meta: &Meta) -> darling::Result<Self> {
+impl Entries {
+    pub fn read(meta: &Meta) -> syn::Result<Self> {
         let entries = meta
             .require_list()?
             .parse_args_with(Punctuated::<Entry, Token![,]>::parse_terminated)?;

@@ -10,6 +10,7 @@ use crate::errors::Errors;
 use crate::expand::{self, Site};
 use crate::lints::{allow_unused_async, lint_levels};
 use crate::model::{Function, Tool};
+use crate::option_list;
 use crate::{conditions, options, parse, types, validate};
 
 /// The names that code around a tool takes for granted.
@@ -27,7 +28,7 @@ pub fn tool(options: &TokenStream, item: &TokenStream) -> TokenStream {
     }
     let mut markers = options::take_tool_attributes(&mut function.attributes);
     markers.insert(0, syn::parse_quote!(#[tool(#options)]));
-    let options = options::contents(&markers, &mut errors);
+    let options = option_list::contents(&markers, &mut errors);
     let tool = parse::tool(options, &mut function, false, &mut errors);
     validate::tool(&tool, &mut errors);
     validate::error_codes(&function.body, &mut errors);

@@ -14,6 +14,7 @@ mod function;
 mod lints;
 mod list;
 mod model;
+mod option_list;
 mod options;
 mod parse;
 mod toolset;

@@ -141,7 +141,7 @@ pub enum Passing {
 
 impl Argument {
     pub fn is_flattened(&self) -> bool {
-        self.is_unwrapped || self.options.flatten.is_present()
+        self.is_unwrapped || self.options.flatten.is_some()
     }
 
     /// Whether its fields may be the keys. For a type named `Parameters`, only `tool-core` can tell.

@@ -10,7 +10,9 @@ use syn::{
 
 use crate::errors::Errors;
 use crate::model::{Argument, Function, Parameter, Passing, Receiver, Role, Tool};
-use crate::{docs, options, types};
+use crate::option_list::{self, Options};
+use crate::options::{self, ArgOptions};
+use crate::{docs, types};
 
 pub fn tool(
     options: TokenStream,
@@ -18,7 +20,7 @@ pub fn tool(
     in_toolset: bool,
     errors: &mut Errors,
 ) -> Tool {
-    let options = options::read(options, options::TOOL, errors);
+    let options = option_list::read(options, errors);
     let signature = &mut function.signature;
     let is_generic = is_generic(signature, errors);
     let mut callable = !is_generic && is_safe(signature, errors) && returns(signature, errors);
@@ -116,7 +118,11 @@ fn shared_self(written: &syn::Receiver, in_toolset: bool, errors: &mut Errors) -
             Some(reference) if reference.mutability.is_none() && types::is_arc(&reference.elem) => {
                 Receiver::ArcReference
             }
-            _ if **ty == syn::parse_quote!(&Self) => Receiver::Reference,
+            Some(reference)
+                if reference.mutability.is_none() && types::is_named(&reference.elem, "Self") =>
+            {
+                Receiver::Reference
+            }
             _ => Receiver::Invalid,
         },
         _ => Receiver::Invalid,
@@ -173,7 +179,7 @@ fn parameter(typed: &mut PatType, in_toolset: bool, errors: &mut Errors) -> Para
             state_role(marker, &typed.ty, in_toolset, errors)
         }
     } else {
-        let options = options::read(options::contents(&arg, errors), options::ARG, errors);
+        let options = option_list::read(option_list::contents(&arg, errors), errors);
         if name.is_none() {
             errors.at(&typed.pat, "the name of a parameter is its key; write `name: Type`, and destructure the value in the body");
         }
@@ -198,11 +204,10 @@ fn misplaced(attribute: &Attribute) -> Option<String> {
     match name.as_str() {
         "serde" | "schemars" => Some(format!(
             "this is for the fields of a type; on a parameter, write `#[arg(..)]` with {}",
-            options::ARG
+            ArgOptions::listed()
         )),
         "description" => Some(options::DESCRIBED_BY_DOCS.into()),
-        _ => options::ARG
-            .contains(&format!("`{name}`"))
+        _ => ArgOptions::has(&name)
             .then(|| format!("this is an option of `arg`; write `#[arg({})]`", quote!(#meta))),
     }
 }

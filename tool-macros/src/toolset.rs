@@ -8,6 +8,7 @@ use crate::errors::Errors;
 use crate::expand::{self, Site};
 use crate::lints::{allow_unused_async, lint_levels};
 use crate::model::{Function, Tool};
+use crate::option_list;
 use crate::options::{self, ToolsetOptions};
 use crate::{conditions, parse, types, validate};
 
@@ -22,14 +23,9 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
         return branches;
     }
     let mut errors = Errors::default();
-    let mut options: ToolsetOptions = options::read(options, options::TOOLSET, &mut errors);
+    let mut options: ToolsetOptions = option_list::read(options, &mut errors);
     options.prefix = options.prefix.filter(|prefix| validate::prefix(prefix, &mut errors));
-    validate::hints(
-        options.read_only,
-        options.destructive,
-        options.timeout_secs.as_ref(),
-        &mut errors,
-    );
+    validate::hints(&options.shared, &mut errors);
     let mut block = match syn::parse2::<ItemImpl>(item.clone()) {
         Ok(block) => block,
         Err(_) if let Ok(definition) = syn::parse2(item.clone()) => return on_a_trait(definition),
@@ -59,6 +55,7 @@ pub fn toolset(options: TokenStream, item: &TokenStream) -> TokenStream {
         options.name = Some(Ident::new("__tools", Span::call_site()));
     }
     let krate = options
+        .shared
         .krate
         .as_ref()
         .or_else(|| methods.iter().find_map(|method| method.tool.options.krate.as_ref()));
@@ -98,14 +95,15 @@ fn method(item: &mut ImplItem, toolset: &ToolsetOptions, errors: &mut Errors) ->
     }
     let mut function: Function =
         syn::parse2(written.to_token_stream()).map_err(|error| errors.push(error)).ok()?;
-    let mut tool = parse::tool(options::contents(&markers, errors), &mut function, true, errors);
+    let mut tool =
+        parse::tool(option_list::contents(&markers, errors), &mut function, true, errors);
     tool.prefix = toolset.prefix.as_ref().map(LitStr::value).unwrap_or_default();
     for alias in &mut tool.options.alias {
         *alias = LitStr::new(&(tool.prefix.clone() + &alias.value()), alias.span());
     }
     validate::tool(&tool, errors);
     validate::error_codes(&function.body, errors);
-    tool.options.inherit(toolset);
+    tool.options.inherit(&toolset.shared);
     if let Some(type_name) = &tool.options.type_name {
         errors
             .at(type_name, "the tools of a toolset have no types of their own; remove `type_name`");
@@ -135,7 +133,8 @@ fn check(block: &ItemImpl, methods: &[Method], errors: &mut Errors) {
     for (index, method) in methods.iter().enumerate() {
         let name = method.tool.name();
         // Methods with different `cfg`s may never be compiled together. The registry checks those.
-        let has_same_cfg = |other: &Method| other.conditions == method.conditions;
+        let cfg = |Method { conditions, .. }: &Method| quote!(#(#conditions)*).to_string();
+        let has_same_cfg = |other| cfg(other) == cfg(method);
         if methods[..index].iter().any(|other| other.tool.name() == name && has_same_cfg(other)) {
             let tokens = method
                 .tool

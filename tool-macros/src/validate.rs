@@ -1,6 +1,5 @@
 //! Checks a parsed tool. Errors that depend on types are left to the compiler.
 
-use darling::util::{Override, PreservedStrExpr, SpannedValue};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -10,7 +9,7 @@ use crate::docs;
 use crate::entries::{Entries, Entry};
 use crate::errors::Errors;
 use crate::model::{Argument, Role, Tool};
-use crate::options::{Bounds, ToolOptions};
+use crate::options::{Bounds, DefaultOption, ToolOptions};
 use crate::types;
 
 const MAX_LENGTH: usize = 64;
@@ -43,7 +42,7 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
     {
         errors.at(text, "a model needs to know what this tool does; say so here");
     }
-    hints(options.read_only, options.destructive, options.timeout_secs.as_ref(), errors);
+    hints(options, errors);
     for alias in &options.alias {
         name_problem(&alias.value()).inspect(|problem| errors.at(alias, problem));
     }
@@ -62,22 +61,17 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
 }
 
 /// The checks that a tool and the defaults of a toolset share.
-pub fn hints(
-    read_only: Option<SpannedValue<bool>>,
-    destructive: Option<SpannedValue<bool>>,
-    timeout_secs: Option<&PreservedStrExpr>,
-    errors: &mut Errors,
-) {
-    if let (Some(read_only), Some(destructive)) = (read_only, destructive)
-        && *read_only
-        && *destructive
+pub fn hints(options: &ToolOptions, errors: &mut Errors) {
+    if let (Some(read_only), Some(destructive)) = (&options.read_only, &options.destructive)
+        && read_only.value
+        && destructive.value
     {
         let advice =
             "a read-only tool cannot be destructive; remove `destructive = true` or `read_only`";
         errors.push(syn::Error::new(destructive.span(), advice));
     }
-    if let Some(seconds) = timeout_secs.cloned().map(Expr::from)
-        && number(&seconds).is_some_and(|seconds| seconds <= 0.0)
+    if let Some(seconds) = &options.timeout_secs
+        && number(seconds).is_some_and(|seconds| seconds <= 0.0)
     {
         errors.at(seconds, "no call could finish in this time; write at least 1");
     }
@@ -256,20 +250,24 @@ fn combinations(argument: &Argument, errors: &mut Errors) {
     let makes_value = options.default.is_some() || options.with.is_some();
     let is_optional = |ty| types::is_named(ty, "Option") || types::is_named(ty, "Nullable");
     let (span, advice) = match &options.default {
-        _ if options.flatten.is_present() && options.secret.is_present() => (
-            options.secret.span(),
+        _ if let (Some(_), Some(secret)) = (options.flatten, options.secret) => (
+            secret,
             "a flattened struct has no value of its own; put `#[schemars(extend(\"writeOnly\" = true))]` on its secret fields",
         ),
-        _ if options.flatten.is_present() && (names_key || constrains || makes_value) => (
-            options.flatten.span(),
-            "a flattened struct has no key of its own; put the other options on its fields, as serde and schemars attributes",
-        ),
-        Some(default) if options.secret.is_present() => (
-            default.span(),
+        _ if let Some(flatten) = options.flatten
+            && (names_key || constrains || makes_value) =>
+        {
+            (
+                flatten,
+                "a flattened struct has no key of its own; put the other options on its fields, as serde and schemars attributes",
+            )
+        }
+        Some(default) if options.secret.is_some() => (
+            default.span,
             "the schema would show this default to every model; make the parameter an `Option`, and fall back in the function",
         ),
-        Some(default) if options.with.is_some() && !default.is_explicit() => (
-            default.span(),
+        Some(default) if options.with.is_some() && default.value.is_none() => (
+            default.span,
             "beside `with`, write `default = VALUE`, with a value that the function takes",
         ),
         _ if options.with.is_none() && types::inside_option(ty).is_some_and(is_optional) => {
@@ -307,9 +305,9 @@ fn constraints(argument: &Argument, errors: &mut Errors) {
             "no integer lies in this range; write whole numbers, or make the parameter an `f64`",
         );
     }
-    if let (Some(range), Some(Override::Explicit(default))) =
-        (&options.range, options.default.as_deref())
-        && let Some(value) = number(&default.clone().into())
+    if let (Some(range), Some(DefaultOption { value: Some(default), .. })) =
+        (&options.range, &options.default)
+        && let Some(value) = number(default)
         && (range.min.as_ref().and_then(number).is_some_and(|min| value < min)
             || range.max.as_ref().and_then(number).is_some_and(|max| value > max))
     {

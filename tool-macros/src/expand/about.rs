@@ -30,11 +30,11 @@ pub fn about(
     let description =
         description.map(|text| quote!(|| ::core::convert::Into::<__tool::String>::into(#text)));
     let hints = [
-        options.read_only.as_deref().map(|flag| quote!(.with_read_only(#flag))),
-        options.destructive.as_deref().map(|flag| quote!(.with_destructive(#flag))),
-        options.idempotent.map(|flag| quote!(.with_idempotent(#flag))),
-        options.open_world.map(|flag| quote!(.with_open_world(#flag))),
-        options.independent.map(|flag| quote!(.with_independent(#flag))),
+        options.read_only.as_ref().map(|flag| quote!(.with_read_only(#flag))),
+        options.destructive.as_ref().map(|flag| quote!(.with_destructive(#flag))),
+        options.idempotent.as_ref().map(|flag| quote!(.with_idempotent(#flag))),
+        options.open_world.as_ref().map(|flag| quote!(.with_open_world(#flag))),
+        options.independent.as_ref().map(|flag| quote!(.with_independent(#flag))),
     ];
     let examples = options.example.iter().map(|example| object(example, &checks(example), site));
     let icons = options.icon.iter().map(|icon| {
@@ -58,7 +58,7 @@ pub fn about(
             quote!(meta),
             options.meta.as_ref().map(|meta| object(meta, &TokenStream::new(), site)),
         ),
-        options.defer_loading.map(|flag| quote!(defers_loading: #flag,)),
+        options.defer_loading.as_ref().map(|flag| quote!(defers_loading: #flag,)),
     ];
     quote!(__tool::About { docs: &[#(#docs),*], #(#fields)* ..__tool::About::PLAIN })
 }

@@ -1,6 +1,5 @@
 //! Generates the table of the parameters that a model supplies, and the code that decodes them.
 
-use darling::util::Override;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::Expr;
@@ -53,7 +52,7 @@ impl<'a> Expansion<'a> {
             (!docs.is_empty()).then(|| quote!(docs: &[#(#docs),*],)),
             self.default_as_json().map(|json| quote!(default: __tool::Some(|| #json),)),
             self.constraints().map(|closure| quote!(constrain: __tool::Some(#closure),)),
-            options.secret.is_present().then(|| quote!(is_secret: true,)),
+            options.secret.map(|_| quote!(is_secret: true,)),
             self.is_flattened().map(|test| quote!(fields: || #test.then(#trait_path::fields),)),
         ];
         let describe = self.conversion("describe", &TokenStream::new());
@@ -107,7 +106,7 @@ impl<'a> Expansion<'a> {
     fn default_as_json(&self) -> Option<TokenStream> {
         let (options, default) = (&self.argument.options, local("default"));
         if options.with.is_some() {
-            let sent = self.site.detach(options.default.as_deref()?.as_ref().explicit()?);
+            let sent = self.site.detach(options.default.as_ref()?.value.as_ref()?);
             return Some(quote!(__tool::Some(::std::string::ToString::to_string(
                 &__tool::json!(#sent)
             ))));
@@ -122,11 +121,11 @@ impl<'a> Expansion<'a> {
     fn default(&self) -> Option<TokenStream> {
         let default = self.argument.options.default.as_ref()?;
         let Self { written, held, .. } = self;
-        let Override::Explicit(expr) = &**default else {
+        let Some(expr) = &default.value else {
             return Some(quote!(<#held as __tool::HasDefault>::value()));
         };
         let (value, span, typed) = (self.site.detach(expr), expr.span(), local("default"));
-        let is_text = string_literal(&expr.clone().into()).is_some();
+        let is_text = string_literal(expr).is_some();
         Some(match self.argument.passing {
             Passing::Owned if is_text => {
                 quote_spanned!(span=> __tool::text_default::<#held, _>(#value))
