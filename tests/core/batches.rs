@@ -76,10 +76,8 @@ async fn no_write_starts_while_timed_out_blocking_work_runs() {
         if is_released {
             registry.add_result_hook(move |_, _| {
                 let release = release.clone();
-                tokio::spawn(async move {
-                    sleep(Duration::from_millis(50)).await;
-                    release.send(())
-                });
+                // The one thread comes to this task only once the batch waits.
+                tokio::spawn(async move { release.send(()) });
             });
         } else {
             registry.limits_mut().timeout = Duration::from_millis(20);

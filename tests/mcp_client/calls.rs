@@ -102,11 +102,14 @@ async fn blocks_for_the_user_alone_reach_the_host_and_a_gateways_client_but_no_m
 async fn a_round_without_a_question_is_followed_by_a_growing_pause() {
     let host = Host::of([modern().with_call_timeout(Duration::from_hours(1))]).await;
     let not_ready = json!({"resultType": "input_required", "requestState": "wait"});
-    let calling = host.call("raw__reply", not_ready.clone());
-    tokio::time::timeout(Duration::from_millis(300), calling).await.unwrap_err();
+    let rounds = async || host.inspect().await.to_string().matches(r#""name":"reply""#).count();
+    let start = Instant::now();
+    tokio::select! {
+        result = host.call("raw__reply", not_ready.clone()) => panic!("{}", result.text()),
+        () = eventually(async || rounds().await >= 4) => {}
+    }
     // Rounds start at 0, 50, 150 and 350 ms at the earliest.
-    let received = host.inspect().await["received"].to_string();
-    assert!(received.matches(r#""name":"reply""#).count() <= 4, "{received}");
+    assert!(start.elapsed() >= Duration::from_millis(350));
     let result = hurried(host.call("raw__reply", not_ready)).await;
     assert_fails(&result, ToolError::TOOL_ERROR, "after 20 rounds");
 }
@@ -222,11 +225,14 @@ async fn cancelling_reaches_the_tool() {
 
 #[tokio::test]
 async fn a_timeout_cancels_the_request() {
-    let host = Host::of([raw().with_call_timeout(Duration::from_millis(200))]).await;
-    let result = host.call("raw__hang", json!({})).await;
-    assert_fails(&result, ToolError::TIMEOUT, "200ms and was stopped, so its outcome is unknown");
-    let inspect = async || host.call("raw__inspect", json!({})).await;
-    eventually(async || inspect().await.text().contains("notifications/cancelled")).await;
+    let host = Host::of([raw().with_call_timeout(Duration::from_mins(1))]).await;
+    let has_received = async |words| host.inspect().await.to_string().contains(words);
+    let (result, ()) = tokio::join!(host.call("raw__hang", json!({})), async {
+        eventually(async || has_received("hang").await).await;
+        skip(Duration::from_mins(1)).await;
+    });
+    assert_fails(&result, ToolError::TIMEOUT, "60s and was stopped, so its outcome is unknown");
+    eventually(async || has_received("notifications/cancelled").await).await;
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use tool_core::ToolError;
 use tool_core::mcp_client::{EventKind, ServerConfig};
 
 use crate::{
-    Host, RAW_SERVER, assert_fails, assert_has, eventually, hurried, modern, raw, raw_with,
+    Host, RAW_SERVER, assert_fails, assert_has, eventually, hurried, modern, raw, raw_with, skip,
 };
 
 /// Runs `script` in `folder`, with the raw server as `$0`.
@@ -114,10 +114,15 @@ async fn a_server_that_is_busy_with_a_call_is_not_dropped_for_a_later_one() {
 #[tokio::test]
 async fn a_silent_server_is_given_up_and_ended() {
     let folder = TempDir::new().unwrap();
-    let server = launcher(&folder, "echo $$ > pid; echo please log in >&2; exec sleep 300");
-    let host = Host::of([server.with_startup_timeout(Duration::from_millis(500))]).await;
+    let server =
+        launcher(&folder, "echo $$ > pid; echo please log in >&2; : > said; exec sleep 300");
+    let starting = Host::of([server.with_startup_timeout(Duration::from_mins(1))]);
+    let (host, ()) = tokio::join!(starting, async {
+        eventually(async || folder.path().join("said").exists()).await;
+        skip(Duration::from_mins(1)).await;
+    });
     let report = &host.told(EventKind::Failed)[0];
-    assert_has(report, "did not list its tools within 500ms");
+    assert_has(report, "did not list its tools within 60s");
     assert_has(report, "please log in");
     host.client.shutdown().await;
     assert!(!is_running(&folder.path().join("pid")));
