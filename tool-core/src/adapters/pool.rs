@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::Notify;
+
+use super::lock::lock;
 
 /// Who holds a part of a pool. The default stands for all who are not identified.
 pub(super) trait Holder: Clone + Default + Eq + Hash {}
@@ -37,7 +39,7 @@ impl<C: Holder> Pool<C> {
     }
 
     pub fn in_use(&self) -> usize {
-        self.held().total
+        lock(&self.held).total
     }
 
     /// Takes `amount` if it fits, or if nothing else is in use.
@@ -45,7 +47,7 @@ impl<C: Holder> Pool<C> {
     /// A caller who holds some already must leave a quarter of what the others do not hold. So a
     /// newcomer finds room, and callers who all want more end up with equal shares.
     pub fn try_charge(self: &Arc<Self>, caller: &C, amount: usize) -> Option<Charge<C>> {
-        let mut held = self.held();
+        let mut held = lock(&self.held);
         held.is_shared |= *caller != C::default();
         let own = held.by(caller);
         let mut share = self.limit.saturating_sub(held.total - own);
@@ -58,12 +60,12 @@ impl<C: Holder> Pool<C> {
 
     /// Takes `amount` even if it does not fit.
     pub fn charge(self: &Arc<Self>, caller: &C, amount: usize) -> Charge<C> {
-        self.add(&mut self.held(), caller, amount)
+        self.add(&mut lock(&self.held), caller, amount)
     }
 
     /// Whether the limit is passed, and `caller` holds more than an equal share of it.
     pub fn is_overdrawn_by(&self, caller: &C) -> bool {
-        let held = self.held();
+        let held = lock(&self.held);
         held.total > self.limit && held.by(caller) > self.limit / held.by_caller.len()
     }
 
@@ -83,10 +85,6 @@ impl<C: Holder> Pool<C> {
         *held.by_caller.entry(caller.clone()).or_default() += amount;
         Charge { pool: Arc::clone(self), caller: caller.clone(), amount }
     }
-
-    fn held(&self) -> MutexGuard<'_, Held<C>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// A part of a pool, which is given back when this is dropped.
@@ -101,7 +99,7 @@ impl<C: Holder> Charge<C> {
     pub fn shrink_to(&mut self, amount: usize) {
         let surplus = self.amount.saturating_sub(amount);
         self.amount -= surplus;
-        let mut held = self.pool.held();
+        let mut held = lock(&self.pool.held);
         held.total -= surplus;
         match held.by(&self.caller) - surplus {
             0 => held.by_caller.remove(&self.caller),

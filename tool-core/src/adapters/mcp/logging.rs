@@ -1,12 +1,13 @@
 //! Which log messages a client wants.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
 use serde_json::Value;
 
 use crate::ToolError;
+use crate::adapters::lock::lock;
 
 const NAMES: [&str; 8] =
     ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
@@ -51,10 +52,10 @@ impl Threshold {
     }
 
     pub(super) fn set(&self, lowest: Option<Level>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = lowest;
+        *lock(&self.0) = lowest;
     }
 
     pub(super) fn admits(&self, level: Level) -> bool {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|lowest| level >= lowest)
+        lock(&self.0).is_some_and(|lowest| level >= lowest)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::budget::{BudgetInUse, Charge};
 use crate::Context;
+use crate::adapters::lock::lock;
 
 /// The handler has it while the call runs, and the transport until the response is written.
 pub(super) struct Reservation {
@@ -77,14 +78,10 @@ impl Reservation {
 
     async fn take_slot(&self) {
         let slot = self.budget.slot(self.request.caller).await;
-        *self.slot() = Some(slot);
+        *lock(&self.slot) = Some(slot);
     }
 
     fn release_slot(&self) {
-        *self.slot() = None;
-    }
-
-    fn slot(&self) -> MutexGuard<'_, Option<Charge>> {
-        self.slot.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.slot) = None;
     }
 }

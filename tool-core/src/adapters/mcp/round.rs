@@ -4,13 +4,14 @@
 //! call with the answer, and the tool runs again from its start.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use rmcp::model::{InputRequests, InputResponses};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::state::{State, fingerprint};
+use crate::adapters::lock::lock;
 use crate::arguments::Restart;
 
 #[derive(Default)]
@@ -66,7 +67,7 @@ impl Round {
             request["params"] = params;
         }
         let name = key.map_or_else(|| fingerprint(&request), str::to_owned);
-        let mut record = self.record();
+        let mut record = lock(&self.record);
         let times = record.times_asked.entry(name.clone()).and_modify(|n| *n += 1).or_insert(1);
         let name = if *times == 1 { name } else { format!("{name}#{times}") };
         let id = fingerprint(&json!([name, request]));
@@ -89,7 +90,7 @@ impl Round {
 
     /// The requests for the client, and the state that the next round needs.
     pub fn take_requests(&self) -> (InputRequests, State) {
-        let mut record = self.record();
+        let mut record = lock(&self.record);
         let state = State {
             chain_id: self.chain_id.clone(),
             answers: record.answers.clone(),
@@ -99,16 +100,12 @@ impl Round {
     }
 
     pub fn note_missing(&self, capability: &'static str) {
-        self.record().missing_capability = Some(capability);
+        lock(&self.record).missing_capability = Some(capability);
     }
 
     /// The last capability that a request needed and the client did not declare.
     pub fn missing_capability(&self) -> Option<&'static str> {
-        self.record().missing_capability
-    }
-
-    fn record(&self) -> MutexGuard<'_, Record> {
-        self.record.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.record).missing_capability
     }
 }
 
@@ -122,6 +119,6 @@ impl Restart for Round {
     }
 
     fn is_pausing(&self) -> bool {
-        !self.record().fingerprints.is_empty()
+        !lock(&self.record).fingerprints.is_empty()
     }
 }

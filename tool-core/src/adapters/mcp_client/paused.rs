@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rmcp::model::CallToolRequestParams;
@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep_until};
 
 use super::open_call::OpenCall;
 use crate::Principal;
+use crate::adapters::lock::lock;
 
 /// As long as the state that the caller comes back with is valid.
 const LIFETIME: Duration = Duration::from_mins(15);
@@ -47,7 +48,7 @@ pub(super) struct PausedCalls(Arc<Mutex<VecDeque<Paused>>>);
 impl PausedCalls {
     pub fn keep(&self, key: Key, owner: Option<Principal>, call: OpenCall) {
         let Ok(runtime) = Handle::try_current() else { return };
-        let (mut calls, expiry) = (self.lock(), Instant::now() + LIFETIME);
+        let (mut calls, expiry) = (lock(&self.0), Instant::now() + LIFETIME);
         if calls.len() == MAX_CALLS {
             let position = giving_way(&calls);
             calls.remove(position);
@@ -57,19 +58,15 @@ impl PausedCalls {
         runtime.spawn(async move {
             sleep_until(expiry).await;
             if let Some(calls) = later.upgrade() {
-                Self(calls).lock().retain(|paused| paused.expiry > expiry);
+                lock(&calls).retain(|paused| paused.expiry > expiry);
             }
         });
     }
 
     pub fn take(&self, key: &Key) -> Option<OpenCall> {
-        let mut calls = self.lock();
+        let mut calls = lock(&self.0);
         let position = calls.iter().position(|paused| paused.key == *key)?;
         calls.remove(position).map(|paused| paused.call)
-    }
-
-    fn lock(&self) -> MutexGuard<'_, VecDeque<Paused>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a script logs.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
+
+use crate::adapters::lock::lock;
 
 /// Clones share the lines: one thread reads them from the engine, and another reports them.
 #[derive(Clone)]
@@ -18,7 +20,7 @@ impl Log {
     }
 
     pub fn write(&self, line: &str) {
-        let mut lines = self.lock();
+        let mut lines = lock(&self.0);
         for piece in [line, "\n"] {
             let room = if lines.dropped_bytes > 0 { 0 } else { lines.max_bytes - lines.text.len() };
             let (kept, dropped) = piece.split_at(piece.floor_char_boundary(room));
@@ -29,16 +31,12 @@ impl Log {
 
     /// The lines so far, or `None` if there are none.
     pub fn text(&self) -> Option<String> {
-        let lines = self.lock();
+        let lines = lock(&self.0);
         match lines.dropped_bytes {
             0 => lines.text.strip_suffix('\n').map(str::to_owned),
             bytes => {
                 Some(format!("{}\n[… {bytes} more bytes were logged; log less …]", lines.text))
             }
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Lines> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -3,7 +3,7 @@
 //! Threads serve the pipes, so that the host's runtime needs no I/O driver.
 
 use std::process::{Child, ChildStdin, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -16,6 +16,7 @@ use super::log::Log;
 use super::protocol::{Script, write_line};
 use super::steps::{Step, Steps};
 use super::{Limits, engine};
+use crate::adapters::lock::lock;
 use crate::{Context, ToolError};
 
 /// How long the engine may take to start, which is not the script's time.
@@ -130,7 +131,7 @@ impl Drop for ScriptProcess {
 }
 
 fn kill(child: &Mutex<Child>) -> MutexGuard<'_, Child> {
-    let mut child = child.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut child = lock(child);
     let _already_gone = child.kill();
     child
 }
