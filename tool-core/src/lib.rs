@@ -100,6 +100,8 @@ pub use registry::{
     PendingCall, PreparedCall, Registry, RegistryError, RegistryErrorKind, Skip,
 };
 pub use schema::Nullable;
+#[doc(hidden)]
+pub use tool::wording::clip_to as __clip_to;
 pub use tool::{
     Amount, Answer, Attachment, CallKey, Content, Context, ExecutableTool, Hints, Icon, IconTheme,
     Image, NamedTool, Principal, Progress, Question, Repair, ResourceLink, ToolCall,

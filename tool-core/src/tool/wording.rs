@@ -7,8 +7,13 @@ const MAX_QUOTE: usize = 80;
 
 /// The start of `text`, short enough to quote.
 pub(crate) fn clip(text: &str) -> Cow<'_, str> {
-    match text.char_indices().nth(MAX_QUOTE) {
-        Some((end, _)) => format!("{}…", &text[..end]).into(),
+    clip_to(text, MAX_QUOTE, "…")
+}
+
+/// The first `max_chars` characters of `text`, and `mark` if it has more.
+pub fn clip_to<'a>(text: &'a str, max_chars: usize, mark: &str) -> Cow<'a, str> {
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => [&text[..end], mark].concat().into(),
         None => text.into(),
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io;
 
-use tool_core::{Context, ToolError};
+use tool_core::{__clip_to as clip_to, Context, ToolError};
 
 pub(super) type Result<T, E = ToolError> = std::result::Result<T, E>;
 
@@ -118,10 +118,7 @@ pub(super) fn too_large(path: impl Display, limit: usize) -> ToolError {
 
 /// The start of a value that a model sent, short enough to quote.
 pub(super) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    clip_to(text, 80, "…").into_owned()
 }
 
 /// The first few of `paths` in backticks, and how many more there are.

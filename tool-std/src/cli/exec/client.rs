@@ -8,11 +8,11 @@ use reqwest::{Response, StatusCode, redirect};
 use serde_json::Value;
 use tool_core::__tls::Tls;
 use tool_core::anyhow::{self, Context};
-use tool_core::{Format, FormatError, FormatErrorKind, Turn};
+use tool_core::{__clip_to as clip_to, Format, FormatError, FormatErrorKind, Turn};
 use url::{Host, Url};
 
 use super::api::Api;
-use super::console::{Console, shorten};
+use super::console::Console;
 use super::optional_fields::OptionalFields;
 use super::retry::{self, LONGEST_WAIT, MAX_RETRIES};
 
@@ -190,10 +190,8 @@ impl Client {
             _ => head,
         };
         // An error page has many lines, and a note has one.
-        shorten(
-            &self.console.without_secrets(&words).split_whitespace().collect::<Vec<_>>().join(" "),
-            1000,
-        )
+        let words = self.console.without_secrets(&words);
+        clip_to(&words.split_whitespace().collect::<Vec<_>>().join(" "), 1000, "…").into_owned()
     }
 
     fn advice(&self, status: u16, failed_late: bool, words: &str, request: &Value) -> String {

@@ -5,7 +5,8 @@ use std::sync::Mutex;
 
 use tool_core::scripts::is_script;
 use tool_core::{
-    PendingCall, Registry, Secrets, StreamEvent, ToolCall, ToolError, ToolResult, Usage, anyhow,
+    __clip_to as clip_to, PendingCall, Registry, Secrets, StreamEvent, ToolCall, ToolError,
+    ToolResult, Usage, anyhow,
 };
 
 use super::key::Key;
@@ -128,7 +129,7 @@ impl Console {
     }
 
     fn brief(&self, line: &str) {
-        note(shorten(&self.printable(line), WIDTH));
+        note(clip_to(&self.printable(line), WIDTH, "…"));
     }
 
     fn show_call(&self, name: &str, arguments: &str) {
@@ -175,12 +176,5 @@ impl Console {
         } else {
             self.show_call(call.name(), &arguments.to_string());
         }
-    }
-}
-
-pub fn shorten(text: &str, characters: usize) -> String {
-    match text.char_indices().nth(characters) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
     }
 }

@@ -3,6 +3,7 @@
 use std::iter;
 
 use memchr::{memchr, memchr_iter};
+use tool_core::__clip_to as clip_to;
 
 /// Each line with its ending. The last may have none.
 pub(in crate::fs) fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -63,9 +64,5 @@ pub(super) fn is_blank(text: &[u8]) -> bool {
 /// The first `max_chars` characters, and a mark if there are more.
 pub(in crate::fs) fn clip(line: &[u8], max_chars: usize) -> String {
     let enough = max_chars.saturating_add(1).saturating_mul(char::MAX_LEN_UTF8).min(line.len());
-    let text = String::from_utf8_lossy(&line[..enough]);
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}[…]", &text[..end]),
-        None => text.into_owned(),
-    }
+    clip_to(&String::from_utf8_lossy(&line[..enough]), max_chars, "[…]").into_owned()
 }
