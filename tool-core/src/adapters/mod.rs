@@ -14,6 +14,9 @@ mod lock;
 pub mod mcp;
 #[cfg(feature = "mcp-client")]
 pub mod mcp_client;
+#[cfg(any(feature = "mcp-stdio", feature = "streams"))]
+#[cfg_attr(not(feature = "mcp-stdio"), allow(dead_code))]
+mod outline;
 #[cfg(any(feature = "mcp-stdio", feature = "scripts"))]
 #[cfg_attr(not(feature = "mcp-stdio"), expect(dead_code))]
 mod pool;

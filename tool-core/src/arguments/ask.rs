@@ -20,12 +20,10 @@ struct Asker {
 }
 
 /// A call that is dropped at an unanswered question, and started again when the answer has come.
-#[allow(dead_code, reason = "only some features need to follow a call across its rounds")]
+#[cfg_attr(not(feature = "mcp-client"), allow(dead_code))]
 pub(crate) trait Restart: Send + Sync {
     /// The same in every round of one call, and different for another call.
     fn chain_id(&self) -> &str;
-    /// Whether an earlier round ended with a question.
-    fn is_later_round(&self) -> bool;
     /// Whether this round has a question without an answer, for which it is about to be dropped.
     fn is_pausing(&self) -> bool;
 }

@@ -27,7 +27,7 @@ mod unwrap;
 pub(crate) mod validator;
 mod walk;
 
-#[allow(unused_imports)]
+#[cfg(feature = "mcp-stdio")]
 pub(crate) use ask::Restart;
 pub(crate) use decoder::{Decoded, Decoder};
 pub(crate) use deserialize::{Key, REPEATED, parse_checked};

@@ -4,15 +4,14 @@
 //! refuse the request where the registry can repair it. And rmcp would build huge arguments several
 //! times over, where the registry decodes or refuses them in one pass.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rmcp::ErrorData;
 
+use crate::adapters::outline::Outline;
+
 /// The most values of a message that rmcp gets to parse.
 const MAX_VALUES: usize = 50_000;
-/// The parser gives up at this depth, and says so.
-const MAX_DEPTH: usize = 128;
 
 #[derive(Clone)]
 pub(super) struct RawArguments(pub(super) Arc<str>);
@@ -42,59 +41,4 @@ impl RawArguments {
         }
         Ok(raw)
     }
-}
-
-/// What one pass over the text of a message finds. The text need not be valid JSON.
-#[derive(Default)]
-struct Outline {
-    values: usize,
-    /// Where `params.arguments` is; empty if the message has none.
-    arguments: Range<usize>,
-    values_in_arguments: usize,
-}
-
-impl Outline {
-    fn of(json: &[u8]) -> Self {
-        let (mut outline, mut depth, mut in_params) = (Self::default(), 0_usize, false);
-        // Where the arguments began, and how many values came before them, until they end.
-        let mut open = None;
-        let (mut at, mut last_string) = (0, &json[..0]);
-        while let Some(&byte) = json.get(at) {
-            if depth == 2
-                && matches!(byte, b',' | b'}')
-                && let Some((start, values_before)) = open.take()
-            {
-                outline.arguments = start..at;
-                outline.values_in_arguments = outline.values - values_before;
-            }
-            at += 1;
-            match byte {
-                b'"' => {
-                    last_string = string_contents(&json[at..]);
-                    at += last_string.len() + 1;
-                }
-                b':' if depth == 1 => in_params = last_string == b"params",
-                b':' if depth == 2 && in_params && last_string == b"arguments" => {
-                    open = Some((at, outline.values));
-                }
-                b'[' | b'{' => {
-                    depth += 1;
-                    outline.values += usize::from(depth <= MAX_DEPTH);
-                }
-                b']' | b'}' => depth = depth.saturating_sub(1),
-                b',' => outline.values += 1,
-                _ => {}
-            }
-        }
-        outline
-    }
-}
-
-/// What comes before the closing quote.
-fn string_contents(rest: &[u8]) -> &[u8] {
-    let mut end = 0;
-    while end < rest.len() && rest[end] != b'"' {
-        end += if rest[end] == b'\\' { 2 } else { 1 };
-    }
-    &rest[..end.min(rest.len())]
 }

@@ -17,7 +17,6 @@ use crate::arguments::Restart;
 #[derive(Default)]
 pub(super) struct Round {
     chain_id: String,
-    is_later: bool,
     /// Answers that came without a state, which a client can give to a key that it knows.
     answers_in_advance: InputResponses,
     record: Mutex<Record>,
@@ -51,7 +50,7 @@ impl Round {
                 .extend(responses.remove(&key).filter(Value::is_object).map(|answer| (id, answer)));
         }
         let record = Mutex::new(Record { answers, ..Record::default() });
-        Self { chain_id, is_later: true, record, ..Self::default() }
+        Self { chain_id, record, ..Self::default() }
     }
 
     /// The client's answer. If there is none yet, the request is kept for the result of this round.
@@ -112,10 +111,6 @@ impl Round {
 impl Restart for Round {
     fn chain_id(&self) -> &str {
         &self.chain_id
-    }
-
-    fn is_later_round(&self) -> bool {
-        self.is_later
     }
 
     fn is_pausing(&self) -> bool {

@@ -54,17 +54,3 @@ pub(super) fn size_of_value(value: &Value) -> usize {
             _ => 0,
         }
 }
-
-/// About how many values JSON text holds, without parsing it.
-pub(super) fn count_values(json: &[u8]) -> usize {
-    let (mut count, mut in_string, mut bytes) = (1, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' if in_string => _ = bytes.next(),
-            b',' | b'[' | b'{' if !in_string => count += 1,
-            _ => {}
-        }
-    }
-    count
-}

@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::anthropic::AnthropicStream;
 use super::assembler::Assembler;
 use super::gemini::GeminiStream;
-use super::json;
 use super::live::{Live, StreamEvent};
 use super::openai_chat::ChatStream;
 use super::openai_responses::ResponsesStream;
 use super::sse::{EventSplitter, Remainder};
+use crate::adapters::outline::Outline;
 use crate::tool::wording::clip;
 use crate::{Format, FormatError, FormatErrorKind, Turn};
 
@@ -213,7 +213,7 @@ fn broke_off() -> FormatError {
 
 /// Parsed, a small value takes dozens of times the room of its text.
 fn check_values(json: &[u8]) -> Result<(), FormatError> {
-    if json.len() <= MAX_VALUES || json::count_values(json) <= MAX_VALUES {
+    if json.len() <= MAX_VALUES || Outline::of(json).values <= MAX_VALUES {
         return Ok(());
     }
     let message = format!(

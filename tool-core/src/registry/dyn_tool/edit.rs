@@ -26,12 +26,6 @@ impl DynTool {
         self.redefine(|tool| (tool.name, tool.aliases) = (ToolName::new(name), Vec::new()))
     }
 
-    /// The same tool with one more name by which it can be called, but is not listed.
-    #[must_use]
-    pub fn with_alias(self, alias: impl Into<String>) -> Self {
-        self.redefine(|tool| tool.aliases.push(alias.into()))
-    }
-
     /// The same tool with `prefix` before its name and its aliases. No separator is added.
     #[must_use]
     pub fn with_prefix(self, prefix: &str) -> Self {
