@@ -108,6 +108,16 @@ async fn calls_cover_bounds_texts_and_variants_and_are_the_same_each_time() {
 }
 
 #[tokio::test]
+async fn each_variant_of_a_recursive_type_is_called() {
+    let inner = json!({"$ref": "#/$defs/Sum"});
+    let pair = json!({"type": "object", "properties": {"a": inner}, "required": ["a"]});
+    let sum = json!({"anyOf": [pair, {"type": "integer"}]});
+    let schema = json!({"properties": {"v": inner}, "$defs": {"Sum": sum}});
+    let calls = calls_of(schema, Hints::new().with_read_only(true)).await;
+    assert!(calls.contains(&json!({"v": 1})) && calls.contains(&json!({"v": {"a": 1}})));
+}
+
+#[tokio::test]
 async fn a_tool_that_changes_things_is_never_run() {
     let calls = calls_of(with_v(&json!({"type": "string"})), Hints::new()).await;
     assert_eq!(calls, [] as [Value; 0]);

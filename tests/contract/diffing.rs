@@ -69,42 +69,63 @@ fn an_unchecked_keyword_is_unknown_wherever_it_meets_new_values() {
     let tagged = |tag: u8, x: &Value| json!({"properties": {"k": {"const": tag}, "x": x}});
     let bare = |tag: u8| json!({"properties": {"k": {"const": tag}}, "required": ["k"]});
     let either = |one: Value, other: Value| json!({"anyOf": [one, other]});
-    let maybe = either(color.clone(), json!({"type": "null"}));
-    for (old, new, verdict) in [
-        (either(text.clone(), color.clone()), color.clone(), Unknown),
-        (either(text.clone(), ahead.clone()), ahead.clone(), Unknown),
-        (
-            either(tagged(1, &text), tagged(2, &color)),
-            either(tagged(1, &color), tagged(2, &text)),
-            Unknown,
-        ),
-        (json!({"prefixItems": [color, text]}), json!({"prefixItems": [text, color]}), Unknown),
+    for (old, new) in [
+        (either(text.clone(), color.clone()), color.clone()),
+        (either(text.clone(), ahead.clone()), ahead.clone()),
+        (either(tagged(1, &text), tagged(2, &color)), either(tagged(1, &color), tagged(2, &text))),
+        (json!({"prefixItems": [color, text]}), json!({"prefixItems": [text, color]})),
         (
             json!({"items": [text], "additionalItems": text}),
             json!({"items": [text], "additionalItems": color}),
-            Unknown,
         ),
         (
             json!({"additionalProperties": text}),
             json!({"additionalProperties": text, "properties": {"x": color}}),
-            Unknown,
         ),
-        (text.clone(), json!({"allOf": [text, {"format": "color"}]}), Unknown),
-        (text.clone(), json!({"oneOf": [bare(1), bare(2)]}), Unknown),
+        (text.clone(), json!({"allOf": [text, {"format": "color"}]})),
+        (text.clone(), json!({"oneOf": [bare(1), bare(2)]})),
         (
             json!({"type": ["string", "null"]}),
             json!({"oneOf": [{"type": "string", "nullable": true}, {"type": "null"}]}),
-            Unknown,
         ),
-        (color.clone(), json!({"type": ["string", "null"], "format": "color"}), Compatible),
-        (
-            json!({"type": "object", "properties": {"x": maybe}}),
-            json!({"type": "object", "properties": {"x": maybe, "y": maybe}}),
-            Compatible,
-        ),
+        (color.clone(), json!({"type": ["string", "null"], "format": "color"})),
     ] {
         let diff = diff_inputs(&with_v(&old), &with_v(&new));
-        assert_eq!(worst(&diff), Some(verdict), "{old} to {new}: {diff}");
+        assert_eq!(worst(&diff), Some(Unknown), "{old} to {new}: {diff}");
+    }
+}
+
+#[test]
+fn an_unchecked_keyword_does_not_hide_the_change_of_another_parameter() {
+    let maybe = json!({"anyOf": [{"type": "string", "format": "color"}, {"type": "null"}]});
+    let ahead = json!({"type": "string", "pattern": "^(?!x)"});
+    let old = json!({"properties": {"a": maybe, "b": ahead, "c": {"maximum": 9}}});
+    let wider = json!({"properties": {"a": maybe, "b": ahead, "c": {}, "d": maybe}});
+    assert_eq!(worst(&diff_inputs(&old, &wider)), Some(Compatible));
+    assert!(diff_inputs(&wider, &old).changes()[0].call.is_some());
+}
+
+#[test]
+fn a_schema_that_is_malformed_or_contradicts_itself_is_unknown() {
+    let with = |keyword: &str, values: [Value; 2]| values.map(|value| json!({keyword: value}));
+    for [old, new] in [
+        [5, 6].map(|least| json!({"type": "integer", "minimum": least, "maximum": 1})),
+        [6, 5].map(|least| json!({"type": "string", "minLength": least, "maxLength": 1})),
+        [1, 2].map(|choice| json!({"type": "string", "enum": [choice]})),
+        with("maximum", [json!("9"), json!("5")]),
+        with("maximum", [json!("9"), Value::Null]),
+        with("maxLength", [json!(-1), json!(-2)]),
+        with("type", [json!("string"), json!("text")]),
+        with("type", [json!("string"), json!(5)]),
+        with("required", [json!([]), json!("a")]),
+        with("enum", [json!(["a"]), json!("a")]),
+        with("anyOf", [json!([{}]), json!({"type": "string"})]),
+        with("properties", [json!({"a": {}}), json!({"a": "string"})]),
+    ] {
+        let (old, new) = (with_v(&old), with_v(&new));
+        assert_eq!(worst(&diff_inputs(&old, &new)), Some(Unknown), "{old} to {new}");
+        let [old, new] = [old, new].map(|it| json!({"inputSchema": {}, "outputSchema": it}));
+        assert!(!diff_entries(old.clone(), new.clone()).is_ok(), "{old} to {new}");
     }
 }
 

@@ -11,7 +11,7 @@ pub(crate) use super::number::Number;
 use super::parse::{Parser, from_value};
 pub(crate) use super::path::{Place, Step};
 use super::repair::Repairer;
-pub(crate) use super::rule::{ANY, Bound, Count, Property, Rule, RuleId, Rules, Test};
+pub(crate) use super::rule::{ANY, Bound, Count, Property, Rule, RuleId, Rules};
 use super::settings::Settings;
 use crate::schema::{ExactSchema, Origin};
 

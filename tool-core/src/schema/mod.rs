@@ -34,3 +34,5 @@ pub(crate) use node::*;
 pub use nullable::Nullable;
 pub(crate) use origin::Origin;
 pub(crate) use portable::PortableSchema;
+#[cfg(feature = "contract")]
+pub(crate) use spelling::is_well_formed;

@@ -72,7 +72,10 @@ pub(crate) fn subschemas_mut(node: &mut Node) -> Vec<(&str, &mut Value)> {
     for (keyword, value) in node {
         let keyword = keyword.as_str();
         match (keyword, value) {
-            ("properties" | "patternProperties" | "$defs", Value::Object(schemas)) => {
+            (
+                "properties" | "patternProperties" | "$defs" | "definitions",
+                Value::Object(schemas),
+            ) => {
                 found.extend(schemas.values_mut().map(|schema| (keyword, schema)));
             }
             ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(schemas)) => {

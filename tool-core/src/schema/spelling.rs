@@ -70,7 +70,7 @@ fn other_keys(raw: &Node, unevaluated: &Value, origin: Origin) -> Option<Value> 
 
 /// Generators write `null` for an unset keyword and `[]` for an empty map. One such value would
 /// make a provider refuse the whole request.
-fn is_well_formed(keyword: &str, value: &Value) -> bool {
+pub(crate) fn is_well_formed(keyword: &str, value: &Value) -> bool {
     match keyword {
         "default" | "const" => true,
         "description" | "title" | "format" | "pattern" => value.is_string(),

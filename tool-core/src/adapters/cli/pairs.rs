@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::output::wrong_usage;
 use crate::DynTool;
 use crate::adapters::contract::input_rules;
-use crate::arguments::validator::{ANY, JsonType, RuleId, Rules};
+use crate::arguments::validator::{JsonType, RuleId, Rules};
 
 /// The key and the value, unless `word` is JSON or no pair.
 pub(super) fn split(word: &str) -> Option<(&str, &str)> {
@@ -44,41 +44,34 @@ pub(super) fn to_json(words: &[String], tool: Option<&DynTool>) -> anyhow::Resul
 
 /// The JSON for a key that has one of the rules `ids`. Each text is an item, if the key takes a list.
 fn member(rules: &Rules, ids: &[RuleId], texts: &[&str]) -> Option<String> {
-    let mut lists = ids.iter().flat_map(|&id| rules.taking(id, JsonType::Array));
-    match (texts, lists.next()) {
-        ([text], list) => Some(match (ids.iter().find_map(|&id| fitting(rules, id, text)), list) {
-            (Some(value), _) => value,
-            (None, Some((_, list))) if !text.starts_with('[') => {
-                format!("[{}]", typed(rules, list.item(0), text))
-            }
-            _ => typed(rules, ids.first().copied().unwrap_or(ANY), text),
-        }),
-        (_, list) => {
-            let (_, list) = list?;
-            let items =
-                texts.iter().enumerate().map(|(at, text)| typed(rules, list.item(at), text));
-            Some(format!("[{}]", items.collect::<Vec<_>>().join(",")))
-        }
+    let list = ids.iter().find_map(|&id| rules.taking(id, JsonType::Array).next());
+    if let [text] = texts
+        && (list.is_none() || text.starts_with('[') || fitting(rules, ids, text).is_some())
+    {
+        return Some(typed(rules, ids, text));
     }
+    let (_, list) = list?;
+    let items = texts.iter().enumerate().map(|(at, text)| typed(rules, &[list.item(at)], text));
+    Some(format!("[{}]", items.collect::<Vec<_>>().join(",")))
 }
 
-fn typed(rules: &Rules, id: RuleId, text: &str) -> String {
-    fitting(rules, id, text).unwrap_or_else(|| {
-        let is_text = rules.taking(id, JsonType::String).next().is_some();
-        let is_json = !is_text && serde_json::from_str::<Value>(text).is_ok();
-        if is_json { text.into() } else { Value::from(text).to_string() }
-    })
+/// `text` as JSON or as a string. JSON stays as it was written, so that a number keeps its digits.
+fn typed(rules: &Rules, ids: &[RuleId], text: &str) -> String {
+    let takes_text = ids.iter().any(|&id| rules.taking(id, JsonType::String).next().is_some());
+    let is_json = match fitting(rules, ids, text) {
+        Some(value) => value != text,
+        None => !takes_text && serde_json::from_str::<Value>(text).is_ok(),
+    };
+    if is_json { text.into() } else { Value::from(text).to_string() }
 }
 
-/// `text` as JSON if the rule admits that, or else as a string. JSON stays as it was written, so
-/// that a number keeps all of its digits.
-fn fitting(rules: &Rules, id: RuleId, text: &str) -> Option<String> {
-    let string = Some(Value::from(text)).filter(|string| rules.admits(id, string));
-    let json = serde_json::from_str::<Value>(text).ok().filter(|json| rules.admits(id, json));
-    match json {
+/// The first reading of `text` that one of the rules admits.
+fn fitting(rules: &Rules, ids: &[RuleId], text: &str) -> Option<Value> {
+    let readings = match serde_json::from_str(text) {
         // An optional text takes `null`, but someone who types that word means the word.
-        Some(Value::Null | Value::String(_)) if string.is_some() => string.map(|it| it.to_string()),
-        Some(_) => Some(text.into()),
-        None => string.map(|it| it.to_string()),
-    }
+        Ok(json @ (Value::Null | Value::String(_))) => vec![text.into(), json],
+        Ok(json) => vec![json, text.into()],
+        Err(_) => vec![text.into()],
+    };
+    readings.into_iter().find(|value| ids.iter().any(|&id| rules.admits(id, value)))
 }

@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 use std::{fs, panic};
 
 use clap::Args;
@@ -23,11 +22,6 @@ pub struct Check {
     #[arg(long)]
     calls: bool,
 
-    /// How long a call may take, unless its tool has a timeout of its own
-    #[arg(long, value_name = "SECONDS", requires = "calls")]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: Option<u64>,
-
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -36,12 +30,9 @@ pub struct Check {
 impl Check {
     pub(super) async fn run(self, tools: &Registry, cx: &Context) -> anyhow::Result<ExitCode> {
         let report = if self.calls {
-            let mut tools = tools.clone();
-            let timeout = &mut tools.limits_mut().timeout;
-            *timeout = self.timeout.map_or(*timeout, Duration::from_secs);
             let usual_hook = panic::take_hook();
             note_each_panic_once();
-            let report = contract::check_calls_with(&tools, cx).await;
+            let report = contract::check_calls_with(tools, cx).await;
             panic::set_hook(usual_hook);
             report
         } else {

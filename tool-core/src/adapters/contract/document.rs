@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use anyhow::{anyhow, bail};
 use serde_json::{Map, Value, json};
 
 use super::schemas::without;
@@ -43,13 +44,15 @@ fn entry(tool: &DynTool) -> Value {
         declared.input_schema.clone().to_value()
     } else {
         // These say how a call is decoded, which no caller can notice.
-        let internal = [CONSTRAINTS, HOSTS_DEFAULT, PAGE_CURSOR, REPORTS_DEFAULT, UNTAGGED];
-        without(&internal, &exact.root.clone().into())
+        without(exact.root.clone().into(), |keyword, _| {
+            [CONSTRAINTS, HOSTS_DEFAULT, PAGE_CURSOR, REPORTS_DEFAULT, UNTAGGED].contains(&keyword)
+        })
     };
     if let Some(root) = input.as_object_mut() {
         root.entry("type").or_insert("object".into());
     }
     let output = declared.output_schema.as_ref().filter(|_| tool.output_schema().is_some());
+    let output = output.map(|it| ExactSchema::new(it.as_value(), Origin::Output).root);
     let mut meta = tool.meta().clone();
     meta.extend(stated([
         (ALIASES, json!(tool.aliases())),
@@ -71,10 +74,7 @@ fn entry(tool: &DynTool) -> Value {
         ("title", json!(tool.title())),
         ("description", json!(tool.description())),
         ("inputSchema", input),
-        (
-            "outputSchema",
-            json!(output.map(|it| ExactSchema::new(it.as_value(), Origin::Output).root)),
-        ),
+        ("outputSchema", json!(output)),
         ("annotations", annotations),
         ("icons", json!(tool.icons())),
         ("_meta", meta.into()),
@@ -98,42 +98,30 @@ impl fmt::Display for Contract {
 }
 
 impl FromStr for Contract {
-    type Err = ContractError;
+    type Err = anyhow::Error;
 
-    fn from_str(text: &str) -> Result<Self, ContractError> {
-        let refuse = |reason: String| Err(ContractError(reason));
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        const ADVICE: &str = "give what `contract` prints, or a server's whole `tools/list`";
         let mut file: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| ContractError(format!("it is not JSON ({error})")))?;
+            .map_err(|error| anyhow!("it is not JSON ({error}); {ADVICE}"))?;
         file.sort_all_objects();
         let listing = file.get("result").unwrap_or(&file);
         let Some(entries) = listing.get("tools").unwrap_or(listing).as_array() else {
-            return refuse("it has no list `tools`".into());
+            bail!("it has no list `tools`; {ADVICE}");
         };
         if listing["nextCursor"].as_str().is_some_and(|cursor| !cursor.is_empty()) {
-            return refuse("it has `nextCursor`, and so is only one page of the tools".into());
+            bail!("it has `nextCursor`, and so is only one page of the tools; {ADVICE}");
         }
         let mut tools = BTreeMap::new();
         for (position, tool) in (1..).zip(entries) {
-            let Some(name) = tool["name"].as_str().filter(|_| tool["inputSchema"].is_object())
+            let (Some(name), true) = (tool["name"].as_str(), tool["inputSchema"].is_object())
             else {
-                return refuse(format!("its tool number {position} lacks `name` or `inputSchema`"));
+                bail!("its tool number {position} lacks `name` or `inputSchema`; {ADVICE}");
             };
             if tools.insert(name.to_owned(), tool.clone()).is_some() {
-                return refuse(format!("it has the tool `{name}` twice"));
+                bail!("it has the tool `{name}` twice; {ADVICE}");
             }
         }
         Ok(Self { tools })
     }
 }
-
-/// Why a text is no [`Contract`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ContractError(String);
-
-impl fmt::Display for ContractError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}; give what `contract` prints, or a server's whole `tools/list`", self.0)
-    }
-}
-
-impl std::error::Error for ContractError {}

@@ -32,6 +32,6 @@ mod unenforced;
 
 pub use check::{Finding, FindingKind, Report, ToolSummary, check, check_calls, check_calls_with};
 pub use diff::{Change, Diff, Verdict, diff};
-pub use document::{Contract, ContractError};
+pub use document::Contract;
 #[cfg(feature = "cli")]
 pub(crate) use schemas::input_rules;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::DynTool;
 use crate::arguments::validator::{Place, Rules, Step};
-use crate::schema::{ExactSchema, Node, Origin, list};
+use crate::schema::{ExactSchema, Node, Origin, subschemas_mut};
 
 /// References can make a small schema stand for a huge one.
 const MAX_NODES: usize = 20_000;
@@ -19,12 +19,9 @@ pub(crate) fn input_rules(tool: &DynTool) -> Result<Rules, String> {
         return Rules::of(exact);
     }
     let closed = ExactSchema::new(&exact.root.clone().into(), Origin::RunTime);
-    Rules::of(&closed).or_else(|_| lenient_rules(&closed))
-}
-
-/// The rules without formats, and without what cannot be enforced.
-pub(super) fn lenient_rules(exact: &ExactSchema) -> Result<Rules, String> {
-    Rules::of(&ExactSchema::new(&exact.root.clone().into(), Origin::Forwarded))
+    // A forwarded schema is compiled without what cannot be enforced.
+    Rules::of(&closed)
+        .or_else(|_| Rules::of(&ExactSchema::new(&closed.root.into(), Origin::Forwarded)))
 }
 
 /// Each schema in `root`, with the place of the values that it is about.
@@ -74,47 +71,16 @@ pub(super) fn target<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value
     root.pointer(reference.as_str()?.strip_prefix('#')?)
 }
 
-pub(super) fn is_required(node: &Node, key: &str) -> bool {
-    list(node, "required").iter().any(|name| name == key)
-}
-
-/// `schema` without these keywords, at any depth. A property of such a name stays.
-pub(super) fn without(keywords: &[&str], schema: &Value) -> Value {
-    let strip = |inner: &Value| without(keywords, inner);
-    let member = |(keyword, value): (&String, &Value)| {
-        let value = match (keyword.as_str(), value) {
-            (
-                "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas"
-                | "dependencies",
-                Value::Object(schemas),
-            ) => schemas.iter().map(|(key, schema)| (key.clone(), strip(schema))).collect(),
-            (
-                "items"
-                | "prefixItems"
-                | "additionalItems"
-                | "contains"
-                | "unevaluatedItems"
-                | "additionalProperties"
-                | "propertyNames"
-                | "unevaluatedProperties"
-                | "allOf"
-                | "anyOf"
-                | "oneOf"
-                | "not"
-                | "if"
-                | "then"
-                | "else",
-                _,
-            ) => strip(value),
-            _ => value.clone(),
-        };
-        (keyword.clone(), value)
-    };
-    match schema {
-        Value::Array(schemas) => schemas.iter().map(strip).collect(),
+/// `schema` without some of its keywords, at any depth. A property of such a name stays.
+pub(super) fn without(mut schema: Value, is_dropped: fn(&str, &Value) -> bool) -> Value {
+    let strip = |inner: &mut Value| *inner = without(inner.take(), is_dropped);
+    match &mut schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(strip),
         Value::Object(node) => {
-            node.iter().filter(|(key, _)| !keywords.contains(&key.as_str())).map(member).collect()
+            node.retain(|keyword, value| !is_dropped(keyword, value));
+            subschemas_mut(node).into_iter().for_each(|(_, inner)| strip(inner));
         }
-        _ => schema.clone(),
+        _ => {}
     }
+    schema
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::mentions::Vocabulary;
 use super::report::{Finding, FindingKind, Report, ToolSummary};
 use crate::adapters::contract::schemas::{OTHER_KEY, nodes};
-use crate::adapters::contract::unenforced::{Unenforced, unenforced};
+use crate::adapters::contract::unenforced::is_unenforced;
 use crate::arguments::validator::Step;
 use crate::schema::{Origin, list};
 use crate::{DynTool, Format, Registry};
@@ -80,26 +80,24 @@ fn strict_modes(tool: &DynTool, alone: &Registry) -> Vec<Finding> {
 }
 
 fn keywords(tool: &DynTool) -> Vec<Finding> {
-    let exact = &tool.input_schema().exact;
-    // Another server checks its own calls, and serde takes one variant of an enum.
-    let is_ours = |found: &Unenforced<'_>| match exact.origin() {
-        Origin::Forwarded => false,
-        Origin::RustType => found.keyword != "oneOf",
-        Origin::RunTime | Origin::Output => true,
-    };
-    let finding = |Unenforced { place, keyword, value }: Unenforced<'_>| {
-        let (message, fix) = match (keyword, value) {
-            ("oneOf", _) => (
-                "`oneOf` is checked as `anyOf`, so a value may fit several branches".into(),
-                "give each branch a required tag of its own, or write `anyOf`",
-            ),
-            (_, Value::String(text)) => {
-                (format!("`{keyword}: {text}` is not enforced"), "check the value in the tool")
-            }
-            _ => (format!("`{keyword}` is not fully enforced"), "check the value in the tool"),
-        };
-        Finding::new(tool, FindingKind::Unenforced, message, fix).at(&place)
-    };
-    let found = unenforced(tool.as_declared().input_schema.as_value(), exact, true);
-    found.into_iter().filter(is_ours).map(finding).collect()
+    let (raw, exact) = (tool.as_declared().input_schema.as_value(), &tool.input_schema().exact);
+    let mut findings = Vec::new();
+    // Another server checks its own calls.
+    for (place, node) in nodes(raw).iter().filter(|_| exact.origin() != Origin::Forwarded) {
+        for keyword in node.keys().filter(|keyword| is_unenforced(raw, exact, node, keyword)) {
+            let fix = "check the value in the tool";
+            let (message, fix) = match (keyword.as_str(), &node[keyword]) {
+                // Serde takes one variant of an enum.
+                ("oneOf", _) if exact.origin() == Origin::RustType => continue,
+                ("oneOf", _) => (
+                    "`oneOf` is checked as `anyOf`, so a value may fit several branches".into(),
+                    "give each branch a required tag of its own, or write `anyOf`",
+                ),
+                (_, Value::String(text)) => (format!("`{keyword}: {text}` is not enforced"), fix),
+                _ => (format!("`{keyword}` is not fully enforced"), fix),
+            };
+            findings.push(Finding::new(tool, FindingKind::Unenforced, message, fix).at(place));
+        }
+    }
+    findings
 }

@@ -82,6 +82,10 @@ impl Comparison<'_> {
         if self.steps > MAX_STEPS || self.around.len() > MAX_DEPTH {
             return vec![here(Unclear("a schema that is too large to compare"))];
         }
+        // This is the exact form of a schema that contradicts itself.
+        if ours.rule(from).conditions.iter().any(|it| it.wording == "must not fit {}") {
+            return vec![here(Unclear("a schema that no value fits"))];
+        }
         self.around.push((from, to));
         let mut found = Vec::new();
         for (id, form) in ours.alternatives(from) {
@@ -92,15 +96,12 @@ impl Comparison<'_> {
             if others.is_empty() {
                 found.push(here(Retyped(from, to)));
             } else if form.choices.is_some() {
-                let lost = choices(ours, id).filter(|choice| !takes(theirs, to, choice));
+                let lost = choices(ours, id).find(|choice| !takes(theirs, to, choice));
                 // An object or a list that does not fit may lack a field.
-                found.extend(
-                    lost.map(|choice| match choice {
-                        Value::Object(_) | Value::Array(_) => here(Retyped(from, to)),
-                        _ => here(Narrowed(from, to)),
-                    })
-                    .take(1),
-                );
+                found.extend(lost.map(|choice| match choice {
+                    Value::Object(_) | Value::Array(_) => here(Retyped(from, to)),
+                    _ => here(Narrowed(from, to)),
+                }));
             } else {
                 let attempts =
                     others.into_iter().map(|other| self.forms(form, other, (from, to), place));
@@ -171,10 +172,8 @@ impl Comparison<'_> {
         let at = |key: &str| parent.clone().join(Step::key(key));
         let (place, theirs) = (at(&ours.key), named(to, &ours.key));
         let mut found = Vec::new();
-        let lost = ours
-            .aliases
-            .iter()
-            .filter(|it| named(to, it).map(|it| &it.key) != theirs.map(|it| &it.key));
+        let real = |name| named(to, name).map(|it| &it.key);
+        let lost = ours.aliases.iter().filter(|alias| real(alias) != real(&ours.key));
         found.extend(lost.map(|alias| (at(alias), Gone)));
         let key = theirs.map_or(&ours.key, |it| &it.key);
         for id in to.entries(key) {
@@ -200,16 +199,11 @@ impl Comparison<'_> {
             (default(ours) != default(theirs), Default(default(ours), default(theirs))),
         ];
         // To a Rust type, `null` for an optional key means omitted, whatever its schema says.
-        if self.to.origin == Origin::RustType && !theirs.required && !ours.null_is_a_value {
-            let mut forms = self
-                .from
-                .alternatives(ours.rule)
-                .filter_map(|(_, form)| Some(form.kind).filter(|it| *it != Some(JsonType::Null)));
-            if forms
-                .all(|kind| kind.is_some_and(|it| self.to.taking(theirs.rule, it).next().is_some()))
-            {
-                found.retain(|it| *it != (place.clone(), Retyped(ours.rule, theirs.rule)));
-            }
+        let is_omitted = self.to.origin == Origin::RustType && !theirs.required;
+        let is_kept = |it| it == JsonType::Null || self.to.taking(theirs.rule, it).next().is_some();
+        let mut kinds = self.from.alternatives(ours.rule).map(|(_, form)| form.kind);
+        if is_omitted && !ours.null_is_a_value && kinds.all(|kind| kind.is_some_and(is_kept)) {
+            found.retain(|it| *it != (place.clone(), Retyped(ours.rule, theirs.rule)));
         }
         let changes = changes.into_iter().filter(|(holds, _)| *holds);
         found.extend(changes.map(|(_, change)| (place.clone(), change)));

@@ -4,7 +4,7 @@ mod change;
 mod compare;
 mod schemas;
 mod tools;
-mod unseen;
+mod version;
 
 pub use change::{Change, Diff, Verdict};
 pub use tools::diff;

@@ -4,63 +4,40 @@ use serde_json::{Value, json};
 
 use super::change::Change;
 use super::change::Verdict::{Breaking, Compatible, Unknown, Wording};
-use super::compare::{Difference, compare};
-use super::unseen::unseen;
+use super::compare::Difference::{
+    self, Added, Default, Gone, Narrowed, Optional, Renamed, Required, Retyped, Unclear, Widened,
+};
+use super::compare::compare;
+use super::version::Version;
 use crate::adapters::contract::document::{EXAMPLES, IS_TYPED};
 use crate::adapters::contract::generate::{size, valid_calls};
-use crate::adapters::contract::schemas::{OTHER_KEY, lenient_rules, without};
-use crate::adapters::contract::unenforced::Unenforced;
+use crate::adapters::contract::schemas::{OTHER_KEY, without};
 use crate::arguments::validator::{Place, RuleId, Rules, Step};
-use crate::schema::{ExactSchema, Origin};
+use crate::schema::Origin;
 
 const WORDING: [&str; 5] = ["description", "title", "examples", "example", "$comment"];
-
-/// The old and the new version of a schema, without their wording.
-struct Versions {
-    raw: [Value; 2],
-    exact: [ExactSchema; 2],
-    rules: [Rules; 2],
-    checks_formats: bool,
-}
-
-impl Versions {
-    fn new(raw: [Value; 2], origins: [Origin; 2]) -> Result<Self, String> {
-        let exact = [0, 1].map(|side| ExactSchema::new(&raw[side], origins[side]));
-        let (rules, checks_formats) = match exact.each_ref().map(Rules::of) {
-            [Ok(old), Ok(new)] => ([old, new], true),
-            _ => ([lenient_rules(&exact[0])?, lenient_rules(&exact[1])?], false),
-        };
-        Ok(Self { raw, exact, rules, checks_formats })
-    }
-
-    /// What the version on `side` may ask beyond the other, which the validator does not see.
-    fn unseen(&self, side: usize) -> Vec<Unenforced<'_>> {
-        unseen(&self.raw[1 - side], (&self.raw[side], &self.exact[side]), self.checks_formats)
-    }
-}
-
-fn uncheckable(Unenforced { place, keyword, .. }: &Unenforced<'_>, whole: &str) -> String {
-    format!("{} has a `{keyword}` whose effect cannot be checked", subject(place, whole))
-}
 
 /// Runs `judge` unless two schemas differ in their wording at most.
 fn changes(
     noun: &str,
     schemas: [&Value; 2],
     origins: [Origin; 2],
-    judge: impl FnOnce(&Versions) -> Vec<Change>,
+    judge: impl FnOnce(&Version, &Version) -> Vec<Change>,
 ) -> Vec<Change> {
-    let raw = schemas.map(|schema| without(&WORDING, schema));
-    if raw[0] == raw[1] {
+    let [old, new] = schemas.map(|it| without(it.clone(), |keyword, _| WORDING.contains(&keyword)));
+    if old == new {
         let message = format!("the wording of its {noun} changed");
         return Vec::from_iter((schemas[0] != schemas[1]).then(|| Change::new(Wording, message)));
     }
-    let mut changes = match Versions::new(raw, origins) {
-        Ok(versions) => judge(&versions),
-        Err(reason) => {
-            vec![Change::new(Unknown, format!("the schema of its {noun} is unusable: {reason}"))]
-        }
+    let unusable = |it| Change::new(Unknown, format!("the schema of its {noun} is unusable: {it}"));
+    let (old, new) = match (Version::new(old, origins[0]), Version::new(new, origins[1])) {
+        (Ok(old), Ok(new)) => (old, new),
+        (_, Err(reason)) | (Err(reason), _) => return vec![unusable(reason)],
     };
+    let mut changes = judge(&old, &new);
+    for (place, keyword) in new.malformed(&old).iter().chain(&old.malformed(&new)).take(1) {
+        changes.push(unusable(format!("{} has a malformed `{keyword}`", subject(place, "it"))));
+    }
     if changes.is_empty() {
         let message = format!("the schema of its {noun} changed, in no way that breaks a caller");
         changes.push(Change::new(Compatible, message));
@@ -82,45 +59,44 @@ pub(super) fn input_changes(old: &Value, new: &Value) -> Vec<Change> {
         _ => Origin::RunTime,
     };
     let examples = old["_meta"][EXAMPLES].as_array().map_or(&[][..], Vec::as_slice);
-    changes("parameters", [before, &after], [old, new].map(origin), |it| judge_input(it, examples))
+    let judge = |old: &Version, new: &Version| {
+        let mut changes = judge_input(&old.rules, &new.rules, examples);
+        for (place, keyword) in new.unenforced(old) {
+            let subject = subject(&place, "the input");
+            let message = format!("{subject} has a `{keyword}` whose effect cannot be checked");
+            changes.push(Change::new(Unknown, message));
+        }
+        changes
+    };
+    changes("parameters", [before, &after], [old, new].map(origin), judge)
 }
 
-fn judge_input(versions: &Versions, examples: &[Value]) -> Vec<Change> {
-    let [old, new] = &versions.rules;
-    let (differences, broken) = (compare(old, new), broken_calls(old, new, examples));
+fn judge_input(old: &Rules, new: &Rules, examples: &[Value]) -> Vec<Change> {
+    let broken = broken_calls(old, new, examples);
+    let breaking = |message, call: &Value| Change {
+        call: Some(call.clone()),
+        ..Change::new(Breaking, message)
+    };
     let mut changes = Vec::new();
-    for (place, difference) in &differences {
-        let message = format!("{} {}", subject(place, "the input"), describe(difference, old, new));
-        // The best proof is refused in this very place, and for this reason.
-        let is_exact = |call: &Value, at: &Place| {
-            at.0.len() == place.0.len()
-                && has_value(call, at) != (*difference == Difference::Required)
-        };
-        let refused = |is_near: &dyn Fn(&Value, &Place) -> bool| {
-            broken.iter().find(|(call, problems)| {
-                problems.iter().any(|(at, _)| overlap(at, place) && is_near(call, at))
-            })
-        };
-        let proof = refused(&is_exact).or_else(|| refused(&|_, _| true));
+    for (place, difference) in compare(old, new) {
+        let message =
+            format!("{} {}", subject(&place, "the input"), describe(&difference, old, new));
+        let proof = broken.iter().find(|(_, it)| it.iter().any(|(at, _)| overlap(at, &place)));
         changes.push(match proof {
             _ if !difference.is_doubt() => Change::new(Compatible, message),
-            Some((call, _)) => {
-                Change { call: Some(call.clone()), ..Change::new(Breaking, message) }
-            }
-            None if *difference == Difference::Gone => Change::new(Breaking, message),
+            Some((call, _)) => breaking(message, call),
+            None if difference == Gone => Change::new(Breaking, message),
             None => Change::new(Unknown, message + "; no call was found that breaks"),
         });
     }
     // The validator has the last word, whatever the comparison made of the change.
-    if let Some((call, problems)) =
-        broken.first().filter(|_| changes.iter().all(|it| it.call.is_none()))
+    if let Some((call, problems)) = broken.first()
+        && changes.iter().all(|it| it.call.is_none())
     {
         let (place, problem) = &problems[0];
         let message = format!("{} is now refused: {problem}", subject(place, "the input"));
-        changes.push(Change { call: Some(call.clone()), ..Change::new(Breaking, message) });
+        changes.push(breaking(message, call));
     }
-    let unseen = versions.unseen(1);
-    changes.extend(unseen.iter().map(|it| Change::new(Unknown, uncheckable(it, "the input"))));
     changes
 }
 
@@ -155,14 +131,6 @@ fn overlap(in_call: &Place, in_schema: &Place) -> bool {
     })
 }
 
-fn has_value(call: &Value, place: &Place) -> bool {
-    let found = place.0.iter().try_fold(call, |value, step| match step {
-        Step::Key(key) => value.get(key),
-        Step::Item(index) => value.get(index),
-    });
-    found.is_some()
-}
-
 fn subject(place: &Place, whole: &str) -> String {
     if place.0.is_empty() { whole.into() } else { format!("`{place}`") }
 }
@@ -170,28 +138,26 @@ fn subject(place: &Place, whole: &str) -> String {
 fn describe(difference: &Difference, old: &Rules, new: &Rules) -> String {
     let shown = |value: &Option<Value>| value.as_ref().map_or("none".into(), Value::to_string);
     match difference {
-        Difference::Gone => "is gone, with no alias".into(),
-        Difference::Required => "is now required".into(),
-        &(Difference::Retyped(before, after) | Difference::Narrowed(before, after)) => {
-            contrast((old, before), (new, after)).unwrap_or("takes fewer values".into())
+        Gone => "is gone, with no alias".into(),
+        Required => "is now required".into(),
+        &(Retyped(before, after) | Narrowed(before, after)) => {
+            contrast((old, before), (new, after), "takes fewer values")
         }
-        &Difference::Widened(before, after) => {
-            contrast((old, before), (new, after)).unwrap_or("takes more values".into())
-        }
-        Difference::Unclear(what) => format!("has {what}"),
-        Difference::Added => "is new, and optional".into(),
-        Difference::Optional => "is no longer required".into(),
-        Difference::Renamed(name) => format!("is now an alias of `{name}`"),
-        Difference::Default(before, after) => {
+        &Widened(before, after) => contrast((old, before), (new, after), "takes more values"),
+        Unclear(what) => format!("has {what}"),
+        Added => "is new, and optional".into(),
+        Optional => "is no longer required".into(),
+        Renamed(name) => format!("is now an alias of `{name}`"),
+        Default(before, after) => {
             format!("had the default {}, and now has {}", shown(before), shown(after))
         }
     }
 }
 
 /// Both rules in words, if those show the difference.
-fn contrast((old, before): (&Rules, RuleId), (new, after): (&Rules, RuleId)) -> Option<String> {
-    let (before, after) = (old.in_words(before), new.in_words(after));
-    (before != after).then(|| format!("was {before}, and is now {after}"))
+fn contrast(old: (&Rules, RuleId), new: (&Rules, RuleId), otherwise: &str) -> String {
+    let [before, after] = [old, new].map(|(rules, id)| rules.in_words(id));
+    if before == after { otherwise.into() } else { format!("was {before}, and is now {after}") }
 }
 
 pub(super) fn output_changes(old: &Value, new: &Value) -> Vec<Change> {
@@ -204,31 +170,21 @@ pub(super) fn output_changes(old: &Value, new: &Value) -> Vec<Change> {
 }
 
 /// Here it is the old schema that has to take the values of the new one.
-fn judge_output(versions: &Versions) -> Vec<Change> {
-    let [old, new] = &versions.rules;
+fn judge_output(old: &Version, new: &Version) -> Vec<Change> {
+    let (old, new) = (&old.rules, &new.rules);
     let judge = |(place, difference): (Place, Difference)| {
-        let values = |after, before| contrast((old, before), (new, after));
+        let values = |after, before| contrast((old, before), (new, after), "changed");
         let (verdict, what) = match difference {
-            Difference::Required => (Breaking, Some("is no longer promised".into())),
-            Difference::Retyped(after, before) => (Breaking, values(after, before)),
-            Difference::Unclear(_) => {
-                (Unknown, Some("changed in a way that cannot be compared".into()))
-            }
-            Difference::Narrowed(after, before) | Difference::Widened(after, before) => {
-                (Compatible, values(after, before))
-            }
-            Difference::Gone => (Compatible, Some("is new".into())),
-            Difference::Added => (Compatible, Some("was optional, and is gone".into())),
-            Difference::Optional => (Compatible, Some("is now always there".into())),
-            Difference::Renamed(_) | Difference::Default(..) => (Compatible, None),
+            Required => (Breaking, "is no longer promised".into()),
+            Retyped(after, before) => (Breaking, values(after, before)),
+            Unclear(_) => (Unknown, "changed in a way that cannot be compared".into()),
+            Narrowed(after, before) | Widened(after, before) => (Compatible, values(after, before)),
+            Gone => (Compatible, "is new".into()),
+            Added => (Compatible, "was optional, and is gone".into()),
+            Optional => (Compatible, "is now always there".into()),
+            Renamed(_) | Default(..) => (Compatible, "changed".into()),
         };
-        let what = what.unwrap_or("changed".into());
         Change::new(verdict, format!("in its result, {} {what}", subject(&place, "the whole")))
     };
-    // Of what the validator does not see, only a reference can promise a field.
-    let unseen = versions.unseen(0).into_iter().filter(|it| it.keyword == "$ref");
-    let unseen = unseen.map(|it| {
-        Change::new(Unknown, format!("in its result, {}", uncheckable(&it, "the whole")))
-    });
-    compare(new, old).into_iter().map(judge).chain(unseen).collect()
+    compare(new, old).into_iter().map(judge).collect()
 }

@@ -12,8 +12,8 @@ use crate::adapters::contract::document::{ALIASES, Contract, EXAMPLES, IS_TYPED}
 
 /// Compares two contracts. An object that lists its keys counts as closed.
 ///
-/// Repairs do not count, and a tool or parameter that lives on as an alias is not gone. A union
-/// that changes around a `format` that cannot be checked is an unknown change.
+/// Repairs do not count, and a tool or parameter that lives on as an alias is not gone. The change
+/// of a parameter is unknown if that has a keyword that is malformed or cannot be checked.
 pub fn diff(old: &Contract, new: &Contract) -> Diff {
     let mut all = Vec::new();
     let mut add = |name: &String, mut changes: Vec<Change>| {
@@ -21,15 +21,13 @@ pub fn diff(old: &Contract, new: &Contract) -> Diff {
         all.extend(changes.into_iter().map(|change| Change { tool: name.clone(), ..change }));
     };
     for (name, before) in &old.tools {
-        let mut changes = match find(new, name) {
-            Some(after) => tool_changes(before, after),
-            None => vec![Change::new(Breaking, "the tool is gone, with no alias")],
+        let Some(after) = find(new, name) else {
+            add(name, vec![Change::new(Breaking, "the tool is gone, with no alias")]);
+            continue;
         };
-        let heir = find(new, name);
-        for alias in aliases(before).filter(|_| heir.is_some()) {
-            if find(new, alias) != heir {
-                changes.push(Change::new(Breaking, format!("its alias `{alias}` is gone")));
-            }
+        let mut changes = tool_changes(before, after);
+        for alias in aliases(before).filter(|alias| find(new, alias) != Some(after)) {
+            changes.push(Change::new(Breaking, format!("its alias `{alias}` is gone")));
         }
         add(name, changes);
     }
@@ -57,23 +55,17 @@ fn tool_changes(old: &Value, new: &Value) -> Vec<Change> {
     let annotations = differences(&old["annotations"], &new["annotations"]);
     let meta = differences(&old["_meta"], &new["_meta"]);
     for (key, before, after) in differences(old, new).chain(annotations) {
-        let verdict = match key {
+        let replaced = replaced(key, before, after);
+        changes.push(match key {
             "inputSchema" | "outputSchema" | "annotations" | "_meta" => continue,
-            "title" | "description" => {
-                changes.push(Change::new(Wording, format!("its {key} changed")));
-                continue;
-            }
-            "readOnlyHint" if *before == true => {
-                changes.push(Change::new(Breaking, "it is no longer read-only"));
-                continue;
-            }
-            "name" | "icons" => Compatible,
-            "execution" if after["taskSupport"] != "required" => Compatible,
-            _ if key.ends_with("Hint") => Compatible,
+            "title" | "description" => Change::new(Wording, format!("its {key} changed")),
+            "readOnlyHint" if *before == true => Change::new(Breaking, "it is no longer read-only"),
+            "name" | "icons" => Change::new(Compatible, replaced),
+            "execution" if after["taskSupport"] != "required" => Change::new(Compatible, replaced),
+            _ if key.ends_with("Hint") => Change::new(Compatible, replaced),
             // A later version of MCP may have a field that asks something of callers.
-            _ => Unknown,
-        };
-        changes.push(Change::new(verdict, replaced(key, before, after)));
+            _ => Change::new(Unknown, replaced),
+        });
     }
     changes.extend(meta.filter_map(|(key, before, after)| match key {
         IS_TYPED => None,

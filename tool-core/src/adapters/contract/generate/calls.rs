@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::random::Random;
 use super::scalars::{counts, numbers, texts};
 use crate::arguments::Json;
-use crate::arguments::validator::{ANY, JsonType, Rule, RuleId, Rules, Test};
+use crate::arguments::validator::{ANY, JsonType, Rule, RuleId, Rules};
 
 /// The most values for one rule, and so the most calls.
 const MAX_VALUES: usize = 1000;
@@ -18,8 +18,7 @@ const MIXTURES: usize = 24;
 const MAX_BYTES: usize = 256 << 10;
 /// The bytes of all values that are tried, after which each rule gets only its first.
 const BUDGET: usize = 8 << 20;
-/// How many rules are visited, since recursion can make a schema stand for a huge one.
-const MAX_VISITS: usize = 50_000;
+const MAX_DEPTH: usize = 100;
 
 /// Calls that `rules` admit, the smallest first. With a `rival`, they also probe its bounds.
 pub(crate) fn valid_calls(rules: &Rules, rival: Option<&Rules>) -> Vec<Value> {
@@ -28,9 +27,8 @@ pub(crate) fn valid_calls(rules: &Rules, rival: Option<&Rules>) -> Vec<Value> {
         rivals: rival.iter().flat_map(|rival| &rival.by_id).collect(),
         random: Random::default(),
         known: HashMap::new(),
-        around: Vec::new(),
+        depth: 0,
         bytes: 0,
-        visits: 0,
     };
     let mut calls = generator.values(rules.root).to_vec();
     calls.sort_by_cached_key(size);
@@ -46,10 +44,8 @@ struct Generator<'a> {
     rivals: Vec<&'a Rule>,
     random: Random,
     known: HashMap<RuleId, Rc<[Value]>>,
-    /// The rules whose values are being generated. Inside itself, a rule has none.
-    around: Vec<RuleId>,
+    depth: usize,
     bytes: usize,
-    visits: usize,
 }
 
 type Candidates = Box<dyn Iterator<Item = Value>>;
@@ -57,17 +53,15 @@ type Candidates = Box<dyn Iterator<Item = Value>>;
 impl Generator<'_> {
     /// Values that fit, with an ordinary one first.
     fn values(&mut self, id: RuleId) -> Rc<[Value]> {
-        if let Some(known) = self.known.get(&id).filter(|known| !known.is_empty()) {
-            return Rc::clone(known);
+        if self.known.contains_key(&id) || self.depth > MAX_DEPTH {
+            return self.known.get(&id).cloned().unwrap_or_default();
         }
-        self.visits += 1;
-        if self.around.contains(&id) || self.around.len() > 100 || self.visits > MAX_VISITS {
-            return Rc::default();
-        }
-        self.around.push(id);
+        // Inside itself, a rule has no values.
+        self.known.insert(id, Rc::default());
+        self.depth += 1;
         let rules = self.rules;
         let forms = rules.alternatives(id).map(|(_, rule)| self.candidates(rule)).collect();
-        self.around.pop();
+        self.depth -= 1;
         let (mut values, mut seen) = (Vec::new(), HashSet::new());
         // Of a value that may be anything, a few of each kind are enough.
         for value in in_turns(forms).take(if id == ANY { 20 } else { usize::MAX }) {
@@ -136,17 +130,13 @@ impl Generator<'_> {
         let mut least = Map::new();
         for property in &rule.properties {
             let values = self.values(property.rule);
-            least.extend(
-                values
-                    .first()
-                    .filter(|_| property.required)
-                    .map(|it| (property.key.clone(), it.clone())),
-            );
+            if let Some(value) = values.first().filter(|_| property.required) {
+                least.insert(property.key.clone(), value.clone());
+            }
             members.push((property.key.clone(), values));
         }
-        let other_keys = self.other_keys(rule);
-        for key in &other_keys {
-            members.extend(rule.entry(key).map(|id| (key.clone(), self.values(id))));
+        for key in self.other_keys(rule) {
+            members.extend(rule.entry(&key).map(|id| (key, self.values(id))));
         }
         let mut objects = vec![least.clone()];
         let first =
@@ -186,13 +176,6 @@ impl Generator<'_> {
         let mut keys = Vec::new();
         for (pattern, _) in &rule.patterned_keys {
             keys.extend(self.random.matches(pattern.as_str(), &[0, 1]));
-        }
-        for condition in &rule.conditions {
-            if let Test::Keys(id) = condition.test {
-                keys.extend(
-                    self.values(id).iter().filter_map(Value::as_str).take(3).map(Into::into),
-                );
-            }
         }
         if rule.other_keys.is_some() {
             keys.push("a".into());
