@@ -190,3 +190,25 @@ async fn a_failed_change_skips_the_later_changes_of_its_turn_alone() {
         assert!(result.content[0].as_text().unwrap().starts_with(start), "{result:?}");
     }
 }
+
+#[tokio::test]
+async fn a_tool_can_return_the_output_type_of_rig() {
+    use rig_agent::core::tool::ToolOutput as RigOutput;
+
+    /// Describes a room.
+    #[tool_core::tool]
+    async fn describe(in_full: bool) -> RigOutput {
+        let beds = ToolResultContent::json(json!({"beds": 2}));
+        let picture = ToolResultContent::image_base64("cG5n", Some(ImageMediaType::PNG), None);
+        let all = vec![ToolResultContent::text("Room 4"), beds.clone(), picture];
+        RigOutput::content(if in_full { all } else { vec![beds] }).unwrap()
+    }
+
+    let mut tools = Registry::new();
+    tools.register_tool(Describe).unwrap();
+    let short = tools.execute(&ToolCall::new("describe", r#"{"in_full": false}"#)).await;
+    assert_eq!(short.data(), Some(json!({"beds": 2})));
+    let full = tools.execute(&ToolCall::new("describe", r#"{"in_full": true}"#)).await;
+    assert_eq!(full.text(), "Room 4\n{\"beds\":2}");
+    assert_eq!(full.outcome().unwrap().images(), [Image::new("image/png", *b"png")]);
+}

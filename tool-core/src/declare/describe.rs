@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::constraints::Constraints;
 use super::docs;
 use super::parameter::Parameter;
-use super::rmcp_types::RMCP_PARAMETERS;
+use super::peer_types::RMCP_PARAMETERS;
 use crate::Paging;
 use crate::schema::{
     ALIASES, CONSTRAINTS, ExactSchema, Node, Origin, REPORTS_DEFAULT, UNUSABLE, take,

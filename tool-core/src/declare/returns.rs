@@ -14,7 +14,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 
 use super::of::Of;
-use super::rmcp_types::RmcpResult;
+use super::peer_types::PeerResult;
 use crate::{Attachment, Image, ResourceLink, ToolError, ToolOutput, ToolResult};
 
 macro_rules! probes {
@@ -78,7 +78,7 @@ impl<T: Into<ToolOutput>> SchemaOf<T> {
 
 impl<T: JsonSchema> DerivedSchema<T> {
     pub fn schema(&self, generator: &mut SchemaGenerator) -> Option<Schema> {
-        RmcpResult::of::<T>().is_none().then(|| generator.subschema_for::<T>())
+        PeerResult::of::<T>().is_none().then(|| generator.subschema_for::<T>())
     }
 }
 
@@ -112,7 +112,7 @@ impl<T: Serialize> RmcpJson<rmcp::Json<T>> {
 impl<T: Serialize> Serialized<T> {
     #[inline]
     pub fn convert(&self, value: T) -> Result<ToolOutput, ToolError> {
-        match RmcpResult::of::<T>() {
+        match PeerResult::of::<T>() {
             Some(kind) => kind.read(&value),
             None => ToolOutput::json(&value),
         }
