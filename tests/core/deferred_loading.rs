@@ -137,6 +137,22 @@ async fn hooks_and_middleware_see_the_real_call_once() {
     assert_eq!(result.repairs().len(), 1);
 }
 
+#[tokio::test]
+async fn a_call_by_name_keeps_every_digit_of_a_number() {
+    /// Spells a number.
+    #[tool(defer_loading)]
+    async fn spell(number: u128) -> String {
+        number.to_string()
+    }
+
+    let (tools, number) = (registry_of([DynTool::new(Spell)]), u128::MAX.to_string());
+    let arguments = format!(r#"{{"number": {number}}}"#);
+    for arguments in [json!(arguments).to_string(), arguments] {
+        let call = format!(r#"{{"name": "spell", "arguments": {arguments}}}"#);
+        assert_eq!(tools.execute(&ToolCall::new("call_tool", call)).await.text(), number);
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn slips_in_a_call_by_name_are_mended_or_explained() {
     let tools = shop();

@@ -74,10 +74,12 @@ async fn gemini_gets_back_the_name_that_it_called() {
 }
 
 #[tokio::test]
-async fn a_search_of_openai_that_fails_is_still_answered() {
+async fn a_search_of_openai_that_fails_is_answered_and_says_why() {
     let turn = OpenAiResponses.read_turn(&native_search(&json!({"words": 1}))).unwrap();
-    let output = turn.reply(&tools().execute_all(turn.calls()).await).pop().unwrap();
+    let reply = turn.reply(&tools().execute_all(turn.calls()).await);
+    let [.., output, reason] = &reply[..] else { panic!("{reply:?}") };
     assert_eq!([&output["type"], &output["tools"]], [&json!("tool_search_output"), &json!([])]);
+    assert!(reason["content"].as_str().unwrap().contains("failed: invalid_input"), "{reason}");
 }
 
 #[test]

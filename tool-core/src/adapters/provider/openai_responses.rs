@@ -6,7 +6,7 @@ use super::calls::CallFields;
 use super::images::ImageLimits;
 use super::json::{is_blank, items, of_type, said, text};
 use super::openai_chat::IMAGE_LIMITS;
-use super::parts::{Part, ShownResult, content};
+use super::parts::{Part, ShownResult, content, text_and_images};
 use super::request::{Request, ToolChoice, object, tools};
 use super::usage::UsageFields;
 use super::wire::{Reading, Stop, Wire};
@@ -161,7 +161,13 @@ impl Wire for OpenAiResponses {
     }
 
     fn results(&self, results: &[ShownResult<'_>]) -> Vec<Value> {
-        results.iter().map(output_item).collect()
+        // The output of a search has no place for text, and would only say that nothing was found.
+        let failed_searches = results.iter().filter(|it| it.name == NATIVE_SEARCH && it.is_error);
+        let failures = failed_searches.map(|search| {
+            let (reason, _) = text_and_images(&search.parts);
+            self.user_message(&[Part::Text(format!("The search {} failed: {reason}", search.id))])
+        });
+        results.iter().map(output_item).chain(failures).collect()
     }
 }
 
@@ -198,7 +204,6 @@ fn searches(response: &Value) -> Vec<ToolCall> {
     client_searches(response).map(call).collect()
 }
 
-/// The item has no place for text, so a search that failed has found nothing.
 fn search_output(result: &ShownResult<'_>) -> Value {
     let function = |tool: &Value| {
         json!({

@@ -3,12 +3,13 @@
 use std::any::Any;
 use std::sync::LazyLock;
 
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use tool_macros::tool;
 
 use super::overview::overview;
 use super::rank::Search;
-use crate::arguments::parse_checked;
 use crate::registry::{DynTool, MetaTool, Registry};
 use crate::tool::{Context, Hints, ToolCall, ToolError, ToolOutput};
 
@@ -32,7 +33,7 @@ fn search_tools(
 ) -> Result<ToolOutput, ToolError> {
     let tools = Registry::running(cx)?;
     let is_findable = |tool: &DynTool| tool.defers_loading() && tool.is_visible(cx);
-    // A limit out of range is not refused, since OpenAI's search output has no place for an error.
+    // A limit out of range is not refused, since that would cost a turn.
     let found = search_of(tools).among(tools, query, limit.clamp(1, MAX_FOUND), &is_findable);
     if found.is_empty() {
         return Ok("No tool matches. Try other words, or another language.".into());
@@ -109,6 +110,14 @@ impl MetaTool for Search {
     }
 }
 
+/// The arguments stay text, so that a number keeps all of its digits.
+#[derive(Deserialize)]
+struct Wrapper<'a> {
+    name: String,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+}
+
 struct CallByName;
 
 impl MetaTool for CallByName {
@@ -125,16 +134,15 @@ impl MetaTool for CallByName {
         tools: &Registry,
         cx: &Context,
     ) -> Result<Option<ToolCall>, ToolError> {
-        let wrapper = parse_checked(&tool.decode(call.arguments(), tools.settings())?.json);
-        let (name, arguments) =
-            (wrapper["name"].as_str().unwrap_or_default(), &wrapper["arguments"]);
+        let json = tool.decode(call.arguments(), tools.settings())?.json;
+        let Wrapper { name, arguments } = serde_json::from_str(&json)
+            .map_err(|error| ToolError::new(ToolError::INVALID_INPUT, error.to_string()))?;
         // An MCP client may have rules for a listed tool, which this must not get around.
-        if !tools.find(name, cx)?.defers_loading() {
+        if !tools.find(&name, cx)?.defers_loading() {
             let message = format!("`{name}` is among your own tools; call it directly");
             return Err(ToolError::new(ToolError::INVALID_INPUT, message));
         }
-        let arguments = if arguments.is_null() { "{}".into() } else { arguments.to_string() };
-        Ok(Some(call.redirected(name, arguments)))
+        Ok(Some(call.redirected(&name, arguments.map_or("{}", RawValue::get))))
     }
 }
 

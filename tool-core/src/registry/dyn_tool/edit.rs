@@ -137,11 +137,10 @@ impl DynTool {
     ///   context until a `tool_reference` names them. If a found tool has since been removed, a
     ///   conversation sends that search's result as JSON.
     /// - OpenAI Responses gets a `tool_search` that the client executes. Its output has no place
-    ///   for text, so a failed or denied search looks like one that found nothing.
+    ///   for text, so a message after it says why a search has failed.
     /// - Elsewhere, a search returns the definitions as JSON, and the model uses `call_tool`, which
     ///   refuses tools that are not deferred. Its call is unwrapped before any hook sees it, and
-    ///   only the finished result has the name that the model called. An integer beyond 64 bits is
-    ///   then read as a float.
+    ///   only the finished result has the name that the model called.
     ///
     /// ```
     /// use tool_core::{Context, DynTool, Registry, tool};
