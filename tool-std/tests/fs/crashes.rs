@@ -335,6 +335,31 @@ fn after_a_kill_at_any_step_of_a_patch_the_history_agrees_with_the_tree() {
 }
 
 #[test]
+fn a_kill_at_any_step_is_recovered_below_a_root_that_cannot_be_written() {
+    if !is_supported() {
+        return;
+    }
+    let patch = "*** Begin Patch\n*** Update File: f/in/g\n+new g\n*** Delete File: emptied/c\n*** End Patch";
+    let (patch, mut outcomes) = (json!({"patch": patch}).to_string(), Vec::new());
+    for at in 1.. {
+        let tree = Tree::new();
+        tree.0.set_mode("", 0o555);
+        let old = tree.snapshot();
+        let run = tree.interrupt("kill", at, "full", &["call", "apply_patch", &patch]);
+        assert!(!tree.0.exists(".tool-journal"));
+        let undo = tree.interrupt("none", 0, "full", &["call", "undo_change"]).unwrap();
+        tree.0.set_mode("", 0o755);
+        assert_eq!(tree.snapshot(), old, "at {at}: {}", undo.stdout);
+        outcomes.push(undo.code == 0);
+        if run.is_none() {
+            break;
+        }
+    }
+    outcomes.dedup();
+    assert_eq!(outcomes, [false, true]);
+}
+
+#[test]
 fn a_kill_at_any_step_of_a_swap_leaves_it_made_or_not_and_the_history_knows_which() {
     if !is_supported() {
         return;

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/securebits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -51,6 +52,8 @@ static void *start(void *arguments) {
     prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
     listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter);
     if (listener >= 0 && (child = fork()) == 0) {
+        // Even under root, the program gets only the rights of an ordinary owner of its files.
+        prctl(PR_SET_SECUREBITS, SECBIT_NOROOT, 0, 0, 0);
         execv(*(char **)arguments, arguments);
         _exit(127);
     }

@@ -13,6 +13,7 @@ mod version;
 
 pub(super) use self::lock::{FolderLocks, is_unlocked};
 pub(super) use self::node::{File, Node, file_version};
+pub(super) use self::operations::sync_folder;
 pub(super) use self::os::Attributes;
 pub(super) use self::path::{RootPath, printable};
 pub(super) use self::root::Root;

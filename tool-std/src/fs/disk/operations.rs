@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 
 use cap_std::fs::{Dir, Metadata};
 
@@ -164,17 +165,10 @@ impl Root {
                     .is_err_and(|cause| cause.kind() == ErrorKind::CrossesDevices))
     }
 
-    /// Makes the names in these folders durable. Some file systems cannot, which is no reason to
-    /// refuse a change.
     pub(crate) fn sync_folders(&self, folders: impl IntoIterator<Item = RootPath>) {
         for folder in folders.into_iter().collect::<BTreeSet<_>>() {
             let (dir, inside) = self.locate(&folder.0);
-            // If the folder was removed, sync the nearest one above it, which records the removal.
-            let opened = (inside.ancestors())
-                .find_map(|folder| dir.open_with(or_dot(folder), &os::read_options()).ok());
-            if let Some(Err(error)) = opened.map(|folder| folder.sync_all()) {
-                tracing::warn!(%folder, %error, "cannot sync a folder after a change");
-            }
+            sync_folder(dir, inside);
         }
     }
 
@@ -183,6 +177,17 @@ impl Root {
         let (parent, name) =
             inside.parent().zip(inside.file_name()).ok_or(ErrorKind::InvalidFilename)?;
         Ok((dir.open_dir(or_dot(parent))?, name))
+    }
+}
+
+/// Makes the names in a folder durable. Some file systems cannot, which is no reason to refuse a
+/// change.
+pub(crate) fn sync_folder(dir: &Dir, folder: &Path) {
+    // If the folder was removed, sync the nearest one above it, which records the removal.
+    let opened = (folder.ancestors())
+        .find_map(|folder| dir.open_with(or_dot(folder), &os::read_options()).ok());
+    if let Some(Err(error)) = opened.map(|folder| folder.sync_all()) {
+        tracing::warn!(folder = %folder.display(), %error, "cannot sync a folder after a change");
     }
 }
 

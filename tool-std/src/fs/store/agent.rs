@@ -42,8 +42,8 @@ struct Shared {
     /// Held throughout every change. A lock per path would not do, since links, case-insensitive
     /// file systems and folder moves give one file several paths.
     write_lock: Mutex<()>,
-    /// `None` where no history is kept. A change takes this lock last, and a scan takes no other.
-    history: Option<(Arc<StateDir>, Arc<Mutex<Log>>)>,
+    /// `None` without a state directory. A change takes this lock last, and a scan takes no other.
+    state: Option<(Arc<StateDir>, Arc<Mutex<Log>>)>,
     heavy: HeavyWork,
 }
 
@@ -73,7 +73,7 @@ impl Store {
         let unusable =
             |cause: io::Error| invalid(format!("cannot use the state directory: {cause}"));
         let root = Root::open(roots).map_err(invalid)?;
-        let (mut reads, mut history, mut first_step) = (Reads::in_memory(), None, 0);
+        let (mut reads, mut opened, mut first_step) = (Reads::in_memory(), None, 0);
         if let Some(state) = state.map(Arc::new) {
             let budget = Budget {
                 total: settings.max_state_bytes,
@@ -82,13 +82,13 @@ impl Store {
             let log = Log::open(Arc::clone(&state), &root, budget).map_err(unusable)?;
             reads = Reads::kept_in(&state, budget.total).map_err(unusable)?;
             first_step = log.steps.next_number().map_err(unusable)?;
-            history = (settings.max_undo_bytes > 0).then(|| (state, Arc::new(log.into())));
+            opened = Some((state, Arc::new(log.into())));
         }
         let store = Self {
             shared: Arc::new(Shared {
                 settings,
                 write_lock: Mutex::default(),
-                history,
+                state: opened,
                 heavy: HeavyWork::default(),
             }),
             agent: Arc::new(Agent::new(FIRST_AGENT, root, reads, first_step)),
@@ -96,7 +96,7 @@ impl Store {
             commands_ended: CancellationToken::new(),
         };
         // If another process holds a lock, it is making that change or will recover it.
-        let history = store.shared.history.as_ref();
+        let history = store.history();
         let folders =
             [store.writable_roots(), history.iter().map(|(state, _)| &state.folder).collect()]
                 .concat();
@@ -209,7 +209,8 @@ impl Store {
                 // Another process may have died in a change since this one started.
                 let recovered = store.recover(log.as_deref_mut()).and_then(Result::ok);
                 let notes = recovered.iter().cloned().collect();
-                work(Transaction::new(&store.agent, store.settings(), log, cx, notes)).map_err(
+                let state = store.state().map(|state| &state.folder);
+                work(Transaction::new(&store.agent, store.settings(), state, log, cx, notes)).map_err(
                     |error| recovered.iter().fold(error, |error, report| extend(error, report)),
                 )
             })
@@ -252,8 +253,17 @@ impl Store {
         Some(cx.blocking(work).await)
     }
 
+    fn state(&self) -> Option<&StateDir> {
+        self.shared.state.as_ref().map(|(state, _)| &**state)
+    }
+
+    /// `None` where no history is kept.
+    fn history(&self) -> Option<&(Arc<StateDir>, Arc<Mutex<Log>>)> {
+        self.shared.state.as_ref().filter(|_| self.settings().max_undo_bytes > 0)
+    }
+
     async fn lock_log(&self) -> Option<LockedLog> {
-        let (state, log) = self.shared.history.as_ref()?;
+        let (state, log) = self.history()?;
         let log = Arc::clone(log).lock_owned().await;
         Some(LockedLog { _folder: FolderLocks::exclusive(&[&state.folder]).await, log })
     }
@@ -266,8 +276,11 @@ impl Store {
     fn recover(&self, log: Option<&mut Log>) -> Option<Result<String, String>> {
         let pending = log.as_ref().and_then(|log| log.pending());
         let announced = pending.as_ref().map(|pending| pending.paths()).unwrap_or_default();
-        let report = commit::recover(self.root(), self.settings().allow_git_changes, &announced);
-        if let Some(Err(error)) = log.map(|log| log.recover(self.root(), pending)) {
+        let (root, allow_git) = (self.root(), self.settings().allow_git_changes);
+        let recover = |folder| commit::recover(root, folder, allow_git, &announced);
+        let report = recover((&root.dir, root.path()))
+            .or_else(|| self.state().and_then(|state| recover((&state.folder, &state.path))));
+        if let Some(Err(error)) = log.map(|log| log.recover(root, pending)) {
             tracing::warn!(%error, "cannot recover an interrupted step of the history");
         }
         report

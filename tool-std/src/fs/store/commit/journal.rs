@@ -1,17 +1,20 @@
-//! The journal: a file in the main root that records a change while it is in progress.
+//! The journal: a file that records a change while it is in progress.
+//!
+//! It lies in the main root, where every toolbox finds it, whatever its state directory. Only if the
+//! root cannot be written does it lie in the root's folder in the state directory.
 //!
 //! It is JSON Lines, and only ever appended to. `docs/stored-formats.md` describes it.
 
 use std::ffi::OsStr;
 use std::fs::{File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, SeekFrom, Write};
 
-use cap_std::fs::{Metadata, OpenOptions};
+use cap_std::fs::{Dir, Metadata, OpenOptions};
 use serde::{Deserialize, Serialize};
 
 use super::operation::Operation;
-use crate::fs::disk::{Root, RootPath, created, os};
+use crate::fs::disk::{RootPath, created, os, sync_folder};
 
 pub(super) const NAME: &str = ".tool-journal";
 /// Version 2 adds two kinds of operation, so one reader serves both.
@@ -82,7 +85,8 @@ impl Id {
     }
 }
 
-pub(super) struct Journal {
+pub(super) struct Journal<'a> {
+    folder: &'a Dir,
     file: File,
     /// The length of its whole lines.
     length: u64,
@@ -91,37 +95,49 @@ pub(super) struct Journal {
 }
 
 /// A journal that a change left behind.
-pub(super) struct Abandoned {
-    pub(super) journal: Journal,
+pub(super) struct Abandoned<'a> {
+    pub(super) journal: Journal<'a>,
     pub(super) id: Id,
     /// It was written here, and did not come with a copy or a clone.
     pub(super) is_original: bool,
     pub(super) lines: Vec<Line>,
 }
 
-impl Journal {
-    pub(super) fn create(root: &Root, id: &Id) -> io::Result<Self> {
-        let file = root.dir.open_with(NAME, OpenOptions::new().write(true).create_new(true))?;
-        let mut journal = Self { file: file.into_std(), length: 0, is_durable: false };
+impl<'a> Journal<'a> {
+    pub(super) fn create(root: &'a Dir, state: Option<&'a Dir>, id: &Id) -> io::Result<Self> {
+        Self::create_in(root, id).or_else(|cause| match (cause.kind(), state) {
+            (ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem, Some(state)) => {
+                Self::create_in(state, id)
+            }
+            _ => Err(cause),
+        })
+    }
+
+    fn create_in(folder: &'a Dir, id: &Id) -> io::Result<Self> {
+        let file = folder.open_with(NAME, OpenOptions::new().write(true).create_new(true))?;
+        let mut journal = Self { folder, file: file.into_std(), length: 0, is_durable: false };
         // Where folders cannot be locked, only this lock tells another toolbox that the change is
         // running.
         let _unsupported = journal.file.try_lock();
         let header = Header { version: VERSION, id: id.0.clone(), file: identity(&journal.file) };
-        journal.write([header]).inspect_err(|_| drop(root.dir.remove_file(NAME)))?;
+        journal.write([header]).inspect_err(|_| drop(folder.remove_file(NAME)))?;
         Ok(journal)
     }
 
-    /// The journal in the root, unless there is none or its change is still running.
-    pub(super) fn find(root: &Root) -> io::Result<Option<Abandoned>> {
-        let Some(found) = root.metadata(NAME.as_ref())? else { return Ok(None) };
+    /// The journal in `folder`, unless there is none or its change is still running.
+    pub(super) fn find(folder: &'a Dir) -> io::Result<Option<Abandoned<'a>>> {
+        let found = match folder.symlink_metadata(NAME) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+            found => found?,
+        };
         if !found.is_file() || os::has_hard_links(&found) || found.len() > MAX_BYTES {
             return Err(invalid("it is not a journal"));
         }
-        let file = root.dir.open_with(NAME, os::read_options().write(true))?.into_std();
+        let file = folder.open_with(NAME, os::read_options().write(true))?.into_std();
         if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             return Ok(None);
         }
-        let mut journal = Self { file, length: 0, is_durable: true };
+        let mut journal = Self { folder, file, length: 0, is_durable: true };
 
         let (mut header, mut lines, mut length) = (None::<Header>, Vec::new(), 0);
         let (mut reader, mut line) = (BufReader::new((&journal.file).take(MAX_BYTES)), Vec::new());
@@ -153,9 +169,9 @@ impl Journal {
         Ok(Some(Abandoned { journal, id, is_original, lines }))
     }
 
-    pub(super) fn append<'a>(
+    pub(super) fn append<'b>(
         &mut self,
-        lines: impl IntoIterator<Item = Line<&'a Operation>>,
+        lines: impl IntoIterator<Item = Line<&'b Operation>>,
     ) -> io::Result<()> {
         self.write(lines)
     }
@@ -168,7 +184,7 @@ impl Journal {
         }
         let length = self.length + text.len() as u64;
         if length > MAX_BYTES {
-            return Err(io::ErrorKind::FileTooLarge.into());
+            return Err(ErrorKind::FileTooLarge.into());
         }
         os::check_size_limit(length)?;
         // Drop any partial line that a failed write left.
@@ -181,32 +197,30 @@ impl Journal {
         Ok(())
     }
 
-    pub(super) fn sync(&mut self, root: &Root) -> io::Result<()> {
+    pub(super) fn sync(&mut self) -> io::Result<()> {
         self.file.sync_all()?;
         if !std::mem::replace(&mut self.is_durable, true) {
-            root.sync_folders([RootPath::default()]);
+            sync_folder(self.folder, "".as_ref());
         }
         Ok(())
     }
 
     /// Records the outcome. Once this has returned, a recovery reverses nothing.
-    pub(super) fn end(&mut self, root: &Root, outcome: Outcome) -> io::Result<()> {
+    pub(super) fn end(&mut self, outcome: Outcome) -> io::Result<()> {
         self.append([Line::End(outcome)])?;
         // The line may have reached the disk anyway, so it is too late to roll back.
-        if let Err(error) = self.sync(root) {
+        if let Err(error) = self.sync() {
             tracing::warn!(%error, "cannot sync the journal");
         }
         Ok(())
     }
 
-    pub(super) fn remove(self, root: &Root) -> io::Result<()> {
-        let removed = root.dir.remove_file(NAME);
-        drop(self);
-        removed
+    pub(super) fn remove(self) -> io::Result<()> {
+        self.folder.remove_file(NAME)
     }
 }
 
-impl Drop for Journal {
+impl Drop for Journal<'_> {
     fn drop(&mut self) {
         // Closing is not enough while a forked child holds a copy of the descriptor.
         let _released_on_close = self.file.unlock();
@@ -220,5 +234,5 @@ fn identity(file: &File) -> Option<String> {
 }
 
 fn invalid(cause: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, cause.into())
+    io::Error::new(ErrorKind::InvalidData, cause.into())
 }

@@ -4,7 +4,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::io;
-use std::path::Component;
+use std::path::{Component, Path};
+
+use cap_std::fs::Dir;
 
 use super::journal::{Abandoned, Journal, Line, NAME, Outcome, is_journal};
 use super::operation::Operation;
@@ -12,14 +14,16 @@ use super::rollback::Rollback;
 use crate::fs::disk::{Root, RootPath};
 use crate::fs::error::{list, quoted};
 
-/// Completes or rolls back an interrupted change. If there is one, returns what was done, or why it
-/// was left alone. The history knows that the change was to `announced`. The caller holds the lock.
+/// Completes or rolls back the change whose journal is in `folder`. If there is one, returns what was
+/// done, or why it was left alone. The history knows that the change was to `announced`. The caller
+/// holds the lock.
 pub(crate) fn recover(
     root: &Root,
+    (folder, folder_path): (&Dir, &Path),
     allow_git_changes: bool,
     announced: &HashSet<&RootPath>,
 ) -> Option<Result<String, String>> {
-    let outcome = Journal::find(root).transpose()?.and_then(|abandoned| {
+    let outcome = Journal::find(folder).transpose()?.and_then(|abandoned| {
         check_paths(root, &abandoned, allow_git_changes, announced)?;
         finish_or_roll_back(root, abandoned)
     });
@@ -27,7 +31,7 @@ pub(crate) fn recover(
         format!(
             "`{}` cannot be used to recover an interrupted change: {cause}. It is left in place, and changes of several \
              files are refused until it is recovered or removed.",
-            root.path().join(NAME).display()
+            folder_path.join(NAME).display()
         )
     });
     let (Ok(report) | Err(report)) = &outcome;
@@ -102,7 +106,7 @@ fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> 
         }
         conflicts = rollback.conflicts;
         // On a full disk, removing the temporary files matters more than this line.
-        let _best_effort = journal.end(root, Outcome::Old);
+        let _best_effort = journal.end(Outcome::Old);
     }
 
     for folder in &temp_folders {
@@ -118,7 +122,7 @@ fn finish_or_roll_back(root: &Root, abandoned: Abandoned) -> io::Result<String> 
         }
     }
     root.sync_folders(temp_folders.into_iter().chain(to_prune));
-    journal.remove(root)?;
+    journal.remove()?;
 
     let paths = quoted(operations.iter().map(Operation::path));
     let summary = match end {

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::mem;
 use std::path::Path;
 
+use cap_std::fs::Dir;
 use tool_core::ToolError;
 
 use super::journal::{Id, Journal, Line, NAME, Outcome};
@@ -17,9 +18,11 @@ use crate::fs::error::{Result, cannot_write, error, extend, list, unchanged};
 /// journal.
 pub(crate) struct Commit<'a> {
     root: &'a Root,
+    /// The root's folder in the state directory.
+    state: Option<&'a Dir>,
     id: Id,
     /// `None` until the change first needs one.
-    journal: Option<Journal>,
+    journal: Option<Journal<'a>>,
     /// Why the journal is missing or incomplete. A change of one operation can do without it.
     journal_error: Option<io::Error>,
     names_given: usize,
@@ -30,9 +33,10 @@ pub(crate) struct Commit<'a> {
 }
 
 impl<'a> Commit<'a> {
-    pub(crate) fn new(root: &'a Root) -> Self {
+    pub(crate) fn new(root: &'a Root, state: Option<&'a Dir>) -> Self {
         Self {
             root,
+            state,
             id: Id::random(),
             journal: None,
             journal_error: None,
@@ -91,16 +95,15 @@ impl<'a> Commit<'a> {
         // A single edit does not sync the journal. At worst, a power cut leaves one temporary file
         // behind.
         if self.temporaries.len() == 1 || (is_new_folder && !self.temporaries.is_empty()) {
-            let root = self.root;
-            self.log(|journal| journal.sync(root));
+            self.log(Journal::sync);
         }
         self.temporaries.push(temporary.clone());
         temporary
     }
 
-    fn log(&mut self, write: impl FnOnce(&mut Journal) -> io::Result<()>) {
+    fn log(&mut self, write: impl FnOnce(&mut Journal<'a>) -> io::Result<()>) {
         if self.journal.is_none() && self.journal_error.is_none() {
-            match Journal::create(self.root, &self.id) {
+            match Journal::create(&self.root.dir, self.state, &self.id) {
                 Ok(journal) => self.journal = Some(journal),
                 Err(error) => self.journal_error = Some(error),
             }
@@ -138,9 +141,7 @@ impl<'a> Commit<'a> {
             }
         }
         root.sync_folders(operations.iter().flat_map(Operation::folders));
-        if let Some(Err(cause)) =
-            self.journal.as_mut().map(|journal| journal.end(root, Outcome::New))
-        {
+        if let Some(Err(cause)) = self.journal.as_mut().map(|journal| journal.end(Outcome::New)) {
             return Err(self.roll_back(&operations, cannot_write(NAME, cause)));
         }
         Ok(())
@@ -158,7 +159,7 @@ impl<'a> Commit<'a> {
                 );
             }
         }
-        self.log(|journal| journal.append(folder_lines).and_then(|()| journal.sync(root)));
+        self.log(|journal| journal.append(folder_lines).and_then(|()| journal.sync()));
         self.check_journal()?;
 
         // With a hard link to the old file as its backup, the path always exists.
@@ -170,25 +171,18 @@ impl<'a> Commit<'a> {
         root.sync_folders(self.temp_folders.iter().cloned());
 
         let lines = operations.iter().map(Line::Step);
-        self.log(|journal| journal.append(lines).and_then(|()| journal.sync(root)));
-        self.has_operations_in_journal = self.journal.is_some();
+        self.log(|journal| journal.append(lines).and_then(|()| journal.sync()));
+        self.has_operations_in_journal = true;
         self.check_journal().inspect_err(|_| self.end_as_old())
     }
 
-    fn check_journal(&mut self) -> Result<()> {
+    fn check_journal(&self) -> Result<()> {
         let Some(cause) = &self.journal_error else { return Ok(()) };
         match cause.kind() {
-            // A read-only root can still have writable folders.
-            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem
-                if self.journal.is_none() =>
-            {
-                tracing::warn!(%cause, "cannot write a journal, so a crash could split this change");
-                Ok(())
-            }
             ErrorKind::AlreadyExists => Err(error!(
                 WRITE_ERROR,
-                "`{NAME}` in the root is the journal of another change, which is running or cannot be recovered. Change \
-                 one file at a time, or ask the user to look at it."
+                "`{NAME}`, in the root or the state directory, is the journal of another change, which is running or \
+                 cannot be recovered. Change one file at a time, or ask the user to look at it."
             )),
             kind => Err(cannot_write(NAME, io::Error::new(kind, cause.to_string()))),
         }
@@ -215,7 +209,7 @@ impl<'a> Commit<'a> {
 
     fn end_as_old(&mut self) {
         if let Some(journal) = &mut self.journal {
-            let _best_effort = journal.end(self.root, Outcome::Old);
+            let _best_effort = journal.end(Outcome::Old);
         }
     }
 }
@@ -237,7 +231,7 @@ impl Drop for Commit<'_> {
         }
         // If the journal stays, the next change finishes the cleanup.
         if let Some(journal) = self.journal.take().filter(|_| is_clean) {
-            let _left_for_recovery = journal.remove(self.root);
+            let _left_for_recovery = journal.remove();
         }
     }
 }

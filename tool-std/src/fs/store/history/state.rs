@@ -26,7 +26,7 @@ struct Marker {
 
 pub(crate) struct StateDir {
     /// The root's own folder.
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     pub(crate) folder: Dir,
     temporary: Option<TempDir>,
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
-use cap_std::fs::Metadata;
+use cap_std::fs::{Dir, Metadata};
 use tool_core::Context;
 
 use crate::fs::disk::{Attributes, File, Node, Root, RootPath, Version};
@@ -99,6 +99,7 @@ impl<'a> Transaction<'a> {
     pub(crate) fn new(
         agent: &'a Agent,
         settings: &'a Settings,
+        state: Option<&'a Dir>,
         log: Option<&'a mut Log>,
         cx: &'a Context,
         notes: Vec<String>,
@@ -110,7 +111,7 @@ impl<'a> Transaction<'a> {
             cx,
             log,
             unlocked: None,
-            commit: Commit::new(&agent.root),
+            commit: Commit::new(&agent.root, state),
             plan: BTreeMap::new(),
             start: RootPath::default(),
             names: HashMap::new(),
