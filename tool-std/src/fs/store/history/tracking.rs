@@ -1,6 +1,6 @@
 //! Turns what commands change into steps of the log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::Duration;
 
@@ -86,19 +86,19 @@ impl Log {
         Ok(own)
     }
 
-    /// A path that no scan covers, that is in no cache, and that has changed at or after this time.
-    pub(crate) fn uncovered_change_since(
+    /// One path that has changed at or after this time from each uncovered folder, apart from caches.
+    pub(crate) fn uncovered_changes_since(
         &mut self,
         root: &Root,
         time: u64,
         cx: &Context,
-    ) -> io::Result<Option<RootPath>> {
+    ) -> io::Result<BTreeSet<RootPath>> {
         self.index.load()?;
-        let mut uncovered = self
+        let uncovered = self
             .index
             .iter()
             .filter(|(path, entry)| !entry.is_covered() && !scan::is_cache(root, path));
-        Ok(uncovered.find_map(|(folder, _)| scan::change_since(root, folder, time, cx)))
+        Ok(uncovered.filter_map(|(folder, _)| scan::change_since(root, folder, time, cx)).collect())
     }
 
     /// The files that the first command would have to copy, the largest first.

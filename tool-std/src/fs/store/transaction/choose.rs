@@ -1,5 +1,6 @@
 //! Which step an undo means, and which of its records.
 
+use std::collections::BTreeSet;
 use std::{io, mem};
 
 use tool_core::ToolError;
@@ -65,8 +66,9 @@ impl Transaction<'_> {
         });
         let records;
         (records, step.records) = wanted.unzip();
-        step.uncovered
-            .retain(|lost| named.is_empty() || named.iter().any(|path| overlap(lost, path)));
+        let is_asked_for =
+            |lost: &RootPath| named.is_empty() || named.iter().any(|path| overlap(lost, path));
+        step.uncovered.retain(is_asked_for);
 
         if let Some(cause) = &step.unknown {
             refuse!(
@@ -86,7 +88,25 @@ impl Transaction<'_> {
             (false, lost) if lost.is_empty() => {}
             (false, lost) => self.notes.push(format!("Not covered, and so not restored: {lost}.")),
         }
+        let mut unseen = self.uncovered_changes_since(log, step.started)?;
+        unseen.retain(is_asked_for);
+        if !unseen.is_empty() {
+            self.notes.push(format!(
+                "The command may also have changed {}, which undo does not cover and has not restored.",
+                quoted(unseen)
+            ));
+        }
         Ok((step, Reverts { step: *number, records, closes: named.is_empty() }))
+    }
+
+    /// This walks the ignored folders, which would take too long after every command.
+    fn uncovered_changes_since(
+        &self,
+        log: &mut Log,
+        time: Option<u64>,
+    ) -> Result<BTreeSet<RootPath>> {
+        let Some(time) = time else { return Ok(BTreeSet::new()) };
+        log.uncovered_changes_since(self.root, time, self.cx).map_err(cannot_read_history)
     }
 
     /// `quiet` gets the commands that are passed over, each with the time of its start.
@@ -163,9 +183,7 @@ impl Transaction<'_> {
         let is_later = |it: &&Command| it.agent == self.agent.id && it.first_step > number;
         let later = running.iter().filter(is_later).map(|command| command.started);
         let since = quiet.iter().map(|&(_, started)| started).chain(later).min();
-        let unseen = since.filter(|_| !step.is_undo).map(|time| {
-            log.uncovered_change_since(self.root, time, self.cx).map_err(cannot_read_history)
-        });
+        let unseen = self.uncovered_changes_since(log, since.filter(|_| !step.is_undo))?;
         let doubt = if step.agent != Some(self.agent.id) || !step.other_agents.is_empty() {
             "another agent's command was running too"
         } else if step.is_late {
@@ -176,8 +194,11 @@ impl Transaction<'_> {
             } else {
                 "it has all that anyone changed during a job that has now ended"
             }
-        } else if let Some(path) = unseen.transpose()?.flatten() {
-            &format!("a later command may have changed `{path}`, which undo does not cover")
+        } else if !unseen.is_empty() {
+            &format!(
+                "a later command may have changed {}, which undo does not cover",
+                quoted(unseen)
+            )
         } else {
             if !quiet.is_empty() {
                 self.notes.push(format!(
