@@ -150,7 +150,8 @@ pub(super) fn search_files(
         page.continuation(files, "file")
     };
     let left_out = left_out(if files == 0 { tally.ignored } else { 0 }, &walk);
-    Ok(page.finish([Some(found), Some(tally.coverage()), continuation].into_iter().chain(left_out)))
+    let notes = [Some(found), Some(tally.coverage()), tally.doubt(), continuation];
+    Ok(page.finish(notes.into_iter().chain(left_out)))
 }
 
 #[derive(Default)]
@@ -158,6 +159,8 @@ struct Tally {
     /// The files with hits, and how many each has.
     files: Vec<(RootPath, usize)>,
     searched: usize,
+    /// Those of the searched files in which a very long match may have been missed.
+    doubtful: usize,
     binary: usize,
     not_files: usize,
     unreadable: usize,
@@ -173,6 +176,7 @@ impl Tally {
         match entry.open().and_then(|file| scanner.count(file, mode == Mode::Files)) {
             Ok(Some(hits)) => {
                 self.searched += 1;
+                self.doubtful += usize::from(scanner.may_have_missed());
                 self.files.extend((hits > 0).then_some((entry.path, hits)));
             }
             Ok(None) => self.binary += 1,
@@ -183,6 +187,7 @@ impl Tally {
     fn join(mut self, other: Self) -> Self {
         self.files.extend(other.files);
         self.searched += other.searched;
+        self.doubtful += other.doubtful;
         self.binary += other.binary;
         self.not_files += other.not_files;
         self.unreadable += other.unreadable;
@@ -192,6 +197,15 @@ impl Tally {
 
     fn skipped(&self) -> usize {
         self.binary + self.not_files + self.unreadable
+    }
+
+    fn doubt(&self) -> Option<String> {
+        (self.doubtful > 0).then(|| {
+            format!(
+                r"In {} with long non-ASCII text, a match over 64 KiB may be missing; `(?-u:\b)` in place of `\b` has no such limit",
+                count(self.doubtful, "file")
+            )
+        })
     }
 
     fn coverage(&self) -> String {

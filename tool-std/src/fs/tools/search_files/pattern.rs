@@ -3,7 +3,7 @@
 //! One call to a regex engine cannot be interrupted, and may take minutes on a line of megabytes.
 //! So a long text is searched in pieces or, where a match may have any length, a byte at a time.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
 
 use grep_matcher::{ByteSet, LineMatchKind, LineTerminator, Match, Matcher, NoCaptures};
@@ -77,7 +77,12 @@ impl<'a> Pattern<'a> {
 
     /// A matcher for one thread. Threads that share one contend for its scratch space.
     pub(super) fn matcher(&self, cx: &'a Context) -> StoppableMatcher<'a> {
-        StoppableMatcher { pattern: self.clone(), automata: OnceCell::new(), cx }
+        StoppableMatcher {
+            pattern: self.clone(),
+            automata: OnceCell::new(),
+            may_have_missed: Cell::new(false),
+            cx,
+        }
     }
 
     /// `None` if the pattern has no repetition, so that its own size bounds a match.
@@ -98,6 +103,8 @@ impl<'a> Pattern<'a> {
 pub(super) struct StoppableMatcher<'a> {
     pattern: Pattern<'a>,
     automata: OnceCell<Option<(Regex, RefCell<regex::Cache>)>>,
+    /// Whether a pattern with repetition was searched in pieces, which a match may be too long for.
+    pub(super) may_have_missed: Cell<bool>,
     cx: &'a Context,
 }
 
@@ -192,7 +199,10 @@ impl Matcher for StoppableMatcher<'_> {
         if is_short(&text[at..]) {
             return Ok(self.pattern.regex.find_at(text, at)?);
         }
-        self.find_by_steps(text, at).or_else(|Stopped| self.find_in_pieces(text, at))
+        self.find_by_steps(text, at).or_else(|Stopped| {
+            self.may_have_missed.set(self.automata.get().is_some_and(Option::is_some));
+            self.find_in_pieces(text, at)
+        })
     }
 
     fn find_candidate_line(&self, text: &[u8]) -> io::Result<Option<LineMatchKind>> {

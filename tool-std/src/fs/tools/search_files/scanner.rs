@@ -85,12 +85,18 @@ impl<'a> Scanner<'a> {
         Ok(self.scan(file, &mut counter)?.then_some(counter.hits))
     }
 
+    /// Whether the last scan may have missed a very long match.
+    pub(super) fn may_have_missed(&self) -> bool {
+        self.matcher.may_have_missed.get()
+    }
+
     /// Scans `file`, and returns whether it was text.
     pub(super) fn scan(
         &mut self,
         mut file: impl Read,
         report: &mut impl HitSink,
     ) -> io::Result<bool> {
+        self.matcher.may_have_missed.set(false);
         let mut filled = 0;
         while filled < self.buffer.len() {
             match file.read(&mut self.buffer[filled..])? {
