@@ -45,6 +45,16 @@ impl<'a> Session<'a> {
     }
 }
 
+/// A call by a client without a session.
+fn call_as(program: Option<&str>, address: &str, name: &str, arguments: &Value) -> String {
+    let mut request = call(1, name, arguments);
+    if let Some(program) = program {
+        request["params"]["_meta"]["io.modelcontextprotocol/clientInfo"] =
+            json!({"name": program, "version": "0"});
+    }
+    read_to_string(post(address, SIGNED_IN, &request)).unwrap()
+}
+
 #[test]
 fn one_sessions_read_lets_another_write_only_if_they_share_an_agent() {
     for (flags, is_shared) in [
@@ -66,14 +76,7 @@ fn one_sessions_read_lets_another_write_only_if_they_share_an_agent() {
 #[test]
 fn clients_without_a_session_are_an_agent_for_each_program() {
     let (server, address) = listening(&[]);
-    let stateless = |program: Option<&str>, name, arguments| {
-        let mut request = call(1, name, arguments);
-        if let Some(program) = program {
-            request["params"]["_meta"]["io.modelcontextprotocol/clientInfo"] =
-                json!({"name": program, "version": "0"});
-        }
-        read_to_string(post(&address, SIGNED_IN, &request)).unwrap()
-    };
+    let stateless = |program, name, arguments| call_as(program, &address, name, arguments);
     let (read, write) = (json!({"path": "a"}), json!({"path": "a", "content": "new"}));
     let file = server.root.path().join("a");
     fs::write(&file, "old").unwrap();
@@ -86,6 +89,23 @@ fn clients_without_a_session_are_an_agent_for_each_program() {
         stateless(program, "write_file", &write);
         assert_eq!(fs::read_to_string(&file).unwrap(), "new");
     }
+}
+
+#[test]
+fn past_64_programs_the_longest_idle_agent_ends_and_none_is_shared() {
+    let (server, address) = listening(&[]);
+    fs::write(server.root.path().join("a"), "old").unwrap();
+    let call = |number: u32, name, arguments| {
+        call_as(Some(&format!("{number:0300}")), &address, name, &arguments)
+    };
+    let write = |number| call(number, "write_file", json!({"path": "a", "content": "new"}));
+    for number in (0..64).chain([0, 64]) {
+        call(number, "read_file", json!({"path": "a"}));
+    }
+    assert!(write(65).contains("not_read: "));
+    assert!(write(1).contains("not_read: "));
+    assert!(write(0).contains("Replaced a"));
+    assert!(write(64).contains("stale_read: "));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! An agent for each HTTP client.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashSet, VecDeque};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use tokio::sync::{Mutex, OnceCell};
@@ -8,9 +9,8 @@ use tool_core::mcp::{Client, Server};
 use tool_core::{Context, Registry, ToolCall};
 use tool_std::Toolbox;
 
-/// Nothing ends the agent of a client without a session, so their number is limited.
+/// A client without a session never says that it is done, so past this the longest idle agent ends.
 const MAX_NAMED_AGENTS: usize = 64;
-const MAX_NAME_BYTES: usize = 256;
 
 /// The standard tools of one client, which are made at its first call. Its jobs end with it.
 #[derive(Clone, Default)]
@@ -20,7 +20,9 @@ struct Agents {
     parent: Toolbox,
     /// It has the server's limits.
     empty: Registry,
-    by_name: Mutex<HashMap<String, Agent>>,
+    /// Each with the hash of its name, which may be huge. The one that was used last comes first.
+    named: Mutex<VecDeque<(u64, Agent)>>,
+    hasher: RandomState,
 }
 
 impl Agents {
@@ -31,10 +33,13 @@ impl Agents {
             return Some(agent.clone());
         }
         let program = cx.value::<Client>()?.meta().get("io.modelcontextprotocol/clientInfo")?;
-        let name = program["name"].as_str().filter(|name| name.len() <= MAX_NAME_BYTES)?;
-        let mut by_name = self.by_name.lock().await;
-        let has_room = by_name.len() < MAX_NAMED_AGENTS || by_name.contains_key(name);
-        has_room.then(|| by_name.entry(name.to_owned()).or_default().clone())
+        let name = self.hasher.hash_one(program["name"].as_str()?);
+        let mut named = self.named.lock().await;
+        let known = named.iter().position(|(other, _)| *other == name);
+        let (_, agent) = known.and_then(|at| named.remove(at)).unwrap_or_default();
+        named.push_front((name, agent.clone()));
+        named.truncate(MAX_NAMED_AGENTS);
+        Some(agent)
     }
 
     fn new_tools(&self) -> Result<Registry, String> {
@@ -55,7 +60,12 @@ pub fn one_for_each_client(server: Server, toolbox: Toolbox) -> Server {
         toolbox.all_tools().iter().map(|tool| tool.name().to_owned()).collect();
     let (mut shared, mut empty) = (server.tools(), Registry::new());
     *empty.limits_mut() = shared.limits().clone();
-    let agents = Arc::new(Agents { parent: toolbox, empty, by_name: Mutex::default() });
+    let agents = Arc::new(Agents {
+        parent: toolbox,
+        empty,
+        named: Mutex::default(),
+        hasher: RandomState::new(),
+    });
     shared.add_middleware(move |call, next| {
         let (agents, is_standard) = (Arc::clone(&agents), standard.contains(call.name()));
         async move {
