@@ -91,7 +91,7 @@ fn call_prints_the_text_or_the_envelope_and_exits_by_the_result() {
         (0, &json!(5))
     );
 
-    // No read is needed, since no process could remember it.
+    // No read is needed, so a script can change a file with one call.
     assert_eq!(
         run(
             &root,

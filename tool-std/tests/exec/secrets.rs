@@ -6,7 +6,7 @@ use crate::provider::{Provider, answer};
 use crate::run::Exec;
 use crate::scripted_server::mounted_in;
 use crate::terminal::Terminal;
-use crate::wire::{calls, says};
+use crate::wire::{calls, says, streamed, turn, write_hello};
 
 const SECRET: &str = "hunter2";
 
@@ -39,6 +39,33 @@ fn a_secret_is_in_no_line_about_a_call_a_result_or_a_providers_error() {
         assert!(!outcome.stderr.contains(SECRET), "{}", outcome.stderr);
         assert!(provider.requests()[1].body.to_string().contains("Took hunter2."));
     }
+}
+
+#[test]
+fn a_secret_in_the_models_words_is_only_in_an_answer_that_a_program_gets() {
+    let (words, login) = (format!("It is {SECRET}."), ("c", "far__t1", json!({"pin": SECRET})));
+    let provider =
+        Provider::new([turn("anthropic", &words, &[login], false), says("anthropic", &words)]);
+    let outcome = mounted_in(Exec::new(&provider, "anthropic", &["-y"]), 1).run();
+    outcome.assert(0, &["It is [redacted]."]);
+    assert!(!outcome.stderr.contains(SECRET) && outcome.stdout.contains(SECRET));
+}
+
+#[test]
+fn a_terminal_does_not_show_a_secret_that_arrives_in_pieces() {
+    let login = [("c", "far__t1", json!({"pin": "open sesame"}))];
+    let provider = Provider::new([
+        streamed(&[], &login),
+        streamed(&["It was open ", "sesame."], &[write_hello()]),
+        streamed(&["Done."], &[]),
+    ]);
+    let mut exec = mounted_in(Exec::new(&provider, "openai-chat", &[]), 1);
+    let mut terminal = Terminal::start(&mut exec, "");
+    terminal.next_question().unwrap();
+    terminal.press("y\n");
+    let shown = terminal.next_question().unwrap();
+    assert!(shown.contains("It was [redacted].") && !shown.contains("sesame"), "{shown}");
+    terminal.finish_with("n\n");
 }
 
 #[test]

@@ -64,11 +64,13 @@ impl Console {
     }
 
     pub fn show_event(&self, event: StreamEvent<'_>) {
+        // A secret may arrive in pieces, so once there is one, a reply is shown only as a whole.
+        if !self.is_live || !lock(&self.secrets).0.is_empty() {
+            return;
+        }
         let (is_dim, more) = match event {
-            StreamEvent::Text(more) if self.is_live => (false, more),
-            StreamEvent::Commentary(more) | StreamEvent::Reasoning(more) if self.is_live => {
-                (true, more)
-            }
+            StreamEvent::Text(more) => (false, more),
+            StreamEvent::Commentary(more) | StreamEvent::Reasoning(more) => (true, more),
             _ => return,
         };
         if lock(&self.live).is_dim != is_dim {
@@ -95,14 +97,14 @@ impl Console {
     /// Shows what the model said beside its calls or its answer, unless that was shown as it came.
     pub fn show_remark(&self, text: &str) {
         if !lock(&self.live).has_text {
-            self.note(text);
+            self.note(&self.without_secrets(text));
         }
     }
 
     pub fn answer(&self, text: &str) -> anyhow::Result<()> {
         match io::stdout().is_terminal() {
             true if lock(&self.live).has_text => Ok(()),
-            true => print(&self.printable(text)),
+            true => print(&printable(&self.without_secrets(text))),
             false => print(text),
         }
     }

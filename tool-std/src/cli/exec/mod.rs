@@ -177,7 +177,7 @@ impl Run<'_> {
             let outcome = tokio::select! {
                 biased;
                 () = stop.cancelled() => bail!("interrupted"),
-                outcome = self.take(next) => outcome,
+                outcome = self.take(next, &tools) => outcome,
             };
             if let (Err(_), Some(file)) = (&outcome, &mut self.file) {
                 // The next run has to know of a refusal, to replace the message that caused it.
@@ -190,13 +190,15 @@ impl Run<'_> {
     }
 
     /// Does what the conversation needs, or gives its answer.
-    async fn take(&mut self, step: Step) -> anyhow::Result<Option<String>> {
+    async fn take(&mut self, step: Step, tools: &Registry) -> anyhow::Result<Option<String>> {
         match step {
             Step::Ask(body) => {
                 let turn = match self.client.ask(body).await {
                     Ok(turn) => turn,
                     Err(failure) => return self.recover(&failure).map(|()| None),
                 };
+                // The remarks may repeat a secret of the calls beside them.
+                self.console.expect(turn.calls(), tools);
                 self.console.show_remark(turn.commentary());
                 if turn.stop() != Stop::Complete || !turn.calls().is_empty() {
                     self.console.show_remark(turn.text());
