@@ -37,7 +37,7 @@ pub(super) struct AgentTmp {
     path: PathBuf,
     _removal: Option<Scratch>,
     /// The toolbox's folder, which must stay until this one has gone.
-    _outer: Arc<Scratch>,
+    outer: Arc<Scratch>,
 }
 
 impl AgentTmp {
@@ -46,7 +46,7 @@ impl AgentTmp {
         static AGENTS: AtomicU64 = AtomicU64::new(0);
         let own = || format!("{}-{}", process::id(), AGENTS.fetch_add(1, Ordering::Relaxed));
         let path = parent.join(if lasts { "kept".to_owned() } else { own() });
-        let tmp = Self { _removal: (!lasts).then(|| Scratch(path.clone())), path, _outer: outer };
+        let tmp = Self { _removal: (!lasts).then(|| Scratch(path.clone())), path, outer };
         let _a_command_will_report_it = tmp.create();
         tmp
     }
@@ -58,5 +58,15 @@ impl AgentTmp {
     /// Creates it again if a command has removed it.
     pub(super) fn create(&self) -> io::Result<()> {
         fs::create_dir_all(&self.path)
+    }
+}
+
+impl Drop for AgentTmp {
+    /// Where this is a command's `/tmp`, it has a mount point for the toolbox's folder. That has a
+    /// new name each time, so they would pile up in a folder that lasts.
+    fn drop(&mut self) {
+        if let Some(name) = self.outer.path().file_name() {
+            let _none_was_made = fs::remove_dir(self.path.join(name));
+        }
     }
 }

@@ -54,7 +54,11 @@ async fn a_checkout_changes_only_the_index_and_commits_keep_that() {
             let bench = project(&home, "", namespaces);
             let commit = format!("{checkout} && touch file && git add -A && git commit -qm file");
             let result = bench.run(&commit).await;
-            assert_says(&result, None, &["only in the index", "/project/.mcp.json`"]);
+            assert_says(
+                &result,
+                None,
+                &["only in the index", "hides their own", "/project/.mcp.json`"],
+            );
             assert!(!result.text().contains("taken back"), "{}", result.text());
             assert_eq!(on_disk(&home), "old\nold\nold\nsettings.json\n", "{checkout}");
             let difference = format!("git -C project diff --name-only {tag} HEAD -- . :!later");

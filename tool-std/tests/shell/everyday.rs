@@ -177,8 +177,10 @@ async fn each_agent_has_a_tmp_of_its_own() {
     assert!(!fs::exists(&name).unwrap());
 
     let kept = || home.bench_with("project", |builder| builder.keep_tmp(true));
-    kept().stdout("echo b > /tmp/kept").await;
+    let count = "ls /tmp | wc -l";
+    let entries = kept().stdout(&format!("echo b > /tmp/kept; {count}")).await;
     assert_eq!(kept().stdout("cat /tmp/kept").await, "b\n");
+    assert_eq!(kept().stdout(count).await, entries);
 
     let outer = TempDir::new_in("/tmp").unwrap();
     fs::create_dir(outer.path().join("root")).unwrap();

@@ -117,9 +117,9 @@ finish() {
         for path in "${!on_disk[@]}" "${stale[@]}"; do
             [[ $path/ == "$outer"/* && ${index[$path]} != "${before[$path]}" ]] || continue
             echo "note: \`$outer\` is protected, so Git changed it only in the index. Commits keep that" \
-                "version, and the user's stays on disk. Tell the user, who can take the" \
-                "\`skip-worktree\` mark off and restore it, or allow such changes with" \
-                "\`--allow-write $top/$outer\`." >&2
+                "version, and the user's stays on disk. Tell the user that their Git hides their own" \
+                "edits to it until they take the \`skip-worktree\` mark off. They can then restore" \
+                "it, or allow such changes with \`--allow-write $top/$outer\`." >&2
             break
         done
     done

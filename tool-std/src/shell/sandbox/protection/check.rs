@@ -217,7 +217,7 @@ impl Protection {
                         "It changed while the command ran. That was taken back, and is kept in {places}: \
                          tell the user, who may have made the change and can put it back when no \
                          command runs. If Git tracks a file that is now missing, it is marked \
-                         `skip-worktree`, so that commits keep it."
+                         `skip-worktree`, so that commits keep it. Git then hides the user's edits to it."
                     );
                     notes.push(note(&path, &outcome));
                     set_aside.push(path.clone());
