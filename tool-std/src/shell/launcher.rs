@@ -171,8 +171,8 @@ impl Launcher {
         let proxy = self.barriers.proxy.as_ref().map(Proxy::serve).transpose()?;
         let reported = Some(self.barriers.network_denials()).into();
         let streams = if on_terminal { Streams::Terminal } else { self.streams };
-        let shell = platform::spawn(command, streams, |command, terminal| {
-            confinement.as_ref().map_or(Ok(None), |it| it.confine(command, terminal))
+        let shell = platform::spawn(command, streams, |command, ends| {
+            confinement.as_ref().map_or(Ok(None), |it| it.confine(command, ends))
         })?;
         let output = self.output.as_ref().map_or_else(Weak::new, Arc::downgrade);
         let capture = Capture::new(output, on_terminal, self.result_limit);

@@ -2,7 +2,6 @@
 #![allow(clippy::unused_async, clippy::unnecessary_wraps, reason = "the signatures are Linux's")]
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
 use super::denials::{ConnectionCounts, Denied};
+use super::platform::{CommandEnds, Supervisor};
 use super::settings::Settings;
 use crate::BuildError;
 use crate::roots::Roots;
@@ -72,7 +72,11 @@ impl Sandbox {
 pub(super) enum Confinement {}
 
 impl Confinement {
-    pub(super) fn confine(&self, _: &mut Command, _: Option<&File>) -> io::Result<Option<File>> {
+    pub(super) fn confine(
+        &self,
+        _: &mut Command,
+        _: &CommandEnds,
+    ) -> io::Result<Option<Supervisor>> {
         match *self {}
     }
 

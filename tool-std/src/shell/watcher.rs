@@ -5,11 +5,10 @@ use std::process::ExitStatus;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::process::Child;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::platform::Processes;
+use super::platform::{Child, Processes};
 
 /// How long children may outlive the shell, since it does not wait for the reader in `>(..)`.
 const LINGER: Duration = Duration::from_millis(250);

@@ -1,19 +1,18 @@
 //! The stub for systems other than Unix.
 #![allow(clippy::unused_async, reason = "the signatures are those of the Unix module")]
 
-use std::fs::File;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::{fs, io};
 
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
-use super::streams::{Spawned, Streams};
+use super::streams::{Child, CommandEnds, Spawned, Streams, Supervisor};
 
 pub(crate) fn spawn(
     _: Command,
     _: Streams,
-    _: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
+    _: impl FnOnce(&mut Command, &CommandEnds) -> io::Result<Option<Supervisor>>,
 ) -> io::Result<Spawned<Processes, Channel>> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "the shell needs a Unix system"))
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::{self, File};
 use std::net::TcpListener;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{io, mem};
+use std::{fs, io, mem};
 
 use tokio::process::Command;
 use tokio::task::spawn_blocking;
@@ -23,7 +22,7 @@ use super::{git_index, warnings};
 use crate::lock::lock;
 use crate::roots::Roots;
 use crate::shell::denials::{ConnectionCounts, Denied};
-use crate::shell::platform::{self, Spawned, Streams};
+use crate::shell::platform::{self, CommandEnds, Spawned, Streams, Supervisor};
 use crate::shell::settings::Settings;
 use crate::shell::watcher::Watcher;
 use crate::{BuildError, BuildErrorKind};
@@ -211,20 +210,19 @@ impl Confinement {
         Self { sandbox, view, guarded }
     }
 
-    /// Makes `command` enter the sandbox before it runs, or fail to start. Returns the socket of
-    /// its supervisor, if it gets one.
+    /// Starts `command` under a supervisor, or else makes it enter the sandbox when it is spawned.
     pub(crate) fn confine(
         &self,
         command: &mut Command,
-        terminal: Option<&File>,
-    ) -> io::Result<Option<File>> {
+        ends: &CommandEnds,
+    ) -> io::Result<Option<Supervisor>> {
         let mut view = self.view.clone();
-        if let Some(terminal) = terminal {
+        if let Some(terminal) = &ends.terminal {
             // The terminal is not among the command's own, so `ttyname` needs another path to it.
             let device = fs::read_link(format!("/proc/self/fd/{}", terminal.as_raw_fd()))?;
             view.mount("/dev/console", Mount::bind(device, Access::Device));
         }
-        self.sandbox.kernel.confine(command, &view, terminal)
+        self.sandbox.kernel.confine(command, &view, ends)
     }
 
     /// Checks the protected paths from time to time, and for the last time once the command has `ended`.
@@ -254,7 +252,7 @@ impl Confinement {
 
     async fn run(&self, command: Command) -> io::Result<()> {
         let Spawned { mut child, processes, stdout: _unread, .. } =
-            platform::spawn(command, Streams::Merged, |command, _| self.confine(command, None))?;
+            platform::spawn(command, Streams::Merged, |command, ends| self.confine(command, ends))?;
         let (mut watcher, never) = (Watcher::new(processes.into()), CancellationToken::new());
         watcher.wait(&mut child, Some(GIT_TIME_LIMIT), &never).await;
         Ok(())

@@ -12,43 +12,46 @@ use std::process::{ExitStatus, Stdio};
 
 use rustix::net::{self, Shutdown};
 use rustix::process::{self, Resource, Signal};
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
 pub(crate) use self::channel::Channel;
 pub(crate) use self::remove::remove_tree;
 use self::session::Session;
-use super::streams::{Spawned, Streams};
+use super::streams::{Child, CommandEnds, Spawned, Streams, Supervisor};
 
-/// Starts `command`. `confine` is given its terminal, and returns the socket of its supervisor if it
-/// gets one.
+/// Starts `command`, unless `confine` does that under a supervisor.
 pub(crate) fn spawn(
     mut command: Command,
     streams: Streams,
-    confine: impl FnOnce(&mut Command, Option<&File>) -> io::Result<Option<File>>,
+    confine: impl FnOnce(&mut Command, &CommandEnds) -> io::Result<Option<Supervisor>>,
 ) -> io::Result<Spawned<Processes, Channel>> {
-    let (stdout, stderr, terminal) = if streams == Streams::Terminal {
-        let (host_end, device) = Channel::terminal()?;
-        command.stdin(device.try_clone()?).stdout(device.try_clone()?).stderr(device.try_clone()?);
-        (host_end, None, Some(File::from(device)))
+    let (stdout, stderr, ends) = open(streams)?;
+    let terminal = || ends.terminal.as_ref().map(File::try_clone).transpose();
+    let (child, processes) = if let Some(supervisor) = confine(&mut command, &ends)? {
+        let socket = Channel::new(supervisor.socket.into())?;
+        (Child::Supervisor(supervisor.exit), Processes::Namespace(socket))
     } else {
-        let (stdout, child_stdout) = Channel::pipe()?;
-        let (stderr, child_stderr) = if streams == Streams::Merged {
-            (None, child_stdout.try_clone()?)
-        } else {
-            Channel::pipe().map(|(stderr, child_stderr)| (Some(stderr), child_stderr))?
-        };
-        command.stdin(Stdio::null()).stdout(child_stdout).stderr(child_stderr);
-        (stdout, stderr, None)
+        detach(&mut command, terminal()?);
+        command.stdin(terminal()?.map_or_else(Stdio::null, Stdio::from));
+        let shell = command.stdout(ends.stdout).stderr(ends.stderr).spawn()?;
+        let session = Session::led_by(&shell)?;
+        (Child::Shell(shell), Processes::Session(session))
     };
-    let supervisor = confine(&mut command, terminal.as_ref())?;
-    let supervisor = supervisor.map(|socket| Channel::new(socket.into())).transpose()?;
-    detach(&mut command, terminal.as_ref().map(File::try_clone).transpose()?);
-    let child = command.spawn()?;
-    let processes = match supervisor {
-        Some(supervisor) => Processes::Namespace(supervisor),
-        None => Processes::Session(Session::led_by(&child)?),
+    Ok(Spawned { child, processes, stdout, stderr, terminal: ends.terminal })
+}
+
+/// The host's ends of stdout and stderr, and the command's ends.
+fn open(streams: Streams) -> io::Result<(Channel, Option<Channel>, CommandEnds)> {
+    let on_terminal = streams == Streams::Terminal;
+    let (host_stdout, stdout) = if on_terminal { Channel::terminal() } else { Channel::pipe() }?;
+    let (host_stderr, stderr) = if streams == Streams::Separate {
+        Channel::pipe().map(|(host_end, end)| (Some(host_end), end))?
+    } else {
+        (None, stdout.try_clone()?)
     };
-    Ok(Spawned { child, processes, stdout, stderr, terminal })
+    let terminal = on_terminal.then(|| stdout.try_clone()).transpose()?.map(File::from);
+    let ends = CommandEnds { stdout: stdout.into(), stderr: stderr.into(), terminal };
+    Ok((host_stdout, host_stderr, ends))
 }
 
 /// Gives the shell a session of its own. Without `terminal` it has none, so that a password prompt

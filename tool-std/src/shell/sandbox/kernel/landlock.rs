@@ -98,7 +98,7 @@ fn use_device() -> BitFlags<AccessFs> {
 }
 
 pub(super) struct Rules {
-    ruleset: Option<RulesetCreated>,
+    ruleset: RulesetCreated,
     /// The child opens these, since some exist only in its view.
     paths: Vec<(CString, BitFlags<AccessFs>)>,
 }
@@ -122,15 +122,15 @@ impl Rules {
         };
         let paths = paths.map(|(path, access)| Ok((c_path(path.as_ref())?, access)));
         Ok(Self {
-            ruleset: Some(create().map_err(io::Error::other)?),
+            ruleset: create().map_err(io::Error::other)?,
             paths: paths.collect::<io::Result<_>>()?,
         })
     }
 
-    /// This runs between fork and exec, so it may not allocate.
-    pub(super) fn enforce(&mut self) -> io::Result<()> {
+    /// This runs in a child process, so it may not allocate.
+    pub(super) fn enforce(&self) -> io::Result<()> {
         let refused = || io::Error::from_raw_os_error(libc::EPERM);
-        let mut ruleset = self.ruleset.take().ok_or_else(refused)?;
+        let mut ruleset = self.ruleset.try_clone()?;
         for (path, access) in &self.paths {
             if let Ok(file) = open_without_links(path) {
                 ruleset =

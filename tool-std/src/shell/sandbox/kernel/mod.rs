@@ -3,8 +3,11 @@
 
 mod confine;
 mod landlock;
+mod light_process;
 mod mounts;
 mod namespaces;
+mod program;
+mod restrictions;
 mod seccomp;
 mod supervisor;
 mod sys;

@@ -1,10 +1,12 @@
 //! Builds a view from mounts.
 //!
-//! The host prepares the strings. The rest runs in a forked child, so it may not allocate, lock or
+//! The host prepares the strings. The rest runs in a child process, so it may not allocate, lock or
 //! panic. No link is followed, since a running command may put one wherever it can write.
 
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString};
 use std::io;
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -26,7 +28,6 @@ pub(super) struct Mounts {
     /// The first is for `/`.
     steps: Vec<Step>,
     working_folder: CString,
-    has_no_input: bool,
 }
 
 struct Step {
@@ -36,12 +37,13 @@ struct Step {
     mount: Mount,
     /// The source of a bind, or the content of a link.
     source: CString,
-    /// An empty folder, which is made read-only once its mount points exist.
-    to_seal: Option<OwnedFd>,
+    /// An empty folder, which is made read-only once its mount points exist. The descriptor is
+    /// the child's, so the host must not close it.
+    to_seal: OnceCell<ManuallyDrop<OwnedFd>>,
 }
 
 impl Mounts {
-    pub(super) fn new(view: &View, working_folder: &Path, has_no_input: bool) -> io::Result<Self> {
+    pub(super) fn new(view: &View, working_folder: &Path) -> io::Result<Self> {
         let steps = view.mounts().map(|(path, mount)| {
             let source = match mount {
                 Mount::Bind { source, .. } | Mount::Link(source) => c_path(source)?,
@@ -51,39 +53,33 @@ impl Mounts {
             let names = names.collect::<io::Result<_>>()?;
             let from_root = path.parent().into_iter().flat_map(|parent| parent.iter().skip(1));
             let parent = c_path(&Path::new(".").join(from_root.collect::<PathBuf>()))?;
-            Ok(Step { names, parent, mount: mount.clone(), source, to_seal: None })
+            Ok(Step { names, parent, mount: mount.clone(), source, to_seal: OnceCell::new() })
         });
         let steps = steps.collect::<io::Result<_>>()?;
-        Ok(Self { steps, working_folder: c_path(working_folder)?, has_no_input })
+        Ok(Self { steps, working_folder: c_path(working_folder)? })
     }
 
     /// Makes the view this process's root. It must have a mount namespace of its own.
-    pub(super) fn enter(&mut self) -> io::Result<()> {
+    pub(super) fn enter(&self) -> io::Result<()> {
         mount::mount_change(c"/", MountPropagationFlags::PRIVATE | MountPropagationFlags::REC)?;
-        let (first, rest) = self.steps.split_first_mut().ok_or(Errno::INVAL)?;
+        let (first, rest) = self.steps.split_first().ok_or(Errno::INVAL)?;
         // The new root covers the old one, in which this process still finds the sources.
         let root = first.detached_mount()?.ok_or(Errno::NOENT)?;
         mount::move_mount(&root, c"", CWD, c"/", MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH)?;
         for step in rest {
             step.attach(&root)?;
         }
-        for empty in self.steps.iter_mut().filter_map(|step| step.to_seal.take()) {
+        for empty in self.steps.iter().filter_map(|step| step.to_seal.get()) {
             sys::restrict_mount(empty.as_fd(), MountAttrFlags::MOUNT_ATTR_RDONLY, false)?;
         }
         process::fchdir(&root)?;
         process::chroot(c".")?;
-        process::chdir(&*self.working_folder)?;
-        if self.has_no_input {
-            // Through the host's descriptor, the superuser could change the device's mode.
-            let flags = OFlags::RDONLY | OFlags::CLOEXEC;
-            sys::replace_stdin(fs::open(c"/dev/null", flags, Mode::empty())?.as_fd())?;
-        }
-        Ok(())
+        Ok(process::chdir(&*self.working_folder)?)
     }
 }
 
 impl Step {
-    fn attach(&mut self, root: &OwnedFd) -> io::Result<()> {
+    fn attach(&self, root: &OwnedFd) -> io::Result<()> {
         if let Mount::Link(_) = self.mount {
             let _is_there_already = self
                 .parent_in(root)
@@ -117,14 +113,15 @@ impl Step {
         Ok((folder, name))
     }
 
-    fn detached_mount(&mut self) -> io::Result<Option<OwnedFd>> {
+    fn detached_mount(&self) -> io::Result<Option<OwnedFd>> {
         let writable = MountAttrFlags::MOUNT_ATTR_NOSUID;
         let tree = match self.mount {
             Mount::Bind { access, inode, .. } => return bind(&self.source, access, inode),
             Mount::Link(_) => return Ok(None),
             Mount::Empty => {
                 let empty = new_mount(c"tmpfs", (c"mode", c"755"), writable)?;
-                self.to_seal = Some(empty.try_clone()?);
+                let copy = ManuallyDrop::new(empty.try_clone()?);
+                self.to_seal.get_or_init(|| copy);
                 empty
             }
             Mount::SharedMemory => new_mount(c"tmpfs", (c"mode", c"1777"), writable)?,

@@ -59,7 +59,7 @@ impl Namespaces {
         let mut trial = View::default();
         trial.mount("/", Mount::Empty);
         trial.mount("/proc", Mount::Processes);
-        let mut trial = Mounts::new(&trial, Path::new("/"), false)?;
+        let trial = Mounts::new(&trial, Path::new("/"))?;
 
         let (host_end, child_end) = UnixStream::pair()?;
         // SAFETY: the child runs only `prepare`, which neither allocates nor locks, and exits.
@@ -68,7 +68,7 @@ impl Namespaces {
             // SAFETY: the child uses no other descriptor, and drops nothing of the host's.
             let closed = unsafe { sys::close_all_but(&[child_end.as_fd()]) };
             if rustix::io::read(&child_end, &mut [0]) == Ok(1) {
-                report(&child_end, &closed.and_then(|()| prepare(settings, overlays, &mut trial)));
+                report(&child_end, &closed.and_then(|()| prepare(settings, overlays, &trial)));
             }
             sys::exit();
         };
@@ -136,7 +136,7 @@ impl Drop for Helper {
 fn prepare(
     settings: &Settings,
     overlays: &[Overlay],
-    trial: &mut Mounts,
+    trial: &Mounts,
 ) -> io::Result<Option<OwnedFd>> {
     mount_change(c"/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
     overlays.iter().try_for_each(Overlay::mount)?;
@@ -158,7 +158,7 @@ fn prepare(
 
 /// Sends the number of the error or 0, and the listener.
 fn report(host: &UnixStream, outcome: &io::Result<Option<OwnedFd>>) {
-    let error = outcome.as_ref().map_or_else(|error| error.raw_os_error().unwrap_or(-1), |_| 0);
+    let error = outcome.as_ref().err().map_or(0, sys::error_number);
     let listener = outcome.iter().flatten().next().map(AsFd::as_fd);
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut rights = SendAncillaryBuffer::new(&mut space);

@@ -4,17 +4,38 @@
 #![expect(unsafe_code, reason = "these calls exist only in `libc`")]
 
 use std::ffi::{CStr, CString};
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{io, mem, ptr};
 
-use libc::{c_int, c_long, c_uint, c_ulong};
+use libc::{c_char, c_int, c_long, c_uint, c_ulong};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use rustix::mount::MountAttrFlags;
 use rustix::process::Pid;
 
-/// Prepares a path for a child. This alone allocates.
+// SAFETY: it is only used once `set_standard_streams` has opened it.
+pub(super) const STDIN: BorrowedFd<'static> = unsafe { BorrowedFd::borrow_raw(0) };
+
+/// A list of strings as `execve` takes it.
+pub(super) struct CStrings {
+    pointers: Vec<*const c_char>,
+    _strings: Vec<CString>,
+}
+
+// SAFETY: the pointers lead to strings that the list owns and never changes.
+unsafe impl Send for CStrings {}
+
+impl CStrings {
+    /// This allocates, so it is for the host.
+    pub(super) fn new(strings: impl Iterator<Item = Vec<u8>>) -> io::Result<Self> {
+        let strings: Vec<_> = strings.map(CString::new).collect::<Result<_, _>>()?;
+        let pointers = strings.iter().map(|string| string.as_ptr()).chain([ptr::null()]).collect();
+        Ok(Self { pointers, _strings: strings })
+    }
+}
+
+/// This allocates, so it is for the host.
 pub(super) fn c_path(path: &Path) -> io::Result<CString> {
     Ok(CString::new(path.as_os_str().as_bytes())?)
 }
@@ -25,8 +46,21 @@ pub(super) fn open_without_links(path: &CStr) -> rustix::io::Result<OwnedFd> {
     rustix::fs::openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)
 }
 
-fn check(result: impl Into<c_long>) -> io::Result<()> {
+pub(super) fn check(result: impl Into<c_long>) -> io::Result<()> {
     if result.into() < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// The form in which a child tells the host of an error. It is never 0.
+pub(super) fn error_number(error: &io::Error) -> i32 {
+    error.raw_os_error().unwrap_or(-1)
+}
+
+/// Returns only if the program cannot be executed.
+pub(super) fn execute(program: &CStr, arguments: &CStrings, variables: &CStrings) -> io::Error {
+    let (arguments, variables) = (arguments.pointers.as_ptr(), variables.pointers.as_ptr());
+    // SAFETY: both lists hold valid strings, and end with a null pointer.
+    unsafe { libc::execve(program.as_ptr(), arguments, variables) };
+    io::Error::last_os_error()
 }
 
 /// Forks into the new namespaces of `flags`. Returns the child's id, or `None` in the child.
@@ -85,19 +119,23 @@ fn all_signals() -> libc::sigset_t {
     }
 }
 
-/// Keeps the host's signal handlers from running in a forked process, and lets it wait for
-/// children even if the host ignores them.
+/// Keeps the host's signal handlers from running in this thread, and in the processes that it starts.
 pub(super) fn block_signals() {
-    // SAFETY: the set is valid, and so is the default action.
-    unsafe {
-        libc::sigprocmask(libc::SIG_BLOCK, &all_signals(), ptr::null_mut());
-        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+    // SAFETY: the set is valid.
+    unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &all_signals(), ptr::null_mut()) };
+}
+
+/// Makes a child forget which signals the host handles or ignores, as it may under `nohup`.
+pub(super) fn reset_signals() {
+    for signal in 1..=libc::SIGRTMAX() {
+        // SAFETY: the default action is valid for each signal that can have another.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
 }
 
 pub(super) fn unblock_signals() {
     // SAFETY: the set is valid.
-    unsafe { libc::sigprocmask(libc::SIG_UNBLOCK, &all_signals(), ptr::null_mut()) };
+    unsafe { libc::pthread_sigmask(libc::SIG_UNBLOCK, &all_signals(), ptr::null_mut()) };
 }
 
 /// A descriptor from which the blocked signals can be read.
@@ -137,16 +175,21 @@ pub(super) fn copy_mounts() -> io::Result<()> {
     check(unsafe { libc::unshare(libc::CLONE_NEWNS) })
 }
 
-pub(super) fn replace_stdin(input: BorrowedFd<'_>) -> io::Result<()> {
-    // SAFETY: descriptor 0 stays open, and nothing in the child owns it.
-    check(unsafe { libc::dup2(input.as_raw_fd(), 0) })
+/// Makes `sources` the standard input, output and error of a child that is about to execute.
+pub(super) fn set_standard_streams(sources: [RawFd; 3]) -> io::Result<()> {
+    // A source may itself be one of the three, if the host has closed its own.
+    // SAFETY: this only makes a new descriptor.
+    let copies = sources.map(|source| unsafe { libc::fcntl(source, libc::F_DUPFD_CLOEXEC, 3) });
+    copies.into_iter().try_for_each(check)?;
+    // SAFETY: the child has no further use for what these numbers stood for.
+    (0..).zip(copies).try_for_each(|(stream, copy)| check(unsafe { libc::dup2(copy, stream) }))
 }
 
 /// Brings up the loopback of the network that `socket` belongs to.
 pub(super) fn start_loopback(socket: BorrowedFd<'_>) -> io::Result<()> {
     // SAFETY: a request is plain data, for which zeros are valid.
     let mut request: libc::ifreq = unsafe { mem::zeroed() };
-    request.ifr_name[..2].copy_from_slice(&b"lo".map(|byte| libc::c_char::from_ne_bytes([byte])));
+    request.ifr_name[..2].copy_from_slice(&b"lo".map(|byte| c_char::from_ne_bytes([byte])));
     #[expect(clippy::cast_possible_truncation, reason = "the flag is 1")]
     let up = libc::IFF_UP as libc::c_short;
     request.ifr_ifru.ifru_flags = up;
