@@ -237,6 +237,44 @@ fn a_result_keeps_the_fields_that_it_promised() {
 }
 
 #[test]
+fn variants_are_paired_by_their_tags() {
+    let variant = |tag: &str, keys: &[&str]| {
+        let fields = keys.iter().map(|key| (*key, json!({"type": "integer"})));
+        let properties: Value = fields.chain([("kind", json!({"const": tag}))]).collect();
+        json!({"type": "object", "properties": properties, "required": ([keys, &["kind"]].concat())})
+    };
+    let (a, b) = (variant("a", &["id", "n"]), variant("b", &["id", "m"]));
+    let two = with_v(&json!({"anyOf": [a, b]}));
+    let three = |keys| with_v(&json!({"anyOf": [a, b, variant("c", keys)]}));
+    let result = |schema: &Value| json!({"inputSchema": {}, "outputSchema": schema});
+
+    let added = diff_entries(result(&two), result(&three(&["id"])));
+    assert!(added.is_ok() && added.to_string().contains(r#"`v.kind` can now be "c""#), "{added}");
+    assert_eq!(worst(&diff_entries(result(&two), result(&three(&[])))), Some(Breaking));
+    let removed = diff_inputs(&three(&["id"]), &two);
+    let [change] = removed.changes() else { panic!("{removed}") };
+    assert_eq!((change.verdict, &*change.message), (Breaking, r#"`v.kind` can no longer be "c""#));
+}
+
+#[test]
+fn a_shorter_tuple_a_lost_secret_and_a_redirected_alias_are_named() {
+    let tuple = |length: usize| {
+        let items = vec![json!({"type": "integer"}); length];
+        let tuple =
+            json!({"type": "array", "prefixItems": items, "minItems": length, "maxItems": length});
+        json!({"inputSchema": {}, "outputSchema": with_v(&tuple)})
+    };
+    assert!(diff_entries(tuple(2), tuple(1)).to_string().contains("`v[1]` is no longer promised"));
+    let [secret, plain] =
+        [true, false].map(|it| with_v(&json!({"type": "string", "writeOnly": it})));
+    assert!(diff_inputs(&secret, &plain).to_string().contains("`v` is no longer secret"));
+    let [old, new] = ["a", "b"].map(|real| {
+        with_v(&json!({"type": "string", "enum": ["a", "b"], "x-value-aliases": {"x": real}}))
+    });
+    assert_eq!(worst(&diff_inputs(&old, &new)), Some(Unknown));
+}
+
+#[test]
 fn other_fields_have_their_verdicts() {
     let with = |key: &str, value: Value| json!({"inputSchema": {}, key: value});
     let (plain, reader) =

@@ -78,7 +78,7 @@ pub(super) fn without(mut schema: Value, is_dropped: fn(&str, &Value) -> bool) -
         Value::Array(schemas) => schemas.iter_mut().for_each(strip),
         Value::Object(node) => {
             node.retain(|keyword, value| !is_dropped(keyword, value));
-            subschemas_mut(node).into_iter().for_each(|(_, inner)| strip(inner));
+            subschemas_mut(node).into_iter().map(|(_, inner)| inner).for_each(strip);
         }
         _ => {}
     }

@@ -28,6 +28,8 @@ pub(super) enum Difference {
     Retyped(RuleId, RuleId),
     /// It may refuse some values.
     Narrowed(RuleId, RuleId),
+    /// It has no variant with this tag.
+    NoVariant(Value),
     /// It differs in what cannot be compared, which is named.
     Unclear(&'static str),
     Widened(RuleId, RuleId),
@@ -37,16 +39,19 @@ pub(super) enum Difference {
     /// It takes the key as an alias of this one.
     Renamed(String),
     Default(Option<Value>, Option<Value>),
+    /// It does not keep the value secret.
+    Revealed,
 }
 
 use Difference::{
-    Added, Default, Gone, Narrowed, Optional, Renamed, Required, Retyped, Unclear, Widened,
+    Added, Default, Gone, Narrowed, NoVariant, Optional, Renamed, Required, Retyped, Revealed,
+    Unclear, Widened,
 };
 
 impl Difference {
     /// Whether `to` may refuse a value of `from` because of this.
     pub fn is_doubt(&self) -> bool {
-        matches!(self, Gone | Required | Retyped(..) | Narrowed(..) | Unclear(_))
+        matches!(self, Gone | Required | Retyped(..) | Narrowed(..) | NoVariant(_) | Unclear(_))
     }
 }
 
@@ -102,6 +107,19 @@ impl Comparison<'_> {
                     Value::Object(_) | Value::Array(_) => here(Retyped(from, to)),
                     _ => here(Narrowed(from, to)),
                 }));
+            } else if let Some((key, tag)) = self.unmatched_tag(form, &others) {
+                // Of the other variants' fields, it has to have only those that they all have.
+                let is_common = |it: &&Property| {
+                    others.iter().all(|other| named(other, &it.key).is_some_and(|it| it.required))
+                };
+                for common in others[0].properties.iter().filter(is_common) {
+                    let place = place.clone().join(Step::key(&common.key));
+                    match form.property(&common.key).filter(|it| it.required) {
+                        _ if common.key == *key => found.push((place, NoVariant(tag.clone()))),
+                        Some(own) => found.extend(self.values(own.rule, common.rule, &place)),
+                        None => found.push((place, Required)),
+                    }
+                }
             } else {
                 let attempts =
                     others.into_iter().map(|other| self.forms(form, other, (from, to), place));
@@ -113,6 +131,14 @@ impl Comparison<'_> {
         if aliases.any(|(alias, _)| !takes(theirs, to, &alias.as_str().into())) {
             found.push(here(Narrowed(from, to)));
         }
+        let (old, new) = (ours.rule(from), theirs.rule(to));
+        let is_redirected = |(alias, real): &(String, String)| {
+            new.value_aliases.iter().any(|(same, other)| same == alias && other != real)
+        };
+        if old.value_aliases.iter().any(is_redirected) {
+            found.push(here(Unclear("an alias that now stands for another value")));
+        }
+        found.extend((old.is_secret && !new.is_secret).then(|| here(Revealed)));
         let is_wider = theirs.alternatives(to).any(|(id, form)| {
             form.kind.is_some_and(|kind| ours.taking(from, kind).next().is_none())
                 || choices(theirs, id).any(|choice| !ours.admits(from, &choice))
@@ -122,6 +148,19 @@ impl Comparison<'_> {
             found.retain(|it| *it != here(Widened(from, to)));
         }
         found
+    }
+
+    /// The key and the tag of a variant, if each of several `others` requires another tag there.
+    fn unmatched_tag<'r>(&self, form: &'r Rule, others: &[&Rule]) -> Option<(&'r String, Value)> {
+        form.properties.iter().filter(|it| it.required && others.len() > 1).find_map(|ours| {
+            let [tag] = choices(self.from, ours.rule).collect::<Vec<_>>().try_into().ok()?;
+            let has_another = |other: &&Rule| {
+                other
+                    .property(&ours.key)
+                    .is_some_and(|it| it.required && !takes(self.to, it.rule, &tag))
+            };
+            others.iter().all(has_another).then_some((&ours.key, tag))
+        })
     }
 
     /// Compares one alternative of each of the rules `ids`.
@@ -151,6 +190,8 @@ impl Comparison<'_> {
                 let place = place.clone().join(Step::Item(index));
                 found.extend(self.values(from.item(index), to.item(index), &place));
             }
+            let of_tuple = from.item_count.min..to.item_count.min.min(to.leading_items.len());
+            found.extend(of_tuple.map(|index| (place.clone().join(Step::Item(index)), Required)));
         }
         if from.takes(JsonType::Object) {
             for property in &from.properties {

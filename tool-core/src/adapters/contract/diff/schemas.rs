@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use super::change::Change;
 use super::change::Verdict::{Breaking, Compatible, Unknown, Wording};
 use super::compare::Difference::{
-    self, Added, Default, Gone, Narrowed, Optional, Renamed, Required, Retyped, Unclear, Widened,
+    self, Added, Default, Gone, Narrowed, NoVariant, Optional, Renamed, Required, Retyped,
+    Revealed, Unclear, Widened,
 };
 use super::compare::compare;
 use super::version::Version;
@@ -144,6 +145,8 @@ fn describe(difference: &Difference, old: &Rules, new: &Rules) -> String {
             contrast((old, before), (new, after), "takes fewer values")
         }
         &Widened(before, after) => contrast((old, before), (new, after), "takes more values"),
+        NoVariant(tag) => format!("can no longer be {tag}"),
+        Revealed => "is no longer secret".into(),
         Unclear(what) => format!("has {what}"),
         Added => "is new, and optional".into(),
         Optional => "is no longer required".into(),
@@ -179,10 +182,11 @@ fn judge_output(old: &Version, new: &Version) -> Vec<Change> {
             Retyped(after, before) => (Breaking, values(after, before)),
             Unclear(_) => (Unknown, "changed in a way that cannot be compared".into()),
             Narrowed(after, before) | Widened(after, before) => (Compatible, values(after, before)),
+            NoVariant(tag) => (Compatible, format!("can now be {tag}")),
             Gone => (Compatible, "is new".into()),
             Added => (Compatible, "was optional, and is gone".into()),
             Optional => (Compatible, "is now always there".into()),
-            Renamed(_) | Default(..) => (Compatible, "changed".into()),
+            Renamed(_) | Default(..) | Revealed => (Compatible, "changed".into()),
         };
         Change::new(verdict, format!("in its result, {} {what}", subject(&place, "the whole")))
     };
