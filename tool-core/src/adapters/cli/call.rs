@@ -49,7 +49,7 @@ impl Call {
     ) -> anyhow::Result<ExitCode> {
         let arguments = match &self.arguments[..] {
             [only] if only == "-" => read_arguments(tools.limits().max_argument_bytes, &cx).await?,
-            [only] if pairs::split(only).is_none() => only.clone(),
+            [only] if pairs::split(only).is_none() && only.contains('{') => only.clone(),
             words => pairs::to_json(words, tools.get(name))?,
         };
         let mut tools = tools.clone();

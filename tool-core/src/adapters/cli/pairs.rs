@@ -45,8 +45,9 @@ pub(super) fn to_json(words: &[String], tool: Option<&DynTool>) -> anyhow::Resul
 /// The JSON for a key that has one of the rules `ids`. Each text is an item, if the key takes a list.
 fn member(rules: &Rules, ids: &[RuleId], texts: &[&str]) -> Option<String> {
     let list = ids.iter().find_map(|&id| rules.taking(id, JsonType::Array).next());
+    let is_bracketed = |text: &str| text.starts_with('[') && text.ends_with(']');
     if let [text] = texts
-        && (list.is_none() || text.starts_with('[') || fitting(rules, ids, text).is_some())
+        && (list.is_none() || is_bracketed(text) || fitting(rules, ids, text).is_some())
     {
         return Some(typed(rules, ids, text));
     }
