@@ -344,3 +344,20 @@ async fn a_fields_constraint_reaches_through_a_newtype() {
     )
     .await;
 }
+
+#[tokio::test]
+async fn it_does_so_in_a_recursive_type_too() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Metres(f64);
+
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Jump {
+        #[schemars(range(max = 9))]
+        length: Option<Metres>,
+        next: Option<Box<Jump>>,
+    }
+
+    let jumps = json!({"next": {"next": {"length": 10}}});
+    refuses(&echo!(Jump), jumps, "v.next.next.length: expected a number of at most 9, got 10")
+        .await;
+}

@@ -12,17 +12,11 @@ pub(crate) fn raw_input<T: JsonSchema>() -> Schema {
     generate_input(&SchemaGenerator::into_root_schema_for::<T>)
 }
 
-/// What `describe` makes, with subschemas inlined unless the type is recursive.
-///
-/// Schemars drops a field's constraints where its type, a newtype say, stays behind a reference.
-/// But inlining types that refer to one another takes it factorial time.
+/// What `describe` makes, with subschemas inlined where that is worth it.
 pub(crate) fn generate_input(describe: &dyn Fn(SchemaGenerator) -> Schema) -> Schema {
     let mut settings = SchemaSettings::draft2020_12().for_deserialize();
     let mut schema = describe(settings.clone().into_generator());
-    let definitions = schema.get("$defs").and_then(Value::as_object);
-    if !definitions.is_none_or(Map::is_empty)
-        && !References::new(schema.as_value()).any_is_recursive()
-    {
+    if is_worth_inlining(schema.as_value()) {
         settings.inline_subschemas = true;
         schema = describe(settings.clone().into_generator());
     }
@@ -31,6 +25,19 @@ pub(crate) fn generate_input(describe: &dyn Fn(SchemaGenerator) -> Schema) -> Sc
         drop_changing_defaults(schema.ensure_object(), again.ensure_object());
     }
     schema
+}
+
+/// Schemars drops a field's constraints where its type, a newtype say, stays behind a reference.
+/// But it unrolls recursive types as it inlines, which takes factorial time.
+fn is_worth_inlining(schema: &Value) -> bool {
+    const MAX_UNROLLED: usize = 4;
+    let mut definitions = schema["$defs"].as_object().into_iter().flat_map(Map::values);
+    let is_newtype =
+        |it: &Value| !it["type"].is_null() && it["properties"].is_null() && it["enum"].is_null();
+    match References::new(schema).count_recursive() {
+        0 => definitions.next().is_some(),
+        recursive => recursive <= MAX_UNROLLED && definitions.any(is_newtype),
+    }
 }
 
 fn has_default(schema: &Value) -> bool {

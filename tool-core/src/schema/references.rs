@@ -32,8 +32,8 @@ impl<'a> References<'a> {
         recursive
     }
 
-    pub fn any_is_recursive(&mut self) -> bool {
-        self.reachable(Some(self.root)).into_iter().any(|reference| self.is_recursive(reference))
+    pub fn count_recursive(&mut self) -> usize {
+        self.reachable(Some(self.root)).into_iter().filter(|it| self.is_recursive(it)).count()
     }
 
     /// The references in `start`, in what they lead to, and so on.
