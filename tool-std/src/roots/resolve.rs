@@ -93,8 +93,11 @@ impl Roots {
             }
             Err(error) => ("path_error", error.to_string()),
         };
-        let cwd = cwd.to_string_lossy();
-        let advice = "Name a folder inside the root, or leave `cwd` out.";
+        let (cwd, advice) = if folder == self.main() {
+            (folder.to_string_lossy(), "This is the root, so ask the user to put it back.")
+        } else {
+            (cwd.to_string_lossy(), "Name a folder inside the root, or leave `cwd` out.")
+        };
         Err(ToolError::new(code, format!("Cannot run in `{cwd:.200}`: {cause}. {advice}")))
     }
 

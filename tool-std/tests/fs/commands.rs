@@ -183,7 +183,7 @@ fn a_removal_that_is_not_covered_is_named_and_never_passed_over() {
     for path in ["data/only.csv", "target", ".git"] {
         assert_has(
             run(&project, &format!("rm -r {path}")).ok(),
-            &format!("cannot bring it back: `{path}`"),
+            &format!("cannot bring it back or move it back: `{path}`"),
         );
         assert_has(project.undo_last().fails("not_found"), "1: write_file: created `GOOD.md`");
     }
@@ -217,10 +217,10 @@ fn with_ignored_files() -> Project {
 #[test]
 fn a_command_that_changed_only_what_no_scan_sees_is_never_passed_over() {
     for (command, path) in [
-        ("rm data/deep/db", "data/deep"),
-        ("echo > data/deep/db", "data/deep/db"),
+        ("rm data/deep/db", "data"),
+        ("echo > data/deep/db", "data"),
         ("touch data/new", "data"),
-        ("rm .git/refs/heads/work", ".git/refs/heads"),
+        ("rm .git/refs/heads/work", ".git"),
     ] {
         let project = with_ignored_files();
         run(&project, command).ok();
@@ -236,8 +236,18 @@ fn a_command_that_changed_only_what_no_scan_sees_is_never_passed_over() {
 #[test]
 fn that_holds_while_the_command_runs() {
     let project = with_ignored_files();
-    let undo = || assert_has(project.undo_last().fails("stale_read"), "`data/deep`");
+    let undo = || assert_has(project.undo_last().fails("stale_read"), "`data`");
     in_the_middle_of(&project, ["rm data/deep/db", "true"], undo).ok();
+}
+
+#[test]
+fn an_undo_says_what_it_leaves_in_ignored_folders_and_how_to_get_a_new_file_back() {
+    let project = with_ignored_files();
+    let result = run(&project, "rm data/deep/db; echo new > new");
+    assert_eq!(result.data().unwrap()["notes"], json!(["Step 2, while it ran: created `new`."]));
+    let undone = project.undo_last();
+    assert_has(undone.ok(), "left as it is now: `data`.");
+    assert_has(undone.ok(), "`redo` brings back");
 }
 
 #[test]
@@ -280,7 +290,7 @@ fn an_environment_that_ignores_itself_is_neither_taken_apart_nor_passed_over() {
     assert!(project.exists(".venv/pyvenv.cfg") && project.exists(".venv/.gitignore"));
     next_tick(&project);
     run(&project, "touch .venv/lib/package").ok();
-    assert_has(project.undo_last().fails("stale_read"), "may have changed `.venv/lib");
+    assert_has(project.undo_last().fails("stale_read"), "may have changed `.venv`");
 }
 
 #[test]
@@ -588,7 +598,10 @@ fn the_result_says_what_was_too_large_to_keep_and_the_directory_stays_in_its_bou
     let project = Project::with_state(|builder| unconfined(builder).max_state_bytes(BOUND as u64));
     project.put("small", "old");
     project.put("large", "x".repeat(BOUND));
-    assert_has(run(&project, "rm small large").ok(), "cannot bring it back: `large`");
+    assert_has(
+        run(&project, "rm small large").ok(),
+        "cannot bring it back or move it back: `large`",
+    );
     assert_has(project.undo_last().fails("too_large"), "`except`");
     project.undo("small").ok();
 

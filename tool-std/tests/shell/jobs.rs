@@ -55,7 +55,8 @@ async fn stopping_lets_a_job_clean_up_and_ends_all_of_it() {
     assert_says(&result, None, &["Stopped", "tidied"]);
     assert_eq!(
         result.data().unwrap(),
-        json!({"exit_code": null, "stdout": "tidied\n", "stderr": "", "stopped": true, "running": false})
+        json!({"exit_code": null, "stdout": "tidied\n", "stderr": "", "stopped": true, "running": false,
+            "notes": ["Step 1, while it ran: created `pid`."]})
     );
     assert!(!is_running(pid));
 }

@@ -3,6 +3,7 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
+use serde_json::Value;
 use tokio::sync::oneshot;
 use tool_core::{Context, DynTool, Next, PendingCall, ToolError, ToolOutput};
 
@@ -124,7 +125,7 @@ fn summary(log: &Log, steps: &[(u64, Step)]) -> String {
     let sentences = [
         Some(list(changes, " ")).filter(|changes| !changes.is_empty()),
         (!lost.is_empty()).then(|| {
-            format!("Not covered as it was, so undo_change cannot bring it back: {lost}.")
+            format!("Not covered, so undo_change cannot bring it back or move it back: {lost}.")
         }),
         steps.iter().find_map(|(_, step)| step.unknown.as_ref().map(not_known)),
     ];
@@ -137,9 +138,22 @@ fn not_known(cause: &impl std::fmt::Display) -> String {
 
 fn with_note(outcome: Outcome, note: Option<String>) -> Outcome {
     let Some(note) = note.filter(|note| !note.is_empty()) else { return outcome };
-    outcome.map(|output| output.with_text(format!("[{note}]"))).map_err(|error| {
-        let noted =
-            ToolError::new(error.code().to_owned(), format!("{}\n[{note}]", error.message()));
-        error.data().cloned().into_iter().fold(noted, ToolError::with_data)
-    })
+    let noted = |mut data: Value| {
+        let mut notes = data["notes"].as_array().cloned().unwrap_or_default();
+        notes.push(note.as_str().into());
+        data.as_object_mut()?.insert("notes".into(), notes.into());
+        Some(data)
+    };
+    match outcome {
+        Ok(output) => {
+            let data = output.data().and_then(noted);
+            Ok(data.into_iter().fold(output.with_text(format!("[{note}]")), ToolOutput::with_data))
+        }
+        Err(error) => {
+            let data = error.data().cloned().and_then(noted);
+            let message = format!("{}\n[{note}]", error.message());
+            let error = ToolError::new(error.code().to_owned(), message);
+            Err(data.into_iter().fold(error, ToolError::with_data))
+        }
+    }
 }

@@ -275,28 +275,23 @@ pub(super) fn is_cache(root: &Root, folder: &RootPath) -> bool {
         || (has_tag(root, folder, CACHE_TAG) && !has_tag(root, folder, ENVIRONMENT_TAG))
 }
 
-/// A path in `folder` that has changed at or after `time`. A removal shows in its folder's time.
-pub(super) fn change_since(
-    root: &Root,
-    folder: &RootPath,
-    time: u64,
-    cx: &Context,
-) -> Option<RootPath> {
+/// Whether anything in `folder` has changed at or after `time`. A removal shows in its folder's time.
+pub(super) fn has_changed_since(root: &Root, folder: &RootPath, time: u64, cx: &Context) -> bool {
     let is_git = folder.0.ends_with(".git");
     // Even `git status` renews the first, and editors that fetch on a timer renew the second.
     let routine = ["index", "FETCH_HEAD"].map(|name| folder.0.join(name));
     // A move of `folder` leaves its time of modification.
-    if !is_git && modified(&root.metadata(&folder.0).ok()??) >= time {
-        return Some(folder.clone());
+    if !is_git && matches!(root.metadata(&folder.0), Ok(Some(now)) if modified(&now) >= time) {
+        return true;
     }
     let changed = OnceLock::new();
     let look = |(): &mut (), entry: walk::Entry<'_>| {
         let is_newer = || entry.metadata().is_ok_and(|now| os::change_time(&now) >= time);
         if changed.get().is_none() && !(is_git && routine.contains(&entry.path.0)) && is_newer() {
-            changed.get_or_init(|| entry.path);
+            changed.get_or_init(|| ());
         }
         changed.get().is_none()
     };
-    Walk::new(root, folder, cx).ok()?.run_entering(|| (), look).ok()?;
-    changed.into_inner()
+    Walk::new(root, folder, cx).is_ok_and(|walk| walk.run_entering(|| (), look).is_ok())
+        && changed.get().is_some()
 }

@@ -86,7 +86,7 @@ impl Log {
         Ok(own)
     }
 
-    /// One path that has changed at or after this time from each uncovered folder, apart from caches.
+    /// The uncovered folders, apart from caches, in which something has changed at or after this time.
     pub(crate) fn uncovered_changes_since(
         &mut self,
         root: &Root,
@@ -98,7 +98,8 @@ impl Log {
             .index
             .iter()
             .filter(|(path, entry)| !entry.is_covered() && !scan::is_cache(root, path));
-        Ok(uncovered.filter_map(|(folder, _)| scan::change_since(root, folder, time, cx)).collect())
+        let folders = uncovered.map(|(folder, _)| folder.clone());
+        Ok(folders.filter(|folder| scan::has_changed_since(root, folder, time, cx)).collect())
     }
 
     /// The files that the first command would have to copy, the largest first.

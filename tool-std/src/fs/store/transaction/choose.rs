@@ -83,16 +83,16 @@ impl Transaction<'_> {
             ),
             (true, lost) => refuse!(
                 NOT_FOUND,
-                "Step {number} cannot be undone, since it only removed or overwrote what undo does not cover: {lost}."
+                "Step {number} cannot be undone, since it only removed, overwrote or moved what undo does not cover: {lost}."
             ),
             (false, lost) if lost.is_empty() => {}
             (false, lost) => self.notes.push(format!("Not covered, and so not restored: {lost}.")),
         }
         let mut unseen = self.uncovered_changes_since(log, step.started)?;
-        unseen.retain(is_asked_for);
+        unseen.retain(|folder| is_asked_for(folder) && !step.uncovered.contains(folder));
         if !unseen.is_empty() {
             self.notes.push(format!(
-                "The command may also have changed {}, which undo does not cover and has not restored.",
+                "Changed since the command began, and not covered, so left as it is now: {}.",
                 quoted(unseen)
             ));
         }

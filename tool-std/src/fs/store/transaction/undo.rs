@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::choose::{UndoRequest, cannot_read_history, with_earlier_steps};
 use super::plan::Transaction;
-use crate::fs::disk::{File, Node, RootPath, file_version, modified, os};
+use crate::fs::disk::{File, Node, RootPath, file_version, os};
 use crate::fs::error::{Result, advise_read, error, extend, quoted, refuse};
 use crate::fs::store::history::{Log, Record, Step};
 
@@ -62,7 +62,14 @@ impl Transaction<'_> {
         for record in step.records.iter().filter(|record| record.before.is_some()) {
             self.put_back(log, record)?;
         }
-        self.note_files_from_elsewhere(&step);
+        let is_discarded = |Record { from, before, after, .. }: &Record| {
+            let new = file_version(after.as_ref());
+            from.is_none() && new.is_some() && new != file_version(before.as_ref())
+        };
+        if step.started.is_some() && step.records.iter().any(is_discarded) {
+            self.notes
+                .push("`redo` brings back what the command wrote, or moved in from /tmp.".into());
+        }
         self.keep_folders_in_use(&mut step.records)?;
         let operations = self.finish_plan()?;
         let (records, lost) = self.keep_contents(log);
@@ -113,22 +120,6 @@ impl Transaction<'_> {
         }
         step.records.retain(|record| record.before.is_some() || record.after.is_some());
         step.records.append(&mut moves);
-    }
-
-    /// A move from another mount makes a new file with the old time, but so does unpacking an archive.
-    fn note_files_from_elsewhere(&mut self, step: &Step) {
-        let is_older = |Record { path, from, before, after }: &&Record| {
-            let time = self.plan.get(path).and_then(|it| it.metadata.as_ref()).map(modified);
-            let is_discarded = file_version(after.as_ref())
-                .is_some_and(|new| from.is_none() && Some(new) != file_version(before.as_ref()));
-            is_discarded && time.zip(step.started).is_some_and(|(time, started)| time < started)
-        };
-        let older = quoted(step.records.iter().filter(is_older).map(|record| &record.path));
-        if !older.is_empty() {
-            self.notes.push(format!(
-                "The command may have moved {older} in from /tmp or another disk, and nothing was moved back. To get such a file again, call undo_change with `redo` and its `path`."
-            ));
-        }
     }
 
     /// Checks that the paths may be changed, and gets past the modes that a command has left on them.

@@ -6,6 +6,7 @@
 //!
 //! It is a [`LightProcess`], so nothing that it runs may allocate, lock or panic. No command can
 //! reach the host's memory through it: it has capabilities that they lack, so they cannot trace it.
+//! The dumpable flag and the OOM score belong to the memory, so setting them here sets the host's.
 
 use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
