@@ -37,8 +37,8 @@ pub fn description(options: &ToolOptions, docs: &[Expr], subject: &Ident, errors
             "a model needs to know what this tool does; say so in a `///` comment above it";
         errors.at(subject, advice);
     }
-    if let Some(text) = options.description.clone().map(Expr::from)
-        && docs::string_literal(&text).is_some_and(|literal| literal.value().trim().is_empty())
+    if let Some(text) = &options.description
+        && docs::string_literal(text).is_some_and(|literal| literal.value().trim().is_empty())
     {
         errors.at(text, "a model needs to know what this tool does; say so here");
     }
