@@ -28,11 +28,17 @@ struct Library {
     method: Option<&'static str>,
 }
 
-const LIBRARIES: [Library; 4] = [
+const LIBRARIES: [Library; 5] = [
     Library { name: "derived-structs", dependencies: &[DERIVES], item: STRUCT, method: None },
     Library {
         name: "tool-core",
         dependencies: &["tool-core = { path = 'PROJECT/tool-core' }"],
+        item: TOOL,
+        method: None,
+    },
+    Library {
+        name: "tool-core-bare",
+        dependencies: &["tool-core = { path = 'PROJECT/tool-core', default-features = false }"],
         item: TOOL,
         method: None,
     },

@@ -40,7 +40,10 @@ fn search(binary: &Path, tree: &Path) -> Result<()> {
     let files = ripgrep(&["--files"])?.lines().count();
     ensure!(files >= 10_000, "the tree has only {files} files");
     let version = ripgrep(&["--version"])?.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
-    table(&[&format!("{files} files"), "tool-std", &version, "Ratio"]);
+    table(&[&format!("{files} files"), &version, "In `serve`", "With `call`"]);
+    let mut server = serve(binary, tree)?;
+    // A command waits for the copy of the tree, which would otherwise run beside the searches.
+    server.call("run_shell_command", &json!({"command": "true"}), false)?;
     let cases: [(&str, &str, Value, &[&str]); 4] = [
         (
             "A rare word",
@@ -86,15 +89,16 @@ fn search(binary: &Path, tree: &Path) -> Result<()> {
         let times = race(
             21,
             &mut [
-                Box::new(|| seconds(ours)) as Contender<'_>,
-                Box::new(|| seconds(|| ripgrep(flags))),
+                Box::new(|| seconds(|| ripgrep(flags))) as Contender<'_>,
+                Box::new(|| seconds(|| server.call(tool, &arguments, false))),
+                Box::new(|| seconds(ours)),
             ],
         )?;
         println!(
-            "| {label} | {} | {} | {:.2}x |",
+            "| {label} | {} | {:.2}x | {:.2}x |",
             duration(times[0]),
-            duration(times[1]),
-            times[0] / times[1]
+            times[1] / times[0],
+            times[2] / times[0]
         );
     }
     Ok(())
