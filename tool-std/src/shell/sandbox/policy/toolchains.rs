@@ -74,8 +74,12 @@ pub(super) fn readable(is_writable: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
     let mut paths: Vec<_> = KNOWN.iter().filter_map(|pattern| expand(pattern)).collect();
     let home = env::home_dir().and_then(|home| home.canonicalize().ok()).unwrap_or_default();
     let mut folders: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    let mut seen = BTreeSet::new();
+    let (mut tried, mut seen) = (BTreeSet::new(), BTreeSet::new());
     while let Some(written) = folders.pop() {
+        // Most links in a folder lead to the same few places.
+        if !tried.insert(written.clone()) {
+            continue;
+        }
         let Ok(folder) = written.canonicalize() else { continue };
         if written.is_relative() || is_writable(&written) || home.starts_with(&folder) {
             continue;
