@@ -358,6 +358,10 @@ async fn it_does_so_in_a_recursive_type_too() {
     }
 
     let jumps = json!({"next": {"next": {"length": 10}}});
-    refuses(&echo!(Jump), jumps, "v.next.next.length: expected a number of at most 9, got 10")
-        .await;
+    refuses(
+        &echo!(Jump),
+        jumps,
+        "v.next.next.length: expected a number of at most 9 or null, got 10",
+    )
+    .await;
 }
