@@ -1,7 +1,8 @@
 //! The transport over standard input and output.
 //!
 //! Each stream has a thread of its own. A read of tokio's `stdin` cannot be interrupted, and would
-//! keep the host's runtime from shutting down.
+//! keep the host's runtime from shutting down. Making an inherited stream non-blocking would affect
+//! every process that shares it, and the sockets that Node passes cannot be opened anew.
 
 use std::collections::HashMap;
 use std::io::{self, BufReader, BufWriter, Read, Write};
