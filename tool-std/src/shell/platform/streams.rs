@@ -31,7 +31,7 @@ pub(crate) struct Supervisor {
 
 /// The host's own child among a command's processes.
 pub(crate) enum Child {
-    Shell(tokio::process::Child),
+    Shell(Box<tokio::process::Child>),
     Supervisor(oneshot::Receiver<ExitStatus>),
 }
 

@@ -35,7 +35,7 @@ pub(crate) fn spawn(
         command.stdin(terminal()?.map_or_else(Stdio::null, Stdio::from));
         let shell = command.stdout(ends.stdout).stderr(ends.stderr).spawn()?;
         let session = Session::led_by(&shell)?;
-        (Child::Shell(shell), Processes::Session(session))
+        (Child::Shell(shell.into()), Processes::Session(session))
     };
     Ok(Spawned { child, processes, stdout, stderr, terminal: ends.terminal })
 }
