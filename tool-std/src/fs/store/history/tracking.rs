@@ -86,18 +86,19 @@ impl Log {
         Ok(own)
     }
 
-    /// The uncovered folders, apart from caches, in which something has changed at or after this time.
+    /// The wanted uncovered folders, apart from caches, in which something has changed at or after
+    /// this time.
     pub(crate) fn uncovered_changes_since(
         &mut self,
         root: &Root,
         time: u64,
+        is_wanted: impl Fn(&RootPath) -> bool,
         cx: &Context,
     ) -> io::Result<BTreeSet<RootPath>> {
         self.index.load()?;
-        let uncovered = self
-            .index
-            .iter()
-            .filter(|(path, entry)| !entry.is_covered() && !scan::is_cache(root, path));
+        let uncovered = self.index.iter().filter(|(path, entry)| {
+            !entry.is_covered() && is_wanted(path) && !scan::is_cache(root, path)
+        });
         let folders = uncovered.map(|(folder, _)| folder.clone());
         Ok(folders.filter(|folder| scan::has_changed_since(root, folder, time, cx)).collect())
     }

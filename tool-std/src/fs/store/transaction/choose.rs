@@ -88,8 +88,9 @@ impl Transaction<'_> {
             (false, lost) if lost.is_empty() => {}
             (false, lost) => self.notes.push(format!("Not covered, and so not restored: {lost}.")),
         }
-        let mut unseen = self.uncovered_changes_since(log, step.started)?;
-        unseen.retain(|folder| is_asked_for(folder) && !step.uncovered.contains(folder));
+        let is_wanted =
+            |folder: &RootPath| is_asked_for(folder) && !step.uncovered.contains(folder);
+        let unseen = self.uncovered_changes_since(log, step.started, is_wanted)?;
         if !unseen.is_empty() {
             self.notes.push(format!(
                 "Changed since the command began, and not covered, so left as it is now: {}.",
@@ -104,9 +105,11 @@ impl Transaction<'_> {
         &self,
         log: &mut Log,
         time: Option<u64>,
+        is_wanted: impl Fn(&RootPath) -> bool,
     ) -> Result<BTreeSet<RootPath>> {
         let Some(time) = time else { return Ok(BTreeSet::new()) };
-        log.uncovered_changes_since(self.root, time, self.cx).map_err(cannot_read_history)
+        log.uncovered_changes_since(self.root, time, is_wanted, self.cx)
+            .map_err(cannot_read_history)
     }
 
     /// `quiet` gets the commands that are passed over, each with the time of its start.
@@ -183,7 +186,8 @@ impl Transaction<'_> {
         let is_later = |it: &&Command| it.agent == self.agent.id && it.first_step > number;
         let later = running.iter().filter(is_later).map(|command| command.started);
         let since = quiet.iter().map(|&(_, started)| started).chain(later).min();
-        let unseen = self.uncovered_changes_since(log, since.filter(|_| !step.is_undo))?;
+        let unseen =
+            self.uncovered_changes_since(log, since.filter(|_| !step.is_undo), |_| true)?;
         let doubt = if step.agent != Some(self.agent.id) || !step.other_agents.is_empty() {
             "another agent's command was running too"
         } else if step.is_late {
