@@ -53,7 +53,7 @@ impl Program {
         sys::set_standard_streams([stdin, stdout, stderr])?;
         process::setsid()?;
         if self.terminal.is_some() {
-            process::ioctl_tiocsctty(sys::STDIN)?;
+            process::ioctl_tiocsctty(rustix::stdio::stdin())?;
         }
         sys::unblock_signals();
 

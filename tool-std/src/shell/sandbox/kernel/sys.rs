@@ -14,9 +14,6 @@ use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
 use rustix::mount::MountAttrFlags;
 use rustix::process::Pid;
 
-// SAFETY: it is only used once `set_standard_streams` has opened it.
-pub(super) const STDIN: BorrowedFd<'static> = unsafe { BorrowedFd::borrow_raw(0) };
-
 /// A list of strings as `execve` takes it.
 pub(super) struct CStrings {
     pointers: Vec<*const c_char>,
