@@ -107,19 +107,8 @@ impl Comparison<'_> {
                     Value::Object(_) | Value::Array(_) => here(Retyped(from, to)),
                     _ => here(Narrowed(from, to)),
                 }));
-            } else if let Some((key, tag)) = self.unmatched_tag(form, &others) {
-                // Of the other variants' fields, it has to have only those that they all have.
-                let is_common = |it: &&Property| {
-                    others.iter().all(|other| named(other, &it.key).is_some_and(|it| it.required))
-                };
-                for common in others[0].properties.iter().filter(is_common) {
-                    let place = place.clone().join(Step::key(&common.key));
-                    match form.property(&common.key).filter(|it| it.required) {
-                        _ if common.key == *key => found.push((place, NoVariant(tag.clone()))),
-                        Some(own) => found.extend(self.values(own.rule, common.rule, &place)),
-                        None => found.push((place, Required)),
-                    }
-                }
+            } else if let Some(differences) = self.unmatched_variant(form, &others, place) {
+                found.extend(differences);
             } else {
                 let attempts =
                     others.into_iter().map(|other| self.forms(form, other, (from, to), place));
@@ -148,6 +137,29 @@ impl Comparison<'_> {
             found.retain(|it| *it != here(Widened(from, to)));
         }
         found
+    }
+
+    /// Compares a variant whose tag none of `others` has with the fields that they all require.
+    fn unmatched_variant(
+        &mut self,
+        form: &Rule,
+        others: &[&Rule],
+        parent: &Place,
+    ) -> Option<Differences> {
+        let (key, tag) = self.unmatched_tag(form, others)?;
+        let is_common = |it: &&Property| {
+            others.iter().all(|other| named(other, &it.key).is_some_and(|it| it.required))
+        };
+        let mut found = Vec::new();
+        for common in others[0].properties.iter().filter(is_common) {
+            let place = parent.clone().join(Step::key(&common.key));
+            match form.property(&common.key).filter(|it| it.required) {
+                _ if common.key == *key => found.push((place, NoVariant(tag.clone()))),
+                Some(own) => found.extend(self.values(own.rule, common.rule, &place)),
+                None => found.push((place, Required)),
+            }
+        }
+        Some(found)
     }
 
     /// The key and the tag of a variant, if each of several `others` requires another tag there.
