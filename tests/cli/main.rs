@@ -53,6 +53,7 @@ fn a_mistake_names_its_cause() {
         (&["call", "ad", "a=1"], 2, "did you mean `add`"),
         (&["call", "ad", "--help"], 2, "did you mean `add`"),
         (&["diff", "missing.json"], 2, "cannot read `missing.json`"),
+        (&["diff", "/dev/zero"], 2, "over the limit"),
         (&[], 2, "Usage"),
     ] {
         let (actual, output, errors) = run(arguments);
@@ -137,7 +138,7 @@ fn diff_compares_a_file_with_the_program_or_another_file() {
     assert_eq!(run(&["diff", now]), (0, "No changes.\n".into(), String::new()));
     assert_eq!(run(&["diff", before]), run(&["diff", before, now]));
     assert_eq!(run(&["diff", before]).0, 1);
-    let message = "`old` is gone, with no alias";
+    let message = "`old` was optional, and is now absent, with no alias";
     assert_eq!(
         json_of(&["diff", before, "--json"])[0],
         json!({"tool": "echo", "verdict": "breaking", "message": message, "call": {"old": true}})

@@ -170,6 +170,14 @@ async fn each_break_has_a_call_that_only_the_old_tool_takes() {
 }
 
 #[test]
+fn a_break_has_the_call_that_is_about_it() {
+    let new = json!({"properties": {"v": {"type": "integer"}}, "minProperties": 1});
+    let diff = diff_inputs(&with_v(&json!({"type": "number"})), &new);
+    let retyped = diff.changes().iter().find(|change| change.message.starts_with("`v`")).unwrap();
+    assert!(retyped.call.as_ref().unwrap()["v"].is_f64(), "{diff}");
+}
+
+#[test]
 fn a_change_behind_a_recursive_reference_is_found() {
     let tree = |most: u32| {
         let node =
@@ -249,11 +257,23 @@ fn variants_are_paired_by_their_tags() {
     let result = |schema: &Value| json!({"inputSchema": {}, "outputSchema": schema});
 
     let added = diff_entries(result(&two), result(&three(&["id"])));
-    assert!(added.is_ok() && added.to_string().contains(r#"`v.kind` can now be "c""#), "{added}");
+    assert!(added.is_ok() && added.to_string().contains("`v.kind` was never \"c\""), "{added}");
     assert_eq!(worst(&diff_entries(result(&two), result(&three(&[])))), Some(Breaking));
     let removed = diff_inputs(&three(&["id"]), &two);
     let [change] = removed.changes() else { panic!("{removed}") };
-    assert_eq!((change.verdict, &*change.message), (Breaking, r#"`v.kind` can no longer be "c""#));
+    let message = r#"`v.kind` was sometimes "c", and is now never "c""#;
+    assert_eq!((change.verdict, &*change.message), (Breaking, message));
+}
+
+#[test]
+fn a_free_form_variant_does_not_hide_what_another_has_lost() {
+    let beside_any_object = |properties: Value| {
+        let variant = json!({"type": "object", "properties": properties});
+        with_v(&json!({"anyOf": [variant, {"type": "object"}]}))
+    };
+    let [old, new] = [json!({"a": {}, "b": {}}), json!({"a": {}})].map(beside_any_object);
+    let diff = diff_inputs(&old, &new);
+    assert!(!diff.is_ok() && diff.to_string().contains("`v.b` was optional"), "{diff}");
 }
 
 #[test]
@@ -264,10 +284,11 @@ fn a_shorter_tuple_a_lost_secret_and_a_redirected_alias_are_named() {
             json!({"type": "array", "prefixItems": items, "minItems": length, "maxItems": length});
         json!({"inputSchema": {}, "outputSchema": with_v(&tuple)})
     };
-    assert!(diff_entries(tuple(2), tuple(1)).to_string().contains("`v[1]` is no longer promised"));
+    let shorter = diff_entries(tuple(2), tuple(1)).to_string();
+    assert!(shorter.contains("breaking: t: in its result, `v[1]` was required"), "{shorter}");
     let [secret, plain] =
         [true, false].map(|it| with_v(&json!({"type": "string", "writeOnly": it})));
-    assert!(diff_inputs(&secret, &plain).to_string().contains("`v` is no longer secret"));
+    assert!(diff_inputs(&secret, &plain).to_string().contains("`v` was optional and secret"));
     let [old, new] = ["a", "b"].map(|real| {
         with_v(&json!({"type": "string", "enum": ["a", "b"], "x-value-aliases": {"x": real}}))
     });

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::node::{NUMERIC_BOUNDS, Node, append_bullet, append_description, list, take, type_of};
 
 /// One node for each type that `node` admits, or the node itself if it names none.
-pub(super) fn split_by_type(mut node: Node) -> Vec<Node> {
+pub(crate) fn split_by_type(mut node: Node) -> Vec<Node> {
     let values = list(&node, "enum");
     let mut types: Vec<&str> = match node.get("type") {
         Some(Value::Array(names)) => names.iter().filter_map(Value::as_str).collect(),

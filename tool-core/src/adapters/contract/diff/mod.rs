@@ -1,10 +1,11 @@
 //! What changed between two contracts, and whether callers will break.
 
+mod bounds;
 mod change;
 mod compare;
 mod schemas;
 mod tools;
-mod version;
+mod unchecked;
 
 pub use change::{Change, Diff, Verdict};
 pub use tools::diff;

@@ -17,7 +17,9 @@ use crate::adapters::contract::document::{ALIASES, Contract, EXAMPLES, IS_TYPED}
 pub fn diff(old: &Contract, new: &Contract) -> Diff {
     let mut all = Vec::new();
     let mut add = |name: &String, mut changes: Vec<Change>| {
-        changes.sort_by_key(|change| Reverse(change.verdict));
+        changes.sort_by_key(|change| (Reverse(change.verdict), change.message.clone()));
+        // Several variants may have the same key.
+        changes.dedup_by(|one, other| one.message == other.message);
         all.extend(changes.into_iter().map(|change| Change { tool: name.clone(), ..change }));
     };
     for (name, before) in &old.tools {
