@@ -6,7 +6,6 @@
 use std::collections::HashSet;
 
 use regex_lite::Regex;
-use serde_json::Value;
 
 use super::report::{Finding, FindingKind};
 use crate::adapters::contract::schemas::nodes;
@@ -19,7 +18,7 @@ const VERBS: [&str; 6] = ["call", "calling", "use", "using", "set", "pass"];
 /// Every name and value in a registry's definitions.
 pub(super) struct Vocabulary<'a> {
     tools: Vec<&'a str>,
-    words: HashSet<&'a str>,
+    words: HashSet<String>,
     identifier: Regex,
 }
 
@@ -29,19 +28,11 @@ impl<'a> Vocabulary<'a> {
         let tools: Vec<&str> = all.flat_map(DynTool::names).collect();
         // A description does not know of the prefix that a host gave its tool.
         let suffixes = |name: &'a str| name.match_indices('_').map(|(at, _)| &name[at + 1..]);
-        let mut words: HashSet<&str> = tools.iter().copied().flat_map(suffixes).collect();
-        words.extend(&tools);
+        let names = tools.iter().flat_map(|name| suffixes(name).chain([*name]));
         let declared = registry.tools().iter().map(DynTool::as_declared);
         let schemas = declared.flat_map(|it| it.output_schema.iter().chain([&it.input_schema]));
-        let mut pending: Vec<&Value> = schemas.map(schemars::Schema::as_value).collect();
-        while let Some(value) = pending.pop() {
-            words.extend(value.as_str());
-            pending.extend(value.as_array().into_iter().flatten());
-            for (key, inner) in value.as_object().into_iter().flatten() {
-                words.insert(key);
-                pending.push(inner);
-            }
-        }
+        let json: String = schemas.map(|schema| schema.as_value().to_string()).collect();
+        let words = json.split('"').map(str::to_owned).chain(names.map(str::to_owned)).collect();
         let identifier = Regex::new(r"[A-Za-z_][\w-]*").expect("a valid pattern");
         Self { tools, words, identifier }
     }
@@ -57,17 +48,15 @@ impl<'a> Vocabulary<'a> {
             for found in self.identifier.find_iter(text) {
                 let (word, around) =
                     (found.as_str(), (&text[..found.start()], &text[found.end()..]));
-                if !self.words.contains(word) && is_meant_as_name(word, around, &names) {
-                    let message =
-                        format!("its description names `{word}`, which is no parameter or tool");
-                    let fix = match nearest(word, names.iter().copied()).first() {
-                        Some(near) => format!("write the present name, perhaps `{near}`"),
-                        None => "write the present name, or remove the sentence".into(),
-                    };
-                    findings.push(
-                        Finding::new(tool, FindingKind::UnknownName, message, &fix).at(&path),
-                    );
+                if self.words.contains(word) || !is_meant_as_name(word, around, &names) {
+                    continue;
                 }
+                let fact = format!("its description names `{word}`, which is no parameter or tool");
+                let fix = match nearest(word, names.iter().copied()).first() {
+                    Some(near) => format!("write the present name, perhaps `{near}`"),
+                    None => "write the present name, or remove the sentence".into(),
+                };
+                findings.push(Finding::new(tool, FindingKind::UnknownName, fact, &fix).at(&path));
             }
         }
         findings
