@@ -37,6 +37,8 @@ mod verify;
 
 pub use call::Call;
 pub use command::{Command, run};
+#[doc(hidden)]
+pub use input::read_file;
 pub use list::Schema;
 pub use program::Program;
 #[cfg(feature = "mcp-stdio")]

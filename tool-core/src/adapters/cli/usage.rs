@@ -131,13 +131,6 @@ fn invocation() -> String {
     if let Some(position) = words.iter().rposition(|word| word == "skill").filter(|it| *it > 0) {
         words.remove(position);
     }
-    let quoted = words.into_iter().map(|word| {
-        let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "_-=/.,:".contains(c));
-        if is_plain && !word.is_empty() {
-            word
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    });
-    quoted.collect::<Vec<_>>().join(" ")
+    // Only a NUL cannot be quoted, and no argument has one.
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
 }

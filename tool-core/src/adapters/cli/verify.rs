@@ -2,16 +2,17 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
+use std::panic;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
-use std::{fs, panic};
+use std::sync::Mutex;
 
 use clap::Args;
 use serde::Serialize;
 
-use super::input::decode;
+use super::input::read_file;
 use super::output::{note, print, printable, wrong_usage};
+use crate::adapters::lock::lock;
 use crate::contract::{self, Contract};
 use crate::{Context, Registry};
 
@@ -48,7 +49,7 @@ fn note_each_panic_once() {
     let seen = Mutex::new(HashSet::new());
     panic::set_hook(Box::new(move |panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
-        if seen.lock().unwrap_or_else(PoisonError::into_inner).insert(place.clone()) {
+        if lock(&seen).insert(place.clone()) {
             note(format_args!("note: a call panicked at {place}"));
         }
     }));
@@ -78,11 +79,8 @@ impl Diff {
 }
 
 fn read(path: &Path) -> anyhow::Result<Contract> {
-    let refuse =
-        |reason: &dyn Display| wrong_usage(format!("cannot read `{}`: {reason}", path.display()));
-    let bytes = fs::read(path).map_err(|error| refuse(&error))?;
-    let text = decode(&bytes).ok_or_else(|| refuse(&"it is not UTF-8; save it as UTF-8"))?;
-    text.parse::<Contract>().map_err(|error| refuse(&error))
+    let contract = read_file(path).and_then(|text| text.parse());
+    contract.map_err(|error| wrong_usage(format!("cannot read `{}`: {error}", path.display())))
 }
 
 fn conclude(

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tool_core::anyhow::{self, Context, ensure};
+use tool_core::cli::read_file;
 use tool_core::mcp_client::ServerConfig;
 
 use super::client::Client;
+use super::env_file;
 use super::restrictions::{self, Restriction};
 use super::variables::Variables;
-use super::{env_file, text};
 use crate::output::{note, printable};
 
 /// `None` if the entry is turned off.
@@ -91,7 +92,7 @@ impl Entry<'_> {
 
         let is_removed = |name: &str| self.fields["env"].get(name).is_some_and(Value::is_null);
         if let Some(path) = self.path("envFile")? {
-            let text = text::read(&workspace.join(path)).context("cannot read its `envFile`")?;
+            let text = read_file(&workspace.join(path)).context("cannot read its `envFile`")?;
             for (name, value) in env_file::variables(&text) {
                 if !is_removed(&name) {
                     server = server.with_env(name, value);

@@ -8,11 +8,12 @@ use jsonc_parser::{ParseOptions, parse_to_serde_value};
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 use tool_core::anyhow::{self, Context, bail, ensure};
+use tool_core::cli::read_file;
 
 use super::client::{self, Client, claude_project};
 use super::restrictions::{self, Restriction};
 use super::variables::Variables;
-use super::{Listed, entry, text};
+use super::{Listed, entry};
 use crate::output::{note, printable, wrong_usage};
 
 /// Holds the files whose servers this process runs under.
@@ -124,7 +125,7 @@ impl File {
 fn parse(path: &Path) -> anyhow::Result<Value> {
     // JSON5 would drop the backslashes of `C:\Users` or `\d+` without a word.
     let options = ParseOptions { allow_extended_string_escapes: false, ..ParseOptions::default() };
-    parse_to_serde_value(&with_whole_characters(&text::read(path)?), &options)
+    parse_to_serde_value(&with_whole_characters(&read_file(path)?), &options)
         .context("it is not JSON")
 }
 

@@ -5,7 +5,6 @@ mod entry;
 mod env_file;
 mod file;
 mod restrictions;
-mod text;
 mod variables;
 
 use std::convert::Infallible;

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use fastrand::Rng;
 use serde_json::{Map, Value};
 
-use super::random::Random;
+use super::patterns::matches;
 use super::scalars::{counts, numbers, texts};
 use crate::arguments::Json;
 use crate::arguments::validator::{ANY, JsonType, Rule, RuleId, Rules};
@@ -25,7 +26,7 @@ pub(crate) fn valid_calls(rules: &Rules, rival: Option<&Rules>) -> Vec<Value> {
     let mut generator = Generator {
         rules,
         rivals: rival.iter().flat_map(|rival| &rival.by_id).collect(),
-        random: Random::default(),
+        random: Rng::with_seed(0),
         known: HashMap::new(),
         depth: 0,
         bytes: 0,
@@ -42,7 +43,7 @@ pub(crate) fn size(value: &Value) -> usize {
 struct Generator<'a> {
     rules: &'a Rules,
     rivals: Vec<&'a Rule>,
-    random: Random,
+    random: Rng,
     known: HashMap<RuleId, Rc<[Value]>>,
     depth: usize,
     bytes: usize,
@@ -153,7 +154,7 @@ impl Generator<'_> {
         for _ in 0..if self.bytes > BUDGET { 0 } else { MIXTURES } {
             let mut mixture = least.clone();
             for (key, values) in &members {
-                let chosen = self.random.pick(values).filter(|_| self.random.below(2) == 0);
+                let chosen = self.random.choice(values.iter()).filter(|_| self.random.bool());
                 mixture.extend(chosen.map(|value| (key.clone(), value.clone())));
             }
             objects.push(mixture);
@@ -175,7 +176,7 @@ impl Generator<'_> {
     fn other_keys(&mut self, rule: &Rule) -> Vec<String> {
         let mut keys = Vec::new();
         for (pattern, _) in &rule.patterned_keys {
-            keys.extend(self.random.matches(pattern.as_str(), &[0, 1]));
+            keys.extend(matches(pattern.as_str(), &[0, 1], &mut self.random));
         }
         if rule.other_keys.is_some() {
             keys.push("a".into());

@@ -1,7 +1,7 @@
 //! The one generator of valid calls. It gives the same calls on every run.
 
 mod calls;
-mod random;
+mod patterns;
 mod scalars;
 
 pub(super) use calls::{size, valid_calls};

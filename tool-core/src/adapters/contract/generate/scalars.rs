@@ -1,8 +1,9 @@
 //! Numbers and texts that are worth trying. The caller drops those that do not fit.
 
+use fastrand::Rng;
 use serde_json::Value;
 
-use super::random::{MAX_LENGTH, Random};
+use super::patterns::{MAX_LENGTH, matches};
 use crate::arguments::validator::{Count, JsonType, Number, Rule};
 
 /// Characters of two, three and four bytes.
@@ -54,7 +55,7 @@ pub(super) fn counts(of: fn(&Rule) -> Count, rule: &Rule, rivals: &[&Rule]) -> V
     counts
 }
 
-pub(super) fn texts(rule: &Rule, rivals: &[&Rule], random: &mut Random) -> Vec<String> {
+pub(super) fn texts(rule: &Rule, rivals: &[&Rule], random: &mut Rng) -> Vec<String> {
     // The validator is lax about formats, so only the example is sure to be valid.
     if let Some(format) = rule.format {
         return vec![format.example.into()];
@@ -72,7 +73,7 @@ pub(super) fn texts(rule: &Rule, rivals: &[&Rule], random: &mut Random) -> Vec<S
     if let Some(pattern) = &rule.pattern {
         let near = lengths.iter().flat_map(|&it| [it, it.saturating_sub(1), it / 2]);
         let extras: Vec<usize> = [0, 0, 1, 1, 3].into_iter().chain(near).collect();
-        texts.extend(random.matches(pattern.as_str(), &extras));
+        texts.extend(matches(pattern.as_str(), &extras, random));
     }
     texts
 }
