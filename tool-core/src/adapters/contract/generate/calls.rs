@@ -40,173 +40,138 @@ pub(crate) fn size(value: &Value) -> usize {
     value.to_string().len()
 }
 
+type Values = Rc<[Value]>;
+
 struct Generator<'a> {
     rules: &'a Rules,
     rivals: Vec<&'a Rule>,
     random: Rng,
-    known: HashMap<RuleId, Rc<[Value]>>,
+    known: HashMap<RuleId, Values>,
     depth: usize,
     bytes: usize,
 }
 
-type Candidates = Box<dyn Iterator<Item = Value>>;
-
 impl Generator<'_> {
     /// Values that fit, with an ordinary one first.
-    fn values(&mut self, id: RuleId) -> Rc<[Value]> {
+    fn values(&mut self, id: RuleId) -> Values {
         if self.known.contains_key(&id) || self.depth > MAX_DEPTH {
             return self.known.get(&id).cloned().unwrap_or_default();
         }
         // Inside itself, a rule has no values.
         self.known.insert(id, Rc::default());
         self.depth += 1;
-        let rules = self.rules;
-        let forms = rules.alternatives(id).map(|(_, rule)| self.candidates(rule)).collect();
+        let (rules, mut kinds) = (self.rules, Vec::new());
+        for (_, rule) in rules.alternatives(id) {
+            if let Some(choices) = &rule.choices {
+                kinds.push(self.fitting(id, choices.iter().map(Json::to_value)));
+                continue;
+            }
+            if rule.takes(JsonType::String) {
+                let texts = texts(rule, &self.rivals, &mut self.random);
+                kinds.push(self.fitting(id, texts));
+            }
+            if rule.takes(JsonType::Integer) {
+                kinds.push(self.fitting(id, numbers(rule, &self.rivals)));
+            }
+            kinds.extend(rule.takes(JsonType::Array).then(|| self.arrays(id, rule)));
+            kinds.extend(rule.takes(JsonType::Object).then(|| self.objects(id, rule)));
+        }
+        kinds.push(self.fitting(id, [Value::Bool(false), Value::Bool(true), Value::Null]));
         self.depth -= 1;
-        let (mut values, mut seen) = (Vec::new(), HashSet::new());
         // Of a value that may be anything, a few of each kind are enough.
-        for value in in_turns(forms).take(if id == ANY { 20 } else { usize::MAX }) {
+        let most = if id == ANY { 20 } else { MAX_VALUES };
+        let values: Values = in_turns(&kinds).take(most).map(|(_, it)| it.clone()).collect();
+        self.known.insert(id, Rc::clone(&values));
+        values
+    }
+
+    /// The candidates that the rule admits, each once, as far as the limits allow.
+    fn fitting(&mut self, id: RuleId, candidates: impl IntoIterator<Item: Into<Value>>) -> Values {
+        let (mut values, mut seen) = (Vec::new(), HashSet::new());
+        for value in candidates.into_iter().map(Into::into) {
             if values.len() == MAX_VALUES || (self.bytes > BUDGET && !values.is_empty()) {
                 break;
             }
             let text = value.to_string();
             self.bytes += text.len();
-            if seen.insert(text) && rules.admits(id, &value) {
+            if seen.insert(text) && self.rules.admits(id, &value) {
                 values.push(value);
             }
         }
-        self.known.insert(id, values.into());
-        Rc::clone(&self.known[&id])
+        values.into()
     }
 
-    fn candidates(&mut self, rule: &Rule) -> Candidates {
-        if let Some(choices) = &rule.choices {
-            return listed(choices.iter().map(Json::to_value));
-        }
-        let mut kinds = Vec::new();
-        if rule.takes(JsonType::String) {
-            kinds.push(listed(texts(rule, &self.rivals, &mut self.random)));
-        }
-        if rule.takes(JsonType::Integer) {
-            kinds.push(listed(numbers(rule, &self.rivals)));
-        }
-        kinds.push(listed([Value::Bool(false), Value::Bool(true), Value::Null]));
-        if rule.takes(JsonType::Array) {
-            kinds.push(self.arrays(rule));
-        }
-        if rule.takes(JsonType::Object) {
-            kinds.push(self.objects(rule));
-        }
-        in_turns(kinds)
-    }
-
-    fn arrays(&mut self, rule: &Rule) -> Candidates {
+    fn arrays(&mut self, id: RuleId, rule: &Rule) -> Values {
         let places: Vec<_> =
             (0..=rule.leading_items.len()).map(|index| self.values(rule.item(index))).collect();
         let at = |index: usize| &places[index.min(places.len() - 1)];
         let filled = |length: usize, differs: bool| -> Option<Vec<Value>> {
             let item = |index: usize| at(index).get(if differs { index } else { 0 }).cloned();
-            let fits = length * at(length).first().map_or(0, size) <= MAX_BYTES;
+            let fits = length.saturating_mul(at(length).first().map_or(0, size)) <= MAX_BYTES;
             (0..length).map(|index| item(index).filter(|_| fits)).collect()
         };
-        let (mut arrays, mut variations) = (Vec::new(), Vec::new());
-        for length in counts(|rule| rule.item_count, rule, &self.rivals) {
-            arrays.extend([false, true].into_iter().filter_map(|differs| filled(length, differs)));
-        }
-        for (index, values) in places.iter().enumerate() {
-            let length = rule.item_count.min.max(index + 1);
-            let Some(base) = filled(length.min(MAX_BYTES), rule.unique_items) else { continue };
-            variations.push(each(values, move |value| {
-                let mut items = base.clone();
-                items[index] = value;
-                items.into()
-            }));
-        }
-        variations.push(listed(arrays));
-        in_turns(variations)
+        let least = |length: usize| filled(length.max(rule.item_count.min), rule.unique_items);
+        let bases: Vec<_> = (1..=places.len()).map(least).collect();
+        let varied = in_turns(&places).filter_map(|(index, value)| {
+            let mut items = bases[index].clone()?;
+            items[index] = value.clone();
+            Some(items)
+        });
+        let lengths = counts(|rule| rule.item_count, rule, &self.rivals).into_iter();
+        let sized = lengths.flat_map(|length| [filled(length, false), filled(length, true)]);
+        self.fitting(id, [least(1)].into_iter().chain(sized).flatten().chain(varied))
     }
 
-    fn objects(&mut self, rule: &Rule) -> Candidates {
-        let mut members: Vec<(String, Rc<[Value]>)> = Vec::new();
-        let mut least = Map::new();
-        for property in &rule.properties {
-            let values = self.values(property.rule);
-            if let Some(value) = values.first().filter(|_| property.required) {
-                least.insert(property.key.clone(), value.clone());
-            }
-            members.push((property.key.clone(), values));
-        }
-        for key in self.other_keys(rule) {
-            members.extend(rule.entry(&key).map(|id| (key, self.values(id))));
-        }
-        let mut objects = vec![least.clone()];
-        let first =
-            |(key, values): &(String, Rc<[Value]>)| Some((key.clone(), values.first()?.clone()));
-        let named = members[..rule.properties.len()].iter();
-        objects.push(named.filter_map(first).collect());
-        if let Some((key, value)) = members.get(rule.properties.len()).and_then(first) {
+    fn objects(&mut self, id: RuleId, rule: &Rule) -> Values {
+        let keys = self.keys(rule);
+        let members: Vec<_> = keys.iter().map(|(_, id)| self.values(*id)).collect();
+        let member = |index: usize, value: &Value| (keys[index].0.clone(), value.clone());
+        let first = |index: usize| Some(member(index, members.get(index)?.first()?));
+        let named = 0..rule.properties.len();
+        let least: Map<_, _> =
+            named.clone().filter(|&it| rule.properties[it].required).filter_map(first).collect();
+        let with = |more: Vec<_>| least.clone().into_iter().chain(more).collect::<Map<_, _>>();
+        let mut objects = vec![least.clone(), with(named.filter_map(first).collect())];
+        if let Some((key, value)) = first(rule.properties.len()) {
             for count in counts(|rule| rule.key_count, rule, &self.rivals) {
                 let numbers = least.len()..count.min(MAX_BYTES / size(&value));
-                let numbered = numbers.map(|number| (format!("{key}{number}"), value.clone()));
-                objects.push(least.clone().into_iter().chain(numbered).collect());
+                objects
+                    .push(with(numbers.map(|it| (format!("{key}{it}"), value.clone())).collect()));
             }
         }
-        for _ in 0..if self.bytes > BUDGET { 0 } else { MIXTURES } {
-            let mut mixture = least.clone();
-            for (key, values) in &members {
-                let chosen = self.random.choice(values.iter()).filter(|_| self.random.bool());
-                mixture.extend(chosen.map(|value| (key.clone(), value.clone())));
-            }
-            objects.push(mixture);
-        }
-        let mut variations = vec![listed(objects)];
-        let least = Rc::new(least);
-        for (key, values) in members {
-            let least = Rc::clone(&least);
-            variations.push(each(&values, move |value| {
-                let mut object = Map::clone(&least);
-                object.insert(key.clone(), value);
-                object.into()
-            }));
-        }
-        in_turns(variations)
+        let mut random = self.random.fork();
+        let mut perhaps = |index: usize| {
+            let value = random.choice(members[index].iter())?;
+            random.bool().then(|| member(index, value))
+        };
+        let mixtures =
+            (0..MIXTURES).map(|_| with((0..keys.len()).filter_map(&mut perhaps).collect()));
+        let varied = in_turns(&members).map(|(index, value)| with(vec![member(index, value)]));
+        let systematic = objects.into_iter().chain(varied).take(MAX_VALUES - MIXTURES);
+        self.fitting(id, systematic.chain(mixtures))
     }
 
-    /// Keys that are no property, for an object that may take some.
-    fn other_keys(&mut self, rule: &Rule) -> Vec<String> {
-        let mut keys = Vec::new();
+    /// The properties of an object, and then some other keys that it takes, each with its rule.
+    fn keys(&mut self, rule: &Rule) -> Vec<(String, RuleId)> {
+        let mut others = Vec::new();
         for (pattern, _) in &rule.patterned_keys {
-            keys.extend(matches(pattern.as_str(), &[0, 1], &mut self.random));
+            others.extend(matches(pattern.as_str(), &[0, 1], &mut self.random));
         }
         if rule.other_keys.is_some() {
-            keys.push("a".into());
+            others.push("a".into());
             let named = self.rivals.iter().flat_map(|rival| &rival.properties);
-            keys.extend(named.filter(|_| rule.kind.is_some()).map(|it| it.key.clone()).take(100));
+            others.extend(named.filter(|_| rule.kind.is_some()).map(|it| it.key.clone()).take(100));
         }
-        keys.retain(|key| rule.property(key).is_none());
-        keys
+        others.retain(|key| rule.property(key).is_none());
+        let others = others.into_iter().filter_map(|key| rule.entry(&key).map(|id| (key, id)));
+        rule.properties.iter().map(|it| (it.key.clone(), it.rule)).chain(others).collect()
     }
 }
 
-fn listed(values: impl IntoIterator<Item: Into<Value>>) -> Candidates {
-    Box::new(values.into_iter().map(Into::into).collect::<Vec<_>>().into_iter())
-}
-
-fn each(values: &Rc<[Value]>, wrap: impl Fn(Value) -> Value + 'static) -> Candidates {
-    let values = Rc::clone(values);
-    Box::new((0..values.len()).map(move |index| wrap(values[index].clone())))
-}
-
-/// One from each source in turn, so that a long source does not crowd out the others.
-fn in_turns(sources: Vec<Candidates>) -> Candidates {
-    let mut queue = std::collections::VecDeque::from(sources);
-    Box::new(std::iter::from_fn(move || {
-        loop {
-            let mut source = queue.pop_front()?;
-            if let Some(value) = source.next() {
-                queue.push_back(source);
-                return Some(value);
-            }
-        }
-    }))
+/// One value from each list in turn, with the list's index. A long list crowds out no other.
+fn in_turns(lists: &[Values]) -> impl Iterator<Item = (usize, &Value)> {
+    let rounds = 0..lists.iter().map(|list| list.len()).max().unwrap_or(0);
+    rounds.flat_map(move |round| {
+        (0..lists.len()).filter_map(move |it| Some((it, lists[it].get(round)?)))
+    })
 }
