@@ -82,7 +82,7 @@ fn parse() -> Cli {
     match &cli.command {
         Command::Shared(Serve(_)) => cli.serve = read(later),
         // Only this parser's help has the options.
-        Command::Shared(Call(call)) if call.tool().is_none() => {
+        Command::Shared(Call(call)) if call.name.is_none() => {
             let _nowhere_to_report =
                 parser.find_subcommand_mut(name).map(clap::Command::print_help);
             std::process::exit(0)
@@ -100,7 +100,7 @@ async fn run(Cli { options, command, serve }: Cli) -> anyhow::Result<ExitCode> {
     // The second is whether the data of results is passed on in place of their text.
     let (lifetime, gives_data) = match &command {
         Command::Shared(Call(call)) => {
-            (Lifetime::OneCall(call.tool().unwrap_or_default()), call.prints_json())
+            (Lifetime::OneCall(call.name.as_deref().unwrap_or_default()), call.json)
         }
         Command::Shared(Serve(_)) => (Lifetime::Server, false),
         Command::Shared(_) => (Lifetime::ManyCalls, false),
@@ -126,7 +126,7 @@ async fn run_shared(
 ) -> anyhow::Result<ExitCode> {
     let mut tools = session.tools.clone();
     if let Call(call) = &command
-        && let Some(error) = call.tool().and_then(|name| session.mounts.unavailable(name))
+        && let Some(error) = call.name.as_ref().and_then(|name| session.mounts.unavailable(name))
     {
         tools.add_result_hook(move |result, _| result.set_outcome(Err(error.clone())));
     }

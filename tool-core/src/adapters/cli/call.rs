@@ -16,14 +16,14 @@ use crate::{Context, Progress, Registry, ToolCall, ToolError, ToolOutput};
 pub struct Call {
     /// The tool, as `list` names it
     #[arg(required_unless_present = "help")]
-    name: Option<String>,
+    pub name: Option<String>,
 
     /// Pairs such as path=notes.txt, or one JSON object, or - to read that from standard input
     arguments: Vec<String>,
 
     /// Print the JSON envelope instead of the text
     #[arg(long)]
-    json: bool,
+    pub json: bool,
 
     /// Print help, or with a name that tool's parameters
     #[arg(short, long)]
@@ -31,16 +31,6 @@ pub struct Call {
 }
 
 impl Call {
-    /// The tool to call. Only `call --help` has none.
-    pub fn tool(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    /// Whether the result's data is printed, in place of its text.
-    pub fn prints_json(&self) -> bool {
-        self.json
-    }
-
     pub(super) async fn run(
         &self,
         name: &str,

@@ -1,18 +1,18 @@
 //! The subcommands, and the entry point.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Subcommand};
 
 use super::call::Call;
-use super::list::{self, Schema};
 use super::output::{exit_code, print, wrong_usage};
 use super::program::Program;
 #[cfg(feature = "mcp-stdio")]
 use super::serve::Serve;
 use super::signals::cancel_then_exit;
-use super::usage;
-use super::verify::{Check, Diff};
+use super::{list, usage, verify};
+use crate::Format;
 use crate::contract::Contract;
 
 // A doc comment would replace the help text of a program that embeds this.
@@ -24,7 +24,12 @@ pub enum Command {
     /// Print the name of each tool and the first sentence of its description
     List,
     /// Print the tools' definitions as JSON, as a request to a provider has them
-    Schema(Schema),
+    #[non_exhaustive]
+    Schema {
+        /// anthropic, openai-chat or openai-responses, each also with -strict; or gemini
+        #[arg(long, default_value = "anthropic")]
+        format: Format,
+    },
     /// Run one tool and print its result
     Call(Call),
     /// Serve the tools to an MCP client, on standard input and output by default
@@ -33,11 +38,28 @@ pub enum Command {
     /// Print a SKILL.md that teaches an agent to use this command
     Skill,
     /// Report facts about the tools, and with --calls look for faults
-    Check(Check),
+    #[non_exhaustive]
+    Check {
+        /// Also generate valid calls. They run on read-only tools, and are only decoded for the others
+        #[arg(long)]
+        calls: bool,
+        /// Print the report as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print every tool's whole definition as JSON, to commit and to compare with `diff`
     Contract,
     /// Say which changes since an earlier contract break callers
-    Diff(Diff),
+    #[non_exhaustive]
+    Diff {
+        /// What `contract` printed, or a server's answer to tools/list
+        old: PathBuf,
+        /// The same for the later version [default: this program's tools]
+        new: Option<PathBuf>,
+        /// Print the changes as a JSON array
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 /// Reads the process's arguments and runs the subcommand that they name.
@@ -73,8 +95,8 @@ impl Command {
         let (tools, cx) = (&program.tools, &program.context);
         let text = match self {
             Self::List => list::names(tools),
-            Self::Schema(schema) => schema.definitions(tools)?,
-            Self::Call(call) => match call.tool() {
+            Self::Schema { format } => list::definitions(tools, format)?,
+            Self::Call(call) => match &call.name {
                 Some(name) if call.help => {
                     usage::of_tool(tools.find(name, cx).map_err(|it| wrong_usage(it.message()))?)
                 }
@@ -89,9 +111,11 @@ impl Command {
             #[cfg(feature = "mcp-stdio")]
             Self::Serve(serve) => return serve.run(&program.server(), cx).await,
             Self::Skill => usage::skill(program),
-            Self::Check(check) => return check.run(tools, cx).await,
+            Self::Check { calls, json } => return verify::check(tools, cx, calls, json).await,
             Self::Contract => Contract::of(tools).to_string(),
-            Self::Diff(diff) => return diff.run(tools),
+            Self::Diff { old, new, json } => {
+                return verify::diff(tools, &old, new.as_deref(), json);
+            }
         };
         if !text.is_empty() {
             print(&text)?;

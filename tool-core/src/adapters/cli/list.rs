@@ -1,7 +1,5 @@
 //! `list` and `schema`.
 
-use clap::Args;
-
 use super::output::{note, printable};
 use crate::{DynTool, Format, Registry};
 
@@ -16,20 +14,10 @@ pub(super) fn first_sentence(tool: &DynTool) -> String {
     description.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
 }
 
-/// The options of `schema`.
-#[derive(Args, Debug)]
-pub struct Schema {
-    /// anthropic, openai-chat or openai-responses, each also with -strict; or gemini
-    #[arg(long, default_value = "anthropic")]
-    format: Format,
-}
-
-impl Schema {
-    pub(super) fn definitions(self, tools: &Registry) -> serde_json::Result<String> {
-        let definitions = tools.definitions(self.format);
-        for (name, reason) in definitions.non_strict() {
-            note(format_args!("note: `{name}` is not strict: {reason}"));
-        }
-        serde_json::to_string_pretty(&definitions)
+pub(super) fn definitions(tools: &Registry, format: Format) -> serde_json::Result<String> {
+    let definitions = tools.definitions(format);
+    for (name, reason) in definitions.non_strict() {
+        note(format_args!("note: `{name}` is not strict: {reason}"));
     }
+    serde_json::to_string_pretty(&definitions)
 }

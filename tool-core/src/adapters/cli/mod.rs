@@ -39,10 +39,8 @@ pub use call::Call;
 pub use command::{Command, run};
 #[doc(hidden)]
 pub use input::read_file;
-pub use list::Schema;
 pub use program::Program;
 #[cfg(feature = "mcp-stdio")]
 pub use serve::Serve;
 #[doc(hidden)]
 pub use signals::cancel_on_signal;
-pub use verify::{Check, Diff};
