@@ -8,7 +8,7 @@ pub mod contract;
 pub(crate) mod conversation;
 pub(crate) mod environment;
 pub(crate) mod image_file;
-#[cfg(any(feature = "cli", feature = "mcp-stdio", feature = "mcp-client", feature = "scripts"))]
+#[cfg(any(feature = "mcp-stdio", feature = "mcp-client", feature = "scripts"))]
 mod lock;
 #[cfg(feature = "mcp-stdio")]
 pub mod mcp;

@@ -1,19 +1,22 @@
 //! The subcommands, and the entry point.
 
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{FromArgMatches, Subcommand};
+use serde::Serialize;
 
 use super::call::Call;
-use super::output::{exit_code, print, wrong_usage};
+use super::input::read_file;
+use super::output::{exit_code, print, printable, wrong_usage};
 use super::program::Program;
 #[cfg(feature = "mcp-stdio")]
 use super::serve::Serve;
 use super::signals::cancel_then_exit;
-use super::{list, usage, verify};
+use super::{list, usage};
 use crate::Format;
-use crate::contract::Contract;
+use crate::contract::{Contract, check, check_calls_with, diff};
 
 // A doc comment would replace the help text of a program that embeds this.
 #[cfg_attr(doc, doc = "The subcommands, for a program's own clap parser.")]
@@ -111,10 +114,16 @@ impl Command {
             #[cfg(feature = "mcp-stdio")]
             Self::Serve(serve) => return serve.run(&program.server(), cx).await,
             Self::Skill => usage::skill(program),
-            Self::Check { calls, json } => return verify::check(tools, cx, calls, json).await,
+            Self::Check { calls, json } => {
+                let report = if calls { check_calls_with(tools, cx).await } else { check(tools) };
+                anyhow::ensure!(!cx.is_cancelled(), "interrupted");
+                return conclude(&report, report.is_ok(), json);
+            }
             Self::Contract => Contract::of(tools).to_string(),
             Self::Diff { old, new, json } => {
-                return verify::diff(tools, &old, new.as_deref(), json);
+                let new = new.map_or_else(|| Ok(Contract::of(tools)), |path| read_contract(&path));
+                let diff = diff(&read_contract(&old)?, &new?);
+                return conclude(&diff, diff.is_ok(), json);
             }
         };
         if !text.is_empty() {
@@ -122,4 +131,14 @@ impl Command {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn read_contract(path: &Path) -> anyhow::Result<Contract> {
+    let contract = read_file(path).and_then(|text| text.parse());
+    contract.map_err(|error| wrong_usage(format!("cannot read `{}`: {error}", path.display())))
+}
+
+fn conclude(it: &(impl Display + Serialize), is_ok: bool, json: bool) -> anyhow::Result<ExitCode> {
+    print(&if json { serde_json::to_string_pretty(it)? } else { printable(&it.to_string()) })?;
+    Ok(if is_ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

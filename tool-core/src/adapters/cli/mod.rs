@@ -33,7 +33,6 @@ mod program;
 mod serve;
 mod signals;
 mod usage;
-mod verify;
 
 pub use call::Call;
 pub use command::{Command, run};

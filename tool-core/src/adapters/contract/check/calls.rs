@@ -4,22 +4,22 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::definitions::check;
-use super::report::{Finding, FindingKind, Report, ToolSummary};
+use super::report::FindingKind::{Panic, Timeout, Undecodable, WrongResult};
+use super::report::{Finding, Report, ToolSummary};
 use crate::adapters::contract::generate::{size, valid_calls};
 use crate::adapters::contract::schemas::input_rules;
 use crate::arguments::validator::{Place, Rules};
 use crate::schema::{ExactSchema, Origin, list};
 use crate::{Context, DynTool, Registry, ToolCall, ToolError, ToolOutput};
 
-/// One bug can have many messages, so a tool is left alone after this many faults.
-const MAX_FAULTS: usize = 5;
 /// How many further calls are spent on making one smaller.
 const MAX_SHRINKS: usize = 200;
 
 /// As [`check`], and also tries valid calls that it generates from each schema, with a fixed seed.
 ///
 /// It runs them only on read-only tools, with the registry's hooks and limits. For the others it
-/// only decodes them. An ordinary error is no finding.
+/// only decodes them. An ordinary error is no finding. A tool's first panic or timeout ends its
+/// calls.
 ///
 /// The calls cover the least arguments, the bounds, empty and non-ASCII text, each variant, and the
 /// examples of the tool and of its parameters.
@@ -61,15 +61,13 @@ impl Trial<'_> {
         let mut faults: Vec<Finding> = Vec::new();
         for call in calls.into_iter().take_while(|_| !self.cx.is_cancelled()) {
             let Some(fault) = self.attempt(call).await else { continue };
-            if fault.kind == FindingKind::Timeout {
-                // Each further one would take as long.
-                faults.push(fault);
-                break;
+            if faults.iter().any(|known| is_same(known, &fault)) {
+                continue;
             }
-            if !faults.iter().any(|known| is_same(known, &fault)) {
-                faults.push(self.shrink(fault).await);
-            }
-            if faults.len() == MAX_FAULTS {
+            let kind = fault.kind;
+            faults.push(if kind == Timeout { fault } else { self.shrink(fault).await });
+            // A panic may have poisoned the tool's state, and each further timeout takes as long.
+            if matches!(kind, Panic | Timeout) {
                 break;
             }
         }
@@ -82,7 +80,7 @@ impl Trial<'_> {
             smaller.retain(|call| self.input.admits(self.input.root, call));
             let Some(call) = smaller.pop() else { break };
             match self.attempt(call).await {
-                Some(found) if found.kind == FindingKind::Timeout => break,
+                Some(found) if found.kind == Timeout => break,
                 Some(found) if is_same(&found, &fault) => {
                     smaller = found.call.iter().flat_map(reductions).collect();
                     fault = found;
@@ -112,7 +110,7 @@ impl Trial<'_> {
                     _ if start.elapsed() >= limit => {
                         let message = format!("it did not finish within {limit:?}");
                         let fix = "narrow the schema, or give the tool a longer `timeout`";
-                        Some(Finding::new(self.tool, FindingKind::Timeout, message, fix))
+                        Some(Finding::new(self.tool, Timeout, message, fix))
                     }
                     Ok(output) => self.wrong_result(output),
                     Err(error) => self.panic(error),
@@ -129,7 +127,7 @@ impl Trial<'_> {
         let (path, reason) = error.message().split_once(": ").unwrap_or(("", error.message()));
         let message = format!("the call fits the schema, but not the type: {reason}");
         let fix = "say in the schema what the type takes, with a pattern, a range or a format";
-        Some(Finding::new(self.tool, FindingKind::Undecodable, message, fix).at(&path))
+        Some(Finding::new(self.tool, Undecodable, message, fix).at(&path))
     }
 
     fn panic(&self, error: &ToolError) -> Option<Finding> {
@@ -137,8 +135,7 @@ impl Trial<'_> {
         let text = error.message().split_once(" (").and_then(|(_, text)| text.strip_suffix(')'));
         let message = format!("it panicked: {}", text.unwrap_or(error.message()));
         let fix = "return an error for such a call, or narrow the schema";
-        (error.code() == ToolError::PANIC)
-            .then(|| Finding::new(self.tool, FindingKind::Panic, message, fix))
+        (error.code() == ToolError::PANIC).then(|| Finding::new(self.tool, Panic, message, fix))
     }
 
     fn wrong_result(&self, output: &ToolOutput) -> Option<Finding> {
@@ -149,7 +146,7 @@ impl Trial<'_> {
         };
         let message = format!("the result does not fit the output schema: {problem}");
         let fix = "return what the schema promises, or correct the schema";
-        Some(Finding::new(self.tool, FindingKind::WrongResult, message, fix).at(&place))
+        Some(Finding::new(self.tool, WrongResult, message, fix).at(&place))
     }
 }
 
@@ -168,13 +165,10 @@ fn parameter_examples(tool: &DynTool, least: Option<&Value>) -> Vec<Value> {
     calls
 }
 
-/// Whether two faults are likely to be one bug. Messages differ in the values that they quote.
+/// Whether two faults are likely to be one bug. Their messages differ in the values that they quote.
 fn is_same(one: &Finding, other: &Finding) -> bool {
-    let letters = |text: &str| text.chars().filter(char::is_ascii_alphabetic).take(32).collect();
-    let key = |it: &Finding| -> (String, String) {
-        (it.path.replace(|c: char| c.is_ascii_digit(), ""), letters(&it.message))
-    };
-    one.kind == other.kind && key(one) == key(other)
+    let field = |it: &Finding| it.path.replace(|c: char| c.is_ascii_digit(), "");
+    one.kind == other.kind && field(one) == field(other)
 }
 
 /// `value` with one key, one item or half of one text less.
