@@ -33,6 +33,7 @@ pub(super) enum Risk {
 use Risk::{ExtraKey, Harmless, Shape, Unclear, Values};
 
 pub(super) type Difference = (Place, Risk, String);
+type Tag = (String, Value);
 
 /// Compares inputs from the old schema to the new one, and results the other way round.
 pub(super) fn compare(old: &Rules, new: &Rules) -> Vec<Difference> {
@@ -111,8 +112,11 @@ impl Comparison<'_> {
                 Some(_) => Values,
                 None => Harmless,
             };
-        } else if others.len() > 1 && self.compare_lone_variant(form, &others, place) {
-            return Harmless;
+        } else if others.len() > 1 {
+            match others.iter().map(|it| self.refused_tag(form, it)).collect::<Option<Vec<_>>>() {
+                Some(tags) => return self.lone_variant(form, &tags[0], &others, place),
+                None => others.retain(|it| self.refused_tag(form, it).is_none()),
+            }
         }
         let known = self.found.len();
         let attempts = others.iter().map(|other| {
@@ -135,29 +139,36 @@ impl Comparison<'_> {
         risk
     }
 
-    /// If `form` has a tag that none of `others` has, compares it with what they all require.
-    fn compare_lone_variant(&mut self, form: &Rule, others: &[&Rule], parent: &Place) -> bool {
-        let lone_tag = form.properties.iter().filter(|it| it.required).find_map(|ours| {
+    /// A key with one value in `form`, which `other` requires to have another.
+    fn refused_tag(&self, form: &Rule, other: &Rule) -> Option<Tag> {
+        form.properties.iter().filter(|it| it.required).find_map(|ours| {
             let [tag] = choices(self.from, ours.rule).collect::<Vec<_>>().try_into().ok()?;
-            let refuses = |it: &Property| !takes(self.to, it.rule, &tag);
-            let is_lone = others.iter().all(|it| required(it, &ours.key).is_some_and(refuses));
-            is_lone.then_some((&ours.key, tag))
-        });
-        let Some((tag_key, tag)) = lone_tag else { return false };
-        let is_common =
-            |it: &&Property| others.iter().all(|form| required(form, &it.key).is_some());
+            let theirs = required(other, &ours.key)?;
+            (!takes(self.to, theirs.rule, &tag)).then(|| (ours.key.clone(), tag))
+        })
+    }
+
+    /// Compares a variant that is none of `others` with what they all require.
+    fn lone_variant(
+        &mut self,
+        form: &Rule,
+        (key, tag): &Tag,
+        others: &[&Rule],
+        at: &Place,
+    ) -> Risk {
+        let place = |key| at.clone().join(Step::key(key));
+        self.contrast(&place(key), Values, [format!("sometimes {tag}"), format!("never {tag}")]);
+        let is_common = |it: &&Property| {
+            it.key != *key && others.iter().all(|form| required(form, &it.key).is_some())
+        };
         for common in others[0].properties.iter().filter(is_common) {
-            let place = parent.clone().join(Step::key(&common.key));
-            let mut contrast = |risk, ours, theirs| self.contrast(&place, risk, [ours, theirs]);
+            let roles = [format!("optional with {tag}"), "required".into()];
             match required(form, &common.key) {
-                None => contrast(Shape, format!("optional with {tag}"), "required".into()),
-                _ if common.key == *tag_key => {
-                    contrast(Values, format!("sometimes {tag}"), format!("never {tag}"));
-                }
-                Some(own) => self.values(own.rule, common.rule, &place, false),
+                Some(own) => self.values(own.rule, common.rule, &place(&common.key), false),
+                None => self.contrast(&place(&common.key), Shape, roles),
             }
         }
-        true
+        Harmless
     }
 
     fn contents(&mut self, from: &Rule, to: &Rule, place: &Place) {
