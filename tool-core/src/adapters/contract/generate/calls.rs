@@ -23,9 +23,15 @@ const MAX_DEPTH: usize = 100;
 
 /// Calls that `rules` admit, the smallest first. With a `rival`, they also probe its bounds.
 pub(crate) fn valid_calls(rules: &Rules, rival: Option<&Rules>) -> Vec<Value> {
+    // Every rule is tried against every rival, and references make thousands that are alike.
+    let mut seen = HashSet::new();
+    let rivals = rival.iter().flat_map(|rival| &rival.by_id).filter(|it| {
+        let keys: Vec<_> = it.properties.iter().map(|it| &it.key).collect();
+        seen.insert(format!("{:?}", (it.range(), it.characters, it.item_count, it.key_count, keys)))
+    });
     let mut generator = Generator {
         rules,
-        rivals: rival.iter().flat_map(|rival| &rival.by_id).collect(),
+        rivals: rivals.collect(),
         random: Rng::with_seed(0),
         known: HashMap::new(),
         depth: 0,
