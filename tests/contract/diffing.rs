@@ -148,6 +148,19 @@ fn a_change_behind_any_reference_is_not_passed() {
 }
 
 #[test]
+fn references_that_fan_out_do_not_hide_an_unchecked_keyword() {
+    let level = |depth: u8| {
+        let next = json!({"$ref": format!("#/$defs/{}", depth + 1)});
+        let branching = json!({"properties": {"a": next, "b": next, "c": next, "d": next}});
+        (depth.to_string(), if depth == 7 { json!({}) } else { branching })
+    };
+    let definitions: Value = (0..=7).map(level).collect();
+    let [old, new] = [json!({}), json!({"format": "color"})]
+        .map(|z| json!({"properties": {"a": {"$ref": "#/$defs/0"}, "z": z}, "$defs": definitions}));
+    assert!(diff_inputs(&old, &new).to_string().contains("`z` has a `format`"));
+}
+
+#[test]
 fn a_map_that_loses_its_keys_breaks() {
     let map = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let diff = diff_inputs(&map, &json!({"type": "object", "properties": {}}));
@@ -263,6 +276,20 @@ fn variants_are_paired_by_their_tags() {
     let [change] = removed.changes() else { panic!("{removed}") };
     let message = r#"`v.kind` was sometimes "c", and is now never "c""#;
     assert_eq!((change.verdict, &*change.message), (Breaking, message));
+}
+
+#[test]
+fn a_variant_is_not_excused_by_one_with_another_tag() {
+    let variant = |tag: &str, required: &[&str]| {
+        let properties = json!({"kind": {"const": tag}, "x": {}});
+        json!({"type": "object", "properties": properties, "required": required})
+    };
+    let [old, new] = [&["kind", "x"][..], &["kind"]].map(|required| {
+        let either = json!({"anyOf": [variant("a", &["kind"]), variant("b", required)]});
+        json!({"inputSchema": {}, "outputSchema": with_v(&either)})
+    });
+    let diff = diff_entries(old, new).to_string();
+    assert_eq!(diff, "breaking: t: in its result, `v.x` was required, and is now optional\n");
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! Reading schemas as they were written, and compiling them.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::DynTool;
 use crate::arguments::validator::{Place, Rules, Step};
 use crate::schema::{ExactSchema, Node, Origin, subschemas_mut};
 
-/// References can make a small schema stand for a huge one.
-const MAX_NODES: usize = 20_000;
+/// References can nest without end, so a place keeps only this many steps.
+const MAX_STEPS: usize = 32;
 
 /// In a place, any key that is no property.
 pub(super) const OTHER_KEY: &str = "*";
@@ -24,47 +26,43 @@ pub(crate) fn input_rules(tool: &DynTool) -> Result<Rules, String> {
         .or_else(|_| Rules::of(&ExactSchema::new(&closed.root.into(), Origin::Forwarded)))
 }
 
-/// Each schema in `root`, with the place of the values that it is about.
-pub(super) fn nodes(root: &Value) -> Vec<(Place, &Node)> {
-    let mut found = Vec::new();
-    let mut pending = vec![(Place::default(), root, Vec::new())];
-    while let Some((place, schema, mut followed)) = pending.pop() {
-        let Some(node) = schema.as_object().filter(|_| found.len() < MAX_NODES) else { continue };
-        let mut inner = Vec::new();
-        if let Some(reference) = node.get("$ref").filter(|it| !followed.contains(it)) {
-            followed.push(reference);
-            inner.extend(target(root, reference).map(|target| (None, target)));
-        }
-        for (keyword, value) in node {
-            let members = value.as_object().into_iter().flatten();
-            let schemas = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-            let at = |step: Option<Step>| schemas.iter().map(move |schema| (step.clone(), schema));
-            match keyword.as_str() {
-                "properties" => inner.extend(members.map(|(key, it)| (Some(Step::key(key)), it))),
-                "patternProperties" => {
-                    inner.extend(members.map(|(_, it)| (Some(Step::key(OTHER_KEY)), it)));
-                }
-                "dependentSchemas" | "dependencies" => {
-                    inner.extend(members.map(|(_, it)| (None, it)));
-                }
-                "additionalProperties" | "propertyNames" => {
-                    inner.extend(at(Some(Step::key(OTHER_KEY))));
-                }
-                "items" | "prefixItems" | "additionalItems" | "contains" => {
-                    inner.extend(at(Some(Step::Item(0))));
-                }
-                "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => {
-                    inner.extend(at(None));
-                }
-                _ => {}
-            }
-        }
-        pending.extend(inner.into_iter().rev().map(|(step, schema)| {
-            (step.into_iter().fold(place.clone(), Place::join), schema, followed.clone())
-        }));
+/// Each schema that `start` leads to, once, with the first place that it is about. References lead
+/// into `root`.
+pub(super) fn nodes<'a>(root: &'a Value, start: &'a Value) -> Vec<(Place, &'a Node)> {
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut pending = vec![(Place::default(), start)];
+    while let Some((mut place, schema)) = pending.pop() {
+        let is_first_visit = seen.insert(std::ptr::from_ref(schema));
+        let Some(node) = schema.as_object().filter(|_| is_first_visit) else { continue };
+        place.0.truncate(MAX_STEPS);
+        let inner = node.iter().flat_map(|(keyword, value)| subschemas(root, keyword, value));
+        pending.extend(
+            inner.rev().map(|(step, it)| (step.into_iter().fold(place.clone(), Place::join), it)),
+        );
         found.push((place, node));
     }
     found
+}
+
+/// The schemas under one keyword, each with the step to its values if those are members.
+fn subschemas<'a>(
+    root: &'a Value,
+    keyword: &str,
+    value: &'a Value,
+) -> Vec<(Option<Step>, &'a Value)> {
+    let members = value.as_object().into_iter().flatten();
+    let schemas = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let at = |step: Option<Step>| schemas.iter().map(|it| (step.clone(), it)).collect();
+    match keyword {
+        "properties" => members.map(|(key, it)| (Some(Step::key(key)), it)).collect(),
+        "patternProperties" => members.map(|(_, it)| (Some(Step::key(OTHER_KEY)), it)).collect(),
+        "additionalProperties" | "propertyNames" => at(Some(Step::key(OTHER_KEY))),
+        "items" | "prefixItems" | "additionalItems" | "contains" => at(Some(Step::Item(0))),
+        "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => at(None),
+        "dependentSchemas" | "dependencies" => members.map(|(_, it)| (None, it)).collect(),
+        "$ref" => Vec::from_iter(target(root, value).map(|it| (None, it))),
+        _ => Vec::new(),
+    }
 }
 
 pub(super) fn target<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::mentions::Vocabulary;
 use super::report::{Finding, FindingKind, Report, ToolSummary};
-use crate::adapters::contract::schemas::{OTHER_KEY, nodes};
+use crate::adapters::contract::schemas::{OTHER_KEY, nodes, target};
 use crate::adapters::contract::unenforced::is_unenforced;
 use crate::arguments::validator::Step;
 use crate::schema::{Origin, list};
@@ -50,11 +50,13 @@ fn descriptions(tool: &DynTool) -> Vec<Finding> {
         let fix = "shorten it, or move details to the parameters that they are about";
         findings.push(Finding::new(tool, FindingKind::LongDescription, message, fix));
     }
-    let nodes = nodes(tool.schema().as_value());
+    let root = tool.schema().as_value();
+    let nodes = nodes(root, root);
     // The tag of a variant says all that there is to say.
     let explained = nodes.iter().filter(|(_, node)| {
-        let text = node.get("description").and_then(Value::as_str).unwrap_or_default();
-        !text.trim().is_empty() || list(node, "enum").len() == 1
+        let inherited = || target(root, node.get("$ref")?)?.get("description");
+        let text = node.get("description").or_else(inherited).and_then(Value::as_str);
+        text.is_some_and(|it| !it.trim().is_empty()) || list(node, "enum").len() == 1
     });
     // The description of a list's items also explains the list.
     let explained: HashSet<String> =
@@ -83,7 +85,7 @@ fn keywords(tool: &DynTool) -> Vec<Finding> {
     let (raw, exact) = (tool.as_declared().input_schema.as_value(), &tool.input_schema().exact);
     let mut findings = Vec::new();
     // Another server checks its own calls.
-    for (place, node) in nodes(raw).iter().filter(|_| exact.origin() != Origin::Forwarded) {
+    for (place, node) in nodes(raw, raw).iter().filter(|_| exact.origin() != Origin::Forwarded) {
         for keyword in node.keys().filter(|keyword| is_unenforced(raw, exact, node, keyword)) {
             let fix = "check the value in the tool";
             let (message, fix) = match (keyword.as_str(), &node[keyword]) {

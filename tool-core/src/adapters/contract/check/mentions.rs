@@ -40,7 +40,8 @@ impl<'a> Vocabulary<'a> {
     pub fn unknown_names(&self, tool: &DynTool) -> Vec<Finding> {
         let keys = tool.input_schema().exact.keys().map(String::as_str);
         let names: Vec<&str> = keys.chain(self.tools.iter().copied()).collect();
-        let inner = nodes(tool.schema().as_value()).into_iter().filter_map(|(place, node)| {
+        let root = tool.schema().as_value();
+        let inner = nodes(root, root).into_iter().filter_map(|(place, node)| {
             Some((place.to_string(), node.get("description")?.as_str()?))
         });
         let mut findings = Vec::new();

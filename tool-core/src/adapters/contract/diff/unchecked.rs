@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::adapters::contract::schemas::{nodes, target};
 use crate::adapters::contract::unenforced::is_unenforced;
-use crate::arguments::validator::{Place, Rules, Step};
+use crate::arguments::validator::{Place, Rules};
 use crate::schema::{ALIASES, ExactSchema, Node, Origin, is_well_formed, split_by_type};
 
 const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
@@ -15,33 +15,28 @@ pub(super) fn doubts(
     before: &Rules,
     after: &ExactSchema,
 ) -> Vec<(Place, String)> {
-    let is_new = |(key, schema): (&str, &Value)| {
-        let mut forms = before.alternatives(before.root);
-        forms.all(|(_, form)| form.entry(key).is_none()) && schema.get(ALIASES).is_none()
-    };
+    let (earlier, mut later) = (changed_part(old, new), changed_part(new, old));
     let mut doubts = Vec::new();
-    for (ours, theirs, is_called) in
-        [(new, old, before.origin != Origin::Output), (old, new, false)]
-    {
-        for (place, node) in changed_nodes(ours, theirs) {
-            let is_called = is_called && !parameter(new, &place).is_some_and(is_new);
-            for keyword in node.keys() {
-                if is_malformed(node, keyword) {
-                    doubts.push((place.clone(), format!("has a malformed `{keyword}`")));
-                } else if is_called && is_unenforced(new, after, node, keyword) {
-                    doubts
-                        .push((place.clone(), format!("has a `{keyword}` that cannot be checked")));
-                }
-            }
+    for (place, node) in [nodes(old, &earlier), nodes(new, &later)].concat() {
+        let malformed = node.keys().filter(|it| is_malformed(node, it));
+        doubts.extend(malformed.map(|it| (place.clone(), format!("has a malformed `{it}`"))));
+    }
+    // No earlier call has a new parameter.
+    retain_parameters(&mut later, |key, schema| {
+        let mut forms = before.alternatives(before.root);
+        forms.any(|(_, form)| form.entry(key).is_some()) || schema.get(ALIASES).is_some()
+    });
+    for (place, node) in nodes(new, &later).iter().filter(|_| before.origin != Origin::Output) {
+        for keyword in node.keys().filter(|it| is_unenforced(new, after, node, it)) {
+            doubts.push((place.clone(), format!("has a `{keyword}` that cannot be checked")));
         }
     }
     doubts
 }
 
-/// The schemas in `ours`, but for those of the parameters that mean the same in `theirs`.
-fn changed_nodes<'a>(ours: &'a Value, theirs: &Value) -> Vec<(Place, &'a Node)> {
-    let mut nodes = nodes(ours);
-    let keeps_targets = nodes.iter().all(|(_, node)| {
+/// `ours` without the parameters that mean the same in `theirs`.
+fn changed_part(ours: &Value, theirs: &Value) -> Value {
+    let keeps_targets = nodes(ours, ours).iter().all(|(_, node)| {
         let mut references = REFERENCES.iter().filter_map(|keyword| node.get(*keyword));
         references.all(|it| target(ours, it).is_some() && target(ours, it) == target(theirs, it))
     });
@@ -50,17 +45,17 @@ fn changed_nodes<'a>(ours: &'a Value, theirs: &Value) -> Vec<(Place, &'a Node)> 
         matches!(keyword.as_str(), "properties" | "required" | "$defs" | "definitions")
             || *value == theirs[keyword]
     });
-    let is_kept = |(key, it): (&str, &Value)| theirs["properties"][key] == *it;
+    let mut part = ours.clone();
     if keeps_targets && keeps_root {
-        nodes.retain(|(place, _)| !parameter(ours, place).is_some_and(is_kept));
+        retain_parameters(&mut part, |key, schema| theirs["properties"][key] != *schema);
     }
-    nodes
+    part
 }
 
-/// The key and the schema of the parameter that `place` is in.
-fn parameter<'a>(root: &'a Value, place: &'a Place) -> Option<(&'a str, &'a Value)> {
-    let Step::Key(key) = place.0.first()? else { return None };
-    Some((key, root["properties"].get(key)?))
+fn retain_parameters(root: &mut Value, keeps: impl Fn(&str, &Value) -> bool) {
+    if let Some(Value::Object(parameters)) = root.get_mut("properties") {
+        parameters.retain(|key, schema| keeps(key, schema));
+    }
 }
 
 /// The validator reads such a keyword as absent or as unmeetable, and the server may not.
