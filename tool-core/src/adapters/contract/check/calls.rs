@@ -12,9 +12,6 @@ use crate::arguments::validator::{Place, Rules};
 use crate::schema::{ExactSchema, Origin, list};
 use crate::{Context, DynTool, Registry, ToolCall, ToolError, ToolOutput};
 
-/// How many further calls are spent on making one smaller.
-const MAX_SHRINKS: usize = 200;
-
 /// As [`check`], and also tries valid calls that it generates from each schema, with a fixed seed.
 ///
 /// It runs them only on read-only tools, with the registry's hooks and limits. For the others it
@@ -74,18 +71,15 @@ impl Trial<'_> {
         faults
     }
 
+    /// Leaves out each parameter that the fault does not need.
     async fn shrink(&mut self, mut fault: Finding) -> Finding {
-        let mut smaller = fault.call.iter().flat_map(reductions).collect::<Vec<_>>();
-        for _ in 0..MAX_SHRINKS {
-            smaller.retain(|call| self.input.admits(self.input.root, call));
-            let Some(call) = smaller.pop() else { break };
-            match self.attempt(call).await {
-                Some(found) if found.kind == Timeout => break,
-                Some(found) if is_same(&found, &fault) => {
-                    smaller = found.call.iter().flat_map(reductions).collect();
-                    fault = found;
-                }
-                _ => {}
+        let members = |it: &Finding| it.call.as_ref().and_then(Value::as_object).cloned();
+        for (key, _) in members(&fault).unwrap_or_default() {
+            let others = members(&fault).into_iter().flatten().filter(|(other, _)| *other != key);
+            let smaller: Value = others.collect();
+            if self.input.admits(self.input.root, &smaller) {
+                fault =
+                    self.attempt(smaller).await.filter(|it| is_same(it, &fault)).unwrap_or(fault);
             }
         }
         fault
@@ -169,35 +163,4 @@ fn parameter_examples(tool: &DynTool, least: Option<&Value>) -> Vec<Value> {
 fn is_same(one: &Finding, other: &Finding) -> bool {
     let field = |it: &Finding| it.path.replace(|c: char| c.is_ascii_digit(), "");
     one.kind == other.kind && field(one) == field(other)
-}
-
-/// `value` with one key, one item or half of one text less.
-fn reductions(value: &Value) -> Vec<Value> {
-    // A list may be long, and its items are mostly alike.
-    const MAX_ITEMS: usize = 4;
-    let mut smaller = Vec::new();
-    match value {
-        Value::String(text) if text.chars().nth(1).is_some() => {
-            smaller.push(text.chars().take(text.chars().count() / 2).collect::<String>().into());
-        }
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate().take(MAX_ITEMS) {
-                let with = |part: &[Value]| [&items[..index], part, &items[index + 1..]].concat();
-                smaller.extend(reductions(item).into_iter().map(|less| with(&[less]).into()));
-                smaller.push(with(&[]).into());
-            }
-        }
-        Value::Object(members) => {
-            for (key, member) in members {
-                for less in reductions(member).into_iter().map(Some).chain([None]) {
-                    let mut object = members.clone();
-                    object.retain(|other, _| other != key);
-                    object.extend(less.map(|less| (key.clone(), less)));
-                    smaller.push(object.into());
-                }
-            }
-        }
-        _ => {}
-    }
-    smaller
 }
