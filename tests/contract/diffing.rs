@@ -151,8 +151,9 @@ fn a_change_behind_any_reference_is_not_passed() {
 fn references_that_fan_out_do_not_hide_an_unchecked_keyword() {
     let level = |depth: u8| {
         let next = json!({"$ref": format!("#/$defs/{}", depth + 1)});
-        let branching = json!({"properties": {"a": next, "b": next, "c": next, "d": next}});
-        (depth.to_string(), if depth == 7 { json!({}) } else { branching })
+        let branching =
+            json!({"type": "object", "properties": {"a": next, "b": next, "c": next, "d": next}});
+        (depth.to_string(), if depth == 7 { json!({"type": "null"}) } else { branching })
     };
     let definitions: Value = (0..=7).map(level).collect();
     let [old, new] = [json!({}), json!({"format": "color"})]
@@ -270,11 +271,14 @@ fn variants_are_paired_by_their_tags() {
     let result = |schema: &Value| json!({"inputSchema": {}, "outputSchema": schema});
 
     let added = diff_entries(result(&two), result(&three(&["id"])));
-    assert!(added.is_ok() && added.to_string().contains("`v.kind` was never \"c\""), "{added}");
+    assert!(
+        added.is_ok() && added.to_string().contains("new variant with `kind` \"c\""),
+        "{added}"
+    );
     assert_eq!(worst(&diff_entries(result(&two), result(&three(&[])))), Some(Breaking));
     let removed = diff_inputs(&three(&["id"]), &two);
     let [change] = removed.changes() else { panic!("{removed}") };
-    let message = r#"`v.kind` was sometimes "c", and is now never "c""#;
+    let message = r#"`v` lost the variant with `kind` "c""#;
     assert_eq!((change.verdict, &*change.message), (Breaking, message));
 }
 
@@ -290,6 +294,55 @@ fn a_variant_is_not_excused_by_one_with_another_tag() {
     });
     let diff = diff_entries(old, new).to_string();
     assert_eq!(diff, "breaking: t: in its result, `v.x` was required, and is now optional\n");
+}
+
+#[test]
+fn a_results_variants_without_tags_are_paired_by_their_keys() {
+    // Each word is a variant, and each letter is one of its keys.
+    let result = |variants: &str| {
+        let variants = variants.split(' ').map(|keys| {
+            let properties: Value = keys.chars().map(|key| (key, json!({}))).collect();
+            json!({"type": "object", "properties": properties, "required": keys.chars().collect::<Vec<_>>()})
+        });
+        let either = json!({"anyOf": variants.collect::<Value>()});
+        json!({"inputSchema": {}, "outputSchema": with_v(&either)})
+    };
+    for (old, new, verdict, message) in [
+        ("abcd a", "ab a", Breaking, "`v.c` was required, and is now absent"),
+        ("ab c", "ab c d", Compatible, "`v` has a new variant with `d`"),
+        ("ab c d", "ab c", Compatible, "`v` lost the variant with `d`"),
+        ("ab c", "ab d", Unknown, "`v` lost the variant with `c`"),
+        ("ab ac", "ab ac d", Breaking, "`v.a` was always there"),
+    ] {
+        let diff = diff_entries(result(old), result(new));
+        let first = &diff.changes()[0];
+        assert!(first.verdict == verdict && first.message.contains(message), "{new}: {diff}");
+    }
+}
+
+#[test]
+fn a_change_to_a_recursive_enum_is_named_once() {
+    let with = |tags: std::ops::Range<u8>| {
+        let inner = json!({"$ref": "#/$defs/E"});
+        let variants = tags.map(|tag| {
+            let properties = json!({"k": {"const": tag}, "left": inner, "right": inner});
+            json!({"type": "object", "properties": properties, "required": ["k"]})
+        });
+        json!({"properties": {"v": inner}, "$defs": {"E": {"anyOf": variants.collect::<Value>()}}})
+    };
+    let diff = diff_inputs(&with(0..8), &with(0..9));
+    assert_eq!(diff.to_string(), "compatible: t: `v` has a new variant with `k` 8\n");
+    assert!(diff_inputs(&with(0..9), &with(0..8)).changes()[0].call.is_some());
+}
+
+#[test]
+fn an_unchecked_keyword_does_not_hide_the_change_of_a_definition_that_it_is_not_in() {
+    let with = |most: u8| {
+        let properties =
+            json!({"a": {"format": "color"}, "b": {"$ref": "#/$defs/Gr%C3%B6%C3%9Fe"}});
+        json!({"properties": properties, "$defs": {"Größe": {"maximum": most}}})
+    };
+    assert_eq!(worst(&diff_inputs(&with(5), &with(9))), Some(Compatible));
 }
 
 #[test]

@@ -35,4 +35,4 @@ pub use nullable::Nullable;
 pub(crate) use origin::Origin;
 pub(crate) use portable::PortableSchema;
 #[cfg(feature = "contract")]
-pub(crate) use {merge::split_by_type, spelling::is_well_formed};
+pub(crate) use {merge::split_by_type, references::resolve, spelling::is_well_formed};

@@ -20,7 +20,7 @@ impl<'a> References<'a> {
     }
 
     pub fn target(&self, reference: &str) -> Option<&'a Value> {
-        self.root.pointer(&percent_decode(reference.strip_prefix('#')?)?)
+        resolve(self.root, reference)
     }
 
     pub fn is_recursive(&mut self, reference: &str) -> bool {
@@ -92,6 +92,11 @@ impl<'a> References<'a> {
     pub fn kept(&self, index: usize) -> Option<(String, Value)> {
         self.kept.get(index).map(|(name, schema)| (name.clone(), Value::clone(schema)))
     }
+}
+
+/// The schema in `root` that a `$ref` leads to.
+pub(crate) fn resolve<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
+    root.pointer(&percent_decode(reference.strip_prefix('#')?)?)
 }
 
 fn percent_decode(text: &str) -> Option<String> {

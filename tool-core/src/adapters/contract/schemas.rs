@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::DynTool;
 use crate::arguments::validator::{Place, Rules, Step};
-use crate::schema::{ExactSchema, Node, Origin, subschemas_mut};
+use crate::schema::{ExactSchema, Node, Origin, resolve, subschemas_mut};
 
 /// References can nest without end, so a place keeps only this many steps.
 const MAX_STEPS: usize = 32;
@@ -56,8 +56,12 @@ fn subschemas<'a>(
     match keyword {
         "properties" => members.map(|(key, it)| (Some(Step::key(key)), it)).collect(),
         "patternProperties" => members.map(|(_, it)| (Some(Step::key(OTHER_KEY)), it)).collect(),
-        "additionalProperties" | "propertyNames" => at(Some(Step::key(OTHER_KEY))),
-        "items" | "prefixItems" | "additionalItems" | "contains" => at(Some(Step::Item(0))),
+        "additionalProperties" | "unevaluatedProperties" | "propertyNames" => {
+            at(Some(Step::key(OTHER_KEY)))
+        }
+        "items" | "prefixItems" | "additionalItems" | "unevaluatedItems" | "contains" => {
+            at(Some(Step::Item(0)))
+        }
         "allOf" | "anyOf" | "oneOf" | "not" | "if" | "then" | "else" => at(None),
         "dependentSchemas" | "dependencies" => members.map(|(_, it)| (None, it)).collect(),
         "$ref" => Vec::from_iter(target(root, value).map(|it| (None, it))),
@@ -66,7 +70,7 @@ fn subschemas<'a>(
 }
 
 pub(super) fn target<'a>(root: &'a Value, reference: &Value) -> Option<&'a Value> {
-    root.pointer(reference.as_str()?.strip_prefix('#')?)
+    resolve(root, reference.as_str()?)
 }
 
 /// `schema` without some of its keywords, at any depth. A property of such a name stays.

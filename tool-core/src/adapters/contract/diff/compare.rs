@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::bounds::is_within;
+use super::variants::{keep_closest, label, lacking, named, required, takes};
 use crate::adapters::contract::schemas::OTHER_KEY;
 use crate::arguments::Json;
 use crate::arguments::validator::{ANY, JsonType, Place, Property, Rule, RuleId, Rules, Step};
@@ -15,6 +16,9 @@ use crate::schema::Origin;
 /// Unions inside unions are compared pair by pair, which can take exponential time.
 const MAX_STEPS: usize = 100_000;
 const MAX_DEPTH: usize = 100;
+
+const LOST: &str = "lost the variant with";
+const GAINED: &str = "has a new variant with";
 
 /// What the schema `to` may refuse of the schema `from`, because of one difference.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,12 +37,11 @@ pub(super) enum Risk {
 use Risk::{ExtraKey, Harmless, Shape, Unclear, Values};
 
 pub(super) type Difference = (Place, Risk, String);
-type Tag = (String, Value);
 
 /// Compares inputs from the old schema to the new one, and results the other way round.
 pub(super) fn compare(old: &Rules, new: &Rules) -> Vec<Difference> {
     let (from, to) = if old.origin == Origin::Output { (new, old) } else { (old, new) };
-    let mut comparison = Comparison { from, to, found: Vec::new(), around: Vec::new(), steps: 0 };
+    let mut comparison = Comparison { from, to, found: Vec::new(), seen: Vec::new(), steps: 0 };
     comparison.values(from.root, to.root, &Place::default(), false);
     comparison.found
 }
@@ -47,8 +50,8 @@ struct Comparison<'a> {
     from: &'a Rules,
     to: &'a Rules,
     found: Vec<Difference>,
-    /// The pairs that are being compared. Inside itself, a pair has nothing new to show.
-    around: Vec<(RuleId, RuleId)>,
+    /// The pairs of unions that have been met, without their nulls. They have nothing new to show.
+    seen: Vec<[Vec<RuleId>; 2]>,
     steps: usize,
 }
 
@@ -68,19 +71,39 @@ impl Comparison<'_> {
     }
 
     fn values(&mut self, from: RuleId, to: RuleId, place: &Place, skips_null: bool) {
-        if (from, to) == (ANY, ANY) || self.around.contains(&(from, to)) {
-            return;
-        }
         self.steps += 1;
-        if self.steps > MAX_STEPS || self.around.len() > MAX_DEPTH {
+        if (from, to) == (ANY, ANY) {
+            return;
+        } else if self.steps > MAX_STEPS || place.0.len() > MAX_DEPTH {
             return self.doubt(place, "a schema that is too large to compare");
         }
         let (ours, theirs, known) = (self.from, self.to, self.found.len());
-        self.around.push((from, to));
+        let is_null = |form: &Rule| form.kind == Some(JsonType::Null);
+        let sides = [(ours, from), (theirs, to)];
+        let pair: [Vec<_>; 2] = sides.map(|(rules, id)| {
+            rules.alternatives(id).filter(|it| !is_null(it.1)).map(|it| it.0).collect()
+        });
+        let is_new = !self.seen.contains(&pair);
+        // A reference is a union, and only through one can a pair be met again.
+        if is_new && pair != [[from], [to]] {
+            self.seen.push(pair);
+        }
+        let [variants, mut unpaired]: [Vec<_>; 2] = sides.map(|(rules, id)| {
+            rules.alternatives(id).map(|it| it.1).filter(|it| !it.properties.is_empty()).collect()
+        });
+        let has_variants = variants.len() > 1 || unpaired.len() > 1;
         let forms = ours.alternatives(from);
-        let forms = forms.filter(|(_, form)| !skips_null || form.kind != Some(JsonType::Null));
-        let mut risk = forms.map(|form| self.form(form, to, place)).fold(Harmless, Risk::max);
-        self.around.pop();
+        let forms = forms.filter(|(_, form)| if is_null(form) { !skips_null } else { is_new });
+        let risks = forms.map(|form| self.form(form, to, place, has_variants, &mut unpaired));
+        let mut risk = risks.fold(Harmless, Risk::max);
+        // A variant that a result has lost may live on as another, without the fields that it had.
+        let is_unclear = theirs.origin == Origin::Output
+            && self.found[known..].iter().any(|it| it.1 != Harmless);
+        for variant in unpaired.iter().filter(|_| has_variants && is_new) {
+            let verb = if theirs.origin == Origin::Output { LOST } else { GAINED };
+            let what = format!("{verb} {}", label(theirs, variant));
+            self.found.push((place.clone(), if is_unclear { Unclear } else { Harmless }, what));
+        }
         for (alias, real) in &ours.rule(from).value_aliases {
             match theirs.rule(to).value_aliases.iter().find(|(same, _)| same == alias) {
                 Some((_, other)) if other != real => self.doubt(place, "an alias of another value"),
@@ -89,86 +112,71 @@ impl Comparison<'_> {
             }
         }
         // The words for an object or a list would repeat what was found inside it.
-        if risk != Harmless || self.found.len() == known {
+        if risk != Harmless || (is_new && self.found.len() == known) {
             self.contrast(place, risk, [ours.in_words(from), theirs.in_words(to)]);
         }
     }
 
-    /// Compares one alternative with the closest of `to`.
-    fn form(&mut self, (id, form): (RuleId, &Rule), to: RuleId, place: &Place) -> Risk {
+    /// Compares one alternative with the closest of `to`, which it takes out of `unpaired`.
+    fn form(
+        &mut self,
+        (id, form): (RuleId, &Rule),
+        to: RuleId,
+        place: &Place,
+        has_variants: bool,
+        unpaired: &mut Vec<&Rule>,
+    ) -> Risk {
         let takes_kind = |it: &&Rule| form.kind.map_or(it.kind.is_none(), |kind| it.takes(kind));
-        let mut others: Vec<_> =
-            self.to.alternatives(to).map(|it| it.1).filter(takes_kind).collect();
-        // A free-form object takes all that a variant has lost, but does not mean the same by it.
-        if !form.properties.is_empty() && others.iter().any(|it| !it.properties.is_empty()) {
-            others.retain(|it| !it.properties.is_empty());
-        }
-        if others.is_empty() {
+        let all: Vec<_> = self.to.alternatives(to).map(|it| it.1).filter(takes_kind).collect();
+        let mut others = all.clone();
+        if all.is_empty() {
             return Shape;
-        } else if form.choices.is_some() {
-            return match choices(self.from, id).find(|choice| !takes(self.to, to, choice)) {
+        } else if let Some(choices) = &form.choices {
+            let mut choices = choices.iter().map(Json::to_value);
+            return match choices.find(|it| self.from.admits(id, it) && !takes(self.to, to, it)) {
                 // An object or a list that does not fit may lack a field.
                 Some(Value::Object(_) | Value::Array(_)) => Shape,
                 Some(_) => Values,
                 None => Harmless,
             };
-        } else if others.len() > 1 {
-            match others.iter().map(|it| self.refused_tag(form, it)).collect::<Option<Vec<_>>>() {
-                Some(tags) => return self.lone_variant(form, &tags[0], &others, place),
-                None => others.retain(|it| self.refused_tag(form, it).is_none()),
-            }
+        } else if !form.properties.is_empty() && (has_variants || all.len() > 1) {
+            keep_closest(self.from, form, self.to, &mut others);
         }
-        let known = self.found.len();
-        let attempts = others.iter().map(|other| {
+        let (known, met) = (self.found.len(), self.seen.len());
+        let attempts = others.iter().map(|&other| {
             self.contents(form, other, place);
-            (if is_within(form, other) { Harmless } else { Values }, self.found.split_off(known))
+            // What an attempt has met does not count, as its findings may be dropped.
+            if others.len() > 1 {
+                self.seen.truncate(met);
+            }
+            (
+                other,
+                if is_within(form, other) { Harmless } else { Values },
+                self.found.split_off(known),
+            )
         });
-        let distance = |(risk, found): &(Risk, Vec<Difference>)| {
+        let closest = attempts.min_by_key(|(_, risk, found)| {
             let risks = found.iter().map(|it| it.1).chain([*risk]);
             (risks.filter(|it| *it != Harmless).count(), found.len())
+        });
+        let Some((other, risk, found)) = closest else {
+            self.lone_variant(form, &all, place);
+            return Harmless;
         };
-        let (risk, found) = attempts.min_by_key(distance).unwrap_or((Shape, Vec::new()));
-        let has_moved = |at: &Place| match &at.0[place.0.len()..] {
-            [Step::Key(key)] => others.iter().any(|other| named(other, key).is_some()),
-            _ => false,
-        };
-        for (at, risk, what) in found {
-            let risk = if risk == ExtraKey && has_moved(&at) { Values } else { risk };
-            self.found.push((at, risk, what));
-        }
+        unpaired.retain(|it| !std::ptr::eq(*it, other));
+        self.found.extend(found);
         risk
     }
 
-    /// A key with one value in `form`, which `other` requires to have another.
-    fn refused_tag(&self, form: &Rule, other: &Rule) -> Option<Tag> {
-        form.properties.iter().filter(|it| it.required).find_map(|ours| {
-            let [tag] = choices(self.from, ours.rule).collect::<Vec<_>>().try_into().ok()?;
-            let theirs = required(other, &ours.key)?;
-            (!takes(self.to, theirs.rule, &tag)).then(|| (ours.key.clone(), tag))
-        })
-    }
-
-    /// Compares a variant that is none of `others` with what they all require.
-    fn lone_variant(
-        &mut self,
-        form: &Rule,
-        (key, tag): &Tag,
-        others: &[&Rule],
-        at: &Place,
-    ) -> Risk {
-        let place = |key| at.clone().join(Step::key(key));
-        self.contrast(&place(key), Values, [format!("sometimes {tag}"), format!("never {tag}")]);
-        let is_common = |it: &&Property| {
-            it.key != *key && others.iter().all(|form| required(form, &it.key).is_some())
-        };
-        for common in others[0].properties.iter().filter(is_common) {
-            let roles = [format!("optional with {tag}"), "required".into()];
-            match required(form, &common.key) {
-                Some(own) => self.values(own.rule, common.rule, &place(&common.key), false),
-                None => self.contrast(&place(&common.key), Shape, roles),
-            }
+    /// Notes a variant that is none of `others`.
+    fn lone_variant(&mut self, form: &Rule, others: &[&Rule], place: &Place) {
+        let (is_result, label) = (self.to.origin == Origin::Output, label(self.from, form));
+        let verb = if is_result { GAINED } else { LOST };
+        self.found.push((place.clone(), Values, format!("{verb} {label}")));
+        for key in lacking(self.from, form, self.to, others).into_iter().filter(|_| is_result) {
+            let what = format!("was always there, and is missing or of another type with {label}");
+            self.found.push((place.clone().join(Step::key(key)), Shape, what));
         }
-        Harmless
     }
 
     fn contents(&mut self, from: &Rule, to: &Rule, place: &Place) {
@@ -208,7 +216,8 @@ impl Comparison<'_> {
         let skips_null = self.to.origin == Origin::RustType
             && ours.zip(theirs).is_some_and(|(ours, it)| !ours.null_is_a_value && !it.required);
         if let Some(id) = from.entry(name).filter(|_| is_sent) {
-            to.entries(key).for_each(|other| self.values(id, other, place, skips_null));
+            let others = to.entries(key).filter(|other| theirs.is_some() || *other != ANY);
+            others.for_each(|other| self.values(id, other, place, skips_null));
         }
         let real = |rule, name| named(rule, name).map(|it| &it.key);
         let is_free_form =
@@ -253,21 +262,4 @@ fn role(rules: &Rules, property: Option<&Property>, name: &str) -> String {
         Some(default) => format!("optional{secret} with the default {default}"),
         None => format!("optional{secret}"),
     }
-}
-
-fn named<'a>(rule: &'a Rule, key: &str) -> Option<&'a Property> {
-    rule.property(key).or_else(|| rule.aliased(key))
-}
-
-fn required<'a>(rule: &'a Rule, key: &str) -> Option<&'a Property> {
-    rule.property(key).filter(|property| property.required)
-}
-
-fn choices(rules: &Rules, id: RuleId) -> impl Iterator<Item = Value> {
-    let listed = rules.rule(id).choices.iter().flatten().map(Json::to_value);
-    listed.filter(move |choice| rules.admits(id, choice))
-}
-
-fn takes(rules: &Rules, id: RuleId, value: &Value) -> bool {
-    rules.admits(id, value) || rules.rule(id).value_aliases.iter().any(|(alias, _)| value == alias)
 }

@@ -6,6 +6,7 @@ mod compare;
 mod schemas;
 mod tools;
 mod unchecked;
+mod variants;
 
 pub use change::{Change, Diff, Verdict};
 pub use tools::diff;

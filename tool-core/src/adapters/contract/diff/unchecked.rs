@@ -2,12 +2,10 @@
 
 use serde_json::Value;
 
-use crate::adapters::contract::schemas::{nodes, target};
+use crate::adapters::contract::schemas::nodes;
 use crate::adapters::contract::unenforced::is_unenforced;
 use crate::arguments::validator::{Place, Rules};
 use crate::schema::{ALIASES, ExactSchema, Node, Origin, is_well_formed, split_by_type};
-
-const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 /// The malformed keywords of both schemas, and the unenforced ones that a call of `old` may break.
 pub(super) fn doubts(
@@ -36,19 +34,21 @@ pub(super) fn doubts(
 
 /// `ours` without the parameters that mean the same in `theirs`.
 fn changed_part(ours: &Value, theirs: &Value) -> Value {
-    let keeps_targets = nodes(ours, ours).iter().all(|(_, node)| {
-        let mut references = REFERENCES.iter().filter_map(|keyword| node.get(*keyword));
-        references.all(|it| target(ours, it).is_some() && target(ours, it) == target(theirs, it))
-    });
     // Any other keyword at the root, such as `allOf`, may ask something of a parameter too.
     let keeps_root = ours.as_object().into_iter().flatten().all(|(keyword, value)| {
         matches!(keyword.as_str(), "properties" | "required" | "$defs" | "definitions")
             || *value == theirs[keyword]
     });
     let mut part = ours.clone();
-    if keeps_targets && keeps_root {
-        retain_parameters(&mut part, |key, schema| theirs["properties"][key] != *schema);
-    }
+    retain_parameters(&mut part, |key, schema| {
+        let reached = nodes(ours, schema);
+        // Where these lead depends on the whole schema.
+        let is_dynamic =
+            |it: &Node| it.contains_key("$dynamicRef") || it.contains_key("$recursiveRef");
+        !keeps_root
+            || reached != nodes(theirs, &theirs["properties"][key])
+            || reached.iter().any(|it| is_dynamic(it.1))
+    });
     part
 }
 
