@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -118,6 +119,18 @@ async fn each_variant_of_a_recursive_type_is_called() {
 }
 
 #[tokio::test]
+async fn a_large_recursive_type_leaves_calls_for_the_other_parameters() {
+    let inner = json!({"$ref": "#/$defs/E"});
+    let variants = (0..9).map(|tag| {
+        json!({"type": "object", "properties": {"k": {"const": tag}, "l": inner, "r": inner}})
+    });
+    let definitions = json!({"E": {"anyOf": variants.collect::<Value>()}});
+    let schema = json!({"properties": {"a": inner, "z": {"type": "string"}}, "$defs": definitions});
+    let calls = calls_of(schema, Hints::new().with_read_only(true)).await;
+    assert!(calls.contains(&json!({"z": ""})), "{}", calls.len());
+}
+
+#[tokio::test]
 async fn a_tool_that_changes_things_is_never_run() {
     let calls = calls_of(with_v(&json!({"type": "string"})), Hints::new()).await;
     assert_eq!(calls, [] as [Value; 0]);
@@ -137,6 +150,47 @@ async fn a_panic_is_reported_once_with_its_smallest_call() {
         text.contains("fault: initial: it panicked: a name\n  call: {\"name\":\"\"}"),
         "{text}"
     );
+}
+
+#[tokio::test]
+async fn a_poisoned_lock_does_not_replace_the_panic_that_poisoned_it() {
+    static LOCK: Mutex<()> = Mutex::new(());
+    /// Counts pages.
+    #[tool(read_only)]
+    async fn pages(size: Option<u32>) -> u32 {
+        let _held = LOCK.lock().unwrap();
+        100 / size.unwrap_or(10)
+    }
+    assert_eq!(faults(DynTool::new(Pages)).await, [(FindingKind::Panic, json!({"size": 0}))]);
+    let again = check_calls(&registry([Pages])).await.to_string();
+    assert!(again.contains("fix: mend the earlier panic"), "{again}");
+}
+
+#[tokio::test]
+async fn keys_are_tried_as_texts_are_and_integer_keys_are_no_fault() {
+    /// Gives initials.
+    #[tool(read_only)]
+    async fn initials(ages: HashMap<String, u8>) -> String {
+        ages.keys().map(|name| &name[..1]).collect()
+    }
+    /// Counts.
+    #[tool(read_only)]
+    async fn count(a: HashMap<u8, bool>, b: HashMap<i64, bool>) -> usize {
+        a.len() + b.len()
+    }
+    let fault = (FindingKind::Panic, json!({"ages": {"": 1}}));
+    assert_eq!(faults(DynTool::new(Initials)).await, [fault]);
+    assert_eq!(faults(DynTool::new(Count)).await, []);
+}
+
+#[tokio::test]
+async fn a_result_that_json_cannot_hold_is_a_fault() {
+    /// Inverts.
+    #[tool(read_only)]
+    async fn invert(x: f64) -> f64 {
+        1.0 / x
+    }
+    assert_eq!(faults(DynTool::new(Invert)).await, [(FindingKind::WrongResult, json!({"x": 0}))]);
 }
 
 #[tokio::test]

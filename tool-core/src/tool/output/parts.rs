@@ -91,6 +91,8 @@ pub enum Content<'a> {
 }
 
 impl ToolOutput {
+    pub(crate) const UNWRITABLE: &str = "the tool ran, but its result cannot be written as JSON";
+
     /// Plain text.
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
@@ -324,7 +326,7 @@ impl PartialEq for ToolOutput {
 impl Eq for ToolOutput {}
 
 fn unwritable(reason: impl fmt::Display) -> ToolError {
-    format!("the tool ran, but its result cannot be written as JSON: {reason}").into()
+    format!("{}: {reason}", ToolOutput::UNWRITABLE).into()
 }
 
 impl From<String> for ToolOutput {

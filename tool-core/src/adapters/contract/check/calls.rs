@@ -78,8 +78,9 @@ impl Trial<'_> {
             let others = members(&fault).into_iter().flatten().filter(|(other, _)| *other != key);
             let smaller: Value = others.collect();
             if self.input.admits(self.input.root, &smaller) {
-                fault =
-                    self.attempt(smaller).await.filter(|it| is_same(it, &fault)).unwrap_or(fault);
+                // After a panic, a poisoned lock can make any call panic.
+                let found = self.attempt(smaller).await;
+                fault = found.filter(|it| it.message == fault.message).unwrap_or(fault);
             }
         }
         fault
@@ -107,6 +108,10 @@ impl Trial<'_> {
                         Some(Finding::new(self.tool, Timeout, message, fix))
                     }
                     Ok(output) => self.wrong_result(output),
+                    Err(error) if error.message().starts_with(ToolOutput::UNWRITABLE) => {
+                        let fix = "return an error or another value for such a call";
+                        Some(Finding::new(self.tool, WrongResult, error.message().into(), fix))
+                    }
                     Err(error) => self.panic(error),
                 }
             }
@@ -128,7 +133,11 @@ impl Trial<'_> {
         // The panic's own text follows the advice for the model, in parentheses.
         let text = error.message().split_once(" (").and_then(|(_, text)| text.strip_suffix(')'));
         let message = format!("it panicked: {}", text.unwrap_or(error.message()));
-        let fix = "return an error for such a call, or narrow the schema";
+        let fix = if message.contains("PoisonError") {
+            "mend the earlier panic, which has poisoned a lock"
+        } else {
+            "return an error for such a call, or narrow the schema"
+        };
         (error.code() == ToolError::PANIC).then(|| Finding::new(self.tool, Panic, message, fix))
     }
 

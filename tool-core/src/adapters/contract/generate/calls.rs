@@ -7,7 +7,7 @@ use fastrand::Rng;
 use serde_json::{Map, Value};
 
 use super::patterns::matches;
-use super::scalars::{counts, numbers, texts};
+use super::scalars::{NON_ASCII, counts, numbers, texts};
 use crate::arguments::Json;
 use crate::arguments::validator::{ANY, JsonType, Rule, RuleId, Rules};
 
@@ -34,7 +34,7 @@ pub(crate) fn valid_calls(rules: &Rules, rival: Option<&Rules>) -> Vec<Value> {
         rivals: rivals.collect(),
         random: Rng::with_seed(0),
         known: HashMap::new(),
-        depth: 0,
+        around: Vec::new(),
         bytes: 0,
     };
     let mut calls = generator.values(rules.root).to_vec();
@@ -53,19 +53,20 @@ struct Generator<'a> {
     rivals: Vec<&'a Rule>,
     random: Rng,
     known: HashMap<RuleId, Values>,
-    depth: usize,
+    /// The alternatives of the rules around the one at hand.
+    around: Vec<&'a [RuleId]>,
     bytes: usize,
 }
 
 impl Generator<'_> {
     /// Values that fit, with an ordinary one first.
     fn values(&mut self, id: RuleId) -> Values {
-        if self.known.contains_key(&id) || self.depth > MAX_DEPTH {
+        if self.known.contains_key(&id) || self.around.len() > MAX_DEPTH {
             return self.known.get(&id).cloned().unwrap_or_default();
         }
         // Inside itself, a rule has no values.
         self.known.insert(id, Rc::default());
-        self.depth += 1;
+        self.around.push(&self.rules.rule(id).alternatives);
         let (rules, mut kinds) = (self.rules, Vec::new());
         for (_, rule) in rules.alternatives(id) {
             if let Some(choices) = &rule.choices {
@@ -83,19 +84,24 @@ impl Generator<'_> {
             kinds.extend(rule.takes(JsonType::Object).then(|| self.objects(id, rule)));
         }
         kinds.push(self.fitting(id, [Value::Bool(false), Value::Bool(true), Value::Null]));
-        self.depth -= 1;
-        // Of a value that may be anything, a few of each kind are enough.
-        let most = if id == ANY { 20 } else { MAX_VALUES };
-        let values: Values = in_turns(&kinds).take(most).map(|(_, it)| it.clone()).collect();
+        let values: Values =
+            in_turns(&kinds).take(self.most(id)).map(|(_, it)| it.clone()).collect();
+        self.around.pop();
         self.known.insert(id, Rc::clone(&values));
         values
+    }
+
+    /// A few values are enough for what may be anything, and for a recursive type inside itself.
+    fn most(&self, id: RuleId) -> usize {
+        let levels = self.around.iter().filter(|it| **it == self.rules.rule(id).alternatives);
+        if id == ANY || levels.count() > 1 { 20 } else { MAX_VALUES }
     }
 
     /// The candidates that the rule admits, each once, as far as the limits allow.
     fn fitting(&mut self, id: RuleId, candidates: impl IntoIterator<Item: Into<Value>>) -> Values {
         let (mut values, mut seen) = (Vec::new(), HashSet::new());
         for value in candidates.into_iter().map(Into::into) {
-            if values.len() == MAX_VALUES || (self.bytes > BUDGET && !values.is_empty()) {
+            if values.len() == self.most(id) || (self.bytes > BUDGET && !values.is_empty()) {
                 break;
             }
             let text = value.to_string();
@@ -161,10 +167,11 @@ impl Generator<'_> {
     fn keys(&mut self, rule: &Rule) -> Vec<(String, RuleId)> {
         let mut others = Vec::new();
         for (pattern, _) in &rule.patterned_keys {
-            others.extend(matches(pattern.as_str(), &[0, 1], &mut self.random));
+            // Only the shortest, since the pattern of an integer key also takes `00`.
+            others.extend(matches(pattern.as_str(), &[0, 0], &mut self.random));
         }
         if rule.other_keys.is_some() {
-            others.push("a".into());
+            others.extend(["a", "", NON_ASCII].map(String::from));
             let named = self.rivals.iter().flat_map(|rival| &rival.properties);
             others.extend(named.filter(|_| rule.kind.is_some()).map(|it| it.key.clone()).take(100));
         }

@@ -7,16 +7,14 @@ use super::patterns::{MAX_LENGTH, matches};
 use crate::arguments::validator::{Count, JsonType, Number, Rule};
 
 /// Characters of two, three and four bytes.
-const NON_ASCII: &str = "é日🙂";
+pub(super) const NON_ASCII: &str = "é日🙂";
 
 /// The bounds of `rule` and of its `rivals`, and their neighbours.
 pub(super) fn numbers(rule: &Rule, rivals: &[&Rule]) -> Vec<Value> {
     let bounds = [rule].into_iter().chain(rivals.iter().copied()).flat_map(Rule::range);
     let mut numbers = [1, 0, -1, 2].map(Number::Whole).to_vec();
     numbers.extend(bounds.flatten().map(|bound| bound.limit));
-    if !rivals.is_empty() {
-        numbers.extend([1e30, -1e30].map(Number::Float));
-    }
+    numbers.extend([1e30, -1e30].map(Number::Float));
     let step = rule.multiple_of.map_or(1.0, Number::as_float);
     let mut values = Vec::new();
     for number in numbers {
