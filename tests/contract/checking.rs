@@ -167,7 +167,7 @@ async fn a_poisoned_lock_does_not_replace_the_panic_that_poisoned_it() {
 }
 
 #[tokio::test]
-async fn keys_are_tried_as_texts_are_and_integer_keys_are_no_fault() {
+async fn keys_are_tried_as_texts_are_and_integers_of_any_width_are_no_fault() {
     /// Gives initials.
     #[tool(read_only)]
     async fn initials(ages: HashMap<String, u8>) -> String {
@@ -175,7 +175,7 @@ async fn keys_are_tried_as_texts_are_and_integer_keys_are_no_fault() {
     }
     /// Counts.
     #[tool(read_only)]
-    async fn count(a: HashMap<u8, bool>, b: HashMap<i64, bool>) -> usize {
+    async fn count(a: HashMap<u8, bool>, b: HashMap<i64, u128>) -> usize {
         a.len() + b.len()
     }
     let fault = (FindingKind::Panic, json!({"ages": {"": 1}}));

@@ -14,7 +14,10 @@ pub(super) fn numbers(rule: &Rule, rivals: &[&Rule]) -> Vec<Value> {
     let bounds = [rule].into_iter().chain(rivals.iter().copied()).flat_map(Rule::range);
     let mut numbers = [1, 0, -1, 2].map(Number::Whole).to_vec();
     numbers.extend(bounds.flatten().map(|bound| bound.limit));
-    numbers.extend([1e30, -1e30].map(Number::Float));
+    // A `u128` takes such a number only in digits, which a `Value` cannot hold.
+    if rule.kind != Some(JsonType::Integer) || !rivals.is_empty() {
+        numbers.extend([1e30, -1e30].map(Number::Float));
+    }
     let step = rule.multiple_of.map_or(1.0, Number::as_float);
     let mut values = Vec::new();
     for number in numbers {
