@@ -212,6 +212,11 @@ impl Rule {
         self.properties.iter().find(|property| property.aliases.iter().any(|alias| alias == key))
     }
 
+    /// The property that `name` is the key or an alias of.
+    pub fn named(&self, name: &str) -> Option<&Property> {
+        self.property(name).or_else(|| self.aliased(name))
+    }
+
     /// The first rule for the value under `key`; `None` if the key does not belong.
     pub fn entry(&self, key: &str) -> Option<RuleId> {
         self.entries(key).next()

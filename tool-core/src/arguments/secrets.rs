@@ -100,7 +100,7 @@ impl Redaction<'_> {
         let Json::Object(members) = value else { return };
         let trusts_other_keys = self.are_checked || rule.properties.is_empty();
         for (key, item) in members {
-            let named = rule.property(key).or(rule.aliased(key)).map(|property| property.rule);
+            let named = rule.named(key).map(|property| property.rule);
             self.descend(named.or(rule.entry(key).filter(|_| trusts_other_keys)), item);
         }
     }

@@ -67,7 +67,7 @@ fn drop_ignored_keys(repairer: &mut Repairer<'_>, arguments: &mut Json<'_>) {
 }
 
 fn is_parameter(form: &Rule, key: &str) -> bool {
-    form.property(key).is_some() || form.aliased(key).is_some()
+    form.named(key).is_some()
 }
 
 /// Whether an object of this one key cannot be the arguments themselves.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::bounds::is_within;
-use super::variants::{keep_closest, label, lacking, named, required, takes};
+use super::variants::{keep_closest, label, lacking, required, takes};
 use crate::adapters::contract::schemas::OTHER_KEY;
 use crate::arguments::Json;
 use crate::arguments::validator::{ANY, JsonType, Place, Property, Rule, RuleId, Rules, Step};
@@ -208,7 +208,7 @@ impl Comparison<'_> {
     }
 
     fn named_key(&mut self, name: &str, from: &Rule, to: &Rule, place: &Place) {
-        let (ours, theirs) = (named(from, name), named(to, name));
+        let (ours, theirs) = (from.named(name), to.named(name));
         let key = theirs.map_or(name, |it| &it.key);
         // A result has no field that its schema does not name, though it is not closed.
         let is_sent = ours.map_or(self.from.origin != Origin::Output, |it| it.key == name);
@@ -219,13 +219,13 @@ impl Comparison<'_> {
             let others = to.entries(key).filter(|other| theirs.is_some() || *other != ANY);
             others.for_each(|other| self.values(id, other, place, skips_null));
         }
-        let real = |rule, name| named(rule, name).map(|it| &it.key);
+        let real = |name| to.named(name).map(|it| &it.key);
         let is_free_form =
             to.entry(name).is_some() && to.properties.is_empty() && place.0.len() > 1;
         let is_given = |it: &Property| it.aliases.iter().any(|it| required(from, it).is_some());
         let risk = match (ours, theirs) {
             (Some(_), None) if !is_free_form => ExtraKey,
-            (Some(ours), Some(_)) if real(to, &ours.key) != real(to, name) => Unclear,
+            (Some(ours), Some(_)) if real(&ours.key) != real(name) => Unclear,
             (Some(ours), Some(_)) if from.entry(key).is_some() && ours.key != key => Unclear,
             (_, Some(it)) if it.required && it.key == name && !is_given(it) => {
                 if ours.is_some_and(|it| it.required) { Harmless } else { Shape }

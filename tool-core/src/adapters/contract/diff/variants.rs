@@ -17,9 +17,9 @@ fn tags<'a>(rules: &'a Rules, form: &'a Rule) -> impl Iterator<Item = (&'a str, 
 pub(super) fn keep_closest(from: &Rules, form: &Rule, to: &Rules, others: &mut Vec<&Rule>) {
     others.retain(|other| {
         tags(from, form)
-            .all(|(key, tag)| named(other, key).is_none_or(|it| takes(to, it.rule, &tag)))
+            .all(|(key, tag)| other.named(key).is_none_or(|it| takes(to, it.rule, &tag)))
     });
-    let shared = |it: &Rule| form.properties.iter().filter_map(|own| named(it, &own.key)).count();
+    let shared = |it: &Rule| form.properties.iter().filter_map(|own| it.named(&own.key)).count();
     let most = others.iter().map(|it| shared(it)).max();
     others.retain(|it| {
         if most == Some(0) { it.properties.is_empty() } else { Some(shared(it)) == most }
@@ -56,10 +56,6 @@ pub(super) fn lacking<'a>(
         is_common && types(from, form, key) != common
     });
     lacking.collect()
-}
-
-pub(super) fn named<'a>(rule: &'a Rule, key: &str) -> Option<&'a Property> {
-    rule.property(key).or_else(|| rule.aliased(key))
 }
 
 pub(super) fn required<'a>(rule: &'a Rule, key: &str) -> Option<&'a Property> {
