@@ -76,9 +76,10 @@ fn a_journal_of_version_2_puts_traded_names_and_a_write_in_place_back() {
         journal.created().map(|time| time.duration_since(SystemTime::UNIX_EPOCH).unwrap());
     let identity = format!("{}:{}", journal.ino(), created.unwrap_or_default().as_nanos());
     let stored = include_str!("fixtures/journal-2.jsonl");
+    // The identity goes in last, since its digits may include the other placeholder.
     project.put(
         JOURNAL,
-        stored.replace("1234:0", &identity).replace("1002", &moved.ino().to_string()),
+        stored.replace("1002", &moved.ino().to_string()).replace("1234:0", &identity),
     );
 
     assert_has(warnings(&project), "It is taken back,");
