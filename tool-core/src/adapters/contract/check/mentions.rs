@@ -31,6 +31,7 @@ impl<'a> Vocabulary<'a> {
         let names = tools.iter().flat_map(|name| suffixes(name).chain([*name]));
         let declared = registry.tools().iter().map(DynTool::as_declared);
         let schemas = declared.flat_map(|it| it.output_schema.iter().chain([&it.input_schema]));
+        // Between its quotes, the text has every key and every string.
         let json: String = schemas.map(|schema| schema.as_value().to_string()).collect();
         let words = json.split('"').map(str::to_owned).chain(names.map(str::to_owned)).collect();
         let identifier = Regex::new(r"[A-Za-z_][\w-]*").expect("a valid pattern");

@@ -21,7 +21,7 @@ const LOST: &str = "lost the variant with";
 const GAINED: &str = "has a new variant with";
 
 /// What the schema `to` may refuse of the schema `from`, because of one difference.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Risk {
     Harmless,
     /// Some values of a type, or one variant.
@@ -56,13 +56,17 @@ struct Comparison<'a> {
 }
 
 impl Comparison<'_> {
+    fn is_result(&self) -> bool {
+        self.to.origin == Origin::Output
+    }
+
     fn doubt(&mut self, place: &Place, what: &str) {
         self.found.push((place.clone(), Unclear, format!("has {what}")));
     }
 
     /// Notes what `from` and `to` have in one place.
     fn contrast(&mut self, place: &Place, risk: Risk, [from, to]: [String; 2]) {
-        let (old, new) = if self.to.origin == Origin::Output { (to, from) } else { (from, to) };
+        let (old, new) = if self.is_result() { (to, from) } else { (from, to) };
         if old != new {
             self.found.push((place.clone(), risk, format!("was {old}, and is now {new}")));
         } else if risk != Harmless {
@@ -96,13 +100,8 @@ impl Comparison<'_> {
         let forms = forms.filter(|(_, form)| if is_null(form) { !skips_null } else { is_new });
         let risks = forms.map(|form| self.form(form, to, place, has_variants, &mut unpaired));
         let mut risk = risks.fold(Harmless, Risk::max);
-        // A variant that a result has lost may live on as another, without the fields that it had.
-        let is_unclear = theirs.origin == Origin::Output
-            && self.found[known..].iter().any(|it| it.1 != Harmless);
-        for variant in unpaired.iter().filter(|_| has_variants && is_new) {
-            let verb = if theirs.origin == Origin::Output { LOST } else { GAINED };
-            let what = format!("{verb} {}", label(theirs, variant));
-            self.found.push((place.clone(), if is_unclear { Unclear } else { Harmless }, what));
+        if has_variants && is_new {
+            self.unpaired_variants(&unpaired, known, place);
         }
         for (alias, real) in &ours.rule(from).value_aliases {
             match theirs.rule(to).value_aliases.iter().find(|(same, _)| same == alias) {
@@ -149,11 +148,8 @@ impl Comparison<'_> {
             if others.len() > 1 {
                 self.seen.truncate(met);
             }
-            (
-                other,
-                if is_within(form, other) { Harmless } else { Values },
-                self.found.split_off(known),
-            )
+            let risk = if is_within(form, other) { Harmless } else { Values };
+            (other, risk, self.found.split_off(known))
         });
         let closest = attempts.min_by_key(|(_, risk, found)| {
             let risks = found.iter().map(|it| it.1).chain([*risk]);
@@ -170,12 +166,27 @@ impl Comparison<'_> {
 
     /// Notes a variant that is none of `others`.
     fn lone_variant(&mut self, form: &Rule, others: &[&Rule], place: &Place) {
-        let (is_result, label) = (self.to.origin == Origin::Output, label(self.from, form));
-        let verb = if is_result { GAINED } else { LOST };
-        self.found.push((place.clone(), Values, format!("{verb} {label}")));
-        for key in lacking(self.from, form, self.to, others).into_iter().filter(|_| is_result) {
+        let label = label(self.from, form);
+        if !self.is_result() {
+            return self.found.push((place.clone(), Values, format!("{LOST} {label}")));
+        }
+        self.found.push((place.clone(), Values, format!("{GAINED} {label}")));
+        for key in lacking(self.from, form, self.to, others) {
             let what = format!("was always there, and is missing or of another type with {label}");
             self.found.push((place.clone().join(Step::key(key)), Shape, what));
+        }
+    }
+
+    /// Notes the variants that only `to` has. The findings in their union start at `first`.
+    fn unpaired_variants(&mut self, variants: &[&Rule], first: usize, place: &Place) {
+        let (verb, risk) = match self.is_result() {
+            // A lost variant may live on as another, without the fields that it had.
+            true if self.found[first..].iter().any(|it| it.1 != Harmless) => (LOST, Unclear),
+            true => (LOST, Harmless),
+            false => (GAINED, Harmless),
+        };
+        for variant in variants {
+            self.found.push((place.clone(), risk, format!("{verb} {}", label(self.to, variant))));
         }
     }
 
@@ -211,7 +222,7 @@ impl Comparison<'_> {
         let (ours, theirs) = (from.named(name), to.named(name));
         let key = theirs.map_or(name, |it| &it.key);
         // A result has no field that its schema does not name, though it is not closed.
-        let is_sent = ours.map_or(self.from.origin != Origin::Output, |it| it.key == name);
+        let is_sent = ours.map_or(!self.is_result(), |it| it.key == name);
         // To a Rust type, `null` for an optional key means omitted, whatever its schema says.
         let skips_null = self.to.origin == Origin::RustType
             && ours.zip(theirs).is_some_and(|(ours, it)| !ours.null_is_a_value && !it.required);

@@ -81,7 +81,7 @@ fn judge(old: &Rules, new: &Rules, examples: &[Value]) -> Vec<(Place, Change)> {
     let broken = if is_result { Vec::new() } else { broken_calls(old, new, examples) };
     let mut found = Vec::new();
     for (place, risk, what) in compare(old, new) {
-        let call = proof(&broken, &place).filter(|_| risk != Risk::Harmless).cloned();
+        let call = if risk == Risk::Harmless { None } else { proof(&broken, &place).cloned() };
         let (verdict, note) = match (risk, is_result) {
             (Risk::Harmless, _) | (Risk::Values | Risk::ExtraKey, true) => (Compatible, ""),
             (Risk::ExtraKey, false) => (Breaking, ", with no alias"),

@@ -19,12 +19,15 @@ pub(super) fn doubts(
         let malformed = node.keys().filter(|it| is_malformed(node, it));
         doubts.extend(malformed.map(|it| (place.clone(), format!("has a malformed `{it}`"))));
     }
+    if before.origin == Origin::Output {
+        return doubts;
+    }
     // No earlier call has a new parameter.
     retain_parameters(&mut later, |key, schema| {
         let mut forms = before.alternatives(before.root);
         forms.any(|(_, form)| form.entry(key).is_some()) || schema.get(ALIASES).is_some()
     });
-    for (place, node) in nodes(new, &later).iter().filter(|_| before.origin != Origin::Output) {
+    for (place, node) in nodes(new, &later) {
         for keyword in node.keys().filter(|it| is_unenforced(new, after, node, it)) {
             doubts.push((place.clone(), format!("has a `{keyword}` that cannot be checked")));
         }
@@ -39,16 +42,16 @@ fn changed_part(ours: &Value, theirs: &Value) -> Value {
         matches!(keyword.as_str(), "properties" | "required" | "$defs" | "definitions")
             || *value == theirs[keyword]
     });
+    // Where these lead depends on the whole schema.
+    let is_dynamic = |it: &Node| it.contains_key("$dynamicRef") || it.contains_key("$recursiveRef");
     let mut part = ours.clone();
-    retain_parameters(&mut part, |key, schema| {
-        let reached = nodes(ours, schema);
-        // Where these lead depends on the whole schema.
-        let is_dynamic =
-            |it: &Node| it.contains_key("$dynamicRef") || it.contains_key("$recursiveRef");
-        !keeps_root
-            || reached != nodes(theirs, &theirs["properties"][key])
-            || reached.iter().any(|it| is_dynamic(it.1))
-    });
+    if keeps_root {
+        retain_parameters(&mut part, |key, schema| {
+            let reached = nodes(ours, schema);
+            reached != nodes(theirs, &theirs["properties"][key])
+                || reached.iter().any(|it| is_dynamic(it.1))
+        });
+    }
     part
 }
 

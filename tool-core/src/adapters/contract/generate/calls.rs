@@ -99,9 +99,9 @@ impl Generator<'_> {
 
     /// The candidates that the rule admits, each once, as far as the limits allow.
     fn fitting(&mut self, id: RuleId, candidates: impl IntoIterator<Item: Into<Value>>) -> Values {
-        let (mut values, mut seen) = (Vec::new(), HashSet::new());
+        let (mut values, mut seen, most) = (Vec::new(), HashSet::new(), self.most(id));
         for value in candidates.into_iter().map(Into::into) {
-            if values.len() == self.most(id) || (self.bytes > BUDGET && !values.is_empty()) {
+            if values.len() == most || (self.bytes > BUDGET && !values.is_empty()) {
                 break;
             }
             let text = value.to_string();
@@ -131,7 +131,7 @@ impl Generator<'_> {
         });
         let lengths = counts(|rule| rule.item_count, rule, &self.rivals).into_iter();
         let sized = lengths.flat_map(|length| [filled(length, false), filled(length, true)]);
-        self.fitting(id, [least(1)].into_iter().chain(sized).flatten().chain(varied))
+        self.fitting(id, [bases[0].clone()].into_iter().chain(sized).flatten().chain(varied))
     }
 
     fn objects(&mut self, id: RuleId, rule: &Rule) -> Values {
